@@ -1,0 +1,1 @@
+"""Learners. They see a Gymnasium vector env and know nothing of quadrotors."""

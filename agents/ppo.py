@@ -1,0 +1,151 @@
+"""PPO on rl-games, with an adaptive KL penalty or with rl-games' own clipped loss."""
+
+import math
+
+import numpy as np
+import torch
+from gymnasium.vector import VectorEnv
+from torch import Tensor
+
+from quad_mj.agents.learner import Learner
+from quad_mj.agents.networks import Adam, Mlp, Sgd
+from quad_mj.agents.rl_games_base import QuietA2CAgent
+from quad_mj.settings import Ppo
+
+KL_BAND = 1.5  # β stays put while the KL is within this factor of its target
+BETA_RANGE = (1e-3, 1e3)
+
+
+def gaussian_kl(old_mean: Tensor, old_std: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:
+    """KL(old‖new) of diagonal Gaussians with one deviation for all rows, as the mean over rows."""
+    shift = (mean - old_mean).square().mean(0)
+    return (log_std - old_std.log() + (old_std**2 + shift) / (2 * (2 * log_std).exp()) - 0.5).sum()
+
+
+def neg_log_prob(action: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:
+    """Up to a constant, which cancels in a ratio."""
+    return (action - mean).square() @ (0.5 * (-2 * log_std).exp()) + log_std.sum()
+
+
+def adapted_beta(beta: float, kl: float, target: float, factor: float) -> float:
+    """A stronger penalty after a step that was too long, a weaker one after one too short."""
+    if kl > target * KL_BAND:
+        beta /= factor
+    elif kl < target / KL_BAND:
+        beta *= factor
+    return min(max(beta, BETA_RANGE[0]), BETA_RANGE[1])
+
+
+class PpoLearner(Learner, QuietA2CAgent):
+    """Replaces rl-games' rollout and gradient step, whose KL and time-outs are not fit for use."""
+
+    squash = False
+    device = None  # rl-games makes this a read-only property
+
+    def __init__(self, env: VectorEnv, settings: Ppo, budget: int, seed: int, device: str) -> None:
+        Learner.__init__(self, env, budget, seed, device)
+        QuietA2CAgent.__init__(self, env, settings, budget, device)
+        self.settings = settings
+        outputs = self.actions // self.parts
+        self.actor = self._make_actor(settings.actor, settings.actor_bias, extra=outputs)
+        self.actor.extra.fill_(math.log(settings.initial_std))
+        self.critic = Mlp([self.features, *settings.critic, 1], self.rng, device)
+        optimizer = Adam if settings.optimizer == "adam" else Sgd
+        self.optimizers = [optimizer(n.parameters, n.gradient) for n in (self.actor, self.critic)]
+        self.counters |= {"beta": settings.beta, "kl": 0.0, "value_loss": 0.0}
+
+    def iterate(self) -> None:
+        self.train_epoch()
+
+    def train_epoch(self) -> None:
+        settings, counters = self.settings, self.counters
+        self.last_lr, _ = self.scheduler.update(settings.lr, 0, 0, self.steps, 0)
+        self.old_std = self.actor.extra.repeat(self.parts).exp()
+        self.prepare_dataset(self.play_steps())
+        used = ("obs", "actions", "mu", "old_logp_actions", "advantages", "returns")
+        samples = {name: self.dataset.values_dict[name] for name in used}
+        for _ in range(settings.epochs):
+            order = torch.as_tensor(self.rng.permutation(self.batch_size), device=self.device)
+            self.dataset.update_values_dict({k: v.index_select(0, order) for k, v in samples.items()})
+            results = [self.calc_gradients(self.dataset[i]) for i in range(len(self.dataset))]
+        counters["kl"], counters["value_loss"] = np.mean(results, axis=0).tolist()
+        counters["beta"] = adapted_beta(
+            counters["beta"], counters["kl"], settings.kl_target, settings.beta_factor
+        )
+        counters["steps"] += self.batch_size
+
+    def play_steps(self) -> dict[str, Tensor]:
+        """One rollout. A time-out is worth its reward plus the value of the state it ended in."""
+        shape = (self.horizon_length, self.num_actors)
+        observations = np.empty((shape[0] + 1, shape[1], self.features), np.float32)
+        rewards, dones = np.empty((*shape, 1), np.float32), np.zeros((shape[0] + 1, shape[1]), bool)
+        noise, means = self._normal(*shape, self.actions) * self.old_std, []
+        for t in range(shape[0]):
+            observations[t] = self.observation
+            means.append(self._mean(self._tensor(observations[t])))
+            action = (means[t] + noise[t]).numpy(force=True)
+            self.observation, rewards[t, :, 0], ended, timed_out, info = self.env.step(action)
+            dones[t + 1] = ended | timed_out
+            if "final_obs" in info and (cut := timed_out & ~ended).any():
+                final = self._tensor(np.stack(info["final_obs"][cut]))
+                rewards[t, cut] += self.gamma * self._value(final).numpy(force=True)
+        observations[-1] = self.observation
+
+        states, over = self._tensor(observations), self._tensor(dones)
+        values = torch.cat([self._value(part) for part in states.flatten(0, 1).split(2048)])
+        values = values.view(-1, shape[1], 1)
+        advantages = self.discount_values(
+            over[-1], values[-1], over[:-1], values[:-1], self._tensor(rewards)
+        )
+        mean = torch.cat(means)
+        actions = mean + noise.flatten(0, 1)
+        return {
+            "obses": states[:-1].flatten(0, 1),
+            "values": values[:-1].flatten(0, 1),
+            "returns": (advantages + values[:-1]).flatten(0, 1),
+            "neglogpacs": neg_log_prob(actions, mean, self.old_std.log()),
+            **{"actions": actions, "mus": mean, "sigmas": self.old_std, "dones": over},
+        }
+
+    def calc_gradients(self, batch: dict[str, Tensor]) -> tuple[float, float]:
+        """One step on a minibatch. Returns its KL from the rollout's policy, and the value loss."""
+        mean = self._mean(batch["obs"]).requires_grad_()
+        log_std = self.actor.extra.clone().requires_grad_()
+        loss, kl = self.policy_loss(batch, mean, log_std.repeat(self.parts))
+        mean_gradient, log_std_gradient = torch.autograd.grad(loss, (mean, log_std))
+        self.actor.backward(mean_gradient.reshape(1, -1, len(log_std)))
+        self.actor.extra_gradient.copy_(log_std_gradient)
+
+        miss = self.critic(batch["obs"]) - batch["returns"]
+        self.critic.backward(miss * (2 / len(mean)))
+        for optimizer in self.optimizers:
+            if (norm := float(optimizer.gradient.norm())) > self.grad_norm:
+                optimizer.gradient *= self.grad_norm / norm
+            optimizer.step(self.last_lr)
+        return kl.item(), miss.square().mean().item()
+
+    def policy_loss(
+        self, batch: dict[str, Tensor], mean: Tensor, log_std: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The loss, and the KL from the rollout's policy."""
+        old, new = batch["old_logp_actions"], neg_log_prob(batch["actions"], mean, log_std)
+        kl = gaussian_kl(batch["mu"], self.old_std, mean, log_std)
+        if self.settings.loss == "clip":
+            return self.actor_loss_func(old, new, batch["advantages"], True, self.e_clip).mean(), kl
+        return self.counters["beta"] * kl - (old - new).exp() @ batch["advantages"] / len(old), kl
+
+    def statistics(self) -> dict[str, float]:
+        logged = {name: value for name, value in self.counters.items() if name != "steps"}
+        return logged | {"std": self.actor.extra.exp().mean().item()}
+
+    def state(self) -> dict[str, object]:
+        actor, critic = (optimizer.state() for optimizer in self.optimizers)
+        scale = dict(self.value_mean_std.state_dict())
+        return super().state() | {"actor": actor, "critic": critic, "value_scale": scale}
+
+    def _mean(self, observation: Tensor) -> Tensor:
+        return self.actor(self._by_part(observation)).view(-1, self.actions)
+
+    def _value(self, observation: Tensor) -> Tensor:
+        self.value_mean_std.eval()
+        return self.value_mean_std(self.critic(observation)[0], denorm=True)  # type: ignore[no-any-return]

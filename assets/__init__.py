@@ -1,0 +1,1 @@
+"""Airframes, the scene and the shipped controllers."""

@@ -1,0 +1,25 @@
+name: ddpg_pid
+kind: ddpg
+action: gains # or motors
+start_gains: pid_tuned
+envs: 64
+gamma: 0.97
+actor: [64, 64]
+critic: [64, 64]
+actor_bias: false
+anneal: true
+validations: 10
+
+actor_lr: 0.0003
+critic_lr: 0.002
+tau: 0.02
+buffer: 300_000
+batch: 256
+updates: 1
+n_step: 4
+warmup: 5000
+critic_warmup: 3000
+
+noise: 0.2 # deviation of the Ornstein-Uhlenbeck noise
+noise_theta: 0.15 # the share of it that fades in a step
+action_decay: 0.1 # pulls the actor towards the starting gains

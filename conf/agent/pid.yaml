@@ -1,0 +1,3 @@
+name: pid
+kind: fixed
+gains: {} # each task's are in recipe/

@@ -1,0 +1,2 @@
+name: pid_zn
+kind: ziegler_nichols

@@ -1,0 +1,6 @@
+defaults:
+  - ppo_penalty
+  - _self_
+
+name: ppo_clip
+loss: clip

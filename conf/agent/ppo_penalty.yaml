@@ -1,0 +1,25 @@
+name: ppo_penalty
+kind: ppo
+action: motors # or gains
+start_gains: pid_tuned # what an action of zero means for gains: pid_tuned, pid or middle
+envs: 512
+gamma: 0.96 # per step, on the task's stock airframe
+actor: [32, 32]
+critic: [64, 64]
+actor_bias: false # without biases, zero error gives zero action
+anneal: true # learning rates fall linearly
+validations: 0 # keep the best of this many policies on the validation set; 0 keeps the last
+
+loss: penalty
+optimizer: adam # or sgd
+lr: 0.005
+horizon: 16
+minibatch: 1024
+epochs: 3
+gae_lambda: 0.8
+initial_std: 0.3
+max_grad_norm: 1.0
+kl_target: 0.03
+beta: 1.0 # the KL penalty at the start
+beta_factor: 0.7 # β is divided by it after a high KL, multiplied after a low one
+clip: 0.2 # for loss=clip

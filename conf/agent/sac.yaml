@@ -1,0 +1,25 @@
+name: sac
+kind: sac
+action: motors # or gains
+start_gains: pid_tuned
+envs: 64
+gamma: 0.95
+actor: [32, 32]
+critic: [64, 64]
+actor_bias: false
+anneal: true
+validations: 5
+
+actor_lr: 0.002
+critic_lr: 0.003
+tau: 0.02
+buffer: 200_000
+batch: 256
+updates: 1 # gradient steps for each step of all envs
+n_step: 3
+warmup: 2000 # env steps before the first update
+critic_warmup: 0 # updates before the actor learns
+
+temperature: 0.05 # at the start
+target_entropy: -1.5 # for each action
+initial_std: 0.2

@@ -1,0 +1,2 @@
+name: cruiser
+mjcf: null # a file here takes the place of the shipped one

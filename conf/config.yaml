@@ -1,0 +1,28 @@
+defaults:
+  - _self_
+  - airframe: racer
+  - imu: study
+  - world: perfect
+  - reward: tuned # before task: Hydra reads this list backwards, and rewards depend on the task
+  - task: rate
+  - agent: ppo_penalty
+  - optional recipe: ${task}_${agent} # what suits this agent on this task
+  - experiment: null
+  - override hydra/launcher: joblib
+  - override hydra/job_logging: disabled
+  - override hydra/hydra_logging: disabled
+
+seed: 0
+steps: 1 # env steps to train or tune for; each recipe sets its own
+threads: null # all cores, shared among a sweep's jobs
+device: cpu
+checkpoint_seconds: 30
+
+hydra:
+  output_subdir: "" # Hydra would write over whatever the folder holds
+  run:
+    dir: "" # a new folder under outputs/
+  sweep:
+    dir: ""
+  job:
+    chdir: false

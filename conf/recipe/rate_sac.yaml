@@ -1,0 +1,2 @@
+# @package _global_
+steps: 1_000_000

@@ -1,0 +1,2 @@
+defaults:
+  - /weights@_here_: ${task}_tuned

@@ -1,0 +1,7 @@
+# @package _global_
+task:
+  name: rate
+  observation: default # or published: e and Δe
+  commands: steps # what training follows: steps, pulse (the study's episode) or pilot
+  setpoint_std_deg_s: 100.0 # in training, on the racer
+  observer_hz: 12.0 # bandwidth of the default observation's observer, on the racer

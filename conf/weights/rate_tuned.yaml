@@ -1,0 +1,8 @@
+tracking: 0.0
+log_tracking: 1.0
+overshoot: 1.0
+collective: 1.0
+oscillation: 0.1
+min_output: 0.0
+oversaturation: 0.0
+passive: 0.0

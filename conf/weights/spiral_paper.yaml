@@ -1,0 +1,11 @@
+# The sizes of the study's weights. Those of velocity and body_rate are ours.
+tracking: 2.0
+log_position: 0.0
+log_tilt: 0.0
+log_yaw: 0.0
+velocity: 0.1
+body_rate: 0.1
+smoothness: 0.5
+safety: 3.0
+effort: 0.0
+crash: 0.0

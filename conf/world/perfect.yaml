@@ -1,0 +1,12 @@
+# Each craft draws its own values, evenly within these spreads, at every reset.
+mass: 0.0 # ± this fraction
+inertia: 0.0 # ± this fraction, for each axis
+cog_m: 0.0 # the centre of gravity lies up to this far to the side
+rotor: 0.0 # ± this fraction of thrust and torque, for each rotor
+lag: 0.0 # ± this fraction
+delay_s: 0.0 # throttles arrive up to this late, in whole steps
+gyro_noise_deg_s: 0.0 # up to this much more deviation
+gyro_bias_deg_s: 0.0 # ± this much more bias, for each axis
+drag: 0.0 # up to this many times MuJoCo's drag on the inertia box, in sea-level air
+wind_m_s: 0.0 # a steady, level wind of up to this speed
+gust_m_s: 0.0 # the deviation of gusts, which last about a second

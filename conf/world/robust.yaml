@@ -1,0 +1,11 @@
+mass: 0.2
+inertia: 0.3
+cog_m: 0.005
+rotor: 0.1
+lag: 0.3
+delay_s: 0.003
+gyro_noise_deg_s: 0.05
+gyro_bias_deg_s: 0.5
+drag: 1.0
+wind_m_s: 3.0
+gust_m_s: 1.0

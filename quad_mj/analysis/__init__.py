@@ -1,0 +1,1 @@
+"""Benchmarks, metrics, statistics, figures and reports."""

@@ -1,0 +1,1 @@
+"""The `quad-mj` command, and the only place where Hydra appears."""

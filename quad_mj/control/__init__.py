@@ -1,0 +1,1 @@
+"""Controllers: sensors in, four throttles out."""

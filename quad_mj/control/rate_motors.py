@@ -1,0 +1,205 @@
+"""Rate control with a network on the motors.
+
+The kernels have no data-dependent branch: the exporter traces them into C and ONNX.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from quad_mj.control.law import Law, Sensors, axes, clamp, compress
+
+RATE, DISTURBANCE, SPEED, SLOW_SETPOINT, STARTED = 0, 3, 6, 10, 13  # columns of the memory
+COLLECTIVE_RANGE = (0.15, 0.95)  # leaves the rotors room to steer, within 3% of thrust to 0.9
+TREND_TIME_S = 0.006
+
+
+@dataclass
+class RateMotors(Law):
+    """Each rotor sees the errors from its own side, and moves its throttle about a trim.
+
+    An observer runs the nominal airframe on the law's own outputs and corrects it with the gyro.
+    That gives rotor speeds, a quiet rate, and the unmodelled torque, which the trim cancels.
+    Every feature is zero at rest on the setpoint, so a network without biases holds the trim.
+    """
+
+    task: ClassVar[str] = "rate"
+    dt: ClassVar[float] = 0.001
+    actions: ClassVar[int] = 4
+    memory_names: ClassVar[tuple[str, ...]] = (
+        *axes("rate"),
+        *axes("disturbance"),
+        *axes("speed_above_hover", range(1, 5)),
+        *axes("slow_setpoint"),
+        "started",
+    )
+
+    observer_hz: float
+    pilot: bool  # follows a collective throttle, and sees where the setpoint is heading
+
+    def __post_init__(self) -> None:
+        frame, pole = self.airframe, np.exp(-2 * np.pi * self.observer_hz * self.dt)
+        moments = np.diag(frame.inertia)
+        # One row a rotor; one row an axis. Packed, because each argument slows a kernel's call.
+        self._rotors = np.column_stack(
+            [
+                frame.mixer_signs,
+                frame.mixer[:, 1:] @ frame.inertia,  # squared throttle per rad/s²
+                np.linalg.solve(frame.inertia, frame.wrench[1:]).T,  # rad/s² per squared throttle
+                frame.mixer[:, 0] * frame.full_thrust,  # share of the collective
+                1 - np.exp(-self.dt / frame.lag),
+            ]
+        )
+        coupling = (np.roll(moments, -1) - np.roll(moments, -2)) / moments
+        self._axes = np.column_stack([1 / frame.authority, coupling])
+        self._scalars = np.array(
+            [frame.hover_throttle, 1 / frame.motor_lag, 1 - pole**2, (1 - pole) ** 2 / self.dt]
+        )
+
+    @property
+    def features(self) -> int:
+        return 4 * (11 if self.pilot else 8)
+
+    @property
+    def parts(self) -> int:
+        return 4
+
+    @property
+    def follows_collective(self) -> bool:
+        return self.pilot
+
+    def observe(self, sensors: Sensors) -> np.ndarray:
+        observation = self._blank_observation()
+        _observe(*self._arguments(sensors), observation)
+        return observation
+
+    def throttle(self, sensors: Sensors) -> np.ndarray:
+        throttle = np.empty_like(self.command)
+        _throttle(*self._arguments(sensors), self.command, self.dt, throttle)
+        return throttle
+
+    def _arguments(self, sensors: Sensors) -> tuple[Any, ...]:
+        readings = sensors["gyro"], sensors["setpoint"], sensors["collective"]
+        return *readings, self.memory, self._rotors, self._axes, self._scalars, self.pilot
+
+
+SIGN, EFFORT, EFFECT, SHARE, RESPONSE = 0, 3, 6, 9, 10  # columns of `rotors`
+PER_AUTHORITY, COUPLING = 0, 1  # columns of `body`
+HOVER, PER_LAG, RATE_GAIN, DISTURBANCE_GAIN = range(4)  # entries of `scalars`
+
+
+@register_jitable(forceinline=True, error_model="numpy")
+def _dot(rotors: Any, rotor: int, column: int, vector: Any) -> Any:
+    x, y, z = vector
+    return rotors[rotor, column] * x + rotors[rotor, column + 1] * y + rotors[rotor, column + 2] * z
+
+
+@register_jitable(forceinline=True, error_model="numpy")
+def _estimate(gyro: Any, memory: Any, n: int, rotors: Any, body: Any, scalars: Any, a: int) -> Any:
+    """About axis `a`: the rate, the acceleration without the rotors, and with them."""
+    trust = 1.0 - memory[n, STARTED] * (1.0 - scalars[RATE_GAIN])
+    rate = memory[n, RATE + a] + trust * (gyro[n, a] - memory[n, RATE + a])
+    others = memory[n, RATE + (a + 1) % 3] * memory[n, RATE + (a + 2) % 3]
+    drift = acceleration = memory[n, DISTURBANCE + a] + body[a, COUPLING] * others
+    for i in range(4):
+        speed = scalars[HOVER] + memory[n, SPEED + i]
+        acceleration = acceleration + rotors[i, EFFECT + a] * speed * speed
+    return rate, drift, acceleration
+
+
+@register_jitable(forceinline=True, error_model="numpy")
+def _trims(rotors: Any, collective: Any, drift: Any) -> Any:
+    """The throttles that give the collective and cancel the drift; the torque comes first."""
+    a, b = _dot(rotors, 0, EFFORT, drift), _dot(rotors, 1, EFFORT, drift)
+    c, d = _dot(rotors, 2, EFFORT, drift), _dot(rotors, 3, EFFORT, drift)
+    floor = np.maximum(np.maximum(a, b), np.maximum(c, d)) + COLLECTIVE_RANGE[0] ** 2
+    ceiling = np.minimum(np.minimum(a, b), np.minimum(c, d)) + COLLECTIVE_RANGE[1] ** 2
+    thrust = clamp(collective * collective, floor, ceiling)
+    return (
+        np.sqrt(clamp(thrust * rotors[0, SHARE] - a, 0.0, 1.0)),
+        np.sqrt(clamp(thrust * rotors[1, SHARE] - b, 0.0, 1.0)),
+        np.sqrt(clamp(thrust * rotors[2, SHARE] - c, 0.0, 1.0)),
+        np.sqrt(clamp(thrust * rotors[3, SHARE] - d, 0.0, 1.0)),
+    )
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _observe(
+    gyro: Any,
+    setpoint: Any,
+    collective: Any,
+    memory: Any,
+    rotors: Any,
+    body: Any,
+    scalars: Any,
+    pilot: bool,
+    out: Any,
+) -> None:
+    width = out.shape[1] // 4
+    for n in range(len(gyro)):
+        p, drift_p, p_dot = _estimate(gyro, memory, n, rotors, body, scalars, 0)
+        q, drift_q, q_dot = _estimate(gyro, memory, n, rotors, body, scalars, 1)
+        r, drift_r, r_dot = _estimate(gyro, memory, n, rotors, body, scalars, 2)
+        error = p - setpoint[n, 0], q - setpoint[n, 1], r - setpoint[n, 2]
+        acceleration = p_dot, q_dot, r_dot
+        wanted = collective[n] if pilot else scalars[HOVER]
+        trims = _trims(rotors, wanted, (drift_p, drift_q, drift_r))
+        # Errors count in what the rotors can do in one motor lag, which suits any airframe.
+        for a in range(3):
+            size = compress(50.0 * error[a] * body[a, PER_AUTHORITY] * scalars[PER_LAG])
+            pace = 4.0 * acceleration[a] * body[a, PER_AUTHORITY]
+            for i in range(4):
+                out[n, i * width + a] = rotors[i, SIGN + a] * size
+                out[n, i * width + 3 + a] = rotors[i, SIGN + a] * pace
+        for i in range(4):
+            surplus = compress(100.0 * scalars[PER_LAG] * _dot(rotors, i, EFFORT, error))
+            overspeed = 6.0 * (scalars[HOVER] + memory[n, SPEED + i] - trims[i])
+            out[n, i * width + 6], out[n, i * width + 7] = surplus, overspeed
+            if pilot:
+                change = (
+                    setpoint[n, 0] - memory[n, SLOW_SETPOINT],
+                    setpoint[n, 1] - memory[n, SLOW_SETPOINT + 1],
+                    setpoint[n, 2] - memory[n, SLOW_SETPOINT + 2],
+                )
+                trend = memory[n, STARTED] * _dot(rotors, i, EFFORT, change) / TREND_TIME_S
+                out[n, i * width + 8] = compress(8.0 * trend)
+                out[n, i * width + 9] = surplus * 2.0 * (trims[i] - 0.5)
+                out[n, i * width + 10] = overspeed * 2.0 * (trims[i] - 0.5)
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _throttle(
+    gyro: Any,
+    setpoint: Any,
+    collective: Any,
+    memory: Any,
+    rotors: Any,
+    body: Any,
+    scalars: Any,
+    pilot: bool,
+    action: Any,
+    dt: float,
+    out: Any,
+) -> None:
+    for n in range(len(gyro)):
+        p, drift_p, p_dot = _estimate(gyro, memory, n, rotors, body, scalars, 0)
+        q, drift_q, q_dot = _estimate(gyro, memory, n, rotors, body, scalars, 1)
+        r, drift_r, r_dot = _estimate(gyro, memory, n, rotors, body, scalars, 2)
+        rate, acceleration = (p, q, r), (p_dot, q_dot, r_dot)
+        wanted = collective[n] if pilot else scalars[HOVER]
+        trims = _trims(rotors, wanted, (drift_p, drift_q, drift_r))
+        for i in range(4):
+            # ±1 reaches both ends of the throttle from any trim.
+            out[n, i] = trims[i] + action[n, i] * np.maximum(trims[i], 1.0 - trims[i])
+            gap = clamp(out[n, i], 0.0, 1.0) - scalars[HOVER] - memory[n, SPEED + i]
+            memory[n, SPEED + i] += rotors[i, RESPONSE] * gap
+        for a in range(3):
+            surprise = memory[n, STARTED] * (gyro[n, a] - memory[n, RATE + a])
+            memory[n, DISTURBANCE + a] += scalars[DISTURBANCE_GAIN] * surprise
+            memory[n, RATE + a] = rate[a] + dt * acceleration[a]
+            follow = 1.0 - memory[n, STARTED] * (1.0 - dt / TREND_TIME_S)
+            memory[n, SLOW_SETPOINT + a] += follow * (setpoint[n, a] - memory[n, SLOW_SETPOINT + a])
+        memory[n, STARTED] = 1.0

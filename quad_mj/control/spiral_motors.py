@@ -1,0 +1,101 @@
+"""Free flight with a network on the motors."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numba
+import numpy as np
+
+from quad_mj.control import guidance
+from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE_ERROR, THRUST, VELOCITY
+from quad_mj.control.law import Law, Sensors, axes, compress
+
+SPEED = guidance.END  # column of the memory
+
+
+@dataclass
+class SpiralMotors(Law):
+    """Each rotor sees the errors from its own side, and moves its throttle about hover.
+
+    A fixed position loop only suggests an attitude and a thrust in the observation. It has no
+    path to the motors but through the network.
+    """
+
+    task: ClassVar[str] = "spiral"
+    dt: ClassVar[float] = 0.002
+    actions: ClassVar[int] = 4
+    memory_names: ClassVar[tuple[str, ...]] = (
+        *guidance.MEMORY,
+        *axes("speed_above_hover", range(1, 5)),
+    )
+
+    guidance_gains: Any  # Kp, Ki, Kd for x, y and z
+    feedforward: bool = True
+    published: bool = False
+
+    @property
+    def features(self) -> int:
+        return 15 if self.published else 4 * 17
+
+    @property
+    def parts(self) -> int:
+        return 1 if self.published else 4
+
+    def reset(self, count: int) -> None:
+        super().reset(count)
+        self._gains = np.tile(np.reshape(self.guidance_gains, 9).astype(float), (count, 1))
+        self._response = 1 - np.exp(-self.dt / self.airframe.lag)
+
+    def errors(self, sensors: Sensors, dt: float = 0.0) -> np.ndarray:
+        return guidance.guide(sensors, self._gains, self.feedforward, self.memory, dt)
+
+    def observe(self, sensors: Sensors) -> np.ndarray:
+        errors, frame = self.errors(sensors), self.airframe
+        if self.published:
+            return errors[:, :EULER].astype(np.float32)
+        observation, share = self._blank_observation(), frame.mass / frame.full_thrust
+        _observe(errors, self.memory, frame.mixer_signs, share, frame.hover_throttle, observation)
+        return observation
+
+    def throttle(self, sensors: Sensors) -> np.ndarray:
+        self.errors(sensors, self.dt)
+        throttle = np.empty_like(self.command)
+        _throttle(self.command, self.memory, self.airframe.hover_throttle, self._response, throttle)
+        return throttle
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _observe(errors: Any, memory: Any, signs: Any, share: float, hover: float, out: Any) -> None:
+    turning = np.empty((5, 3))  # what changes sign from rotor to rotor as roll, pitch and yaw do
+    for n in range(len(errors)):
+        cos, sin = math.cos(errors[n, EULER + 2]), math.sin(errors[n, EULER + 2])
+        for a in range(3):
+            turning[0, a] = compress(10 * errors[n, ATTITUDE + a])
+            turning[1, a] = compress(errors[n, RATE_ERROR + a])
+            turning[2, a] = 0.0
+            for i in range(4):
+                turning[2, a] += signs[i, a] * (hover + memory[n, SPEED + i]) ** 2
+        for row, column, scale in ((3, POSITION, 10.0), (4, VELOCITY, 3.0)):
+            x, y, z = errors[n, column], errors[n, column + 1], errors[n, column + 2]
+            bound = scale / (1 + 0.5 * scale * math.sqrt(x * x + y * y + z * z))
+            turning[row, 0] = bound * (sin * x - cos * y)  # to the right, which roll serves
+            turning[row, 1] = bound * (cos * x + sin * y)
+            turning[row, 2] = bound * z
+        wanted = math.sqrt(min(max(share * errors[n, THRUST], 0.0), 1.0)) - hover
+        for i in range(4):
+            for row in range(5):
+                for a in range(3):
+                    vertical = row >= 3 and a == 2
+                    out[n, 17 * i + 3 * row + a] = turning[row, a] * (1 if vertical else signs[i, a])
+            out[n, 17 * i + 15] = 5 * wanted
+            out[n, 17 * i + 16] = 5 * (wanted - memory[n, SPEED + i])
+
+
+@numba.njit(cache=True)
+def _throttle(action: Any, memory: Any, hover: float, response: Any, out: Any) -> None:
+    for n in range(len(action)):
+        for i in range(4):
+            out[n, i] = hover + max(hover, 1 - hover) * action[n, i]
+            gap = min(max(out[n, i], 0.0), 1.0) - hover - memory[n, SPEED + i]
+            memory[n, SPEED + i] += response[i] * gap

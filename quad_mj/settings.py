@@ -1,0 +1,267 @@
+"""Every setting, with its valid range. The values themselves are in `conf/`."""
+
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from quad_mj.errors import QuadError
+
+MAX_ENVS = 65_536
+MAX_BUFFER = 10_000_000
+
+Positive = Annotated[float, Field(gt=0)]
+Size = Annotated[float, Field(ge=0)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Spread = Annotated[float, Field(ge=0, lt=1)]
+Count = Annotated[int, Field(ge=1)]
+Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=8)]
+Gains = tuple[Size, Size, Size]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Imu(Section):
+    gyro_mean_deg_s: tuple[float, float, float]
+    gyro_std_deg_s: tuple[Size, Size, Size]
+    accelerometer_std_m_s2: Size
+
+
+class World(Section):
+    mass: Spread = 0
+    inertia: Spread = 0
+    cog_m: Annotated[float, Field(ge=0, le=0.2)] = 0
+    rotor: Spread = 0
+    lag: Spread = 0
+    delay_s: Annotated[float, Field(ge=0, le=0.1)] = 0
+    gyro_noise_deg_s: Size = 0
+    gyro_bias_deg_s: Size = 0
+    drag: Annotated[float, Field(ge=0, le=100)] = 0
+    wind_m_s: Annotated[float, Field(ge=0, le=50)] = 0
+    gust_m_s: Annotated[float, Field(ge=0, le=50)] = 0
+
+    @model_validator(mode="after")
+    def _wind_needs_drag(self) -> Self:
+        if (self.wind_m_s or self.gust_m_s) and not self.drag:
+            raise ValueError("wind and gusts push through drag, so set world.drag above 0")
+        return self
+
+
+class AirframeFile(Section):
+    name: str
+    mjcf: str | None
+
+
+class RateTask(Section):
+    name: Literal["rate"]
+    observation: Literal["default", "published"]
+    commands: Literal["steps", "pulse", "pilot"]
+    setpoint_std_deg_s: Annotated[float, Field(gt=0, le=2000)]
+    observer_hz: Annotated[float, Field(gt=0, le=150)]
+
+
+class SpiralTask(Section):
+    name: Literal["spiral"]
+    observation: Literal["default", "published"]
+    missions: Literal["spirals", "recovery"]
+    feedforward: bool
+
+
+class RateReward(Section):
+    tracking: Size
+    log_tracking: Size
+    overshoot: Size
+    collective: Size
+    oscillation: Size
+    min_output: Size
+    oversaturation: Size
+    passive: Size
+
+
+class SpiralReward(Section):
+    tracking: Size
+    log_position: Size
+    log_tilt: Size
+    log_yaw: Size
+    velocity: Size
+    body_rate: Size
+    smoothness: Size
+    safety: Size
+    effort: Size
+    crash: Size
+
+
+class Learner(Section):
+    name: str
+    action: Literal["motors", "gains"]
+    start_gains: Literal["pid_tuned", "pid", "middle"]
+    envs: Annotated[int, Field(ge=1, le=MAX_ENVS)]
+    gamma: Annotated[float, Field(gt=0, lt=1)]
+    actor: Layers
+    critic: Layers
+    actor_bias: bool
+    anneal: bool
+    validations: Annotated[int, Field(ge=0, le=1000)]
+
+
+class Ppo(Learner):
+    kind: Literal["ppo"]
+    loss: Literal["penalty", "clip"]
+    optimizer: Literal["adam", "sgd"]
+    lr: Positive
+    horizon: Count
+    minibatch: Annotated[int, Field(ge=2)]
+    epochs: Count
+    gae_lambda: Fraction
+    initial_std: Positive
+    max_grad_norm: Positive
+    kl_target: Positive
+    beta: Positive
+    beta_factor: Annotated[float, Field(gt=0, lt=1)]
+    clip: Positive
+
+    @model_validator(mode="after")
+    def _rollout_fits(self) -> Self:
+        rollout = self.envs * self.horizon
+        if rollout > MAX_BUFFER:
+            raise ValueError(f"envs × horizon is {rollout}, over the limit of {MAX_BUFFER}")
+        if rollout % self.minibatch:
+            raise ValueError(f"minibatch {self.minibatch} must divide envs × horizon, {rollout}")
+        return self
+
+
+class OffPolicy(Learner):
+    actor_lr: Positive
+    critic_lr: Positive
+    tau: Annotated[float, Field(gt=0, le=1)]
+    buffer: Annotated[int, Field(ge=1, le=MAX_BUFFER)]
+    batch: Annotated[int, Field(ge=1, le=65_536)]
+    updates: Count
+    n_step: Annotated[int, Field(ge=1, le=100)]
+    warmup: Annotated[int, Field(ge=0)]
+    critic_warmup: Annotated[int, Field(ge=0)]
+
+    @model_validator(mode="after")
+    def _buffer_holds_a_step(self) -> Self:
+        if self.buffer < self.envs:
+            raise ValueError(f"buffer {self.buffer} must hold one step of all {self.envs} envs")
+        return self
+
+
+class Sac(OffPolicy):
+    kind: Literal["sac"]
+    temperature: Positive
+    target_entropy: float
+    initial_std: Positive
+
+
+class Ddpg(OffPolicy):
+    kind: Literal["ddpg"]
+    noise: Size
+    noise_theta: Annotated[float, Field(gt=0, le=1)]
+    action_decay: Size
+
+
+class RateGains(Section):
+    roll: Gains
+    pitch: Gains
+    yaw: Gains
+    derivative_filter_s: Size
+
+
+class CascadeGains(Section):
+    x: Gains
+    y: Gains
+    z: Gains
+    roll: tuple[Size, Size]
+    pitch: tuple[Size, Size]
+    yaw: tuple[Size, Size]
+
+
+class FixedPid(Section):
+    name: str
+    kind: Literal["fixed"]
+    gains: dict[str, Any]
+
+
+class ZieglerNichols(Section):
+    name: str
+    kind: Literal["ziegler_nichols"]
+
+
+class TunedPid(Section):
+    name: str
+    kind: Literal["cma"]
+    chatter_budget: Positive
+    population: Annotated[int, Field(ge=4, le=256)]
+    flights: Annotated[int, Field(ge=1, le=256)]
+
+
+class Settings(Section):
+    """One run."""
+
+    task: Annotated[RateTask | SpiralTask, Field(discriminator="name")]
+    agent: Annotated[
+        Ppo | Sac | Ddpg | FixedPid | ZieglerNichols | TunedPid, Field(discriminator="kind")
+    ]
+    reward: dict[str, Any]
+    airframe: AirframeFile
+    imu: Imu
+    world: World
+    seed: Annotated[int, Field(ge=0, lt=2**32)]
+    steps: Count
+    threads: Annotated[int, Field(ge=1, le=1024)] | None
+    device: Literal["cpu", "cuda"]
+    checkpoint_seconds: Size
+
+    @model_validator(mode="after")
+    def _parts_fit_the_task(self) -> Self:
+        reward_weights(self.task.name, self.reward)
+        if isinstance(self.agent, FixedPid):
+            gains = RateGains if self.task.name == "rate" else CascadeGains
+            checked(gains, self.agent.gains, "agent.gains")
+        if isinstance(self.agent, ZieglerNichols) and self.task.name == "spiral":
+            raise QuadError(
+                "pid_zn cannot tune task=spiral: position and attitude are double integrators with "
+                "lag, unstable at any proportional gain, so there is no ultimate gain; "
+                "use agent=pid_tuned"
+            )
+        return self
+
+
+def reward_weights(task: str, weights: dict[str, Any]) -> dict[str, float]:
+    """The task's reward weights, checked, in the order of its terms."""
+    terms = RateReward if task == "rate" else SpiralReward
+    return checked(terms, weights, "reward").model_dump()
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def checked(model: type[Model], values: Any, section: str = "") -> Model:
+    """`values` as a `model`, or a one-line error that names the first bad key."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing: name the misspelling.
+        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    path, parent, node = [section] if section else [], values, values
+    for part in problem["loc"]:
+        is_tag = isinstance(node, dict) and part not in node and part in node.values()
+        if not is_tag:  # pydantic puts a union's tag into the path
+            path.append(str(part))
+            parent, node = node, node.get(part) if isinstance(node, dict) else None
+    key = ".".join(path)
+    if problem["type"] == "extra_forbidden":
+        known = model.model_fields if parent is values else parent.keys() - {problem["loc"][-1]}
+        raise unknown_key(key, known)
+    if problem["type"] == "missing":
+        raise QuadError(f"{key} is missing")
+    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+    shown = key if isinstance(problem["input"], dict) else f"{key}={problem['input']}"
+    raise QuadError(f"{shown}: {reason}" if key else reason)
+
+
+def unknown_key(key: str, known: Any) -> QuadError:
+    return QuadError(f"unknown key {key}; the keys there are {', '.join(sorted(known))}")

@@ -1,0 +1,1 @@
+"""The physics: rotor plugin, airframes, batched MuJoCo, IMU and disturbances."""

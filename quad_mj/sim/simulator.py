@@ -1,0 +1,141 @@
+"""Many copies of one craft, stepped together by `mujoco.batch`."""
+
+from dataclasses import dataclass, field
+
+import mujoco
+import numpy as np
+from mujoco.batch import Batch
+
+from quad_mj.errors import Diverged
+from quad_mj.settings import Imu, World
+from quad_mj.sim import mjcf
+from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.imu import NoisyImu
+from quad_mj.sim.world import Imperfections
+
+CRAFTS_PER_THREAD = 24  # with fewer, waking a thread costs more than it saves
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Which craft flies, with what sensors, in what world."""
+
+    mjcf: str = field(repr=False)
+    imu: Imu
+    world: World
+    threads: int = 1
+    accelerometer: bool = False  # off, MuJoCo skips its sensor stage
+
+    @property
+    def airframe(self) -> Airframe:
+        return mjcf.describe(self.mjcf)
+
+
+class Simulator:
+    """`count` crafts. The array attributes are live: a write sets the state.
+
+    `pos` and `vel` are in the world frame, `quat` is wxyz, `rate` is in the body frame, and
+    `rotor_speed` is a fraction of the maximum. A `pinned` craft turns about its centre of mass.
+    """
+
+    def __init__(self, conditions: Conditions, count: int, dt: float, *, pinned: bool) -> None:
+        _silence_log()
+        world = conditions.world
+        model = mjcf.flight_model(
+            conditions.mjcf,
+            dt,
+            pinned=pinned,
+            air=world.drag > 0,
+            imu=conditions.accelerometer,
+            delay=world.delay_s,
+        )
+        self.count, self.dt, self.airframe = count, dt, conditions.airframe
+        threads = max(1, min(conditions.threads, count // CRAFTS_PER_THREAD))
+        self.batch = Batch(model, count, threads)
+        self.rng = np.random.default_rng()
+        self.imu = NoisyImu(conditions.imu, world, count, self.rng)
+        self.imperfections = Imperfections(self.batch, world, self.rng)
+        self._gusty = world.gust_m_s > 0
+
+        qpos, qvel = self.batch.bind("qpos"), self.batch.bind("qvel")
+        self.quat, self.rate = qpos[:, -4:], qvel[:, -3:]
+        self.pos = np.zeros((count, 3)) if pinned else qpos[:, :3]
+        self.vel = np.zeros((count, 3)) if pinned else qvel[:, :3]
+        self.rotor_speed, self.throttle = self.batch.bind("act"), self.batch.bind("ctrl")
+        self.push = self.batch.bind("xfrc_applied")[:, self.imperfections.body]  # world frame
+        self.gyro = np.zeros((count, 3))
+        if conditions.accelerometer:
+            sensor = model.sensor_type.tolist().index(mujoco.mjtSensor.mjSENS_ACCELEROMETER)
+            self._specific_force = self.batch.sensor(sensor).data
+
+    def seed(self, seed: int | np.random.SeedSequence) -> None:
+        self.rng.bit_generator.state = np.random.PCG64(seed).state
+
+    def reset(
+        self, ids: np.ndarray, rotor_speed: np.ndarray | float, mass_factor: np.ndarray | float = 1
+    ) -> None:
+        """Put these crafts level and at rest at the origin, each in a newly drawn world."""
+        self.imperfections.draw(ids, mass_factor)
+        self.imu.draw(ids)
+        self.batch.reset(ids, stage=mujoco.mjtStage.mjSTAGE_NONE)
+        self.rotor_speed[ids] = self.throttle[ids] = rotor_speed
+        if self.batch.model.nhistory:  # commands still on their way hold the same speed
+            history = self.batch.bind("history").reshape(self.count, 4, -1)
+            samples = self.batch.model.actuator_history[0, 0]
+            history[ids, :, -samples:] = self.throttle[ids, :, None]
+
+    def read_gyro(self, ids: np.ndarray | None = None) -> None:
+        """Refresh `gyro`. The rate comes from `qvel`, since MuJoCo's sensors are one step stale."""
+        if ids is None:
+            self.imu.read_gyro(self.rate, self.gyro)
+        else:
+            fresh = np.empty_like(self.gyro)
+            self.imu.read_gyro(self.rate, fresh)
+            self.gyro[ids] = fresh[ids]
+
+    def read_accelerometer(self) -> np.ndarray:
+        """(n, 3): specific force during the last step, in the IMU's frame, in m/s²."""
+        return self.imu.read_accelerometer(self._specific_force)
+
+    def rotor_thrust(self, rotor_speed: np.ndarray) -> np.ndarray:
+        """(…, n, 4): in N, in still air, of each craft's own rotors at these speeds."""
+        gear = self.imperfections.fields.get("actuator_gear", self.batch.model.actuator_gear)
+        return np.linalg.norm(gear[..., :3], axis=-1) * rotor_speed**2
+
+    def step(self, throttle: np.ndarray) -> None:
+        """Advance by `dt`. MuJoCo clips the throttles to [0, 1]."""
+        self.throttle[:] = throttle
+        if self._gusty:
+            self.imperfections.blow()
+        self.batch.step()
+        self.read_gyro()
+
+    def check(self) -> None:
+        """Raise if a craft has diverged since its reset: MuJoCo would only restart it, silently."""
+        if self.batch.warning.any():
+            craft, kind = np.argwhere(self.batch.warning[..., 1])[0]
+            cause = mujoco.mju_warningText(kind, self.batch.warning[craft, kind, 0])
+            raise Diverged(f"the simulation diverged: {cause}")
+
+    def state(self) -> dict[str, object]:
+        """All that changes while flying, as live objects."""
+        return {
+            "rows": self.batch.state,
+            "rng": self.rng,
+            "gyro": self.gyro,
+            "gyro_bias": self.imu.bias,
+            "gyro_deviation": self.imu.deviation,
+            "mean_wind": self.imperfections.mean_wind,
+            **self.imperfections.fields,
+        }
+
+    def restored(self) -> None:
+        """Call after writing into `state()`, so that constants follow the drawn masses."""
+        self.imperfections.refresh(np.arange(self.count))
+
+
+def _silence_log() -> None:
+    """`check` reports MuJoCo's warnings, so keep them off the console and out of MUJOCO_LOG.TXT."""
+    config = mujoco.MjLogConfig.get()
+    config.logto_console = config.logto_file = False
+    config.set()

@@ -1,0 +1,93 @@
+"""The imperfect world: how each simulated craft differs from its airframe."""
+
+import numpy as np
+from mujoco.batch import Batch
+
+from quad_mj.settings import World
+
+AIR_DENSITY = 1.2  # kg/m³
+GUST_TIME_S = 1.0
+
+
+class Imperfections:
+    """Draws each craft's model from the spreads in `World`, and blows the gusts.
+
+    A field gets per-craft values only if its spread is not zero: a perfect world costs nothing.
+    """
+
+    def __init__(self, batch: Batch, world: World, rng: np.random.Generator) -> None:
+        self.batch, self.world, self.rng = batch, world, rng
+        self.model = batch.model
+        self.body = int(self.model.jnt_bodyid[0])
+        self.mean_wind = np.zeros((batch.nsim, 3))
+        spreads = {
+            "body_mass": world.mass or self.model.nq == 7,  # a free craft may get a payload
+            "body_inertia": world.inertia,
+            "actuator_gear": world.rotor or world.cog_m,
+            "actuator_dynprm": world.lag,
+            "actuator_delay": world.delay_s,
+            "opt.density": world.drag,
+            "opt.wind": world.wind_m_s or world.gust_m_s,
+        }
+        self.fields = {name: batch.expand(name) for name, spread in spreads.items() if spread}
+
+    def draw(self, ids: np.ndarray, mass_factor: np.ndarray | float) -> None:
+        world, model, fields, body, n = self.world, self.model, self.fields, self.body, len(ids)
+        if "body_mass" in fields:
+            factor = mass_factor * self._factor(world.mass, n)
+            fields["body_mass"][ids, body] = model.body_mass[body] * factor
+        if "body_inertia" in fields:
+            inertia = model.body_inertia[body] * self._factor(world.inertia, n, 3)
+            # No real body has one moment above the sum of the other two.
+            others = inertia.sum(axis=1, keepdims=True) - inertia
+            fields["body_inertia"][ids, body] = np.minimum(inertia, others)
+        if "actuator_gear" in fields:
+            fields["actuator_gear"][ids] = self._gear(n)
+        if "actuator_dynprm" in fields:
+            lag = model.actuator_dynprm[:, 0] * self._factor(world.lag, n, 1)
+            fields["actuator_dynprm"][ids, :, 0] = lag
+        if "actuator_delay" in fields:
+            most = round(world.delay_s / model.opt.timestep)
+            steps = self.rng.integers(0, most, (n, 1), endpoint=True)
+            fields["actuator_delay"][ids] = steps * model.opt.timestep
+        if "opt.density" in fields:
+            fields["opt.density"][ids] = AIR_DENSITY * self.rng.uniform(0, world.drag, n)
+        if "opt.wind" in fields:
+            fields["opt.wind"][ids] = self.mean_wind[ids] = self._horizontal(world.wind_m_s, n)
+        self.refresh(ids)
+
+    def share(self, period: int) -> None:
+        """Give every `period`-th craft the same draw, so that rivals meet the same crafts."""
+        for values in (*self.fields.values(), self.mean_wind):
+            values[:] = values[np.arange(len(values)) % period]
+        self.refresh(np.arange(self.batch.nsim))
+
+    def refresh(self, ids: np.ndarray) -> None:
+        """Recompute the constants that MuJoCo derives from mass and inertia."""
+        if "body_mass" in self.fields or "body_inertia" in self.fields:
+            self.batch.set_const(ids)
+
+    def blow(self) -> None:
+        """One step of the gusts: an Ornstein-Uhlenbeck process about each craft's mean wind."""
+        wind, pull = self.fields["opt.wind"], self.model.opt.timestep / GUST_TIME_S
+        wind += pull * (self.mean_wind - wind)
+        wind += self.world.gust_m_s * np.sqrt(2 * pull) * self.rng.standard_normal(wind.shape)
+
+    def _gear(self, n: int) -> np.ndarray:
+        gear = self.model.actuator_gear * self._factor(self.world.rotor, n, 4, 1)
+        # The origin stays at the centre of gravity, so a shift is a lever under every rotor.
+        shift = np.tile(self._horizontal(self.world.cog_m, n)[:, None], (1, 4, 1))
+        for rotor, site in enumerate(self.model.actuator_trnid[:, 0]):
+            w, axis = self.model.site_quat[site, 0], -self.model.site_quat[site, 1:]
+            turned = np.cross(axis, shift[:, rotor])
+            shift[:, rotor] += 2 * (w * turned + np.cross(axis, turned))  # into the site's frame
+        gear[..., 3:] -= np.cross(shift, gear[..., :3])
+        return gear
+
+    def _factor(self, spread: float, *shape: int) -> np.ndarray:
+        return self.rng.uniform(1 - spread, 1 + spread, shape)
+
+    def _horizontal(self, most: float, n: int) -> np.ndarray:
+        """Vectors spread evenly over a level disc."""
+        size, angle = most * np.sqrt(self.rng.random(n)), self.rng.uniform(0, 2 * np.pi, n)
+        return np.stack([size * np.cos(angle), size * np.sin(angle), np.zeros(n)], axis=1)

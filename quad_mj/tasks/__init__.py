@@ -1,0 +1,1 @@
+"""What is flown and how it is rewarded."""

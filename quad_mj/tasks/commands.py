@@ -1,0 +1,94 @@
+"""What the rate task is told to do: the benchmark's pulses, and the commands that it trains on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quad_mj.sim.airframe import Airframe
+from quad_mj.tasks import scaling
+
+BENCHMARK_SEED, VALIDATION_SEED = 1, 2
+PULSE_MS = (512, 2560, 4608)  # on, off, end
+KNOTS = 26
+
+
+@dataclass(frozen=True)
+class Commands:
+    """For each craft, three rates in rad/s and a collective throttle, linear between knots."""
+
+    times: np.ndarray  # (n, knots), in ms, rising; the last values hold after the last
+    values: np.ndarray  # (n, knots, 4)
+    ticks: int  # the length of the flight
+
+    def repeated(self, copies: int) -> "Commands":
+        times, values = np.tile(self.times, (copies, 1)), np.tile(self.values, (copies, 1, 1))
+        return Commands(times, values, self.ticks)
+
+
+def draw_setpoints(
+    rng: np.random.Generator, count: int, airframe: Airframe, std_deg_s: float = 100
+) -> np.ndarray:
+    """(count, 3), in rad/s. Small ones move away from zero, to keep their ±10% band above noise."""
+    rates, least = rng.normal(0, std_deg_s, (count, 3)), 0.2 * std_deg_s
+    rates += np.where(np.abs(rates) < least, np.copysign(least, rates), 0)
+    return np.radians(rates) * scaling.setpoint_scale(airframe)
+
+
+def pulse_ticks(airframe: Airframe) -> tuple[int, int, int]:
+    on, off, end = (round(ms * scaling.stretch(airframe)) for ms in PULSE_MS)
+    return on, off, end
+
+
+def pulses(setpoints: np.ndarray, timing: tuple[int, int, int], collective: float) -> Commands:
+    """Each setpoint, from rest and back to rest. `timing` is the ticks of on, off and end."""
+    on, off, end = timing
+    values = np.zeros((len(setpoints), 4, 4))
+    values[:, 1:3, :3], values[..., 3] = setpoints[:, None], collective
+    return Commands(np.tile([on - 1.0, on, off - 1, off], (len(values), 1)), values, end)
+
+
+def step_ticks(airframe: Airframe) -> float:
+    """About how long a step needs on the slowest axis, with some quiet after it."""
+    overload = scaling.setpoint_scale(airframe) / scaling.agility(airframe)
+    return max(100 * scaling.stretch(airframe), 500 * airframe.motor_lag * overload.max())
+
+
+def draw_pulse(rng: np.random.Generator, count: int, airframe: Airframe, std: float) -> Commands:
+    """The rate study's episode: one long pulse."""
+    setpoints = draw_setpoints(rng, count, airframe, std)
+    return pulses(setpoints, pulse_ticks(airframe), airframe.hover_throttle)
+
+
+def draw_steps(rng: np.random.Generator, count: int, airframe: Airframe, std: float) -> Commands:
+    """Short pulses, one after another, so that most samples hold something to learn."""
+    pace, steps = step_ticks(airframe), KNOTS // 2
+    ends = np.cumsum(np.ceil(pace * rng.uniform(0.4, 1.2, (count, steps))), axis=1)
+    ends -= np.floor(ends[:, :1] * rng.random((count, 1)))
+    levels = np.zeros((count, steps + 1, 4))
+    levels[:, 1::2, :3] = draw_setpoints(rng, levels[:, 1::2, 0].size, airframe, std).reshape(
+        count, -1, 3
+    )
+    levels[..., 3] = airframe.hover_throttle
+    times = np.stack([ends - 1, ends], axis=2).reshape(count, KNOTS)
+    return Commands(times, np.repeat(levels, 2, axis=1)[:, 1:-1], round(9 * pace))
+
+
+def draw_pilot(rng: np.random.Generator, count: int, airframe: Airframe, std: float) -> Commands:
+    """Steps and sweeps of the sticks, from gentle to 8 deviations, at any throttle."""
+    pace, moves = step_ticks(airframe), KNOTS // 2
+    is_step = rng.random((count, moves)) < 0.5
+    spans = np.ceil(pace * rng.uniform(0.4, 1.4, (count, moves, 2)))
+    spans[..., 1] = np.where(is_step, 1, spans[..., 1])
+    times = np.cumsum(spans.reshape(count, KNOTS), axis=1)
+
+    vigour = std * rng.choice([0.2, 1, 1, 3], (count, 1, 1))
+    rates = (vigour * rng.standard_normal((count, moves + 1, 3))).clip(-8 * std, 8 * std)
+    rates *= rng.random((count, moves + 1, 1)) < 0.6
+    rates[:, 0] = 0
+    throttle = rng.normal(airframe.hover_throttle, 0.25, (count, 1, 1))
+    throttle = (throttle + rng.normal(0, 0.07, (count, moves + 1, 1))).clip(0, 1)
+    levels = np.concatenate([np.radians(rates) * scaling.setpoint_scale(airframe), throttle], 2)
+    return Commands(times, np.repeat(levels, 2, axis=1)[:, 1:-1], round(12 * pace))
+
+
+DRAWS = {"pulse": draw_pulse, "steps": draw_steps, "pilot": draw_pilot}

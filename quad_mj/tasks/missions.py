@@ -1,0 +1,101 @@
+"""What the spiral task is told to fly: a path, a start and the disturbances on the way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from quad_mj.sim.airframe import GRAVITY
+
+Path = Callable[[np.ndarray], np.ndarray]  # times (k,) in s -> positions (k, 3) in m
+Vector = tuple[float, float, float]
+
+UNSEEN_SEED = 3
+WINDOW_S = 5.0
+STUDY_YAW = float(np.radians(30))
+
+
+@dataclass(frozen=True)
+class Spiral:
+    """A climbing spiral. The defaults are the spiral study's."""
+
+    growth: float = 0.5  # m/s of radius
+    pace: float = 1.0  # rad/s, counter-clockwise
+    climb: float = 0.1  # m/s
+    heading: float = 0.0
+
+    def __call__(self, t: np.ndarray) -> np.ndarray:
+        angle, radius = self.heading + self.pace * t, self.growth * t
+        return np.stack([radius * np.cos(angle), radius * np.sin(angle), self.climb * t], axis=-1)
+
+
+HOVER = Spiral(growth=0, climb=0)
+
+
+@dataclass(frozen=True)
+class Mission:
+    """Follow `path` until it stops dead at `stop_s`, then hover there until `end_s`.
+
+    From `start_s` = 0 the craft starts at rest, level and at yaw 0; from a later time it starts
+    moving with the path. `offset` and `attitude` (roll, pitch, yaw) are added to either.
+    """
+
+    path: Path = Spiral()
+    stop_s: float = 20.0
+    end_s: float = 30.0
+    yaw: float = STUDY_YAW
+    start_s: float = 0.0
+    offset: Vector = (0, 0, 0)
+    attitude: Vector = (0, 0, 0)
+    mass_factor: float = 1.0
+    push: Vector = (0, 0, 0)  # in the world frame, as a fraction of the nominal weight
+    push_s: tuple[float, float] = (0, 0)
+    angle_limit: float = np.inf  # roll or pitch beyond it ends the episode, as a crash does
+
+
+BENCHMARK = Mission()
+DISTURBED = Mission(mass_factor=1.3, push=(3 / (1.41 * GRAVITY), 0, 0), push_s=(5, 7))
+
+
+def draw_flight(rng: np.random.Generator) -> Mission:
+    """A whole flight from the distribution that learners and the tuned PID are fitted on."""
+    growth, pace = rng.uniform(0.35, 0.65), rng.uniform(0.8, 1.2)
+    direction, heading, yaw, push_heading = rng.uniform(-np.pi, np.pi, 4)
+    path = Spiral(growth, np.copysign(pace, direction), rng.uniform(-0.1, 0.3), heading)
+    # It stops before 11 m/s or 11 m/s², beyond which no stop within 10 m is safe.
+    stop_s = min(rng.uniform(15, 22), 11 / (growth * max(pace, pace**2)))
+    roll, pitch, yaw_error = np.radians([20, 20, 45]) * rng.uniform(-1, 1, 3)
+    loaded, pushed = rng.random(2) < 1 / 3
+    push, push_start = pushed * rng.uniform(0, 0.3), rng.uniform(0, stop_s)
+    return Mission(
+        path,
+        stop_s,
+        yaw=yaw,
+        offset=tuple(rng.normal(0, 0.03, 3)),
+        attitude=(roll, pitch, yaw + yaw_error),
+        mass_factor=1 + loaded * rng.uniform(-0.2, 0.35),
+        push=(push * np.cos(push_heading), push * np.sin(push_heading), 0),
+        push_s=(push_start, push_start + 2),
+    )
+
+
+def draw_window(rng: np.random.Generator) -> Mission:
+    """Five seconds of a drawn flight: its start, its stop, or a stretch between.
+
+    Stops are rare in whole flights, and they are where controllers lose control.
+    """
+    flight, kind = draw_flight(rng), rng.random()
+    if kind < 0.25:
+        return replace(flight, end_s=WINDOW_S)
+    start_s = flight.stop_s if kind < 0.55 else rng.uniform(1, flight.stop_s - WINDOW_S)
+    nudge = np.array([0, 0, flight.yaw]) + rng.normal(0, 0.02, 3)
+    return replace(flight, start_s=start_s, end_s=start_s + WINDOW_S, attitude=tuple(nudge))
+
+
+def draw_recovery(rng: np.random.Generator) -> Mission:
+    """The spiral study's training case: from a random safe attitude to (0°, 0°, 30°)."""
+    attitude = tuple(np.radians([25, 25, 30]) * rng.uniform(-1, 1, 3))
+    return Mission(HOVER, WINDOW_S, WINDOW_S, attitude=attitude, angle_limit=np.radians(30))
+
+
+DRAWS = {"spirals": draw_window, "recovery": draw_recovery}

@@ -1,0 +1,137 @@
+"""The rate task: follow commanded body rates on a craft that turns about its centre of mass."""
+
+import math
+from typing import Any
+
+import numba
+import numpy as np
+
+from quad_mj.control.law import Law
+from quad_mj.settings import RateReward, RateTask
+from quad_mj.sim.simulator import Conditions, Simulator
+from quad_mj.tasks import scaling
+from quad_mj.tasks.commands import DRAWS, Commands
+from quad_mj.tasks.rig import Rig
+
+PRECISION_DEG_S = 3.0  # where `log_tracking` turns from linear to logarithmic, on the racer
+
+
+class RateRig(Rig):
+    def __init__(self, conditions: Conditions, count: int) -> None:
+        super().__init__(Simulator(conditions, count, dt=0.001, pinned=True))
+        self.setpoint, self.collective = np.zeros((count, 3)), np.zeros(count)
+        self.heading = np.zeros((count, 3))  # the sign of each setpoint's last change
+        self.knot = np.zeros(count, np.int64)
+        self.sensors = {"gyro": self.sim.gyro, "setpoint": self.setpoint}
+        self.sensors["collective"] = self.collective
+
+    def start(self, commands: Commands, *, spinning: bool = True) -> None:
+        """Restart every craft at rest, its rotors at the collective or stopped."""
+        self.commands = commands
+        self.tick[:], self.end[:], self.knot[:] = 0, commands.ticks, 0
+        self.setpoint[:] = self.heading[:] = 0
+        self._follow()
+        self.sim.reset(np.arange(self.sim.count), self.collective[:, None] * spinning)
+        self.sim.read_gyro()
+
+    def state(self) -> dict[str, object]:
+        followed = {"times": self.commands.times, "values": self.commands.values, "knot": self.knot}
+        return super().state() | self.sensors | followed | {"heading": self.heading}
+
+    def _follow(self) -> None:
+        _interpolate(
+            *(self.commands.times, self.commands.values, self.tick, self.knot),
+            *(self.setpoint, self.collective, self.heading),
+        )
+
+
+class RateEpisodes:
+    """Draws the rate task's episodes and scores their steps. They end by time alone, together."""
+
+    terms = tuple(RateReward.model_fields)
+
+    def __init__(self, task: RateTask, conditions: Conditions, law: Law, count: int) -> None:
+        self.task, self.airframe = task, conditions.airframe
+        self.rig = RateRig(conditions, count)
+        self.draw: Any = DRAWS[task.commands]
+        self.last_throttle = np.zeros((count, 4))
+        self.crashed = np.zeros(count, bool)
+        self._precision = np.radians(PRECISION_DEG_S) * scaling.setpoint_scale(self.airframe)
+
+    def start(self, ids: np.ndarray) -> None:
+        rig = self.rig
+        commands = self.draw(rig.sim.rng, len(ids), self.airframe, self.task.setpoint_std_deg_s)
+        rig.start(commands, spinning=self.task.commands != "pulse")
+        self.last_throttle[:] = rig.sim.throttle
+
+    def score(self, action: np.ndarray, throttle: np.ndarray, out: np.ndarray) -> None:
+        rig = self.rig
+        _score(
+            *(rig.sim.rate, rig.sim.imu.bias, rig.sim.rotor_speed, rig.setpoint, rig.collective),
+            *(rig.heading, throttle, self.last_throttle, self._precision, out),
+        )
+
+    def state(self) -> dict[str, object]:
+        return {"rig": self.rig.state(), "last_throttle": self.last_throttle}
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _interpolate(
+    times: Any, values: Any, tick: Any, knot: Any, setpoint: Any, collective: Any, heading: Any
+) -> None:
+    for n in range(len(tick)):
+        while knot[n] < times.shape[1] - 2 and times[n, knot[n] + 1] <= tick[n]:
+            knot[n] += 1
+        k = knot[n]
+        along = min(max((tick[n] - times[n, k]) / (times[n, k + 1] - times[n, k]), 0.0), 1.0)
+        for a in range(3):
+            rate = values[n, k, a] + along * (values[n, k + 1, a] - values[n, k, a])
+            if rate != setpoint[n, a]:
+                heading[n, a] = 1.0 if rate > setpoint[n, a] else -1.0
+            setpoint[n, a] = rate
+        collective[n] = values[n, k, 3] + along * (values[n, k + 1, 3] - values[n, k, 3])
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _score(
+    rate: Any,
+    bias: Any,
+    rotor_speed: Any,
+    setpoint: Any,
+    collective: Any,
+    heading: Any,
+    throttle: Any,
+    last_throttle: Any,
+    precision: Any,
+    out: Any,
+) -> None:
+    """Fill `out` with the unweighted terms in the order of `RateReward`, then the error in deg/s."""
+    for n in range(len(rate)):
+        size, squares, spread, beyond = 0.0, 0.0, 1.0, 0.0
+        for a in range(3):
+            error = rate[n, a] + bias[n, a] - setpoint[n, a]
+            size += abs(error)
+            squares += error * error
+            spread *= 1 + abs(error) / precision[a]
+            over = max(error * heading[n, a], 0.0)
+            beyond += over / (over + precision[a])
+        jump, total, thrust, above, stopped, full = 0.0, 0.0, 0.0, 0, 0, 0
+        for i in range(4):
+            output = min(max(throttle[n, i], 0.0), 1.0)
+            jump = max(jump, abs(output - last_throttle[n, i]))
+            last_throttle[n, i] = output
+            total += output
+            thrust += rotor_speed[n, i] ** 2 / 4
+            above += throttle[n, i] > 1
+            stopped += output == 0
+            full += output == 1
+        commanded = setpoint[n, 0] != 0 or setpoint[n, 1] != 0 or setpoint[n, 2] != 0
+        out[0, n] = -squares  # tracking
+        out[1, n] = -math.log(spread) / 3  # log_tracking
+        out[2, n] = -beyond / 3  # overshoot
+        out[3, n] = -abs(thrust - collective[n] ** 2)  # collective
+        out[4, n] = -jump  # oscillation
+        out[5, n] = 1 - total / 4  # min_output
+        out[6, n] = -above  # oversaturation
+        out[7, n] = -1.0 * ((commanded and stopped > 2) or full == 4)  # passive
+        out[8, n] = math.degrees(size) / 3
