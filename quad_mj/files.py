@@ -144,3 +144,12 @@ def read_preset(group: str, name: str, prefix: str = "") -> dict[str, Any]:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def make_way(paths: list[Path], force: bool) -> None:
+    """Make the folders for these files, unless one of the files exists and may not be replaced."""
+    for path in paths:
+        if path.exists() and not force:
+            raise QuadError(f"{path} exists: add --force to overwrite it")
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)

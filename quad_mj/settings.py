@@ -81,9 +81,9 @@ class RateReward(Section):
 
 class SpiralReward(Section):
     tracking: Size
-    log_position: Size
-    log_tilt: Size
-    log_yaw: Size
+    position: Size
+    tilt: Size
+    yaw: Size
     velocity: Size
     body_rate: Size
     smoothness: Size

@@ -12,12 +12,12 @@ validations: 0 # keep the best of this many policies on the validation set; 0 ke
 
 loss: penalty
 optimizer: adam # or sgd
-lr: 0.005
+lr: 0.012
 horizon: 16
 minibatch: 1024
 epochs: 3
 gae_lambda: 0.8
-initial_std: 0.3
+initial_std: 0.5
 max_grad_norm: 1.0
 kl_target: 0.03
 beta: 1.0 # the KL penalty at the start

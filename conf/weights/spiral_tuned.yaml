@@ -1,10 +1,10 @@
 tracking: 0.0
-log_position: 1.0
-log_tilt: 0.1
-log_yaw: 0.5
+position: 2.0
+tilt: 2.0
+yaw: 0.5
 velocity: 0.0
 body_rate: 0.0
 smoothness: 0.0
 safety: 0.0
 effort: 0.0
-crash: 100.0
+crash: 200.0

@@ -64,7 +64,7 @@ def tracking(error: np.ndarray, throttle: np.ndarray) -> dict[str, float]:
 def record(pilot: Pilot, conditions: Conditions, followed: Commands | None = None) -> Flight:
     """Every signal of one craft; by default on the benchmark's first setpoint."""
     conditions = replace(conditions, accelerometer=True)
-    rig = started(conditions, followed or commands(conditions, count=1), spinning=bool(followed))
+    rig = started(conditions, followed or commands(conditions, count=1), spinning=followed is not None)
     flight = {name: values[:, 0] for name, values in fly(rig, pilot, RECORDED).items()}
     flight["thrust"] = rig.sim.rotor_thrust(flight["rotor_speed"])
     return flight | {"time": np.arange(len(flight["rate"])) * rig.sim.dt}

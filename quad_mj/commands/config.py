@@ -3,45 +3,56 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from quad_mj.errors import QuadError
 from quad_mj.files import CONF
-from quad_mj.settings import Settings, checked, unknown_key
+from quad_mj.settings import AirframeFile, Settings, checked, unknown_key
+
+_EXTRAS = {"optuna": "optuna", "slurm": "slurm", "submitit": "slurm", "tpe": "optuna"}
 
 
-@contextmanager
-def _hydra() -> Iterator[None]:
-    if GlobalHydra.instance().is_initialized():
-        yield
-    else:
-        with hydra.initialize_config_dir(str(CONF), version_base="1.3", job_name="train"):
-            yield
+@cache
+def loader() -> Any:
+    with hydra.initialize_config_dir(str(CONF), version_base="1.3", job_name="train"):
+        return GlobalHydra.instance().config_loader()
 
 
 def compose(overrides: Sequence[str]) -> DictConfig:
     """The whole config, Hydra's own part included."""
-    try:
-        with _hydra():
-            return hydra.compose("config", list(overrides), return_hydra_config=True)
-    except (HydraException, OmegaConfBaseException) as error:
-        raise _one_line(error, overrides) from error
+    with one_line_errors(overrides):
+        composed: DictConfig = loader().load_configuration("config", list(overrides), RunMode.RUN)
+        return composed
 
 
-def to_settings(config: DictConfig, **changes: Any) -> Settings:
-    keys = [str(key) for key in config if key != "hydra"]
-    try:
-        values: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, keys), resolve=True)
-    except OmegaConfBaseException as error:
-        raise QuadError(str(error).splitlines()[0]) from error
-    return checked(Settings, values | changes)
+def to_settings(composed: DictConfig, threads: int) -> Settings:
+    """`threads` applies if the config names none."""
+    keys = [str(key) for key in composed if key != "hydra"]
+    with one_line_errors():
+        values: Any = OmegaConf.to_container(OmegaConf.masked_copy(composed, keys), resolve=True)
+    if values.get("threads") is None:
+        values["threads"] = threads
+    return checked(Settings, values)
+
+
+def resolved(composed: DictConfig, key: str) -> str:
+    with one_line_errors():
+        return str(OmegaConf.select(composed, key, throw_on_missing=True))
+
+
+def quoted(text: str) -> str:
+    """As the value of an override that stands for this very text."""
+    return QuotedString(text.replace("${", "\\${"), Quote.single).with_quotes()
 
 
 def preflight(settings: Settings) -> str:
@@ -51,29 +62,44 @@ def preflight(settings: Settings) -> str:
 
         if not torch.cuda.is_available():
             raise QuadError(f"device=cuda: PyTorch {torch.__version__} finds no GPU; use device=cpu")
-    return airframe_mjcf(settings.airframe.name, settings.airframe.mjcf)
+    return airframe_mjcf(settings.airframe)
 
 
-def airframe_mjcf(name: str, file: str | None) -> str:
-    if file is not None and not Path(file).expanduser().is_file():
+def airframe_mjcf(airframe: AirframeFile) -> str:
+    file = None if airframe.mjcf is None else Path(airframe.mjcf).expanduser()
+    if file and not file.is_file():
         raise QuadError(f"airframe.mjcf: there is no file {file}")
     from quad_mj.sim import mjcf  # MuJoCo and numba are slow to import
 
-    return mjcf.shipped(name) if file is None else mjcf.load(Path(file).expanduser())
+    return mjcf.load(file) if file else mjcf.shipped(airframe.name)
 
 
-def _one_line(error: Exception, overrides: Sequence[str]) -> QuadError:
+@contextmanager
+def one_line_errors(overrides: Sequence[str] = ()) -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException) as error:
+        raise _explained(error, overrides) from error
+
+
+def _explained(error: Exception, overrides: Sequence[str]) -> QuadError:
     message = str(error).strip()
-    if isinstance(error, MissingConfigException) and error.options:
+    if isinstance(error, MissingConfigException):
         group, _, name = (error.missing_cfg_file or "").rpartition("/")
-        return QuadError(f"there is no {group} {name}: choose from {', '.join(error.options)}")
+        if extra := _EXTRAS.get(name.partition("_")[0]):
+            return QuadError(f"{name} is not installed: in the checkout, pip install '.[{extra}]'")
+        options = ", ".join(error.options or loader().get_group_options(group))
+        return QuadError(f"there is no {group} {name}: choose from {options}")
     if found := re.match(r"Could not override '(.+?)'", message):
-        key = found[1]
-        node = compose([each for each in overrides if each.partition("=")[0] != key])
-        for part in key.split("."):
-            if isinstance(node.get(part), DictConfig):
-                node = node[part]
-            else:
+        node = compose([word for word in overrides if word.partition("=")[0] != found[1]])
+        for part in found[1].split("."):
+            if not isinstance(child := node.get(part), DictConfig):
                 break
-        return unknown_key(key, map(str, node))
-    return QuadError(message.splitlines()[0])
+            node = child
+        return unknown_key(found[1], map(str, node))
+    if found := re.match(r"(?:Ambiguous value for argument|Sweep parameters) '(.+?)'", message):
+        return QuadError(f"{found[1]} is a sweep: add -m, or write a list as [a,b]")
+    if override := getattr(error, "override", None):
+        hint = "write key=value, and put a value with special characters in quotes: key='\"…\"'"
+        return QuadError(f"cannot read {override}: {hint}")
+    return QuadError(" ".join(message.splitlines()[:2]).partition("full_key")[0].strip())

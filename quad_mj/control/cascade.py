@@ -44,11 +44,11 @@ class Cascade(GainLaw):
         return guidance.guide(sensors, self.command, self.feedforward, self.memory, dt)
 
     def observe(self, sensors: Sensors) -> np.ndarray:
-        errors = self.errors(sensors)
+        errors, observation = self.errors(sensors), self._blank_observation()
         if self.published:
-            return errors[:, :EULER].astype(np.float32)
-        observation = self._blank_observation()
-        _observe(errors, observation)
+            observation[:] = errors[:, :EULER]
+        else:
+            _observe(errors, observation)
         return observation
 
     def throttle(self, sensors: Sensors) -> np.ndarray:
@@ -63,9 +63,9 @@ def _observe(errors: Any, out: Any) -> None:
     for n in range(len(errors)):
         for a in range(3):
             position, velocity = errors[n, POSITION + a], errors[n, VELOCITY + a]
-            out[n, 3 * a] = math.log1p(20 * abs(position))
-            out[n, 3 * a + 1] = math.log1p(5 * abs(velocity))
-            out[n, 3 * a + 2] = math.copysign(out[n, 3 * a + 1], position * velocity)
+            out[n, 3 * a] = np.log1p(20 * abs(position))
+            out[n, 3 * a + 1] = np.log1p(5 * abs(velocity))
+            out[n, 3 * a + 2] = np.sign(position * velocity) * out[n, 3 * a + 1]
             angle, rate = errors[n, ATTITUDE + a], errors[n, RATE + a]
             side, column = np.sign(angle), 9 + 5 * a
             out[n, column] = compress(10 * abs(angle))
@@ -73,7 +73,7 @@ def _observe(errors: Any, out: Any) -> None:
             out[n, column + 2] = side * compress(2 * rate)
             out[n, column + 3] = side * compress(2 * errors[n, RATE_ERROR + a])
             out[n, column + 4] = np.sign(rate) * compress(2 * errors[n, RATE_ERROR + a])
-        out[n, 24] = 2 * math.sqrt(errors[n, EULER] ** 2 + errors[n, EULER + 1] ** 2)
+        out[n, 24] = 2 * np.sqrt(np.square(errors[n, EULER]) + np.square(errors[n, EULER + 1]))
 
 
 @numba.njit(cache=True, error_model="numpy")

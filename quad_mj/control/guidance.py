@@ -22,17 +22,26 @@ MEMORY = (
     "started",
 )
 # Columns of the errors. The first 15 are the spiral study's observation.
-POSITION, VELOCITY, ATTITUDE, RATE_ERROR, RATE, EULER, THRUST, WIDTH = 0, 3, 6, 9, 12, 15, 18, 19
+POSITION, VELOCITY, ATTITUDE, RATE_ERROR, RATE, EULER, THRUST = range(0, 19, 3)
+ERRORS = (
+    *axes("position_error_m", "xyz"),
+    *axes("velocity_error_m_s", "xyz"),
+    *axes("attitude_error_rad"),
+    *axes("rate_error_rad_s"),
+    *axes("rate_rad_s"),
+    *axes("attitude_rad"),
+    "wanted_thrust_m_s2",
+)
 
 
 def guide(
     sensors: Sensors, gains: np.ndarray, feedforward: bool, memory: np.ndarray, dt: float = 0.0
 ) -> np.ndarray:
-    """(n, WIDTH): errors as reference − craft, ZYX Euler angles, and the wanted thrust in m/s².
+    """One row of `ERRORS` for each craft. An error is reference − craft; angles are ZYX Euler.
 
     `gains` starts with Kp, Ki, Kd for x, y and z. With a `dt`, the memory advances by it.
     """
-    errors = np.empty((len(memory), WIDTH))
+    errors = np.empty((len(memory), len(ERRORS)))
     _guide(
         *(sensors["pos"], sensors["vel"], sensors["quat"], sensors["gyro"]),
         *(sensors["ref_pos"], sensors["ref_vel"], sensors["ref_acc"], sensors["ref_yaw"]),

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
+import numba
 import numpy as np
 from numba.extending import register_jitable
 
@@ -19,6 +20,9 @@ class Law(ABC):
 
     Every `hold` ticks a policy turns `observe` into an action for `decide`; `throttle` runs on
     every tick. The envs and the finished controller both drive a law this way.
+
+    The exporter traces the kernels that feed the network and map its output, so those use NumPy's
+    ufuncs and never branch on data.
     """
 
     task: ClassVar[str]
@@ -73,10 +77,11 @@ class Law(ABC):
         return {name: np.asarray(getattr(self, name)).tolist() for name in names}
 
     def _command(self, action: np.ndarray) -> np.ndarray:
-        return np.array(action, dtype=float)
+        return action.astype(np.result_type(action, float))
 
     def _blank_observation(self) -> np.ndarray:
-        return np.empty((len(self.memory), self.features), np.float32)
+        kind = object if self.memory.dtype == object else np.float32  # objects while being traced
+        return np.empty((len(self.memory), self.features), kind)
 
 
 @dataclass
@@ -100,15 +105,17 @@ class GainLaw(Law):
         self.low, self.high = np.minimum(self.low, self.gains), np.maximum(self.high, self.gains)
         tiny = np.finfo(float).tiny
         start, low, high = (np.log(x + tiny) for x in (self.gains, self.low, self.high))
-        self._up, self._down = high - start, start - low
+        table = np.broadcast_arrays(self.gains, self.low, self.high, start - low, high - start)
+        self._schedule = np.stack(table, axis=-1).reshape(-1, self.actions, 5)
 
     @property
     def crafts(self) -> int:
         return len(np.atleast_2d(self.gains))
 
     def _command(self, action: np.ndarray) -> np.ndarray:
-        gains = self.gains * np.exp(np.where(action > 0, self._up, self._down) * action.clip(-1, 1))
-        return gains.clip(self.low, self.high)
+        gains = np.empty(action.shape, np.result_type(action, float))
+        _schedule(action, self._schedule, gains)
+        return gains
 
 
 @register_jitable
@@ -120,6 +127,15 @@ def compress(x: float) -> float:
 @register_jitable
 def clamp(x: float, low: float, high: float) -> float:
     return np.minimum(np.maximum(x, low), high)
+
+
+@numba.njit(cache=True)
+def _schedule(action: Any, table: Any, out: Any) -> None:
+    for n in range(len(action)):
+        for i in range(action.shape[1]):
+            gain, low, high, down, up = table[n % len(table), i]
+            stride = down * clamp(action[n, i], -1.0, 0.0) + up * clamp(action[n, i], 0.0, 1.0)
+            out[n, i] = clamp(gain * np.exp(stride), low, high)
 
 
 def axes(name: str, labels: Any = ("roll", "pitch", "yaw")) -> tuple[str, ...]:

@@ -1,7 +1,4 @@
-"""Rate control with a network on the motors.
-
-The kernels have no data-dependent branch: the exporter traces them into C and ONNX.
-"""
+"""Rate control with a network on the motors."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar

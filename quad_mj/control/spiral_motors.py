@@ -1,6 +1,5 @@
 """Free flight with a network on the motors."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from quad_mj.control import guidance
 from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE_ERROR, THRUST, VELOCITY
-from quad_mj.control.law import Law, Sensors, axes, compress
+from quad_mj.control.law import Law, Sensors, axes, clamp, compress
 
 SPEED = guidance.END  # column of the memory
 
@@ -51,11 +50,13 @@ class SpiralMotors(Law):
         return guidance.guide(sensors, self._gains, self.feedforward, self.memory, dt)
 
     def observe(self, sensors: Sensors) -> np.ndarray:
-        errors, frame = self.errors(sensors), self.airframe
+        errors, observation = self.errors(sensors), self._blank_observation()
         if self.published:
-            return errors[:, :EULER].astype(np.float32)
-        observation, share = self._blank_observation(), frame.mass / frame.full_thrust
-        _observe(errors, self.memory, frame.mixer_signs, share, frame.hover_throttle, observation)
+            observation[:] = errors[:, :EULER]
+        else:
+            frame = self.airframe
+            share, hover = frame.mass / frame.full_thrust, frame.hover_throttle
+            _observe(errors, self.memory, frame.mixer_signs, share, hover, observation)
         return observation
 
     def throttle(self, sensors: Sensors) -> np.ndarray:
@@ -67,22 +68,22 @@ class SpiralMotors(Law):
 
 @numba.njit(cache=True, error_model="numpy")
 def _observe(errors: Any, memory: Any, signs: Any, share: float, hover: float, out: Any) -> None:
-    turning = np.empty((5, 3))  # what changes sign from rotor to rotor as roll, pitch and yaw do
+    turning = np.empty((5, 3), errors.dtype)  # changes sign from rotor to rotor as torques do
     for n in range(len(errors)):
-        cos, sin = math.cos(errors[n, EULER + 2]), math.sin(errors[n, EULER + 2])
+        cos, sin = np.cos(errors[n, EULER + 2]), np.sin(errors[n, EULER + 2])
         for a in range(3):
             turning[0, a] = compress(10 * errors[n, ATTITUDE + a])
             turning[1, a] = compress(errors[n, RATE_ERROR + a])
             turning[2, a] = 0.0
             for i in range(4):
-                turning[2, a] += signs[i, a] * (hover + memory[n, SPEED + i]) ** 2
+                turning[2, a] += signs[i, a] * np.square(hover + memory[n, SPEED + i])
         for row, column, scale in ((3, POSITION, 10.0), (4, VELOCITY, 3.0)):
             x, y, z = errors[n, column], errors[n, column + 1], errors[n, column + 2]
-            bound = scale / (1 + 0.5 * scale * math.sqrt(x * x + y * y + z * z))
+            bound = scale / (1 + 0.5 * scale * np.sqrt(x * x + y * y + z * z))
             turning[row, 0] = bound * (sin * x - cos * y)  # to the right, which roll serves
             turning[row, 1] = bound * (cos * x + sin * y)
             turning[row, 2] = bound * z
-        wanted = math.sqrt(min(max(share * errors[n, THRUST], 0.0), 1.0)) - hover
+        wanted = np.sqrt(clamp(share * errors[n, THRUST], 0.0, 1.0)) - hover
         for i in range(4):
             for row in range(5):
                 for a in range(3):
@@ -97,5 +98,5 @@ def _throttle(action: Any, memory: Any, hover: float, response: Any, out: Any) -
     for n in range(len(action)):
         for i in range(4):
             out[n, i] = hover + max(hover, 1 - hover) * action[n, i]
-            gap = min(max(out[n, i], 0.0), 1.0) - hover - memory[n, SPEED + i]
+            gap = clamp(out[n, i], 0.0, 1.0) - hover - memory[n, SPEED + i]
             memory[n, SPEED + i] += response[i] * gap

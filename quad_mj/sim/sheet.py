@@ -4,12 +4,11 @@ import math
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import jinja2
 import mujoco
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from quad_mj import files
+from quad_mj import files, templates
 from quad_mj.errors import QuadError
 from quad_mj.settings import Section, Size, checked
 from quad_mj.sim import mjcf
@@ -114,9 +113,8 @@ def to_mjcf(path: Path) -> str:
     if not gaps.min():
         raise QuadError(f"{path}: two rotors are in the same place")
 
-    templates = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    templates.filters["numbers"] = _numbers
-    text = templates.from_string((files.ASSETS / "airframe.xml.jinja").read_text("utf-8")).render(
+    text = templates.render(
+        "airframe.xml",
         sheet=sheet,
         name=sheet.name or path.stem,
         rotors=list(zip(positions, (rotor.spin for rotor in rotors), strict=True)),
@@ -128,11 +126,7 @@ def to_mjcf(path: Path) -> str:
         if meshes:
             text = mjcf.self_contained(mujoco.MjSpec.from_string(text))
         mjcf.describe(text)
-    return text + "\n"
-
-
-def _numbers(values: Any, factor: float = 1.0) -> str:
-    return " ".join(f"{factor * value:.6g}" for value in np.ravel(values))
+    return text
 
 
 def _x_frame(arm: float) -> list[Rotor]:

@@ -47,12 +47,6 @@ def pulses(setpoints: np.ndarray, timing: tuple[int, int, int], collective: floa
     return Commands(np.tile([on - 1.0, on, off - 1, off], (len(values), 1)), values, end)
 
 
-def step_ticks(airframe: Airframe) -> float:
-    """About how long a step needs on the slowest axis, with some quiet after it."""
-    overload = scaling.setpoint_scale(airframe) / scaling.agility(airframe)
-    return max(100 * scaling.stretch(airframe), 500 * airframe.motor_lag * overload.max())
-
-
 def draw_pulse(rng: np.random.Generator, count: int, airframe: Airframe, std: float) -> Commands:
     """The rate study's episode: one long pulse."""
     setpoints = draw_setpoints(rng, count, airframe, std)
@@ -61,7 +55,7 @@ def draw_pulse(rng: np.random.Generator, count: int, airframe: Airframe, std: fl
 
 def draw_steps(rng: np.random.Generator, count: int, airframe: Airframe, std: float) -> Commands:
     """Short pulses, one after another, so that most samples hold something to learn."""
-    pace, steps = step_ticks(airframe), KNOTS // 2
+    pace, steps = 100 * scaling.slowness(airframe), KNOTS // 2
     ends = np.cumsum(np.ceil(pace * rng.uniform(0.4, 1.2, (count, steps))), axis=1)
     ends -= np.floor(ends[:, :1] * rng.random((count, 1)))
     levels = np.zeros((count, steps + 1, 4))
@@ -75,7 +69,7 @@ def draw_steps(rng: np.random.Generator, count: int, airframe: Airframe, std: fl
 
 def draw_pilot(rng: np.random.Generator, count: int, airframe: Airframe, std: float) -> Commands:
     """Steps and sweeps of the sticks, from gentle to 8 deviations, at any throttle."""
-    pace, moves = step_ticks(airframe), KNOTS // 2
+    pace, moves = 100 * scaling.slowness(airframe), KNOTS // 2
     is_step = rng.random((count, moves)) < 0.5
     spans = np.ceil(pace * rng.uniform(0.4, 1.4, (count, moves, 2)))
     spans[..., 1] = np.where(is_step, 1, spans[..., 1])

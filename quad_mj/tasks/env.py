@@ -126,8 +126,8 @@ class QuadVectorEnv(VectorEnv):
         if self._renderer is None:
             from quad_mj.viewer.env import EnvRenderer  # OpenGL stays optional
 
-            self._renderer = EnvRenderer(self.conditions.mjcf, self.law.task, self.render_mode)
-        frame = self._renderer.render(self.rig)
+            self._renderer = EnvRenderer(self.rig, self.conditions.mjcf, self.law.task, self.render_mode)
+        frame = self._renderer.render()
         return None if frame is None else (frame,)
 
     def close_extras(self, **_: Any) -> None:

@@ -24,9 +24,10 @@ def motor_law(task: Task, airframe: Airframe) -> Law:
     if isinstance(task, SpiralTask):
         guidance = fixed_pid(task, airframe).gains[:9]
         return SpiralMotors(airframe, 5, guidance, task.feedforward, published)
+    hold = round(scaling.slowness(airframe))  # so that a step spans about as many decisions
     if published:
-        return PublishedRateMotors(airframe, round(stretch))
-    return RateMotors(airframe, round(stretch), task.observer_hz / stretch, task.commands == "pilot")
+        return PublishedRateMotors(airframe, hold)
+    return RateMotors(airframe, hold, task.observer_hz / stretch, task.commands == "pilot")
 
 
 def gain_law(task: Task, airframe: Airframe, gains: Any, filter_s: Any = 0.0) -> GainLaw:

@@ -129,7 +129,7 @@ def _score(
         out[0, n] = -squares  # tracking
         out[1, n] = -math.log(spread) / 3  # log_tracking
         out[2, n] = -beyond / 3  # overshoot
-        out[3, n] = -abs(thrust - collective[n] ** 2)  # collective
+        out[3, n] = -abs(thrust - collective[n] ** 2) / (1 + spread / 30)  # collective, once near
         out[4, n] = -jump  # oscillation
         out[5, n] = 1 - total / 4  # min_output
         out[6, n] = -above  # oversaturation

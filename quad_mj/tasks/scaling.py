@@ -30,6 +30,12 @@ def stretch(airframe: Airframe, task: str = "rate") -> float:
     return max(airframe.motor_lag / _stock(task).motor_lag, 1.0)
 
 
+def slowness(airframe: Airframe) -> float:
+    """How much longer than on the racer a step takes on the slowest axis."""
+    overload = (setpoint_scale(airframe) / agility(airframe)).max()
+    return max(stretch(airframe), 5 * airframe.motor_lag * float(overload))
+
+
 def cascade_gain_scale(airframe: Airframe) -> np.ndarray:
     """(15,): what turns the cruiser's gains into ones that place the same poles, over `stretch`."""
     pace = 1 / stretch(airframe, "spiral")

@@ -7,6 +7,7 @@ from typing import Any
 import mujoco
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE_ERROR, VELOCITY
 from quad_mj.errors import QuadError
@@ -150,6 +151,12 @@ def _follow(
             crashed[n] = True
 
 
+@register_jitable
+def _share(error: float, half: float) -> float:
+    """From 0 to 1, so that the metres lost at a stop do not drown the centimetres elsewhere."""
+    return error / (error + half)
+
+
 @numba.njit(cache=True, error_model="numpy")
 def _score(
     errors: Any,
@@ -176,9 +183,9 @@ def _score(
         angle = max(abs(errors[n, EULER]), abs(errors[n, EULER + 1]))
         crashed[n] |= angle > plan[n, ANGLE_LIMIT]
         out[0, n] = -(position + tilt + yaw**2)  # tracking
-        out[1, n] = -math.log1p(math.sqrt(position) / 0.05)  # log_position
-        out[2, n] = -math.log1p(math.sqrt(tilt) / 0.1)  # log_tilt
-        out[3, n] = -math.log1p(abs(yaw) / 0.02)  # log_yaw
+        out[1, n] = -_share(math.sqrt(position), 0.15)  # position
+        out[2, n] = -_share(math.sqrt(tilt), 0.5)  # tilt
+        out[3, n] = -_share(abs(yaw), 0.1)  # yaw
         out[4, n] = -velocity  # velocity
         out[5, n] = -body_rate  # body_rate
         out[6, n] = -jolt  # smoothness

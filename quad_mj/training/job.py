@@ -75,7 +75,7 @@ def _finish(run: Run, monitor: Monitor) -> None:
     run.write_flight(flight := benchmark.record(controller, conditions))
     from quad_mj.analysis import figures  # so is matplotlib
 
-    figures.draw_run(run.path / "figures", agent.name, controller, flight, run.curve)
+    figures.draw_run(run.path / "figures", controller, {agent.name: flight}, run.curve)
     run.write_result("done", steps, seconds, metrics=metrics, validation_cost=cost, **more)
 
 
@@ -88,7 +88,8 @@ def law_to_learn(run: Run, conditions: Conditions) -> Law:
         return laws.fixed_pid(task, airframe)
     if agent.start_gains == "middle" and task.name == "spiral":
         return laws.gain_law(task, airframe, np.sqrt(np.multiply(*laws.cascade_bounds(airframe))))
-    return laws.carried_over(task, airframe, rivals.tuned_pid(run).law)
+    tuned = rivals.tuned_pid(task, conditions, keep=run.tuned_pid, say=print)
+    return laws.carried_over(task, airframe, tuned.law)
 
 
 def _fixed_gains(run: Run, conditions: Conditions, monitor: Monitor) -> tuple[GainLaw, int]:

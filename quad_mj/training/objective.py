@@ -6,7 +6,7 @@ from quad_mj.analysis import rate_benchmark, spiral_benchmark
 from quad_mj.analysis.metrics import euler_angles
 from quad_mj.control.guidance import wrap
 from quad_mj.sim.simulator import Conditions
-from quad_mj.tasks import commands, missions
+from quad_mj.tasks import commands, missions, scaling
 from quad_mj.tasks.rig import Pilot, fly
 
 DEFAULT_CHATTER_BUDGET = 0.02
@@ -49,7 +49,7 @@ def _rate_costs(
     Only the start of each of the pulse's three phases is flown; its last third stands for the rest.
     """
     airframe = conditions.airframe
-    third = round(0.8 * commands.step_ticks(airframe))
+    third = round(80 * scaling.slowness(airframe))
     phase, timing = 3 * third, commands.pulse_ticks(airframe)
     weights = np.ones((3, phase))
     weights[:, -third:] += np.maximum(np.diff([0, *timing]) - phase, 0)[:, None] / third
@@ -72,7 +72,7 @@ def _rate_costs(
 def _spiral_costs(
     pilot: Pilot, conditions: Conditions, rng: np.random.Generator, flights: int, rivals: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """The geometric mean of the position error, raised by yaw errors and by crashes.
+    """The geometric mean of the position error, raised by yaw error, overshoot and crashes.
 
     A window that follows the path counts its RMS error, and a stop the error of its last second.
     """
@@ -83,7 +83,9 @@ def _spiral_costs(
     squares = np.square(flight["pos"] - flight["ref_pos"]).sum(axis=2)
     is_stop = np.array([window.start_s >= window.stop_s for window in windows] * rivals)
     error = np.sqrt(np.where(is_stop, squares[-len(squares) // 5 :].mean(0), squares.mean(0)))
-    yaw = np.abs(wrap(euler_angles(flight["quat"])[..., 2] - rig.ref_yaw)).mean(axis=0)
-    cost = np.log(error + np.where(is_stop, 0.05, 0.005)) + 0.5 * np.log1p(yaw / 0.02)
+    yaw = wrap(euler_angles(flight["quat"])[..., 2] - rig.ref_yaw)
+    overshoot = np.where(np.abs(yaw[0]) > 0.1, (-yaw * np.sign(yaw[0])).max(axis=0).clip(0), 0)
+    cost = np.log(error + np.where(is_stop, 0.05, 0.005))
+    cost += 0.5 * np.log1p((np.abs(yaw).mean(axis=0) + 2 * overshoot) / 0.02)
     cost = np.exp(np.where(rig.crashed, 20, cost).reshape(rivals, flights).mean(axis=1))
     return cost, np.median(error.reshape(rivals, flights), axis=1), int(rig.end.sum())

@@ -15,7 +15,7 @@ from quad_mj.settings import Imu, TunedPid, World
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks import laws, scaling
-from quad_mj.tasks.commands import pulses, step_ticks
+from quad_mj.tasks.commands import pulses
 from quad_mj.tasks.rig import fly
 from quad_mj.training.objective import costs
 
@@ -38,7 +38,7 @@ def tune(
     start = np.log(_first_guess(task, airframe))
     search = CMA(start, sigma=0.5, seed=seed, population_size=settings.population)
     if task.name == "rate":  # a slow craft's flights are longer, and it needs as many
-        steps = round(steps * step_ticks(airframe) / 100)
+        steps = round(steps * scaling.slowness(airframe))
     while spent < steps:
         points = np.array([search.ask() for _ in range(settings.population)])
         rivals = Controller(_law(task, airframe, points.repeat(settings.flights, 0)))

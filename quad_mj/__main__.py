@@ -1,0 +1,5 @@
+import sys
+
+from quad_mj.commands.main import main
+
+sys.exit(main())

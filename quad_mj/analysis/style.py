@@ -1,0 +1,89 @@
+"""One look for every figure: column width, readable type, and a colour-blind-safe palette."""
+
+import logging
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from quad_mj import files
+
+COLUMN, PAGE = 3.5, 7.2  # widths in inches
+AXES = ("roll", "pitch", "yaw")
+# Okabe and Ito's palette.
+AGENT_COLOURS = {
+    "ppo_penalty": "#0072B2",
+    "sac": "#E69F00",
+    "ddpg_pid": "#009E73",
+    "pid_tuned": "#D55E00",
+    "pid": "#CC79A7",
+    "ppo_clip": "#56B4E9",
+    "pid_zn": "#777777",
+}
+PALETTE = list(AGENT_COLOURS.values())
+RC: dict[str, Any] = {
+    **{"font.size": 8, "axes.titlesize": 8, "legend.fontsize": 7, "legend.frameon": False},
+    **{"lines.linewidth": 1.0, "axes.spines.top": False, "axes.spines.right": False},
+    **{"axes.grid": True, "grid.alpha": 0.25, "grid.linewidth": 0.5, "axes.xmargin": 0.01},
+    **{"savefig.dpi": 170, "pdf.fonttype": 42, "svg.hashsalt": "quad_mj"},
+    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "text.parse_math": False,  # a $ in a name is a dollar sign
+    "axes.formatter.use_mathtext": False,
+}
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+
+
+def styled() -> Any:
+    """A context, or a decorator, within which figures get this look."""
+    return matplotlib.rc_context(RC)
+
+
+def colours(labels: Iterable[str]) -> dict[str, str]:
+    """An agent keeps its own colour; other labels take those that are left."""
+    labels = list(labels)
+    spare = [colour for agent, colour in AGENT_COLOURS.items() if agent not in labels] or ["black"]
+    others = [label for label in labels if label not in AGENT_COLOURS]
+    taken = {label: spare[index % len(spare)] for index, label in enumerate(others)}
+    return {label: (AGENT_COLOURS | taken)[label] for label in labels}
+
+
+def grid(
+    rows: int = 1, columns: int = 1, width: float = COLUMN, height: float = 1.5, **sharing: Any
+) -> tuple[Figure, Any]:
+    """A figure and its (rows, columns) axes, each `height` inches tall."""
+    figure = Figure((width, 0.6 + rows * height), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
+
+
+def legend(figure: Figure, axes: Any, columns: int = 4) -> None:
+    """The labels of `axes`, above the figure."""
+    handles = [line for line in axes.lines if not line.get_label().startswith("_child")]
+    labels = [" " + line.get_label() for line in handles]  # matplotlib hides a leading _
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns, handletextpad=0.3)
+
+
+def log_scale(axis: Any) -> None:
+    """Plain numbers on a log axis, since maths in text is off."""
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+    low, high = sorted(axis.get_view_interval())
+    subs = (1,) if high > 300 * low else (1, 2, 5) if high > 4 * low else range(1, 10)
+    axis.set_major_locator(matplotlib.ticker.LogLocator(subs=tuple(subs)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(matplotlib.ticker.NullFormatter())
+
+
+def save(figure: Figure, stem: Path, formats: Sequence[str] = ("png",)) -> None:
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    for suffix in formats:
+        with files.atomic(stem.with_name(f"{stem.name}.{suffix}")) as file:
+            render(figure, file, suffix)
+
+
+def render(figure: Figure, file: Any, suffix: str) -> None:
+    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+    with styled(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script the font lacks
+        figure.savefig(file, format=suffix, metadata=undated.get(suffix))

@@ -1,0 +1,127 @@
+"""One table, for the terminal, CSV, Markdown and LaTeX. Text in a cell stays text in each."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import rich.box
+import rich.table
+from rich.text import Text
+
+from quad_mj import files
+
+# The metrics that tables show, with their headings.
+HEADINGS = {
+    "rate": {
+        "rise_ms": "rise (ms)",
+        "settling_ms": "settling (ms)",
+        "overshoot_pct": "overshoot (%)",
+        "steady_state_pct": "steady (%)",
+        "mae_deg_s": "MAE (deg/s)",
+        "throttle": "throttle",
+        "idle_throttle": "idle throttle",
+        "chatter": "chatter",
+        "settling_failures": "never settled",
+    },
+    "spiral": {
+        "rmse_m": "RMSE (m)",
+        "rmse_disturbed_m": "disturbed (m)",
+        "rmse_unseen_m": "unseen (m)",
+        "crashes": "unseen crashes",
+        "yaw_rise_s": "yaw rise (s)",
+        "yaw_overshoot_pct": "yaw overshoot (%)",
+        "yaw_steady_state_rad": "yaw steady (rad)",
+        "hover_error_m": "hover error (m)",
+        "hover_thrust_n": "hover thrust (N)",
+    },
+}
+
+_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
+    **{"*": "{*}", "\n": " ", "²": r"\textsuperscript{2}", "×": r"\texttimes{}", "–": "--"},
+}
+
+
+def number(value: float | None, key: str = "") -> str:
+    """Three significant digits. A metric with no value belongs to a flight that crashed."""
+    if value is None:
+        return "crash"
+    if key == "hover_thrust_n":
+        return f"{value:.2f}"
+    if isinstance(value, int) or value == 0 or abs(value) >= 100:
+        return f"{value:.0f}"
+    return f"{value:#.3g}" if abs(value) >= 0.001 else f"{value:.5f}"
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+    @classmethod
+    def of_metrics(
+        cls, title: str, headings: Mapping[str, str], rows: Mapping[str, Mapping[str, Any]]
+    ) -> "Table":
+        cells = [
+            [label, *(number(row[key], key) if key in row else "" for key in headings)]
+            for label, row in rows.items()
+        ]
+        return cls(title, ["", *headings.values()], cells)
+
+    def transposed(self) -> "Table":
+        header, *rows = zip(self.header, *self.rows, strict=True)
+        return Table(self.title, header, rows)
+
+    def __rich__(self) -> rich.table.Table:
+        table = rich.table.Table(title=Text(self.title), title_justify="left", box=rich.box.SIMPLE)
+        for index, heading in enumerate(self.header):
+            table.add_column(Text(heading), justify="right" if index else "left", overflow="fold")
+        for row in self.rows:
+            table.add_row(*(Text(str(cell)) for cell in row))
+        return table
+
+    def csv(self) -> str:
+        text = io.StringIO()
+        rows = ([_defused(cell) for cell in row] for row in (self.header, *self.rows))
+        csv.writer(text, lineterminator="\n").writerows(rows)
+        return text.getvalue()
+
+    def markdown(self) -> str:
+        def line(cells: Sequence[Any]) -> str:
+            escaped = (re.sub(r"([\\|<*`&$]|\b_|_\b)", r"\\\1", str(cell)) for cell in cells)
+            return f"| {' | '.join(escaped)} |\n"
+
+        rule = "|---" + "|--:" * (len(self.header) - 1) + "|\n"
+        return line(self.header) + rule + "".join(map(line, self.rows))
+
+    def latex(self) -> str:
+        """A `tabular`; it needs the booktabs package."""
+
+        def line(cells: Sequence[Any]) -> str:
+            return " & ".join(_latex(str(cell)) for cell in cells) + " \\\\\n"
+
+        columns = "l" + "r" * (len(self.header) - 1)
+        body = line(self.header) + "\\midrule\n" + "".join(map(line, self.rows))
+        opening = f"% {_latex(self.title)}\n\\begin{{tabular}}{{{columns}}}\n\\toprule\n"
+        return f"{opening}{body}\\bottomrule\n\\end{{tabular}}\n"
+
+    def save(self, stem: Path) -> None:
+        for suffix, text in ((".csv", self.csv()), (".md", self.markdown()), (".tex", self.latex())):
+            files.write_text(stem.with_name(stem.name + suffix), text)
+
+
+def _latex(text: str) -> str:
+    return "".join(_LATEX.get(char, char) for char in unicodedata.normalize("NFC", text))
+
+
+def _defused(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(cell, str) and re.match(r"\s*[=+@-]|[\t\r]", cell)
+    return f"'{cell}" if is_formula and not re.fullmatch(r"-[\d.]+", cell) else cell

@@ -1,0 +1,126 @@
+"""The `quad-mj` command. Each subcommand's module is imported only when it runs."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from quad_mj.errors import Interrupted, QuadError
+
+TRAIN_HELP = """\
+keys:
+  task=rate|spiral       agent=ppo_penalty|ppo_clip|sac|ddpg_pid|pid|pid_zn|pid_tuned
+  reward=tuned|paper     reward.<term>=WEIGHT
+  world=perfect|robust   airframe=racer|cruiser|nf1|crazyflie   airframe.mjcf=FILE
+  experiment=robust|flight|paper_ppo|paper_sac|paper_ddpg|search_rewards
+  seed=N   steps=N   threads=N   device=cpu|cuda   hydra.run.dir=DIR   hydra.sweep.dir=DIR
+
+examples:
+  quad-mj train task=spiral agent=ddpg_pid
+  quad-mj train -m reward.oscillation=0,0.1,1 seed=0,1,2"""
+
+EVAL_HELP = """\
+keys:
+  airframe=NAME   airframe.mjcf=FILE   world=NAME   world.<key>=X   imu.<key>=X   threads=N
+  setpoints=FILE     replay a flight log; with throttle=pilot, on the log's own throttle
+  inner=CONTROLLER   a rate controller in place of the cascade's attitude PD"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise QuadError(f"{message} (see {self.prog} --help)")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser("quad-mj", description="Learn quadrotor flight controllers in MuJoCo.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, epilog: str | None = None) -> Any:
+        raw = argparse.RawDescriptionHelpFormatter
+        return commands.add_parser(
+            name, help=summary, description=summary, epilog=epilog, formatter_class=raw
+        ).add_argument
+
+    controller = {"metavar": "CONTROLLER", "help": "a run folder, or a name like rate/ppo_penalty"}
+    overrides = {"nargs": "*", "metavar": "key=value"}
+    out = {"type": Path, "metavar": "DIR", "help": "a new or empty folder; by default in outputs/"}
+    force = {"action": "store_true", "help": "overwrite what is there"}
+
+    add = command("train", "train or tune a controller, and benchmark it", TRAIN_HELP)
+    add("overrides", **overrides)
+    add("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
+    add("--cfg", nargs="?", const="job", choices=["job", "hydra", "all"], help="print the config")
+
+    add = command("resume", "finish an interrupted run or sweep")
+    add("folder", type=Path, metavar="RUN")
+
+    add = command("repeat", "train a run again from what its folder holds")
+    add("controller", **controller)
+    add("--out", **out)
+
+    add = command("eval", "benchmark a controller, under other conditions if asked", EVAL_HELP)
+    add("controller", **controller)
+    add("overrides", **overrides)
+    add("--out", **out)
+    add("--degrade", action="store_true", help="step through each disturbance, and plot the cost")
+    add("--beside", action="append", default=[], metavar="CONTROLLER", help="measure this one too")
+
+    add = command("report", "compare runs and sweeps")
+    add("folders", nargs="+", type=Path, metavar="DIR")
+    add("--out", type=Path, metavar="DIR", help="by default the sweep's own folder, or in outputs/")
+
+    add = command("paper", "make every table and figure of both studies")
+    add("--out", type=Path, metavar="DIR", help="run it again with the same folder to resume")
+    add("--quick", action="store_true", help="redraw from the committed data; train nothing")
+
+    add = command("view", "watch flights in MuJoCo's viewer, or write a video")
+    add("controllers", nargs="+", **controller)
+    add("--live", action="store_true", help="fly in real time, so that you can shove the craft")
+    add("--video", type=Path, metavar="FILE", help="write an MP4 or a GIF; needs no display")
+    add("--speed", type=float, metavar="X", help="of playback; 1 is real time")
+    add("--span", type=float, nargs=2, metavar=("FROM", "TO"), help="seconds of the flight to show")
+    add("--size", type=int, nargs=2, metavar=("WIDTH", "HEIGHT"), help="of the video, in pixels")
+    add("--force", **force)
+
+    add = command("export", "write a controller for firmware or another runtime")
+    add("controller", **controller)
+    add("--format", required=True, choices=["c", "onnx", "mjcf"])
+    add("--layout", choices=["betaflight", "px4"], help="use this firmware's axes and motor order")
+    add("--out", type=Path, metavar="DIR", help="by default a new folder in outputs/")
+    add("--force", **force)
+
+    add = command("airframe", "make an MJCF from data-sheet numbers")
+    add("sheet", type=Path, metavar="SHEET.yaml")
+    add("--out", type=Path, metavar="FILE.xml", help="without it, only print the figures")
+    add("--force", **force)
+    return parser
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    if rest and ("overrides" not in arguments or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:  # argparse stops collecting them at the first flag
+        arguments.overrides += rest
+    return arguments
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on MuJoCo's cores
+    try:
+        options = vars(_parse(argv))
+        name = {"eval": "evaluate"}.get(command := options.pop("command"), command)
+        importlib.import_module(f"quad_mj.commands.{name}").run(**options)
+    except Interrupted as stop:
+        print(stop, file=sys.stderr)
+        return 130
+    except KeyboardInterrupt:
+        return 130
+    except (QuadError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 0

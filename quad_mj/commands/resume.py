@@ -1,0 +1,20 @@
+"""`quad-mj resume`."""
+
+from pathlib import Path
+
+from quad_mj.errors import QuadError
+from quad_mj.runs import Run
+
+
+def run(folder: Path) -> None:
+    runs = list(Run.under(folder))
+    if not runs:
+        raise QuadError(f"{folder} holds no run")
+    if runs == [Run(folder)]:
+        from quad_mj.commands.single import finish_and_show
+
+        finish_and_show(runs[0])
+    else:
+        from quad_mj.commands import sweep
+
+        sweep.resume(folder, runs)

@@ -1,0 +1,1 @@
+"""Controllers and airframes, for firmware and other runtimes."""

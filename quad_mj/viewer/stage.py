@@ -1,0 +1,149 @@
+"""The scene with its crafts, and what is drawn over it. It needs no OpenGL."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from quad_mj.export.stock_mjcf import without_plugin
+from quad_mj.files import ASSETS
+from quad_mj.sim import mjcf as airframes
+
+# Okabe and Ito's colours that stand out on a dark ground.
+COLOURS = {
+    "blue": (0.34, 0.71, 0.91),
+    "orange": (0.9, 0.62, 0.0),
+    "green": (0.0, 0.75, 0.55),
+    "pink": (0.86, 0.5, 0.7),
+    "yellow": (0.94, 0.89, 0.26),
+    "red": (0.9, 0.35, 0.05),
+}
+SEGMENTS = 300  # in a trail or a path
+NOSE = 1.8  # in arms: on the rate rig, trails follow this point ahead of the craft
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One craft at one time. `path` and `trail` are (k, 3), for its position or else its nose."""
+
+    signals: Mapping[str, np.ndarray]
+    path: np.ndarray
+    trail: np.ndarray
+
+
+class Stage:
+    def __init__(self, crafts: Mapping[str, str], task: str, lowest: float = 0.0) -> None:
+        """`crafts` are MJCFs by label; the floor lies under the height `lowest`."""
+        self.labels, self.task = list(crafts), task
+        self.airframes = [airframes.describe(mjcf) for mjcf in crafts.values()]
+        self.arm = max(np.linalg.norm(frame.rotor_pos, axis=1).max() for frame in self.airframes)
+        self.colours = list(COLOURS.values())[: len(crafts)]
+        places = np.arange(len(crafts)) - (len(crafts) - 1) / 2
+        self.stands = np.outer(places, [0, 4.2 * self.arm * (task == "rate"), 0])
+
+        scene = mujoco.MjSpec.from_file(str(ASSETS / "scene.xml"))
+        scene.geom("floor").pos = (0, 0, lowest - 4 * self.arm)
+        scene.stat.extent = 10 * self.arm
+        for index, (mjcf, colour) in enumerate(zip(crafts.values(), self.colours, strict=True)):
+            craft = airframes.parse(without_plugin(mjcf))
+            for geom in (geom for geom in craft.geoms if 0 < geom.rgba[3] < 1):  # the propellers
+                is_front = geom.pos[0] > 0
+                geom.rgba = (*colour, 0.8) if is_front else (*np.multiply(colour, 0.55), 0.6)
+            for key in list(craft.keys):
+                craft.delete(key)
+            scene.worldbody.add_frame().attach_body(craft.joints[0].parent, f"{index}/", "")
+        scene.option.disableflags = int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+        self.model = scene.compile()
+        self.data = mujoco.MjData(self.model)
+        self.bodies = self.model.jnt_bodyid
+        self.moments: Sequence[Moment] = ()
+
+    def show(self, moments: Sequence[Moment]) -> None:
+        self.moments = moments
+        for qpos, body, stand, moment in zip(
+            self.data.qpos.reshape(-1, 7), self.bodies, self.stands, moments, strict=True
+        ):
+            qpos[3:] = moment.signals["quat"]
+            qpos[:3] = moment.signals["pos"] + stand - rotated(self.model.body_ipos[body], qpos[3:])
+        # The spring that the mouse pulls with is scaled by inertia and damped by velocity.
+        for qvel, moment in zip(self.data.qvel.reshape(-1, 6), moments, strict=True):
+            qvel[:3], qvel[3:] = moment.signals.get("vel", 0), moment.signals["rate"]
+        mujoco.mj_forward(self.model, self.data)
+
+    def frame_camera(self, camera: mujoco.MjvCamera, following: bool = True) -> None:
+        """Close to the first craft, or far enough for its whole path."""
+        camera.type, camera.elevation = mujoco.mjtCamera.mjCAMERA_FREE, -22
+        camera.azimuth = 160 if self.task == "rate" else 120
+        camera.lookat[:] = 0
+        if self.task == "rate":
+            camera.distance = self.arm * (4.5 + 2.2 * len(self.labels))
+        elif following:
+            camera.distance = 13 * self.arm
+            self.follow(camera)
+        else:
+            path = self.moments[0].path
+            camera.lookat[:] = (path.min(axis=0) + path.max(axis=0)) / 2
+            camera.distance = max(1.4 * np.ptp(path, axis=0).max(), 13 * self.arm)
+
+    def follow(self, camera: mujoco.MjvCamera) -> None:
+        camera.lookat[:] = self.moments[0].signals["pos"]
+
+    def decorate(self, scene: mujoco.MjvScene) -> None:
+        """Add the reference's path, each craft's trail, and an arrow for each rotor's thrust."""
+        width = self.arm * (0.012 if self.task == "rate" else 0.035)
+        for index, moment in enumerate(self.moments):
+            stand, colour, signals = self.stands[index], self.colours[index], moment.signals
+            if index == 0 or self.task == "rate":
+                _line(scene, moment.path + stand, 0.5 * width, (1, 1, 1, 1))
+            _line(scene, moment.trail + stand, width, (*colour, 1))
+            frame = self.airframes[index]
+            for place, share in zip(frame.rotor_pos, signals["thrust"] / frame.wrench[0], strict=True):
+                foot = signals["pos"] + stand + rotated(place, signals["quat"])
+                tip = foot + rotated(np.array([0, 0, 4 * self.arm * share + 1e-4]), signals["quat"])
+                _connect(scene, mujoco.mjtGeom.mjGEOM_ARROW, foot, tip, 0.045 * self.arm, (*colour, 1))
+        if self.task == "spiral":
+            goal = self.moments[0].signals["ref_pos"]
+            _connect(scene, mujoco.mjtGeom.mjGEOM_CAPSULE, goal, goal + 1e-4, 3 * width, (1, 1, 1, 1))
+
+    def captions(self, time: float) -> dict[str, str]:
+        first = self.moments[0].signals
+        if self.task == "rate":
+            wanted = " ".join(f"{rate:+.0f}" for rate in np.degrees(first["setpoint"])) + " deg/s"
+        else:
+            wanted = " ".join(f"{place:+.2f}" for place in first["ref_pos"]) + " m"
+        lines = {"time": f"{time:.3f} s", "setpoint": wanted}
+        for label, colour, moment in zip(self.labels, COLOURS, self.moments, strict=False):
+            name = f"{label} ({colour})" if len(self.labels) > 1 else label
+            lines[name] = f"error {self._error(moment.signals)}"
+        return lines
+
+    def _error(self, signals: Mapping[str, np.ndarray]) -> str:
+        if self.task == "rate":
+            error = signals["rate"] + signals["gyro_bias"] - signals["setpoint"]
+            return f"{np.degrees(np.linalg.norm(error)):.1f} deg/s"
+        distance = np.linalg.norm(signals["pos"] - signals["ref_pos"])
+        return f"{distance:.3f} m" + ", crashed" * bool(signals["crashed"])
+
+
+def rotated(vector: np.ndarray, quat: np.ndarray) -> np.ndarray:
+    """By one wxyz quaternion, or by each of many."""
+    turned = np.cross(quat[..., 1:], vector)
+    return vector + 2 * (quat[..., :1] * turned + np.cross(quat[..., 1:], turned))
+
+
+def _line(scene: mujoco.MjvScene, points: np.ndarray, width: float, rgba: Any) -> None:
+    if len(points) > SEGMENTS:
+        points = np.vstack([points[:: len(points) // SEGMENTS + 1], points[-1]])
+    for index in np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > 1e-6):
+        _connect(scene, mujoco.mjtGeom.mjGEOM_CYLINDER, points[index], points[index + 1], width, rgba)
+
+
+def _connect(scene: Any, kind: Any, start: np.ndarray, end: np.ndarray, width: float, rgba: Any) -> None:
+    if scene.ngeom < scene.maxgeom:
+        geom, colour = scene.geoms[scene.ngeom], np.array(rgba, np.float32)
+        mujoco.mjv_initGeom(geom, kind, np.zeros(3), np.zeros(3), np.eye(3).ravel(), colour)
+        mujoco.mjv_connector(geom, kind, width, start, end)
+        geom.emission = 0.4
+        scene.ngeom += 1
