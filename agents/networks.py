@@ -6,6 +6,7 @@ out. The tests check it against autograd.
 
 import math
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -91,6 +92,10 @@ class Mlp:
 _relu_backward = torch.ops.aten.threshold_backward.grad_input
 
 
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
+_ADAM |= {"amsgrad": False, "maximize": False}
+
+
 class Sgd:
     """Steps `parameters` against `gradient`. Importing `torch.optim`'s compiler takes a second."""
 
@@ -108,17 +113,13 @@ class Adam(Sgd):
     def __init__(self, parameters: Tensor, gradient: Tensor) -> None:
         super().__init__(parameters, gradient)
         self.mean, self.square = torch.zeros_like(parameters), torch.zeros_like(parameters)
-        self.steps = np.zeros((), np.int64)
+        self.steps = torch.zeros((), device=parameters.device)
+        self._lists = [parameters], [gradient], [self.mean], [self.square], [], [self.steps]
 
     def step(self, lr: float) -> None:
         self.steps += 1
-        steps = int(self.steps)
-        self.mean.lerp_(self.gradient, 0.1)
-        self.square.mul_(0.999).addcmul_(self.gradient, self.gradient, value=0.001)
-        unbias = math.sqrt(1 - 0.999**steps)
-        size = self.square.sqrt().add_(1e-8 * unbias)
-        self.parameters.addcdiv_(self.mean, size, value=-lr * unbias / (1 - 0.9**steps))
-        if steps % 100 == 0:  # a dead unit's moments decay into denormals, which are slow
+        torch._fused_adam_(*self._lists, lr=lr, **_ADAM)  # what torch.optim.Adam(fused=True) calls
+        if self.steps.item() % 100 == 0:  # a dead unit's moments decay into slow denormals
             for moment in (self.mean, self.square):
                 moment.masked_fill_(moment.abs() < 1e-30, 0)
 

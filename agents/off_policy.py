@@ -34,14 +34,16 @@ class OffPolicyLearner(Learner):
         self.replay = Replay(
             capacity, env.num_envs, self.features, self.actions, settings.n_step, settings.gamma
         )
-        self.counters["updates"] = 0
-        self._miss = torch.zeros(1)
+        self.counters |= {"updates": 0, "owed": 0.0, "value_loss": 0.0}
 
     def iterate(self) -> None:
         with torch.inference_mode():
             self._collect()
             if self.steps >= self.settings.warmup and len(self.replay):
-                for _ in range(self.settings.updates):
+                due, self.counters["owed"] = divmod(
+                    self.counters["owed"] + self.settings.updates, 1
+                )
+                for _ in range(int(due)):
                     self.update(*self.replay.sample(self.settings.batch, self.rng, self.device))
                     self.counters["updates"] += 1
 
@@ -54,14 +56,14 @@ class OffPolicyLearner(Learner):
         """One gradient step on a sample of the buffer."""
 
     def statistics(self) -> dict[str, float]:
-        return {"value_loss": self._miss.square().mean().item()}
+        return {"value_loss": self.counters["value_loss"]}
 
     def state(self) -> dict[str, object]:
         return super().state() | {
             "actor": self.actor_optimizer.state(),
             "critic": self.critic_optimizer.state(),
             "target_critic": self.target_critic.parameters,
-            "replay": self.replay.state(),
+            "replay": self.replay.state(with_rows=self.steps < self.budget),
         }
 
     def _collect(self) -> None:
@@ -92,7 +94,8 @@ class OffPolicyLearner(Learner):
         return bool(self.counters["updates"] > self.settings.critic_warmup)
 
     def _fit_critic(self, inputs: Tensor, target: Tensor) -> None:
-        self._miss = self.critic(inputs).sub_(target)
-        self.critic.backward(self._miss * (2 / len(inputs)))
+        miss = self.critic(inputs).sub_(target)
+        self.counters["value_loss"] = float(miss.norm()) ** 2 / miss.numel()
+        self.critic.backward(miss.mul_(2 / len(inputs)))
         self.critic_optimizer.step(self.settings.critic_lr * self._pace)
         self.target_critic.parameters.lerp_(self.critic.parameters, self.settings.tau)

@@ -1,6 +1,10 @@
 """PPO on rl-games, with an adaptive KL penalty or with rl-games' own clipped loss."""
 
+import copy
 import math
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +16,10 @@ from quad_mj.agents.networks import Adam, Mlp, Sgd
 from quad_mj.agents.rl_games_base import QuietA2CAgent
 from quad_mj.settings import Ppo
 
+ACTOR_NEEDS = ["obs", "actions", "mu", "old_logp_actions", "advantages"]
+CRITIC_NEEDS = ["obs", "returns"]
 KL_BAND = 1.5  # β stays put while the KL is within this factor of its target
+SMALL_OBSERVATION = 0.1
 BETA_RANGE = (1e-3, 1e3)
 
 
@@ -42,10 +49,13 @@ class PpoLearner(Learner, QuietA2CAgent):
     squash = False
     device = None  # rl-games makes this a read-only property
 
-    def __init__(self, env: VectorEnv, settings: Ppo, budget: int, seed: int, device: str) -> None:
+    def __init__(
+        self, env: VectorEnv, settings: Ppo, budget: int, seed: int, device: str, threads: int = 1
+    ) -> None:
         Learner.__init__(self, env, budget, seed, device)
         QuietA2CAgent.__init__(self, env, settings, budget, device)
         self.settings = settings
+        self.helper = ThreadPoolExecutor(1) if threads > 1 else None
         outputs = self.actions // self.parts
         self.actor = self._make_actor(settings.actor, settings.actor_bias, extra=outputs)
         self.actor.extra.fill_(math.log(settings.initial_std))
@@ -62,13 +72,13 @@ class PpoLearner(Learner, QuietA2CAgent):
         self.last_lr, _ = self.scheduler.update(settings.lr, 0, 0, self.steps, 0)
         self.old_std = self.actor.extra.repeat(self.parts).exp()
         self.prepare_dataset(self.play_steps())
-        used = ("obs", "actions", "mu", "old_logp_actions", "advantages", "returns")
-        samples = {name: self.dataset.values_dict[name] for name in used}
-        for _ in range(settings.epochs):
-            order = torch.as_tensor(self.rng.permutation(self.batch_size), device=self.device)
-            self.dataset.update_values_dict({k: v.index_select(0, order) for k, v in samples.items()})
-            results = [self.calc_gradients(self.dataset[i]) for i in range(len(self.dataset))]
-        counters["kl"], counters["value_loss"] = np.mean(results, axis=0).tolist()
+        samples = self.dataset.values_dict
+        orders = [self.rng.permutation(self.batch_size) for _ in range(settings.epochs)]
+        # The two networks share nothing, so each can have a core. The result is the same.
+        fit_critic = partial(self._passes, self.fit_critic, samples, CRITIC_NEEDS, orders)
+        critic = self.helper.submit(fit_critic).result if self.helper else fit_critic
+        counters["kl"] = self._passes(self.calc_gradients, samples, ACTOR_NEEDS, orders)
+        counters["value_loss"] = critic()
         counters["beta"] = adapted_beta(
             counters["beta"], counters["kl"], settings.kl_target, settings.beta_factor
         )
@@ -107,22 +117,26 @@ class PpoLearner(Learner, QuietA2CAgent):
             **{"actions": actions, "mus": mean, "sigmas": self.old_std, "dones": over},
         }
 
-    def calc_gradients(self, batch: dict[str, Tensor]) -> tuple[float, float]:
-        """One step on a minibatch. Returns its KL from the rollout's policy, and the value loss."""
+    def calc_gradients(self, batch: dict[str, Tensor]) -> float:
+        """One step of the actor on a minibatch. Returns its KL from the rollout's policy."""
         mean = self._mean(batch["obs"]).requires_grad_()
         log_std = self.actor.extra.clone().requires_grad_()
-        loss, kl = self.policy_loss(batch, mean, log_std.repeat(self.parts))
+        loss, kl = self.policy_loss(batch, mean, torch.cat([log_std] * self.parts))
+        if self.settings.gain_penalty:
+            # Exploration noise hides the limit cycles of a high gain from the reward.
+            size = batch["obs"].square().sum(1) + SMALL_OBSERVATION**2
+            loss = loss + self.settings.gain_penalty * (mean.square().sum(1) / size).mean()
         mean_gradient, log_std_gradient = torch.autograd.grad(loss, (mean, log_std))
         self.actor.backward(mean_gradient.reshape(1, -1, len(log_std)))
         self.actor.extra_gradient.copy_(log_std_gradient)
+        self._step(self.optimizers[0])
+        return kl.item()
 
-        miss = self.critic(batch["obs"]) - batch["returns"]
-        self.critic.backward(miss * (2 / len(mean)))
-        for optimizer in self.optimizers:
-            if (norm := float(optimizer.gradient.norm())) > self.grad_norm:
-                optimizer.gradient *= self.grad_norm / norm
-            optimizer.step(self.last_lr)
-        return kl.item(), miss.square().mean().item()
+    def fit_critic(self, batch: dict[str, Tensor]) -> float:
+        miss = self.critic(batch["obs"]).sub_(batch["returns"])
+        self.critic.backward(miss * (2 / miss.numel()))
+        self._step(self.optimizers[1])
+        return miss.square().mean().item()
 
     def policy_loss(
         self, batch: dict[str, Tensor], mean: Tensor, log_std: Tensor
@@ -142,6 +156,23 @@ class PpoLearner(Learner, QuietA2CAgent):
         actor, critic = (optimizer.state() for optimizer in self.optimizers)
         scale = dict(self.value_mean_std.state_dict())
         return super().state() | {"actor": actor, "critic": critic, "value_scale": scale}
+
+    def _passes(
+        self, step: Any, samples: dict[str, Tensor], needs: list[str], orders: list[np.ndarray]
+    ) -> float:
+        """`step` on every minibatch of every epoch. Returns the last epoch's mean result."""
+        dataset = copy.copy(self.dataset)
+        for order in (torch.as_tensor(order, device=self.device) for order in orders):
+            dataset.update_values_dict(
+                {name: samples[name].index_select(0, order) for name in needs}
+            )
+            results = [step(dataset[index]) for index in range(len(dataset))]
+        return float(np.mean(results))
+
+    def _step(self, optimizer: Sgd) -> None:
+        if (norm := float(optimizer.gradient.norm())) > self.grad_norm:
+            optimizer.gradient *= self.grad_norm / norm
+        optimizer.step(self.last_lr)
 
     def _mean(self, observation: Tensor) -> Tensor:
         return self.actor(self._by_part(observation)).view(-1, self.actions)

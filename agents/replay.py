@@ -51,8 +51,11 @@ class Replay:
 
     def sample(self, count: int, rng: np.random.Generator, device: str) -> tuple[Tensor, ...]:
         """Observation and action side by side, the next observation, the return, the discount."""
-        rows = torch.as_tensor(self.rows.take(rng.integers(len(self), size=count), 0), device=device)
+        rows = torch.as_tensor(
+            self.rows.take(rng.integers(len(self), size=count), 0), device=device
+        )
         return rows.split([self._inputs, self.features, 1, 1], dim=1)  # type: ignore[no-any-return]
 
-    def state(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in ("rows", "pending", "open", "counters")}
+    def state(self, with_rows: bool) -> dict[str, object]:
+        rows = self.rows[: len(self) * with_rows]
+        return {"rows": rows, "pending": self.pending, "open": self.open, "counters": self.counters}

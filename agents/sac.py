@@ -59,7 +59,9 @@ class SacLearner(OffPolicyLearner):
         self.actor_optimizer.step(self.settings.actor_lr * self._pace)
 
         entropy = -log_prob[:n].mean().item()
-        self.temperature_optimizer.gradient[0] = entropy - self.settings.target_entropy * self.actions
+        self.temperature_optimizer.gradient[0] = (
+            entropy - self.settings.target_entropy * self.actions
+        )
         self.temperature_optimizer.step(self.settings.actor_lr * self._pace)
 
     def statistics(self) -> dict[str, float]:

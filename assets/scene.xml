@@ -10,9 +10,9 @@
   </visual>
 
   <asset>
-    <texture type="skybox" builtin="gradient" rgb1="0.27 0.4 0.58" rgb2="0.03 0.04 0.08" width="256" height="256"/>
-    <texture name="grid" type="2d" builtin="flat" mark="edge" rgb1="0.1 0.13 0.19" markrgb="0.3 0.37 0.48" width="128" height="128"/>
-    <material name="grid" texture="grid" texrepeat="2 2" texuniform="true" specular="0"/>
+    <texture type="skybox" builtin="gradient" rgb1="0.32 0.5 0.72" rgb2="0.05 0.07 0.12" width="256" height="256"/>
+    <texture name="grid" type="2d" builtin="checker" mark="edge" rgb1="0.1 0.14 0.21" rgb2="0.13 0.18 0.26" markrgb="0.3 0.37 0.48" width="256" height="256"/>
+    <material name="grid" texture="grid" texrepeat="1 1" texuniform="true" specular="0"/>
   </asset>
 
   <worldbody>

@@ -136,7 +136,9 @@ def output_folder(named: str | Path | None, label: str) -> Path:
 
 def read_preset(group: str, name: str, prefix: str = "") -> dict[str, Any]:
     """One option of a config group."""
-    options = {path.stem.removeprefix(prefix): path for path in CONF.glob(f"{group}/{prefix}*.yaml")}
+    options = {
+        path.stem.removeprefix(prefix): path for path in CONF.glob(f"{group}/{prefix}*.yaml")
+    }
     if name not in options:
         raise QuadError(f"there is no {group} {name}: choose from {', '.join(sorted(options))}")
     return dict(read_yaml(options[name]))

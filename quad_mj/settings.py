@@ -9,6 +9,7 @@ from quad_mj.errors import QuadError
 MAX_ENVS = 65_536
 MAX_BUFFER = 10_000_000
 
+
 Positive = Annotated[float, Field(gt=0)]
 Size = Annotated[float, Field(ge=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -20,6 +21,15 @@ Gains = tuple[Size, Size, Size]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_truth_is_no_number(cls, values: Any) -> Any:
+        for key, value in values.items() if isinstance(values, dict) else ():
+            field = cls.model_fields.get(key)
+            if isinstance(value, bool) and field and field.annotation is not bool:
+                raise ValueError(f"{key}={value}: it cannot be true or false")
+        return values
 
 
 class Imu(Section):
@@ -59,6 +69,7 @@ class RateTask(Section):
     commands: Literal["steps", "pulse", "pilot"]
     setpoint_std_deg_s: Annotated[float, Field(gt=0, le=2000)]
     observer_hz: Annotated[float, Field(gt=0, le=150)]
+    observer_delay_s: Annotated[float, Field(ge=0, le=0.1)]
 
 
 class SpiralTask(Section):
@@ -82,8 +93,9 @@ class RateReward(Section):
 class SpiralReward(Section):
     tracking: Size
     position: Size
-    tilt: Size
+    guidance: Size
     yaw: Size
+    yaw_overshoot: Size
     velocity: Size
     body_rate: Size
     smoothness: Size
@@ -95,7 +107,7 @@ class SpiralReward(Section):
 class Learner(Section):
     name: str
     action: Literal["motors", "gains"]
-    start_gains: Literal["pid_tuned", "pid", "middle"]
+    start_gains: Literal["pid_tuned", "pid"]
     envs: Annotated[int, Field(ge=1, le=MAX_ENVS)]
     gamma: Annotated[float, Field(gt=0, lt=1)]
     actor: Layers
@@ -120,6 +132,7 @@ class Ppo(Learner):
     beta: Positive
     beta_factor: Annotated[float, Field(gt=0, lt=1)]
     clip: Positive
+    gain_penalty: Size
 
     @model_validator(mode="after")
     def _rollout_fits(self) -> Self:
@@ -137,7 +150,7 @@ class OffPolicy(Learner):
     tau: Annotated[float, Field(gt=0, le=1)]
     buffer: Annotated[int, Field(ge=1, le=MAX_BUFFER)]
     batch: Annotated[int, Field(ge=1, le=65_536)]
-    updates: Count
+    updates: Annotated[float, Field(gt=0, le=1000)]
     n_step: Annotated[int, Field(ge=1, le=100)]
     warmup: Annotated[int, Field(ge=0)]
     critic_warmup: Annotated[int, Field(ge=0)]

@@ -16,10 +16,10 @@ tau: 0.02
 buffer: 300_000
 batch: 256
 updates: 1
-n_step: 4
+n_step: 8
 warmup: 5000
 critic_warmup: 3000
 
-noise: 0.2 # deviation of the Ornstein-Uhlenbeck noise
-noise_theta: 0.15 # the share of it that fades in a step
-action_decay: 0.1 # pulls the actor towards the starting gains
+noise: 0.3 # deviation of the Ornstein-Uhlenbeck noise
+noise_theta: 0.1 # the share of it that fades in a step
+action_decay: 0.3 # pulls the actor towards the starting gains

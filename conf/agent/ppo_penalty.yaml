@@ -1,7 +1,7 @@
 name: ppo_penalty
 kind: ppo
 action: motors # or gains
-start_gains: pid_tuned # what an action of zero means for gains: pid_tuned, pid or middle
+start_gains: pid_tuned # what an action of zero means for gains: pid_tuned or pid
 envs: 512
 gamma: 0.96 # per step, on the task's stock airframe
 actor: [32, 32]
@@ -23,3 +23,4 @@ kl_target: 0.03
 beta: 1.0 # the KL penalty at the start
 beta_factor: 0.7 # β is divided by it after a high KL, multiplied after a low one
 clip: 0.2 # for loss=clip
+gain_penalty: 0.0 # on |mean action|² / |observation|²

@@ -5,3 +5,4 @@ task:
   commands: steps # what training follows: steps, pulse (the study's episode) or pilot
   setpoint_std_deg_s: 100.0 # in training, on the racer
   observer_hz: 12.0 # bandwidth of the default observation's observer, on the racer
+  observer_delay_s: 0.0 # the command delay that the observer allows for

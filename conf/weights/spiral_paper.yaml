@@ -1,8 +1,9 @@
 # The sizes of the study's weights. Those of velocity and body_rate are ours.
 tracking: 2.0
 position: 0.0
-tilt: 0.0
+guidance: 0.0
 yaw: 0.0
+yaw_overshoot: 0.0
 velocity: 0.1
 body_rate: 0.1
 smoothness: 0.5

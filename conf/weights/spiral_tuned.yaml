@@ -1,7 +1,8 @@
 tracking: 0.0
 position: 2.0
-tilt: 2.0
-yaw: 0.5
+guidance: 4.0
+yaw: 1.0
+yaw_overshoot: 2.0
 velocity: 0.0
 body_rate: 0.0
 smoothness: 0.0

@@ -25,6 +25,7 @@ class Entry:
     run: Run
     settings: dict[str, Any]  # flat, by dotted key
     result: dict[str, Any]
+    curve: dict[str, np.ndarray]
 
     @property
     def done(self) -> bool:
@@ -114,7 +115,7 @@ def compare(runs: Iterable[Run]) -> tuple[list[Comparison], dict[Run, str]]:
     for run in runs:
         try:
             settings = _flat(run.settings.model_dump(mode="json", exclude=set(_NOT_SETTINGS)))
-            entry, conditions = Entry(run, settings, run.result), _conditions(run)
+            entry, conditions = Entry(run, settings, run.result, run.curve), _conditions(run)
         except QuadError as error:
             problems[run] = f"unreadable: {error}"
             continue
@@ -136,7 +137,10 @@ def _conditions(run: Run) -> tuple[Any, ...]:
 
 def _comparison(conditions: tuple[Any, ...], groups: list[Group]) -> Comparison:
     task, _, imu, world = conditions
-    shipped, airframe = Run(SHIPPED / task / "pid_tuned"), groups[0].entries[0].run.settings.airframe
+    shipped, airframe = (
+        Run(SHIPPED / task / "pid_tuned"),
+        groups[0].entries[0].run.settings.airframe,
+    )
     changed = {f"world.{key}": value for key, value in world if value != getattr(World(), key)}
     changed |= {f"imu.{k}": value for k, value in imu if value != getattr(shipped.settings.imu, k)}
     details = "".join(f", {key}={value}" for key, value in changed.items())

@@ -1,5 +1,6 @@
 """Figures that set groups of runs side by side."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib.figure import Figure
 from quad_mj.analysis import figures, rate_figures, spiral_figures, style
 from quad_mj.analysis.comparison import Comparison, Group
 from quad_mj.analysis.tables import HEADINGS
+from quad_mj.errors import QuadError
 
 MOST_CURVES = len(style.PALETTE)  # more lines than colours cannot be told apart
 MOST_SWEPT = 6
@@ -24,11 +26,11 @@ def draw(comparison: Comparison) -> dict[str, Figure]:
     note = f" (the {len(shown)} groups that validate best)" if len(shown) < len(groups) else ""
 
     drawn = {}
-    curves = {g.label: [c for entry in g.finished if (c := entry.run.curve)] for g in shown}
+    curves = {g.label: [entry.curve for entry in g.finished if entry.curve] for g in shown}
     if any(curves.values()):
         caption = f"Learning curves: the median of the seeds, and their range{note}"
         drawn[caption] = figures.learning_curves(curves, task)
-    if flights := {g.label: flight for g in shown if (flight := g.finished[0].run.flight)}:
+    if flights := {g.label: flight for g in shown if (flight := _recording(g))}:
         drawn[f"Responses of each group's first seed{note}"] = (
             rate_figures.response(flights, rate_figures.step_span(next(iter(flights.values()))))
             if task == "rate"
@@ -56,7 +58,9 @@ def against(key: str, groups: list[Group], task: str) -> Figure:
         seeds = [(x, y) for x, g in zip(places, groups, strict=True) for y in g.values(metric)]
         plot.plot(*np.array(seeds, float).T, ".", color="0.6", markersize=3)
         whole = [n for n, group in enumerate(groups) if metric in group.estimates]
-        iqm, low, high = np.array([groups[n].estimates[metric] for n in whole], float).reshape(-1, 3).T
+        iqm, low, high = (
+            np.array([groups[n].estimates[metric] for n in whole], float).reshape(-1, 3).T
+        )
         plot.vlines(places[whole], low, high, color=style.PALETTE[0])
         plot.plot(places[whole], iqm, "o", markersize=3.5)
         plot.set_ylabel(heading)
@@ -86,5 +90,14 @@ def settling_against_chatter(groups: list[Group], reference: Any = None) -> Figu
     return figure
 
 
+def _recording(group: Group) -> Any:
+    """Of the first seed. A damaged one costs the report a line in a figure, and no more."""
+    with contextlib.suppress(QuadError):
+        return group.finished[0].run.flight
+    return None
+
+
 def _validation_cost(group: Group) -> float:
-    return float(np.median([entry.result.get("validation_cost", np.inf) for entry in group.finished]))
+    return float(
+        np.median([entry.result.get("validation_cost", np.inf) for entry in group.finished])
+    )

@@ -17,7 +17,9 @@ ERROR_LABELS = {"rate": "training error (deg/s)", "spiral": "training error (m)"
 
 
 @style.styled()
-def learning_curves(curves: Mapping[str, Sequence[Curve]], task: str) -> Figure:
+def learning_curves(
+    curves: Mapping[str, Sequence[Curve]], task: str, most_steps: float = np.inf
+) -> Figure:
     """For each label, the median of its runs and a band from the lowest to the highest."""
     figure, axes = style.grid(1, 2, style.PAGE, 1.9)
     colours = style.colours(curves)
@@ -27,7 +29,7 @@ def learning_curves(curves: Mapping[str, Sequence[Curve]], task: str) -> Figure:
     for plot, (column, name) in zip(axes.flat, columns.items(), strict=True):
         for label, runs in curves.items():
             if runs := [curve for curve in runs if column in curve]:
-                steps = runs[0]["steps"]
+                steps = runs[0]["steps"][runs[0]["steps"] <= most_steps]
                 values = [np.interp(steps, curve["steps"], curve[column]) for curve in runs]
                 low, middle, high = np.quantile(values, [0, 0.5, 1], axis=0)
                 plot.fill_between(steps / 1e6, low, high, color=colours[label], alpha=0.2, lw=0)

@@ -43,15 +43,24 @@ PUBLISHED: dict[str, dict[str, dict[str, float]]] = {
     },
 }
 # The spiral study's reward per episode: first and last episode, then from and to.
-EPISODE_REWARDS = ((1, 50, -120, -90), (51, 150, -90, -50), (151, 380, -50, -45), (381, 500, -45, -44))
+EPISODE_REWARDS = (
+    (1, 50, -120, -90),
+    (51, 150, -90, -50),
+    (151, 380, -50, -45),
+    (381, 500, -45, -44),
+)
+PROPELLER = {"density": 1.1986, "diameter": 0.133, "k_t": 1.920e-6, "k_q": 1.781e-7}
+_BEST = {"rate": "ppo_penalty", "spiral": "ddpg_pid"}
 _NAMES = {"ppo_penalty": "PPO", "sac": "SAC", "pid": "PID", "ddpg_pid": "DDPG"}
 
 
 def nearest_row(task: str, agent: str) -> tuple[str, dict[str, float]]:
     """The label and figures of the study's row that this agent is best compared with."""
     rows = PUBLISHED[task]
-    agent = "pid" if agent.startswith("pid") else agent if agent in rows else _BEST[task]
-    return f"study's {_NAMES[agent]}", rows[agent]
+    agent = "pid" if agent.startswith("pid") else agent.removeprefix("paper_")
+    agent = agent if agent in rows else _BEST[task]
+    return study_label(agent), rows[agent]
 
 
-_BEST = {"rate": "ppo_penalty", "spiral": "ddpg_pid"}
+def study_label(agent: str) -> str:
+    return f"study's {_NAMES[agent]}"

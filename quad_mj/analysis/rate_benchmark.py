@@ -19,7 +19,9 @@ RECORDED = ("pos", "quat", "rate", "gyro", "gyro_bias", "accelerometer", "setpoi
 RECORDED += ("collective", "throttle", "rotor_speed", "command")  # type: ignore[assignment]
 
 
-def commands(conditions: Conditions, seed: int = BENCHMARK_SEED, count: int = SETPOINTS) -> Commands:
+def commands(
+    conditions: Conditions, seed: int = BENCHMARK_SEED, count: int = SETPOINTS
+) -> Commands:
     airframe = conditions.airframe
     setpoints = draw_setpoints(np.random.default_rng(seed), count, airframe)
     return pulses(setpoints, pulse_ticks(airframe), airframe.hover_throttle)
@@ -64,7 +66,9 @@ def tracking(error: np.ndarray, throttle: np.ndarray) -> dict[str, float]:
 def record(pilot: Pilot, conditions: Conditions, followed: Commands | None = None) -> Flight:
     """Every signal of one craft; by default on the benchmark's first setpoint."""
     conditions = replace(conditions, accelerometer=True)
-    rig = started(conditions, followed or commands(conditions, count=1), spinning=followed is not None)
+    rig = started(
+        conditions, followed or commands(conditions, count=1), spinning=followed is not None
+    )
     flight = {name: values[:, 0] for name, values in fly(rig, pilot, RECORDED).items()}
     flight["thrust"] = rig.sim.rotor_thrust(flight["rotor_speed"])
     return flight | {"time": np.arange(len(flight["rate"])) * rig.sim.dt}

@@ -30,7 +30,10 @@ def write(folder: Path, comparisons: list[Comparison], problems: Mapping[Run, st
         }
         for comparison in comparisons
     ]
-    files.write_text(folder / "report.html", templates.render("report.html", sections=sections, problems=problems))
+    files.write_text(
+        folder / "report.html",
+        templates.render("report.html", sections=sections, problems=problems),
+    )
 
 
 def _embedded(figure: Figure) -> str:

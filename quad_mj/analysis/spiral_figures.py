@@ -26,6 +26,20 @@ def path(flights: Mapping[str, Flight]) -> Figure:
 
 
 @style.styled()
+def positions(flights: Mapping[str, Flight]) -> Figure:
+    figure, axes = style.grid(3, 1, style.PAGE, 1.1, sharex=True)
+    colours, first = style.colours(flights), next(iter(flights.values()))
+    for axis, plot in enumerate(axes.flat):
+        for label, flight in reversed(list(flights.items())):
+            plot.plot(flight["time"], flight["pos"][:, axis], color=colours[label], label=label)
+        plot.plot(first["time"], first["ref_pos"][:, axis], "k--", lw=0.7, label="reference")
+        plot.set_ylabel(f"{'xyz'[axis]} (m)")
+    axes[-1, 0].set_xlabel("time (s)")
+    style.legend(figure, axes[0, 0])
+    return figure
+
+
+@style.styled()
 def position_errors(flights: Mapping[str, Flight]) -> Figure:
     """The errors are linear within 0.1 m and logarithmic beyond, so that the stop fits too."""
     figure, axes = style.grid(3, 1, style.PAGE, 1.1, sharex=True)
@@ -35,7 +49,9 @@ def position_errors(flights: Mapping[str, Flight]) -> Figure:
             error = (flight["pos"] - flight["ref_pos"])[:, axis]
             plot.plot(flight["time"], error, color=colours[label], label=label)
         plot.set_yscale("symlog", linthresh=0.1)
-        plot.set(ylabel=f"{'xyz'[axis]} error (m)", ylim=(-10, 10), yticks=[-10, -1, -0.1, 0, 0.1, 1, 10])
+        plot.set(
+            ylabel=f"{'xyz'[axis]} error (m)", ylim=(-10, 10), yticks=[-10, -1, -0.1, 0, 0.1, 1, 10]
+        )
         plot.yaxis.set_major_formatter("{x:g}")
     axes[-1, 0].set_xlabel("time (s)")
     style.legend(figure, axes[0, 0], columns=6)
@@ -45,7 +61,10 @@ def position_errors(flights: Mapping[str, Flight]) -> Figure:
 @style.styled()
 def attitude(label: str, flight: Flight) -> Figure:
     figure, axes = style.grid(3, 1, style.PAGE, 1.1, sharex=True)
-    angles, targets = np.degrees(euler_angles(flight["quat"])), np.degrees(flight["attitude_target"])
+    angles, targets = (
+        np.degrees(euler_angles(flight["quat"])),
+        np.degrees(flight["attitude_target"]),
+    )
     for axis, plot in enumerate(axes.flat):
         plot.plot(flight["time"], targets[:, axis], "k--", linewidth=0.7, label="target")
         plot.plot(flight["time"], angles[:, axis], color=style.colours([label])[label], label=label)

@@ -24,6 +24,7 @@ AGENT_COLOURS = {
     "pid_zn": "#777777",
 }
 PALETTE = list(AGENT_COLOURS.values())
+AGENT_COLOURS |= {"paper_ppo": PALETTE[0], "paper_sac": PALETTE[1], "paper_ddpg": PALETTE[2]}
 RC: dict[str, Any] = {
     **{"font.size": 8, "axes.titlesize": 8, "legend.fontsize": 7, "legend.frameon": False},
     **{"lines.linewidth": 1.0, "axes.spines.top": False, "axes.spines.right": False},
@@ -44,7 +45,7 @@ def styled() -> Any:
 def colours(labels: Iterable[str]) -> dict[str, str]:
     """An agent keeps its own colour; other labels take those that are left."""
     labels = list(labels)
-    spare = [colour for agent, colour in AGENT_COLOURS.items() if agent not in labels] or ["black"]
+    spare = [c for c in PALETTE if c not in map(AGENT_COLOURS.get, labels)] or ["black"]
     others = [label for label in labels if label not in AGENT_COLOURS]
     taken = {label: spare[index % len(spare)] for index, label in enumerate(others)}
     return {label: (AGENT_COLOURS | taken)[label] for label in labels}

@@ -113,7 +113,11 @@ class Table:
         return f"{opening}{body}\\bottomrule\n\\end{{tabular}}\n"
 
     def save(self, stem: Path) -> None:
-        for suffix, text in ((".csv", self.csv()), (".md", self.markdown()), (".tex", self.latex())):
+        for suffix, text in (
+            (".csv", self.csv()),
+            (".md", self.markdown()),
+            (".tex", self.latex()),
+        ):
             files.write_text(stem.with_name(stem.name + suffix), text)
 
 

@@ -61,7 +61,9 @@ def preflight(settings: Settings) -> str:
         import torch
 
         if not torch.cuda.is_available():
-            raise QuadError(f"device=cuda: PyTorch {torch.__version__} finds no GPU; use device=cpu")
+            raise QuadError(
+                f"device=cuda: PyTorch {torch.__version__} finds no GPU; use device=cpu"
+            )
     return airframe_mjcf(settings.airframe)
 
 

@@ -38,24 +38,34 @@ def make(run: Run, overrides: list[str]) -> Request:
     settings = run.settings
     # A log is replayed on one craft, and one random draw would say little.
     world = World() if "setpoints" in given else settings.world
-    values: dict[str, Any] = {"task": settings.task.name, "airframe": None, "threads": usable_cores()}
+    values: dict[str, Any] = {
+        "task": settings.task.name,
+        "airframe": None,
+        "threads": usable_cores(),
+    }
     values |= {"imu": settings.imu.model_dump(), "world": world.model_dump()}
     for key in sorted(given, key=lambda key: "." in key):  # a preset first, then changes to it
         group, dot, name = key.partition(".")
         if group not in Request.model_fields.keys() - {"run"} or (dot and group not in _GROUPS):
             raise unknown_key(key, Request.model_fields.keys() - {"run"})
         if dot:
-            values[group] = (values[group] or {"name": "", "mjcf": None}) | {name: _value(given[key])}
+            values[group] = (values[group] or {"name": "", "mjcf": None}) | {
+                name: _value(given[key])
+            }
         else:
             values[key] = read_preset(key, given[key]) if key in _GROUPS else given[key]
 
     request = checked(Request, values | {"run": run})
     if request.task != settings.task.name:
-        raise QuadError(f"this is a {settings.task.name} controller: it cannot fly task={request.task}")
+        raise QuadError(
+            f"this is a {settings.task.name} controller: it cannot fly task={request.task}"
+        )
     for key, task in (("setpoints", "rate"), ("inner", "spiral")):
         if key in given and request.task != task:
             raise QuadError(f"{key}= needs a {task} controller, and this is a {request.task} one")
-    for key in given.keys() & {"throttle", "time_unit", "rate_unit"} if not request.setpoints else ():
+    for key in (
+        given.keys() & {"throttle", "time_unit", "rate_unit"} if not request.setpoints else ()
+    ):
         raise QuadError(f"{key}= applies to a log: add setpoints=FILE")
     return request
 

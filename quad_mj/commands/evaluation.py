@@ -40,7 +40,9 @@ class Evaluation:
         for name in beside:
             self.pilots[name] = other = load_controller(name)
             if other.task != request.task:
-                raise QuadError(f"{name} is a {other.task} controller: it cannot fly {request.task}")
+                raise QuadError(
+                    f"{name} is a {other.task} controller: it cannot fly {request.task}"
+                )
         if request.setpoints:
             self._read_log(Path(request.setpoints).expanduser())
 
@@ -58,7 +60,9 @@ class Evaluation:
                 self.pilots[name] = rivals.controller(name, self.task, own, keep, print)
 
     def benchmark(self, folder: Path) -> tuple[Table, Rows]:
-        rows = {name: benchmark.measure(pilot, self.conditions) for name, pilot in self.pilots.items()}
+        rows = {
+            name: benchmark.measure(pilot, self.conditions) for name, pilot in self.pilots.items()
+        }
         flights = {name: benchmark.record(p, self.conditions) for name, p in self.pilots.items()}
         Run(folder).write_flight(next(iter(flights.values())))
         figures.draw_run(folder / "figures", next(iter(self.pilots.values())), flights)
@@ -82,7 +86,9 @@ class Evaluation:
 
     def degrade(self, folder: Path) -> None:
         pilots = {name: p for name, p in self.pilots.items() if name != "pid" or name == self.agent}
-        total = len(pilots) * len(degradation.LEVELS) * len(degradation.disturbances(self.task.name))
+        total = (
+            len(pilots) * len(degradation.LEVELS) * len(degradation.disturbances(self.task.name))
+        )
         samples = list(track(degradation.sweep(pilots, self.conditions), "Disturbing", total))
         files.write_text(folder / "degradation.csv", degradation.table(samples).csv())
         style.save(degradation.figure(samples, self.task.name), folder / "figures" / "degradation")

@@ -1,6 +1,7 @@
 """The `quad-mj` command. Each subcommand's module is imported only when it runs."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -74,6 +75,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("paper", "make every table and figure of both studies")
     add("--out", type=Path, metavar="DIR", help="run it again with the same folder to resume")
+    add("--presets", action="store_true", help="train the to-the-letter presets too")
     add("--quick", action="store_true", help="redraw from the committed data; train nothing")
 
     add = command("view", "watch flights in MuJoCo's viewer, or write a video")
@@ -111,6 +113,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on MuJoCo's cores
+    gc.set_threshold(200_000)  # collecting during the big imports takes a fifth of their time
     try:
         options = vars(_parse(argv))
         name = {"eval": "evaluate"}.get(command := options.pop("command"), command)

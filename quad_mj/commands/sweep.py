@@ -39,7 +39,9 @@ class Job:
         run = Run(Path(job.runtime.output_dir))
         if not (run.path / "config.yaml").exists():  # a search makes up its points as it goes
             settings = config.to_settings(composed, threads=self.threads)
-            run.create(settings, config.preflight(settings), provenance.of_training(job.overrides.task))
+            run.create(
+                settings, config.preflight(settings), provenance.of_training(job.overrides.task)
+            )
         return self.finish(run, f"#{job.job.num} {' '.join(job.overrides.task)}")
 
     def finish(self, run: Run, label: str) -> float:

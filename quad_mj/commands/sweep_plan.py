@@ -41,7 +41,9 @@ def make(overrides: list[str]) -> Plan:
     fixed = [each.input_line or "" for each in parsed if not each.is_sweep_override()]
     if any(each.is_hydra_override() and each.is_sweep_override() for each in parsed):
         raise QuadError("Hydra's own keys cannot be swept")
-    base = config.compose(fixed + [_choices(each)[0] for each in parsed if each.is_sweep_override()])
+    base = config.compose(
+        fixed + [_choices(each)[0] for each in parsed if each.is_sweep_override()]
+    )
     if base.hydra.run.dir:
         raise QuadError("hydra.run.dir is for a single run: with -m, use hydra.sweep.dir")
 

@@ -23,9 +23,13 @@ def print_table(table: Table) -> None:
     """Turned on its side, if that is what fits."""
     screen = console()
     wide = screen.options.update_width(10_000)
-    narrowest = min(table, table.transposed(), key=lambda t: screen.measure(t, options=wide).maximum)
+    narrowest = min(
+        table, table.transposed(), key=lambda t: screen.measure(t, options=wide).maximum
+    )
     screen.print()
-    screen.print(table if screen.measure(table, options=wide).maximum <= screen.width else narrowest)
+    screen.print(
+        table if screen.measure(table, options=wide).maximum <= screen.width else narrowest
+    )
 
 
 class _Status:

@@ -15,7 +15,9 @@ def run(overrides: list[str], multirun: bool = False, cfg: str | None = None) ->
         return sweep.run(overrides)
     composed = config.compose(overrides)
     if cfg:
-        keys = [str(key) for key in composed if cfg == "all" or (key == "hydra") == (cfg == "hydra")]
+        keys = [
+            str(key) for key in composed if cfg == "all" or (key == "hydra") == (cfg == "hydra")
+        ]
         return print(OmegaConf.to_yaml(OmegaConf.masked_copy(composed, keys)), end="")
     if composed.hydra.sweep.dir:
         raise QuadError("hydra.sweep.dir is for sweeps: add -m, or use hydra.run.dir")

@@ -72,7 +72,7 @@ def _observe(errors: Any, out: Any) -> None:
             out[n, column + 1] = compress(2 * abs(rate))
             out[n, column + 2] = side * compress(2 * rate)
             out[n, column + 3] = side * compress(2 * errors[n, RATE_ERROR + a])
-            out[n, column + 4] = np.sign(rate) * compress(2 * errors[n, RATE_ERROR + a])
+            out[n, column + 4] = compress(rate * errors[n, RATE_ERROR + a] / (rate * rate + 0.01))
         out[n, 24] = 2 * np.sqrt(np.square(errors[n, EULER]) + np.square(errors[n, EULER + 1]))
 
 

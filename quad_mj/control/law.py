@@ -129,12 +129,20 @@ def clamp(x: float, low: float, high: float) -> float:
     return np.minimum(np.maximum(x, low), high)
 
 
+@register_jitable
+def _eased(action: float, span: float) -> float:
+    """±span at ±1, but gentle near 0, so that exploring does not wreck the gains."""
+    slope = np.minimum(span, 1.0)
+    return action * (slope + (span - slope) * action * action)
+
+
 @numba.njit(cache=True)
 def _schedule(action: Any, table: Any, out: Any) -> None:
     for n in range(len(action)):
         for i in range(action.shape[1]):
             gain, low, high, down, up = table[n % len(table), i]
-            stride = down * clamp(action[n, i], -1.0, 0.0) + up * clamp(action[n, i], 0.0, 1.0)
+            less, more = clamp(action[n, i], -1.0, 0.0), clamp(action[n, i], 0.0, 1.0)
+            stride = _eased(less, down) + _eased(more, up)
             out[n, i] = clamp(gain * np.exp(stride), low, high)
 
 

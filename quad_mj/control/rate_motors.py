@@ -9,9 +9,10 @@ from numba.extending import register_jitable
 
 from quad_mj.control.law import Law, Sensors, axes, clamp, compress
 
-RATE, DISTURBANCE, SPEED, SLOW_SETPOINT, STARTED = 0, 3, 6, 10, 13  # columns of the memory
+# Columns of the memory.
+RATE, DISTURBANCE, SLOW_DISTURBANCE, LAST_SETPOINT, SWEEP, SPEED, STARTED = 0, 3, 6, 9, 12, 15, 19
 COLLECTIVE_RANGE = (0.15, 0.95)  # leaves the rotors room to steer, within 3% of thrust to 0.9
-TREND_TIME_S = 0.006
+SWEEP_TIME_S = 0.004  # smooths the slope of a pilot's setpoint
 
 
 @dataclass
@@ -29,13 +30,17 @@ class RateMotors(Law):
     memory_names: ClassVar[tuple[str, ...]] = (
         *axes("rate"),
         *axes("disturbance"),
+        *axes("slow_disturbance"),
+        *axes("last_setpoint"),
+        *axes("sweep"),
         *axes("speed_above_hover", range(1, 5)),
-        *axes("slow_setpoint"),
         "started",
     )
 
     observer_hz: float
-    pilot: bool  # follows a collective throttle, and sees where the setpoint is heading
+    delay_s: float
+    sensitivity: Any  # (3,): below 1 for a weak axis, whose errors would swamp the others'
+    pilot: bool  # follows a collective throttle, and feeds the setpoint's slope forward
 
     def __post_init__(self) -> None:
         frame, pole = self.airframe, np.exp(-2 * np.pi * self.observer_hz * self.dt)
@@ -51,14 +56,13 @@ class RateMotors(Law):
             ]
         )
         coupling = (np.roll(moments, -1) - np.roll(moments, -2)) / moments
-        self._axes = np.column_stack([1 / frame.authority, coupling])
-        self._scalars = np.array(
-            [frame.hover_throttle, 1 / frame.motor_lag, 1 - pole**2, (1 - pole) ** 2 / self.dt]
-        )
+        self._axes = np.column_stack([1 / frame.authority, coupling, self.sensitivity])
+        gains = 1 - pole**2, (1 - pole) ** 2 / self.dt  # a double pole
+        self._scalars = np.array([frame.hover_throttle, 1 / frame.motor_lag, *gains, self.delay_s])
 
     @property
     def features(self) -> int:
-        return 4 * (11 if self.pilot else 8)
+        return 4 * (10 if self.pilot else 8)
 
     @property
     def parts(self) -> int:
@@ -84,8 +88,8 @@ class RateMotors(Law):
 
 
 SIGN, EFFORT, EFFECT, SHARE, RESPONSE = 0, 3, 6, 9, 10  # columns of `rotors`
-PER_AUTHORITY, COUPLING = 0, 1  # columns of `body`
-HOVER, PER_LAG, RATE_GAIN, DISTURBANCE_GAIN = range(4)  # entries of `scalars`
+PER_AUTHORITY, COUPLING, SENSITIVITY = range(3)  # columns of `body`
+HOVER, PER_LAG, RATE_GAIN, DISTURBANCE_GAIN, DELAY = range(5)  # entries of `scalars`
 
 
 @register_jitable(forceinline=True, error_model="numpy")
@@ -96,15 +100,17 @@ def _dot(rotors: Any, rotor: int, column: int, vector: Any) -> Any:
 
 @register_jitable(forceinline=True, error_model="numpy")
 def _estimate(gyro: Any, memory: Any, n: int, rotors: Any, body: Any, scalars: Any, a: int) -> Any:
-    """About axis `a`: the rate, the acceleration without the rotors, and with them."""
-    trust = 1.0 - memory[n, STARTED] * (1.0 - scalars[RATE_GAIN])
-    rate = memory[n, RATE + a] + trust * (gyro[n, a] - memory[n, RATE + a])
+    """About axis `a`: the gyro's news, the rate, and the error's slope without and with rotors."""
     others = memory[n, RATE + (a + 1) % 3] * memory[n, RATE + (a + 2) % 3]
-    drift = acceleration = memory[n, DISTURBANCE + a] + body[a, COUPLING] * others
+    known, driven = body[a, COUPLING] * others - memory[n, SWEEP + a], 0.0
     for i in range(4):
-        speed = scalars[HOVER] + memory[n, SPEED + i]
-        acceleration = acceleration + rotors[i, EFFECT + a] * speed * speed
-    return rate, drift, acceleration
+        driven = driven + rotors[i, EFFECT + a] * np.square(scalars[HOVER] + memory[n, SPEED + i])
+    # Only a lasting disturbance is trimmed: a quick one may be an error of the model.
+    drift = known + memory[n, SLOW_DISTURBANCE + a]
+    # The estimate runs ahead of the gyro by the time that a throttle takes to arrive.
+    news = gyro[n, a] + scalars[DELAY] * (drift + driven) - memory[n, RATE + a]
+    rate = memory[n, RATE + a] + (1.0 - memory[n, STARTED] * (1.0 - scalars[RATE_GAIN])) * news
+    return news, rate, drift, known + memory[n, DISTURBANCE + a] + driven
 
 
 @register_jitable(forceinline=True, error_model="numpy")
@@ -123,6 +129,12 @@ def _trims(rotors: Any, collective: Any, drift: Any) -> Any:
     )
 
 
+@register_jitable(forceinline=True, error_model="numpy")
+def _grip(collective: Any, scalars: Any) -> Any:
+    """The thrust that a change of speed buys, over that at hover. Scaling by it evens the gain."""
+    return np.maximum(collective / scalars[HOVER], 0.5)
+
+
 @numba.njit(cache=True, error_model="numpy")
 def _observe(
     gyro: Any,
@@ -137,13 +149,18 @@ def _observe(
 ) -> None:
     width = out.shape[1] // 4
     for n in range(len(gyro)):
-        p, drift_p, p_dot = _estimate(gyro, memory, n, rotors, body, scalars, 0)
-        q, drift_q, q_dot = _estimate(gyro, memory, n, rotors, body, scalars, 1)
-        r, drift_r, r_dot = _estimate(gyro, memory, n, rotors, body, scalars, 2)
-        error = p - setpoint[n, 0], q - setpoint[n, 1], r - setpoint[n, 2]
+        _, p, drift_p, p_dot = _estimate(gyro, memory, n, rotors, body, scalars, 0)
+        _, q, drift_q, q_dot = _estimate(gyro, memory, n, rotors, body, scalars, 1)
+        _, r, drift_r, r_dot = _estimate(gyro, memory, n, rotors, body, scalars, 2)
+        error = (
+            body[0, SENSITIVITY] * (p - setpoint[n, 0]),
+            body[1, SENSITIVITY] * (q - setpoint[n, 1]),
+            body[2, SENSITIVITY] * (r - setpoint[n, 2]),
+        )
         acceleration = p_dot, q_dot, r_dot
         wanted = collective[n] if pilot else scalars[HOVER]
         trims = _trims(rotors, wanted, (drift_p, drift_q, drift_r))
+        grip = _grip(wanted, scalars) if pilot else 1.0
         # Errors count in what the rotors can do in one motor lag, which suits any airframe.
         for a in range(3):
             size = compress(50.0 * error[a] * body[a, PER_AUTHORITY] * scalars[PER_LAG])
@@ -153,18 +170,11 @@ def _observe(
                 out[n, i * width + 3 + a] = rotors[i, SIGN + a] * pace
         for i in range(4):
             surplus = compress(100.0 * scalars[PER_LAG] * _dot(rotors, i, EFFORT, error))
-            overspeed = 6.0 * (scalars[HOVER] + memory[n, SPEED + i] - trims[i])
+            overspeed = 6.0 * grip * (scalars[HOVER] + memory[n, SPEED + i] - trims[i])
             out[n, i * width + 6], out[n, i * width + 7] = surplus, overspeed
             if pilot:
-                change = (
-                    setpoint[n, 0] - memory[n, SLOW_SETPOINT],
-                    setpoint[n, 1] - memory[n, SLOW_SETPOINT + 1],
-                    setpoint[n, 2] - memory[n, SLOW_SETPOINT + 2],
-                )
-                trend = memory[n, STARTED] * _dot(rotors, i, EFFORT, change) / TREND_TIME_S
-                out[n, i * width + 8] = compress(8.0 * trend)
-                out[n, i * width + 9] = surplus * 2.0 * (trims[i] - 0.5)
-                out[n, i * width + 10] = overspeed * 2.0 * (trims[i] - 0.5)
+                out[n, i * width + 8] = surplus * 2.0 * (trims[i] - 0.5)
+                out[n, i * width + 9] = overspeed * 2.0 * (trims[i] - 0.5)
 
 
 @numba.njit(cache=True, error_model="numpy")
@@ -182,21 +192,29 @@ def _throttle(
     out: Any,
 ) -> None:
     for n in range(len(gyro)):
-        p, drift_p, p_dot = _estimate(gyro, memory, n, rotors, body, scalars, 0)
-        q, drift_q, q_dot = _estimate(gyro, memory, n, rotors, body, scalars, 1)
-        r, drift_r, r_dot = _estimate(gyro, memory, n, rotors, body, scalars, 2)
-        rate, acceleration = (p, q, r), (p_dot, q_dot, r_dot)
+        news_p, p, drift_p, p_dot = _estimate(gyro, memory, n, rotors, body, scalars, 0)
+        news_q, q, drift_q, q_dot = _estimate(gyro, memory, n, rotors, body, scalars, 1)
+        news_r, r, drift_r, r_dot = _estimate(gyro, memory, n, rotors, body, scalars, 2)
+        news, rate, acceleration = (news_p, news_q, news_r), (p, q, r), (p_dot, q_dot, r_dot)
         wanted = collective[n] if pilot else scalars[HOVER]
         trims = _trims(rotors, wanted, (drift_p, drift_q, drift_r))
+        grip = _grip(wanted, scalars) if pilot else 1.0
         for i in range(4):
-            # ±1 reaches both ends of the throttle from any trim.
-            out[n, i] = trims[i] + action[n, i] * np.maximum(trims[i], 1.0 - trims[i])
+            # At hover, ±1 reaches both ends of the throttle.
+            reach = np.maximum(scalars[HOVER], 1.0 - scalars[HOVER]) / grip
+            out[n, i] = trims[i] + action[n, i] * reach
             gap = clamp(out[n, i], 0.0, 1.0) - scalars[HOVER] - memory[n, SPEED + i]
             memory[n, SPEED + i] += rotors[i, RESPONSE] * gap
         for a in range(3):
-            surprise = memory[n, STARTED] * (gyro[n, a] - memory[n, RATE + a])
-            memory[n, DISTURBANCE + a] += scalars[DISTURBANCE_GAIN] * surprise
-            memory[n, RATE + a] = rate[a] + dt * acceleration[a]
-            follow = 1.0 - memory[n, STARTED] * (1.0 - dt / TREND_TIME_S)
-            memory[n, SLOW_SETPOINT + a] += follow * (setpoint[n, a] - memory[n, SLOW_SETPOINT + a])
+            memory[n, DISTURBANCE + a] += scalars[DISTURBANCE_GAIN] * memory[n, STARTED] * news[a]
+            gap = memory[n, DISTURBANCE + a] - memory[n, SLOW_DISTURBANCE + a]
+            memory[n, SLOW_DISTURBANCE + a] += 0.5 * dt * scalars[PER_LAG] * gap
+            memory[n, RATE + a] = rate[a] + dt * (acceleration[a] + memory[n, SWEEP + a])
+            if pilot:
+                slope = memory[n, STARTED] * (setpoint[n, a] - memory[n, LAST_SETPOINT + a]) / dt
+                # What is too steep for the craft to follow is a step, and no sweep.
+                steepness = np.square(np.square(5.0 * slope * body[a, PER_AUTHORITY]))
+                gap = slope / (1.0 + steepness) - memory[n, SWEEP + a]
+                memory[n, SWEEP + a] += dt / SWEEP_TIME_S * gap
+                memory[n, LAST_SETPOINT + a] = setpoint[n, a]
         memory[n, STARTED] = 1.0

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import numba
 import numpy as np
 
-from quad_mj.control.law import Law, Sensors, axes
+from quad_mj.control.law import Law, Sensors, axes, compress
 
 
 @dataclass
 class PublishedRateMotors(Law):
-    """The six inputs have a fixed linear scale, and actions of ±1 are throttles of 0 and 1."""
+    """The six inputs have a fixed scale, and actions of ±1 are throttles of 0 and 1."""
 
     task: ClassVar[str] = "rate"
     dt: ClassVar[float] = 0.001
@@ -47,8 +47,8 @@ def observe_errors(gyro: Any, setpoint: Any, memory: Any, scales: Any, out: Any)
     for n in range(len(gyro)):
         for a in range(3):
             error = gyro[n, a] - setpoint[n, a]
-            out[n, a] = scales[a] * error
-            out[n, 3 + a] = scales[3 + a] * memory[n, 3] * (error - memory[n, a])
+            out[n, a] = compress(scales[a] * error)
+            out[n, 3 + a] = compress(scales[3 + a] * memory[n, 3] * (error - memory[n, a]))
 
 
 @numba.njit(cache=True)

@@ -88,7 +88,9 @@ def _observe(errors: Any, memory: Any, signs: Any, share: float, hover: float, o
             for row in range(5):
                 for a in range(3):
                     vertical = row >= 3 and a == 2
-                    out[n, 17 * i + 3 * row + a] = turning[row, a] * (1 if vertical else signs[i, a])
+                    out[n, 17 * i + 3 * row + a] = turning[row, a] * (
+                        1 if vertical else signs[i, a]
+                    )
             out[n, 17 * i + 15] = 5 * wanted
             out[n, 17 * i + 16] = 5 * (wanted - memory[n, SPEED + i])
 

@@ -21,7 +21,9 @@ class Layout:
         """Our rotor for each of the firmware's motors."""
         corners = [corner(airframe, rotor) for rotor in range(4)]
         if set(corners) != {place for place, _ in self.motors}:
-            raise QuadError(f"--layout {name} is for an X frame; these rotors are {', '.join(corners)}")
+            raise QuadError(
+                f"--layout {name} is for an X frame; these rotors are {', '.join(corners)}"
+            )
         order = [corners.index(place) for place, _ in self.motors]
         for rotor, (place, spin) in zip(order, self.motors, strict=True):
             if airframe.spin[rotor] != spin:

@@ -61,13 +61,17 @@ class _Graph:
         # A constant needs a row for each craft too.
         zero = self._node("Mul", next(iter(self.names.values())), self._constant(0.0))
         columns = [
-            self.names[id(x)] if isinstance(x, Value) else self._node("Add", zero, self._constant(x))
+            self.names[id(x)]
+            if isinstance(x, Value)
+            else self._node("Add", zero, self._constant(x))
             for x in results
         ]
         return self._node("Concat", *columns, output=name, axis=1)
 
     def network(self, policy: Policy, observation: str, actions: int) -> None:
-        x = self._node("Reshape", observation, self._constant([-1, len(policy.weights[0])], np.int64))
+        x = self._node(
+            "Reshape", observation, self._constant([-1, len(policy.weights[0])], np.int64)
+        )
         for layer, weight in enumerate(policy.weights):
             x = self._node("MatMul", self._node("Relu", x) if layer else x, self._constant(weight))
             if policy.biases:
@@ -86,7 +90,9 @@ class _Graph:
             return self._node("Log", self._node("Add", *operands, self._constant(1.0)))
         return self._node(_OPERATORS[value.operation], *operands)
 
-    def _node(self, operator: str, *inputs: str, output: str | None = None, **attributes: Any) -> str:
+    def _node(
+        self, operator: str, *inputs: str, output: str | None = None, **attributes: Any
+    ) -> str:
         output = output or f"t{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output

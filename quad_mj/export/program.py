@@ -39,7 +39,9 @@ def trace(controller: Controller, layout: str | None = None) -> Program:
     if layout and not is_whole:
         raise QuadError("--layout applies to rate controllers that drive the motors")
     with uncompiled("quad_mj.control"):
-        return _whole(law, controller.policy, layout) if is_whole else _network(law, controller.policy)
+        return (
+            _whole(law, controller.policy, layout) if is_whole else _network(law, controller.policy)
+        )
 
 
 def _whole(law: Law, policy: Policy, layout: str | None) -> Program:
@@ -57,7 +59,9 @@ def _whole(law: Law, policy: Policy, layout: str | None) -> Program:
         due = 1 - np.minimum(memory[0, size], 1)
         memory[0, size] = memory[0, size] + due * law.hold - 1
         for rotor, held in enumerate(memory[0, size + 1 :]):
-            action[0, rotor] = memory[0, size + 1 + rotor] = due * action[0, rotor] + (1 - due) * held
+            action[0, rotor] = memory[0, size + 1 + rotor] = (
+                due * action[0, rotor] + (1 - due) * held
+            )
     law.decide(action)
     throttle = law.throttle(sensors)[0]
 
@@ -72,7 +76,15 @@ def _whole(law: Law, policy: Policy, layout: str | None) -> Program:
     ]
     output = [clamp(throttle[rotor], 0, 1) for rotor in order]
     return Program(
-        inputs, list(observation[0]), policy, 4, "throttle", output, list(memory[0]), 1 / law.dt, notes
+        inputs,
+        list(observation[0]),
+        policy,
+        4,
+        "throttle",
+        output,
+        list(memory[0]),
+        1 / law.dt,
+        notes,
     )
 
 
@@ -83,7 +95,9 @@ def _network(law: Any, policy: Policy) -> Program:
     sensors = {name: tracer.array(name, 3) for name in ("gyro", "setpoint")}
     errors = tracer.array("errors", len(guidance.ERRORS))
     law.errors = lambda *_: errors
-    entries = (value for value in in_order(law.observe(sensors)[0], set()) if value.operation == "entry")
+    entries = (
+        value for value in in_order(law.observe(sensors)[0], set()) if value.operation == "entry"
+    )
     used = sorted(value.operands[1] for value in entries if value.operands[0] == "memory")
     law.memory[:, used] = tracer.array("state", len(used))
     observation = list(law.observe(sensors)[0])

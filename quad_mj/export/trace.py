@@ -16,7 +16,9 @@ _NEUTRAL = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1}
 class Value(NDArrayOperatorsMixin):
     """A number not yet known: an entry of a named array, or a ufunc of other values."""
 
-    def __init__(self, operation: str, operands: tuple[Any, ...], known: dict[Any, "Value"]) -> None:
+    def __init__(
+        self, operation: str, operands: tuple[Any, ...], known: dict[Any, "Value"]
+    ) -> None:
         self.operation, self.operands, self._known = operation, operands, known
 
     def __array_ufunc__(self, ufunc: Any, _method: str, *inputs: Any, **_: Any) -> Any:

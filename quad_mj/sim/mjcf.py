@@ -125,7 +125,9 @@ def flight_model(
     spec.option.density = spec.option.viscosity = 0
     unused = ["CONSTRAINT", "CONTACT", "ISLAND"]
     unused += ([] if air else ["SPRING", "DAMPER"]) + ([] if imu else ["SENSOR"])
-    spec.option.disableflags = sum(int(getattr(mujoco.mjtDisableBit, f"mjDSBL_{x}")) for x in unused)
+    spec.option.disableflags = sum(
+        int(getattr(mujoco.mjtDisableBit, f"mjDSBL_{x}")) for x in unused
+    )
     spec.memory = 1 << 15
     for actuator in spec.actuators:
         actuator.ctrlrange, actuator.ctrllimited = (0, 1), mujoco.mjtLimited.mjLIMITED_TRUE

@@ -57,7 +57,7 @@ def draw_steps(rng: np.random.Generator, count: int, airframe: Airframe, std: fl
     """Short pulses, one after another, so that most samples hold something to learn."""
     pace, steps = 100 * scaling.slowness(airframe), KNOTS // 2
     ends = np.cumsum(np.ceil(pace * rng.uniform(0.4, 1.2, (count, steps))), axis=1)
-    ends -= np.floor(ends[:, :1] * rng.random((count, 1)))
+    ends -= np.floor(ends[:, :1] * rng.uniform(0, 1.3, (count, 1)))  # some start within a step
     levels = np.zeros((count, steps + 1, 4))
     levels[:, 1::2, :3] = draw_setpoints(rng, levels[:, 1::2, 0].size, airframe, std).reshape(
         count, -1, 3
@@ -70,19 +70,19 @@ def draw_steps(rng: np.random.Generator, count: int, airframe: Airframe, std: fl
 def draw_pilot(rng: np.random.Generator, count: int, airframe: Airframe, std: float) -> Commands:
     """Steps and sweeps of the sticks, from gentle to 8 deviations, at any throttle."""
     pace, moves = 100 * scaling.slowness(airframe), KNOTS // 2
-    is_step = rng.random((count, moves)) < 0.5
-    spans = np.ceil(pace * rng.uniform(0.4, 1.4, (count, moves, 2)))
+    is_step = rng.random((count, moves)) < 0.75
+    spans = np.ceil(pace * rng.uniform(0.4, 3, (count, moves, 2)))
     spans[..., 1] = np.where(is_step, 1, spans[..., 1])
     times = np.cumsum(spans.reshape(count, KNOTS), axis=1)
 
-    vigour = std * rng.choice([0.2, 1, 1, 3], (count, 1, 1))
+    vigour = std * rng.choice([0.2, 1, 3], (count, 1, 1), p=[0.25, 0.65, 0.1])
     rates = (vigour * rng.standard_normal((count, moves + 1, 3))).clip(-8 * std, 8 * std)
     rates *= rng.random((count, moves + 1, 1)) < 0.6
     rates[:, 0] = 0
     throttle = rng.normal(airframe.hover_throttle, 0.25, (count, 1, 1))
     throttle = (throttle + rng.normal(0, 0.07, (count, moves + 1, 1))).clip(0, 1)
     levels = np.concatenate([np.radians(rates) * scaling.setpoint_scale(airframe), throttle], 2)
-    return Commands(times, np.repeat(levels, 2, axis=1)[:, 1:-1], round(12 * pace))
+    return Commands(times, np.repeat(levels, 2, axis=1)[:, 1:-1], round(20 * pace))
 
 
 DRAWS = {"pulse": draw_pulse, "steps": draw_steps, "pilot": draw_pilot}

@@ -63,6 +63,7 @@ class QuadVectorEnv(VectorEnv):
         self._names = [*(f"reward/{term}" for term in self.episodes.terms), "error"]
         self._weights = np.array([*reward_weights(task.name, reward).values(), 1.0])[:, None]
         self._totals = np.zeros(len(self._names) + 1)  # of each signal, then the count
+        self._counters = {"episodes": 0}  # that have ended
         self._started = False
         law.reset(num_envs)
 
@@ -78,6 +79,7 @@ class QuadVectorEnv(VectorEnv):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.advance(actions)
         if (done := terminated | truncated).any():
+            self._counters["episodes"] += int(done.sum())
             info |= {"final_obs": observation, "_final_obs": done}
             observation = self.restart(np.flatnonzero(done))
         return observation, reward, terminated, truncated, info
@@ -108,16 +110,17 @@ class QuadVectorEnv(VectorEnv):
         return self.law.observe(self.rig.sensors)
 
     def drain_means(self) -> dict[str, float]:
-        """The mean reward, reward terms and error since the last call."""
+        """The mean reward, reward terms and error since the last call, and the episodes so far."""
         means = self._totals[:-1] / max(self._totals[-1], 1)
         self._totals[:] = 0
         named = dict(zip(self._names, means.tolist(), strict=True))
-        return {"reward": float(means[:-1].sum()), **named}
+        return {"reward": float(means[:-1].sum()), **named, **self._counters}
 
     def state(self) -> dict[str, object]:
         """All that changes while stepping, as live objects."""
         law = {"memory": self.law.memory, "command": self.law.command}
-        return {"episodes": self.episodes.state(), "law": law, "totals": self._totals}
+        logs = {"totals": self._totals, "counters": self._counters}
+        return {"episodes": self.episodes.state(), "law": law, **logs}
 
     def render(self) -> Any:
         """The first craft."""
@@ -126,7 +129,9 @@ class QuadVectorEnv(VectorEnv):
         if self._renderer is None:
             from quad_mj.viewer.env import EnvRenderer  # OpenGL stays optional
 
-            self._renderer = EnvRenderer(self.rig, self.conditions.mjcf, self.law.task, self.render_mode)
+            self._renderer = EnvRenderer(
+                self.rig, self.conditions.mjcf, self.law.task, self.render_mode
+            )
         frame = self._renderer.render()
         return None if frame is None else (frame,)
 

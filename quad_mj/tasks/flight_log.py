@@ -82,7 +82,9 @@ def _find_header(path: Path) -> _Header:
         head = file.read(2_000_000).split("\n")
     missing = ["time", *_RATES]
     for (line, text), separator in itertools.product(enumerate(head[:HEAD_LINES], 1), ",;\t"):
-        headings = next(csv.reader([text[:100_000]], delimiter=separator, skipinitialspace=True), [])
+        headings = next(
+            csv.reader([text[:100_000]], delimiter=separator, skipinitialspace=True), []
+        )
         is_betaflight = "setpoint[0]" in text.lower()
         columns = _match(headings, is_betaflight)
         lacking = [name for name in ("time", *_RATES) if name not in columns]
@@ -98,7 +100,9 @@ def _find_header(path: Path) -> _Header:
 
 def _match(headings: list[str], is_betaflight: bool) -> dict[str, _Column]:
     columns: dict[str, _Column] = {}
-    for (position, heading), (name, patterns) in itertools.product(enumerate(headings), _NAMES.items()):
+    for (position, heading), (name, patterns) in itertools.product(
+        enumerate(headings), _NAMES.items()
+    ):
         words = re.sub(r"[\s_-]+", "_", heading.strip().casefold())
         unit = r"(?:_?[(\[]_?(?P<a>.*?)_?[)\]]|_(?P<b>[muμ]?s|sec|seconds|dps|(?:deg|rad|°)[_/]s))?"
         if found := re.fullmatch(f"(?:{patterns[not is_betaflight]}){unit}", words):
@@ -155,7 +159,9 @@ def _read_rows(path: Path, header: _Header) -> pd.DataFrame:
             chunk = chunk.drop(header.line, errors="ignore").dropna(how="all")
             for line in chunk[header.width].dropna().index:
                 raise QuadError(f"line {line} has more fields than the header: decimal commas?")
-            numbers = {name: _numbers(chunk, c, header.decimal) for name, c in header.columns.items()}
+            numbers = {
+                name: _numbers(chunk, c, header.decimal) for name, c in header.columns.items()
+            }
             chunks.append(pd.DataFrame(numbers))
             if (rows := rows + len(chunk)) > MAX_ROWS:
                 raise QuadError(f"it is over the limit of {MAX_ROWS:,} rows")

@@ -20,14 +20,17 @@ Task = RateTask | SpiralTask
 
 def motor_law(task: Task, airframe: Airframe) -> Law:
     """The policy sets the throttles: at 1 kHz on the racer's rates, at 100 Hz in free flight."""
-    stretch, published = scaling.stretch(airframe, task.name), task.observation == "published"
+    published = task.observation == "published"
     if isinstance(task, SpiralTask):
         guidance = fixed_pid(task, airframe).gains[:9]
         return SpiralMotors(airframe, 5, guidance, task.feedforward, published)
     hold = round(scaling.slowness(airframe))  # so that a step spans about as many decisions
     if published:
         return PublishedRateMotors(airframe, hold)
-    return RateMotors(airframe, hold, task.observer_hz / stretch, task.commands == "pilot")
+    observer_hz, sensitivity = task.observer_hz / hold, scaling.overload(airframe) ** -0.5
+    return RateMotors(
+        airframe, hold, observer_hz, task.observer_delay_s, sensitivity, task.commands == "pilot"
+    )
 
 
 def gain_law(task: Task, airframe: Airframe, gains: Any, filter_s: Any = 0.0) -> GainLaw:
@@ -61,7 +64,9 @@ def carried_over(task: Task, airframe: Airframe, pid: Law) -> GainLaw:
     assert isinstance(pid, GainLaw)
     if isinstance(pid, RatePid):
         scale = scaling.rate_gain_scale(airframe) / scaling.rate_gain_scale(pid.airframe)
-        filter_s = pid.derivative_filter_s * scaling.stretch(airframe) / scaling.stretch(pid.airframe)
+        filter_s = (
+            pid.derivative_filter_s * scaling.stretch(airframe) / scaling.stretch(pid.airframe)
+        )
         return gain_law(task, airframe, pid.gains * scale, filter_s)
     scale = scaling.cascade_gain_scale(airframe) / scaling.cascade_gain_scale(pid.airframe)
     return gain_law(task, airframe, pid.gains * scale)

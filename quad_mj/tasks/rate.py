@@ -13,6 +13,7 @@ from quad_mj.tasks import scaling
 from quad_mj.tasks.commands import DRAWS, Commands
 from quad_mj.tasks.rig import Rig
 
+RUNAWAY = 12  # deviations of the setpoints
 PRECISION_DEG_S = 3.0  # where `log_tracking` turns from linear to logarithmic, on the racer
 
 
@@ -25,14 +26,19 @@ class RateRig(Rig):
         self.sensors = {"gyro": self.sim.gyro, "setpoint": self.setpoint}
         self.sensors["collective"] = self.collective
 
-    def start(self, commands: Commands, *, spinning: bool = True) -> None:
-        """Restart every craft at rest, its rotors at the collective or stopped."""
-        self.commands = commands
-        self.tick[:], self.end[:], self.knot[:] = 0, commands.ticks, 0
-        self.setpoint[:] = self.heading[:] = 0
+    def start(
+        self, commands: Commands, spinning: bool = True, ids: np.ndarray | None = None
+    ) -> None:
+        """Restart these crafts, or all, at rest, with their rotors at the collective or stopped."""
+        if ids is None or len(ids) == self.sim.count:
+            ids, self.commands = np.arange(self.sim.count), commands
+        else:
+            self.commands.times[ids], self.commands.values[ids] = commands.times, commands.values
+        self.tick[ids], self.end[ids], self.knot[ids] = 0, commands.ticks, 0
+        self.setpoint[ids] = self.heading[ids] = 0
         self._follow()
-        self.sim.reset(np.arange(self.sim.count), self.collective[:, None] * spinning)
-        self.sim.read_gyro()
+        self.sim.reset(ids, self.collective[ids, None] * spinning)
+        self.sim.read_gyro(ids)
 
     def state(self) -> dict[str, object]:
         followed = {"times": self.commands.times, "values": self.commands.values, "knot": self.knot}
@@ -46,7 +52,10 @@ class RateRig(Rig):
 
 
 class RateEpisodes:
-    """Draws the rate task's episodes and scores their steps. They end by time alone, together."""
+    """Draws the rate task's episodes and scores their steps.
+
+    A craft that spins away is cut off as by a time-out: a crash would be a way to escape the costs.
+    """
 
     terms = tuple(RateReward.model_fields)
 
@@ -57,19 +66,28 @@ class RateEpisodes:
         self.last_throttle = np.zeros((count, 4))
         self.crashed = np.zeros(count, bool)
         self._precision = np.radians(PRECISION_DEG_S) * scaling.setpoint_scale(self.airframe)
+        self._runaway = (
+            RUNAWAY
+            * np.radians(task.setpoint_std_deg_s)
+            * scaling.setpoint_scale(self.airframe).max()
+        )
+        # A weak axis takes longest to settle, yet each action moves it least: it needs the say.
+        say = np.sqrt(scaling.overload(self.airframe))
+        self._shares = say / say.sum()
 
     def start(self, ids: np.ndarray) -> None:
         rig = self.rig
         commands = self.draw(rig.sim.rng, len(ids), self.airframe, self.task.setpoint_std_deg_s)
-        rig.start(commands, spinning=self.task.commands != "pulse")
-        self.last_throttle[:] = rig.sim.throttle
+        rig.start(commands, self.task.commands != "pulse", ids)
+        self.last_throttle[ids] = rig.sim.throttle[ids]
 
     def score(self, action: np.ndarray, throttle: np.ndarray, out: np.ndarray) -> None:
         rig = self.rig
         _score(
             *(rig.sim.rate, rig.sim.imu.bias, rig.sim.rotor_speed, rig.setpoint, rig.collective),
-            *(rig.heading, throttle, self.last_throttle, self._precision, out),
+            *(rig.heading, throttle, self.last_throttle, self._precision, self._shares, out),
         )
+        _cut_off(rig.sim.rate, self._runaway, rig.end)
 
     def state(self) -> dict[str, object]:
         return {"rig": self.rig.state(), "last_throttle": self.last_throttle}
@@ -92,6 +110,13 @@ def _interpolate(
         collective[n] = values[n, k, 3] + along * (values[n, k + 1, 3] - values[n, k, 3])
 
 
+@numba.njit(cache=True)
+def _cut_off(rate: Any, limit: float, end: Any) -> None:
+    for n in range(len(end)):
+        if max(abs(rate[n, 0]), abs(rate[n, 1]), abs(rate[n, 2])) > limit:
+            end[n] = 0
+
+
 @numba.njit(cache=True, error_model="numpy")
 def _score(
     rate: Any,
@@ -103,16 +128,19 @@ def _score(
     throttle: Any,
     last_throttle: Any,
     precision: Any,
+    shares: Any,
     out: Any,
 ) -> None:
     """Fill `out` with the unweighted terms in the order of `RateReward`, then the error in deg/s."""
     for n in range(len(rate)):
-        size, squares, spread, beyond = 0.0, 0.0, 1.0, 0.0
+        size, squares, logs, spread, beyond = 0.0, 0.0, 0.0, 1.0, 0.0
         for a in range(3):
             error = rate[n, a] + bias[n, a] - setpoint[n, a]
             size += abs(error)
             squares += error * error
-            spread *= 1 + abs(error) / precision[a]
+            far = 1 + abs(error) / precision[a]
+            logs += shares[a] * math.log(np.float32(far))
+            spread *= far
             over = max(error * heading[n, a], 0.0)
             beyond += over / (over + precision[a])
         jump, total, thrust, above, stopped, full = 0.0, 0.0, 0.0, 0, 0, 0
@@ -127,7 +155,7 @@ def _score(
             full += output == 1
         commanded = setpoint[n, 0] != 0 or setpoint[n, 1] != 0 or setpoint[n, 2] != 0
         out[0, n] = -squares  # tracking
-        out[1, n] = -math.log(spread) / 3  # log_tracking
+        out[1, n] = -logs  # log_tracking
         out[2, n] = -beyond / 3  # overshoot
         out[3, n] = -abs(thrust - collective[n] ** 2) / (1 + spread / 30)  # collective, once near
         out[4, n] = -jump  # oscillation

@@ -30,10 +30,14 @@ def stretch(airframe: Airframe, task: str = "rate") -> float:
     return max(airframe.motor_lag / _stock(task).motor_lag, 1.0)
 
 
+def overload(airframe: Airframe) -> np.ndarray:
+    """(3,): above 1 for an axis so weak that even its scaled setpoints ask more than the racer's."""
+    return np.maximum(setpoint_scale(airframe) / agility(airframe), 1)
+
+
 def slowness(airframe: Airframe) -> float:
     """How much longer than on the racer a step takes on the slowest axis."""
-    overload = (setpoint_scale(airframe) / agility(airframe)).max()
-    return max(stretch(airframe), 5 * airframe.motor_lag * float(overload))
+    return max(stretch(airframe), 5 * airframe.motor_lag * float(overload(airframe).max()))
 
 
 def cascade_gain_scale(airframe: Airframe) -> np.ndarray:

@@ -9,7 +9,8 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE_ERROR, VELOCITY
+from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE_ERROR, VELOCITY, wrap
+from quad_mj.control.law import GainLaw
 from quad_mj.errors import QuadError
 from quad_mj.settings import SpiralReward, SpiralTask
 from quad_mj.sim.airframe import GRAVITY
@@ -19,8 +20,9 @@ from quad_mj.tasks.rig import Rig
 
 CRASH_ERROR_M = 10.0
 SAFE_ANGLE = math.radians(30)
+YAW_STEP = 0.1  # rad: a smaller turn has no overshoot to speak of
 KNOTS = 128  # a path is sampled once, so that following it calls no Python
-START, SPACING, STOP, PUSH_ON, PUSH_OFF, PUSH, ANGLE_LIMIT = 0, 1, 2, 3, 4, 5, 8  # of a plan
+START, SPACING, STOP, PUSH_ON, PUSH_OFF, ANGLE_LIMIT, YAW_TURN, PUSH = range(8)  # of a plan
 
 # Central differences on five points: position, velocity, acceleration and jerk.
 _DELTA_S = 0.005
@@ -34,7 +36,7 @@ class SpiralRig(Rig):
         self, conditions: Conditions, count: int, dt: float = 0.002, knots: int = KNOTS
     ) -> None:
         super().__init__(Simulator(conditions, count, dt, pinned=False))
-        self.knots, self.plan = np.zeros((count, knots, 4, 3)), np.ones((count, 9))
+        self.knots, self.plan = np.zeros((count, knots, 4, 3)), np.ones((count, PUSH + 3))
         self.reference, self.ref_yaw = np.zeros((3, count, 3)), np.zeros(count)
         self.crashed = np.zeros(count, bool)  # stays set until the next start
         sim = self.sim
@@ -70,7 +72,9 @@ class SpiralRig(Rig):
         self.knots[craft] = _STENCIL @ points.reshape(-1, 5, 3)
         push = np.multiply(mission.push, self.sim.airframe.mass * GRAVITY)
         timing = mission.start_s, times[1] - times[0], mission.stop_s, *mission.push_s
-        self.plan[craft] = *timing, *push, mission.angle_limit
+        turn = wrap(mission.yaw - mission.attitude[2])
+        turning = np.sign(turn) * (abs(turn) > YAW_STEP)
+        self.plan[craft] = *timing, mission.angle_limit, turning, *push
         self.ref_yaw[craft] = mission.yaw
         self.end[craft] = round((mission.end_s - mission.start_s) / self.sim.dt)
 
@@ -81,7 +85,10 @@ class SpiralRig(Rig):
         if mission.start_s > 0:
             x, y, z = lift = acceleration + np.array([0, 0, GRAVITY])
             forward, left = x * np.cos(yaw) + y * np.sin(yaw), y * np.cos(yaw) - x * np.sin(yaw)
-            roll, pitch = roll - np.arctan2(left, np.hypot(forward, z)), pitch + np.arctan2(forward, z)
+            roll, pitch = (
+                roll - np.arctan2(left, np.hypot(forward, z)),
+                pitch + np.arctan2(forward, z),
+            )
             sim.vel[craft] = velocity
             sim.rotor_speed[craft] *= np.sqrt(np.linalg.norm(lift) / GRAVITY)
         mujoco.mju_euler2Quat(sim.quat[craft], np.array([roll, pitch, yaw], float), "XYZ")
@@ -112,6 +119,8 @@ class SpiralEpisodes:
         errors, period = self.law.errors(self.rig.sensors), self.law.dt * self.law.hold
         rig = self.rig
         _score(errors, rig.sim.rate, self.last_rate, period, action, rig.plan, rig.crashed, out)
+        if isinstance(self.law, GainLaw):  # its gains move the target, so they could game this term
+            out[self.terms.index("guidance")] = 0
 
     def state(self) -> dict[str, object]:
         return {"rig": self.rig.state(), "last_rate": self.last_rate}
@@ -184,12 +193,13 @@ def _score(
         crashed[n] |= angle > plan[n, ANGLE_LIMIT]
         out[0, n] = -(position + tilt + yaw**2)  # tracking
         out[1, n] = -_share(math.sqrt(position), 0.15)  # position
-        out[2, n] = -_share(math.sqrt(tilt), 0.5)  # tilt
+        out[2, n] = -_share(math.sqrt(tilt + 0.25 * yaw**2), 1.0)  # guidance
         out[3, n] = -_share(abs(yaw), 0.1)  # yaw
-        out[4, n] = -velocity  # velocity
-        out[5, n] = -body_rate  # body_rate
-        out[6, n] = -jolt  # smoothness
-        out[7, n] = -1.0 * (angle > SAFE_ANGLE)  # safety
-        out[8, n] = -effort  # effort
-        out[9, n] = -1.0 * crashed[n]  # crash
-        out[10, n] = math.sqrt(position)
+        out[4, n] = -_share(max(-yaw * plan[n, YAW_TURN], 0.0), 0.05)  # yaw_overshoot
+        out[5, n] = -velocity  # velocity
+        out[6, n] = -body_rate  # body_rate
+        out[7, n] = -jolt  # smoothness
+        out[8, n] = -1.0 * (angle > SAFE_ANGLE)  # safety
+        out[9, n] = -effort  # effort
+        out[10, n] = -1.0 * crashed[n]  # crash
+        out[11, n] = math.sqrt(position)

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import filelock
-import numpy as np
 
 from quad_mj import files
 from quad_mj.analysis import benchmark
@@ -86,8 +85,6 @@ def law_to_learn(run: Run, conditions: Conditions) -> Law:
         return laws.motor_law(task, airframe)
     if agent.start_gains == "pid":
         return laws.fixed_pid(task, airframe)
-    if agent.start_gains == "middle" and task.name == "spiral":
-        return laws.gain_law(task, airframe, np.sqrt(np.multiply(*laws.cascade_bounds(airframe))))
     tuned = rivals.tuned_pid(task, conditions, keep=run.tuned_pid, say=print)
     return laws.carried_over(task, airframe, tuned.law)
 

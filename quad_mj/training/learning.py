@@ -27,15 +27,19 @@ CURVE_ROWS = 200
 
 def make_learner(settings: Settings, env: Any) -> Learner:
     agent, arguments = settings.agent, (settings.steps, settings.seed, settings.device)
+    threads = settings.threads or 1
     if isinstance(agent, Ppo):
         from quad_mj.agents.ppo import PpoLearner  # rl-games is slow to import
 
-        torch.set_num_threads(settings.threads or 1)
-        return PpoLearner(env, agent, *arguments)
+        # After a product, torch's threads spin on the cores that MuJoCo needs for the rollout.
+        is_wide = max(agent.actor + agent.critic) > 128
+        torch.set_num_threads(max(1, threads // 2) if is_wide else 1)
+        return PpoLearner(env, agent, *arguments, threads)
     from quad_mj.agents.ddpg import DdpgLearner
     from quad_mj.agents.sac import SacLearner
 
-    torch.set_num_threads(1)  # its products are too small to share
+    is_mostly_updates = agent.updates * agent.batch >= 1024  # type: ignore[union-attr]
+    torch.set_num_threads(min(threads, 2) if is_mostly_updates else 1)
     if isinstance(agent, Sac):
         return SacLearner(env, agent, *arguments)
     assert isinstance(agent, Ddpg)
@@ -52,9 +56,14 @@ class Training:
         task, reward = self.settings.task, self.settings.reward
         self.env = QuadVectorEnv(task, conditions, make_law(), reward, self.agent.envs)
         self.learner = make_learner(self.settings, self.env)
-        self.record: dict[str, Any] = {"curve": [], "seconds": 0.0, "best": "", "best_cost": math.inf}
+        self.record: dict[str, Any] = {
+            "curve": [],
+            "seconds": 0.0,
+            "best": "",
+            "best_cost": math.inf,
+        }
         if run.checkpoint.exists():
-            checkpoint.restore(run.checkpoint, self._state())
+            checkpoint.restore(run.checkpoint, self._state)
             self.env.rig.sim.restored()
 
     def finish(self, monitor: Monitor) -> Controller:

@@ -8,6 +8,7 @@ from quad_mj.control.guidance import wrap
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks import commands, missions, scaling
 from quad_mj.tasks.rig import Pilot, fly
+from quad_mj.tasks.spiral import YAW_TURN
 
 DEFAULT_CHATTER_BUDGET = 0.02
 CHATTER_MARGIN = 0.98  # so that other setpoints stay within the budget too
@@ -84,7 +85,7 @@ def _spiral_costs(
     is_stop = np.array([window.start_s >= window.stop_s for window in windows] * rivals)
     error = np.sqrt(np.where(is_stop, squares[-len(squares) // 5 :].mean(0), squares.mean(0)))
     yaw = wrap(euler_angles(flight["quat"])[..., 2] - rig.ref_yaw)
-    overshoot = np.where(np.abs(yaw[0]) > 0.1, (-yaw * np.sign(yaw[0])).max(axis=0).clip(0), 0)
+    overshoot = (yaw * rig.plan[:, YAW_TURN]).max(axis=0).clip(0)
     cost = np.log(error + np.where(is_stop, 0.05, 0.005))
     cost += 0.5 * np.log1p((np.abs(yaw).mean(axis=0) + 2 * overshoot) / 0.02)
     cost = np.exp(np.where(rig.crashed, 20, cost).reshape(rivals, flights).mean(axis=1))

@@ -9,6 +9,7 @@ from quad_mj.analysis import benchmark
 from quad_mj.control.controller import Controller
 from quad_mj.runs import SHIPPED, Run
 from quad_mj.settings import TunedPid
+from quad_mj.sim import mjcf
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks import laws
 
@@ -16,8 +17,10 @@ Say = Callable[[str], None]
 
 
 def conditions_of(run: Run) -> Conditions:
-    settings = run.settings
-    return Conditions(run.mjcf, settings.imu, settings.world, settings.threads or 1)
+    settings, text = run.settings, run.mjcf
+    with mjcf.compiling(f"{run.path / 'airframe.xml'}: "):
+        mjcf.describe(text)
+    return Conditions(text, settings.imu, settings.world, settings.threads or 1)
 
 
 def metrics(
@@ -29,7 +32,9 @@ def metrics(
     return benchmark.measure(controller(name, task, conditions, keep, say), conditions)
 
 
-def controller(name: str, task: laws.Task, conditions: Conditions, keep: Path, say: Say) -> Controller:
+def controller(
+    name: str, task: laws.Task, conditions: Conditions, keep: Path, say: Say
+) -> Controller:
     if name == "pid":
         return Controller(laws.fixed_pid(task, conditions.airframe))
     return tuned_pid(task, conditions, keep, say)

@@ -92,7 +92,9 @@ def ultimate_gain(task: laws.Task, conditions: Conditions, axis: int) -> tuple[f
     for _ in range(3):
         gains = np.zeros((tries, 9))
         gains[:, 3 * axis] = ladder = np.geomspace(low, high, tries)
-        rig = started(conditions, pulses(nudge, (1, ticks + 1, ticks), airframe.hover_throttle), 0, True)
+        rig = started(
+            conditions, pulses(nudge, (1, ticks + 1, ticks), airframe.hover_throttle), 0, True
+        )
         pilot = Controller(laws.gain_law(task, airframe, gains))
         error = (fly(rig, pilot, ["rate"])["rate"] - nudge)[..., axis]
         _, early, _, late = (np.abs(quarter).max(axis=0) for quarter in np.array_split(error, 4))

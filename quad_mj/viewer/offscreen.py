@@ -13,7 +13,7 @@ class Offscreen:
     def __init__(self, stage: Stage, width: int, height: int) -> None:
         self.stage, self.viewport = stage, mujoco.MjrRect(0, 0, width, height)
         stage.model.vis.global_.offwidth, stage.model.vis.global_.offheight = width, height
-        stage.model.vis.quality.numslices = 12  # most geoms are thin pieces of a trail
+        stage.model.vis.quality.numslices = 24  # most geoms are thin pieces of a trail
         stage.model.vis.quality.numstacks = 2
         self.gl = opengl.offscreen_context(width, height)
         self.gl.make_current()
@@ -26,7 +26,9 @@ class Offscreen:
         stage, everything = self.stage, mujoco.mjtCatBit.mjCAT_ALL
         stage.frame_camera(self.camera)
         options = mujoco.MjvOption()
-        mujoco.mjv_updateScene(stage.model, stage.data, options, None, self.camera, everything, self.scene)
+        mujoco.mjv_updateScene(
+            stage.model, stage.data, options, None, self.camera, everything, self.scene
+        )
         stage.decorate(self.scene)
         self.gl.make_current()
         mujoco.mjr_render(self.viewport, self.scene, self.context)

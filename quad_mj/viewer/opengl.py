@@ -21,9 +21,15 @@ _OFFSCREEN = {"linux": ("egl", "osmesa", "glfw"), "darwin": ("cgl", "glfw")}
 
 @cache
 def _works(kind: str) -> bool:
-    command, environment = [sys.executable, "-c", _PROBE.format(kind)], os.environ | {"MUJOCO_GL": kind}
+    command, environment = (
+        [sys.executable, "-c", _PROBE.format(kind)],
+        os.environ | {"MUJOCO_GL": kind},
+    )
     try:
-        return subprocess.run(command, env=environment, capture_output=True, timeout=30).returncode == 0
+        return (
+            subprocess.run(command, env=environment, capture_output=True, timeout=30).returncode
+            == 0
+        )
     except subprocess.TimeoutExpired:
         return False
 
@@ -34,7 +40,9 @@ def offscreen_context(width: int, height: int) -> Any:
     for kind in filter(_works, [k for k in kinds if k == named or not named]):
         return importlib.import_module(f"mujoco.{kind}").GLContext(width, height)
     advice = f"unset MUJOCO_GL={named}, or " if named else ""
-    raise QuadError(f"OpenGL is not available: {advice}install OSMesa (Debian: apt install libosmesa6)")
+    raise QuadError(
+        f"OpenGL is not available: {advice}install OSMesa (Debian: apt install libosmesa6)"
+    )
 
 
 def require_window() -> None:

@@ -51,8 +51,11 @@ class Stage:
             for geom in (geom for geom in craft.geoms if 0 < geom.rgba[3] < 1):  # the propellers
                 is_front = geom.pos[0] > 0
                 geom.rgba = (*colour, 0.8) if is_front else (*np.multiply(colour, 0.55), 0.6)
-            for key in list(craft.keys):
-                craft.delete(key)
+            for geom in (geom for geom in craft.geoms if geom.rgba[:3].max() < 0.2):
+                geom.rgba = (0.75, 0.77, 0.8, 1)  # a black frame is lost on this ground
+            for part in (*craft.keys, *craft.actuators, *craft.sensors):
+                craft.delete(part)
+            scene.nuser_actuator = craft.nuser_actuator
             scene.worldbody.add_frame().attach_body(craft.joints[0].parent, f"{index}/", "")
         scene.option.disableflags = int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
         self.model = scene.compile()
@@ -74,7 +77,7 @@ class Stage:
 
     def frame_camera(self, camera: mujoco.MjvCamera, following: bool = True) -> None:
         """Close to the first craft, or far enough for its whole path."""
-        camera.type, camera.elevation = mujoco.mjtCamera.mjCAMERA_FREE, -22
+        camera.type, camera.elevation = mujoco.mjtCamera.mjCAMERA_FREE, -16
         camera.azimuth = 160 if self.task == "rate" else 120
         camera.lookat[:] = 0
         if self.task == "rate":
@@ -99,13 +102,19 @@ class Stage:
                 _line(scene, moment.path + stand, 0.5 * width, (1, 1, 1, 1))
             _line(scene, moment.trail + stand, width, (*colour, 1))
             frame = self.airframes[index]
-            for place, share in zip(frame.rotor_pos, signals["thrust"] / frame.wrench[0], strict=True):
+            for place, share in zip(
+                frame.rotor_pos, signals["thrust"] / frame.wrench[0], strict=True
+            ):
                 foot = signals["pos"] + stand + rotated(place, signals["quat"])
-                tip = foot + rotated(np.array([0, 0, 4 * self.arm * share + 1e-4]), signals["quat"])
-                _connect(scene, mujoco.mjtGeom.mjGEOM_ARROW, foot, tip, 0.045 * self.arm, (*colour, 1))
+                tip = foot + rotated(np.array([0, 0, 6 * self.arm * share + 1e-4]), signals["quat"])
+                _connect(
+                    scene, mujoco.mjtGeom.mjGEOM_ARROW, foot, tip, 0.045 * self.arm, (*colour, 1)
+                )
         if self.task == "spiral":
             goal = self.moments[0].signals["ref_pos"]
-            _connect(scene, mujoco.mjtGeom.mjGEOM_CAPSULE, goal, goal + 1e-4, 3 * width, (1, 1, 1, 1))
+            _connect(
+                scene, mujoco.mjtGeom.mjGEOM_CAPSULE, goal, goal + 1e-4, 3 * width, (1, 1, 1, 1)
+            )
 
     def captions(self, time: float) -> dict[str, str]:
         first = self.moments[0].signals
@@ -137,10 +146,14 @@ def _line(scene: mujoco.MjvScene, points: np.ndarray, width: float, rgba: Any) -
     if len(points) > SEGMENTS:
         points = np.vstack([points[:: len(points) // SEGMENTS + 1], points[-1]])
     for index in np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > 1e-6):
-        _connect(scene, mujoco.mjtGeom.mjGEOM_CYLINDER, points[index], points[index + 1], width, rgba)
+        _connect(
+            scene, mujoco.mjtGeom.mjGEOM_CYLINDER, points[index], points[index + 1], width, rgba
+        )
 
 
-def _connect(scene: Any, kind: Any, start: np.ndarray, end: np.ndarray, width: float, rgba: Any) -> None:
+def _connect(
+    scene: Any, kind: Any, start: np.ndarray, end: np.ndarray, width: float, rgba: Any
+) -> None:
     if scene.ngeom < scene.maxgeom:
         geom, colour = scene.geoms[scene.ngeom], np.array(rgba, np.float32)
         mujoco.mjv_initGeom(geom, kind, np.zeros(3), np.zeros(3), np.eye(3).ravel(), colour)

@@ -50,7 +50,9 @@ def _write_gif(file: IO[bytes], pictures: Iterable[np.ndarray]) -> None:
 
 def _write_mp4(file: IO[bytes], pictures: Iterable[np.ndarray], width: int, height: int) -> None:
     with av.open(file, "w", format="mp4") as container:
-        stream = container.add_stream("libx264", rate=int(FPS[".mp4"]), options={"preset": "veryfast"})
+        stream = container.add_stream(
+            "libx264", rate=int(FPS[".mp4"]), options={"preset": "veryfast"}
+        )
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))

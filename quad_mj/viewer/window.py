@@ -39,7 +39,9 @@ class Window:
                 self.stage.follow(handle.cam)
             handle.user_scn.ngeom = 0
             self.stage.decorate(handle.user_scn)
-        boxes = {corner.mjGRID_TOPLEFT: captions} | ({corner.mjGRID_BOTTOMLEFT: KEYS} if keys else {})
+        boxes = {corner.mjGRID_TOPLEFT: captions} | (
+            {corner.mjGRID_BOTTOMLEFT: KEYS} if keys else {}
+        )
         handle.set_texts(
             [(None, place, "\n".join(box), "\n".join(box.values())) for place, box in boxes.items()]
         )

@@ -4,6 +4,7 @@ task:
   commands: steps
   setpoint_std_deg_s: 100.0
   observer_hz: 12.0
+  observer_delay_s: 0.0
 agent:
   name: pid
   kind: fixed

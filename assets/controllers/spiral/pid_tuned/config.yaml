@@ -12,8 +12,9 @@ agent:
 reward:
   tracking: 0.0
   position: 2.0
-  tilt: 0.3
+  guidance: 0.3
   yaw: 0.5
+  yaw_overshoot: 2.0
   velocity: 0.0
   body_rate: 0.0
   smoothness: 0.0

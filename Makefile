@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# For PyTorch without CUDA's gigabytes: make run TORCH_INDEX=https://download.pytorch.org/whl/cpu
+TORCH_INDEX ?=
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+
+.PHONY: run test lint wheel benchmark
+
+run: .venv/.installed
+	$(BIN)/quad-mj train $(ARGS)
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n 2 $(ARGS)
+
+# mypy cannot follow agents/ to quad_mj.agents, so it gets the package as it is installed.
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/typed && mkdir -p build/typed
+	cp -r quad_mj benchmarks build/typed && cp -r agents build/typed/quad_mj
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml quad_mj benchmarks
+
+wheel: .venv/.installed-dev
+	rm -rf build/lib dist
+	$(BIN)/python -m build --wheel
+
+benchmark: .venv/.installed-peers
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch
+	$(PIP) --editable .
+	touch $@
+
+.venv/.installed-%: .venv/.installed
+	$(PIP) --editable '.[$*]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Speed, side by side with other libraries. Run `python -m benchmarks` on a quiet machine."""

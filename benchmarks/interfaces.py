@@ -1,0 +1,86 @@
+"""Each feature, timed through the interface that users call."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import envs
+from quad_mj.analysis.tables import Table
+from quad_mj.runs import Run
+
+COMMANDS = [
+    "--help",
+    "train agent.lrr=1",
+    "train steps=1",
+    "train",
+    "eval rate/ppo_penalty",
+    "eval spiral/ddpg_pid",
+    "export rate/ppo_penalty --format c",
+]
+SWEEP = "train -m seed=0,1,2,3 threads=1 steps=3000000 hydra/launcher="
+
+
+def timed(words: str, folder: str) -> list[str]:
+    """A row: the command, its wall time and its peak memory."""
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    command = [sys.executable, "-m", "quad_mj", *words.split()]
+    process = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    if bool(status) != ("lrr" in words):
+        raise RuntimeError(f"quad-mj {words} ended with status {status}")
+    return [
+        f"quad-mj {words}",
+        f"{time.perf_counter() - start:.2f}",
+        f"{usage.ru_maxrss / 1024:.0f}",
+    ]
+
+
+def commands(_threads: int) -> Table:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [timed(words, folder) for words in COMMANDS]
+    rates = {"single env, one step": envs.single_env_steps()}
+    rates |= {
+        f"{name}, one call": envs.controller_calls(name)
+        for name in ("rate/ppo_penalty", "rate/pid")
+    }
+    rows += [[name, f"{1 / rate:.6f}", ""] for name, rate in rates.items()]
+    return Table("Commands and calls", ["", "seconds", "peak MB"], rows)
+
+
+def scaling(_threads: int) -> Table:
+    with tempfile.TemporaryDirectory() as folder:
+        words = ["train steps=20000000", SWEEP + "basic", SWEEP + "joblib"]
+        for count in (100, 1000):
+            _copy_runs(Path(folder, f"{count}_runs"), count)
+            words.append(f"report {count}_runs")
+        for seconds in (30, 300):
+            _write_log(Path(folder, f"{seconds}_s.csv"), seconds)
+            words.append(f"eval rate/flight setpoints={seconds}_s.csv")
+        return Table("Larger inputs", ["", "seconds", "peak MB"], [timed(w, folder) for w in words])
+
+
+def _copy_runs(folder: Path, count: int) -> None:
+    """Groups of five seeds, each group with its own reward weight."""
+    source = Run.find("rate/ppo_penalty")
+    for index in range(count):
+        copy = Run(shutil.copytree(source.path, folder / str(index)))
+        reward = source.settings.reward | {"oscillation": index // 5}
+        copy.create(
+            source.settings.model_copy(update={"seed": index % 5, "reward": reward}),
+            source.mjcf,
+            {},
+        )
+
+
+def _write_log(path: Path, seconds: int) -> None:
+    time_s = np.arange(0, seconds, 0.0005)
+    rows = np.column_stack([time_s, 200 * np.sin(np.outer(time_s, [1, 2, 3]))])
+    np.savetxt(
+        path, rows, "%.4f", ",", header="time_s,roll_deg_s,pitch_deg_s,yaw_deg_s", comments=""
+    )

@@ -1,0 +1,115 @@
+"""One contestant's training, in a process of its own so that its imports are timed too."""
+
+import contextlib
+import importlib
+import io
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from benchmarks.contestants import Recipe
+
+LOOK_EVERY_S = 0.1  # of training, and a twentieth of the time so far
+WARM_UP_REPORTS, TIMED_S = 3, 3.0
+
+
+class Finished(BaseException):
+    """Not an Exception, so that no library catches it."""
+
+
+def run(
+    measure: str,
+    library: str,
+    algorithm: str,
+    recipe: Recipe,
+    seed: int,
+    threads: int,
+    limit_s: float = 0,
+) -> float:
+    """`measure` is "race", for the seconds to a controller, or "pace", for env steps a second."""
+    order = [measure, library, algorithm, recipe, seed, threads, limit_s, time.time()]
+    command = [sys.executable, "-m", "benchmarks.trial", json.dumps(order)]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "JAX_PLATFORMS": "cpu"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{library} failed:\n{done.stderr[-2000:]}")
+    return float(done.stdout.splitlines()[-1])
+
+
+class Race:
+    """Stops at the first policy that beats the published PPO row. Judging takes no one's time."""
+
+    def __init__(self, started: float, limit_s: float, clips: bool) -> None:
+        self.started, self.limit_s, self.clips = started, limit_s, clips
+        self.next_look, self.first = 0.0, 0.0
+
+    def __call__(self, steps: int, layers: Callable[[], Any]) -> None:
+        elapsed = time.time() - self.started
+        if elapsed > self.limit_s:
+            raise Finished(float("inf"))
+        if steps and elapsed >= self.next_look:
+            if self._is_a_controller(*layers()):
+                raise Finished(elapsed)
+            self.first = self.first or elapsed
+            self.next_look = elapsed + LOOK_EVERY_S + (elapsed - self.first) / 20
+            self.started = time.time() - elapsed
+
+    def _is_a_controller(self, weights: Any, biases: Any) -> bool:
+        import numpy as np
+
+        from quad_mj.analysis import rate_benchmark
+        from quad_mj.analysis.published import PUBLISHED
+        from quad_mj.control.controller import Controller
+        from quad_mj.control.policy import Policy
+        from quad_mj.tasks import laws, make
+        from quad_mj.tasks.commands import VALIDATION_SEED, draw_setpoints, pulses
+        from quad_mj.tasks.rig import fly
+
+        conditions, network = make.make_conditions(), Policy(weights, biases, squash=False)
+        policy: Any = (lambda x: network(x).clip(-1, 1)) if self.clips else network
+        controller = Controller(laws.motor_law(make.make_task("rate"), conditions.airframe), policy)
+        # A short look first: whatever is 5% off after half a second has no chance.
+        setpoints = draw_setpoints(np.random.default_rng(VALIDATION_SEED), 8, conditions.airframe)
+        rig = rate_benchmark.started(conditions, pulses(setpoints, (200, 700, 700), 0))
+        rate = fly(rig, controller, ["rate"])["rate"][-100:].mean(axis=0) + rig.sim.imu.bias
+        if np.abs(rate / setpoints - 1).mean() > 0.05:
+            return False
+        metrics = rate_benchmark.measure(controller, conditions, VALIDATION_SEED)
+        keys = ("rise_ms", "settling_ms", "overshoot_pct", "steady_state_pct")
+        beats = all(metrics[key] < PUBLISHED["rate"]["ppo_penalty"][key] for key in keys)
+        return beats and max(metrics["throttle"], metrics["idle_throttle"]) <= 0.5
+
+
+class Pace:
+    """Env steps a second, once compiling and warming up are over."""
+
+    def __init__(self, warm_steps: int) -> None:
+        self.warm_steps, self.reports, self.first = warm_steps, 0, (0.0, 0)
+
+    def __call__(self, steps: int, _layers: Any) -> None:
+        self.reports += steps > self.warm_steps
+        if self.reports <= WARM_UP_REPORTS:
+            self.first = time.perf_counter(), steps
+        elif (seconds := time.perf_counter() - self.first[0]) > TIMED_S:
+            raise Finished((steps - self.first[1]) / seconds)
+
+
+def _main() -> None:
+    measure, library, algorithm, recipe, seed, threads, limit_s, started = json.loads(sys.argv[1])
+    clips = library != "quad_mj"  # as each does in training
+    report = Race(started, limit_s, clips) if measure == "race" else Pace(recipe.get("warmup", 0))
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            contestant = importlib.import_module(f"benchmarks.contestants.{library}")
+            contestant.train(algorithm, recipe, seed, threads, report)
+        print("inf")
+    except Finished as finished:
+        print(finished.args[0])
+
+
+if __name__ == "__main__":
+    _main()

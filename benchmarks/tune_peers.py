@@ -1,0 +1,60 @@
+"""Search each peer's PPO settings for the shortest time to a controller, and save the best.
+
+It climbs from our own defaults, one or two changes at a time, on seeds that the race never uses.
+"""
+
+import json
+import random
+import sys
+from pathlib import Path
+
+from benchmarks import trial
+from benchmarks.contestants import Recipe
+
+RECIPES = Path(__file__).with_name("peer_recipes.json")
+TRIALS, SEEDS, THREADS = 12, (10, 11), 1
+START = {
+    **{"envs": 256, "horizon": 16, "minibatch": 1024, "epochs": 4, "gamma": 0.95, "clip": 0.3},
+    **{"gae_lambda": 0.8, "lr": 0.005, "initial_std": 0.4, "steps": 1_000_000, "actor": [32, 32]},
+    **{"critic": [32, 32], "torch_threads": 1},
+}
+CHOICES = {
+    "envs": [128, 512],
+    "minibatch": [512, 2048],
+    "epochs": [2, 3, 6],
+    "gamma": [0.92, 0.97],
+    "clip": [0.2, 0.5],
+    "lr": [0.003, 0.008, 0.012],
+    "initial_std": [0.25, 0.6],
+    "steps": [400_000, 2_000_000],  # over which the learning rate falls
+    "actor": [[16, 16], [64, 64], [32]],
+}
+
+
+def total_seconds(library: str, recipe: Recipe, to_beat: float) -> float:
+    total = 0.0
+    for index, seed in enumerate(SEEDS):
+        left = to_beat - total - 0.35 * to_beat * (len(SEEDS) - index - 1)
+        total += trial.run("race", library, "ppo", recipe, seed, THREADS, left)
+        if total >= to_beat:
+            return float("inf")
+    return total
+
+
+def tune(library: str) -> Recipe:
+    chance, best = random.Random(0), dict(START)
+    to_beat = min(total_seconds(library, best, 60), 60)
+    for _ in range(TRIALS):
+        keys = chance.sample(sorted(CHOICES), 2)
+        changes = {key: chance.choice(CHOICES[key]) for key in keys}  # type: ignore[arg-type]
+        seconds = total_seconds(library, best | changes, to_beat)
+        print(f"{library} {changes}: {seconds / len(SEEDS):.1f} s", flush=True)
+        if seconds < to_beat:
+            best, to_beat = best | changes, seconds
+    return best
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ("sb3", "rl_games", "sbx"):
+        recipes = json.loads(RECIPES.read_text()) if RECIPES.exists() else {}
+        RECIPES.write_text(json.dumps(recipes | {name: tune(name)}, indent=1) + "\n")

@@ -1,0 +1,8 @@
+# One Slurm array for the sweep. Add your own: hydra.launcher.partition=… hydra.launcher.account=…
+defaults:
+  - submitit_slurm
+
+cpus_per_task: 2
+mem_gb: 4
+timeout_min: 60
+array_parallelism: 64

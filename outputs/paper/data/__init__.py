@@ -1,0 +1,1 @@
+"""The per-seed data that `quad-mj paper --quick` redraws from."""

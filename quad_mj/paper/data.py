@@ -1,0 +1,83 @@
+"""The sweeps behind the paper, and the small part of their runs that is kept."""
+
+import shutil
+from collections.abc import Iterable
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+
+from quad_mj.analysis import benchmark
+from quad_mj.analysis.comparison import Group, compare
+from quad_mj.control.controller import Controller
+from quad_mj.errors import QuadError
+from quad_mj.runs import Run
+from quad_mj.tasks.rig import Flight
+from quad_mj.training.rivals import conditions_of
+
+COMMITTED = Path(str(files("quad_mj.results")))
+KEPT = ("config.yaml", "airframe.xml", "provenance.json", "result.json", "curve.csv")
+KEPT_OF_FIRST_SEED = ("controller.json", "pid_tuned.json")
+
+_SEEDS = "seed=0,1,2,3,4"
+SWEEPS = {
+    "spiral": ["task=spiral", "agent=ddpg_pid,sac,ppo_penalty,pid_tuned", _SEEDS],
+    "spiral_fixed": ["task=spiral", "agent=pid"],
+    "rate": ["task=rate", "agent=pid_tuned,sac,ddpg_pid,ppo_penalty,ppo_clip", _SEEDS],
+    "rate_fixed": ["task=rate", "agent=pid,pid_zn"],
+    "chatter": ["agent=pid_tuned", "agent.chatter_budget=0.0025,0.005,0.01,0.07"],
+    "flight": ["experiment=flight", _SEEDS],
+    "robust_pid": ["agent=pid_tuned", "world=robust", "agent.chatter_budget=0.007,0.02"],
+}
+PRESETS = {"presets": ["experiment=paper_sac,paper_ppo,paper_ddpg"]}
+
+
+def keep(sweep: Path, target: Path) -> None:
+    """Copy what tables and figures need of each run of a sweep."""
+    for run in Run.under(sweep):
+        folder = target / run.path.relative_to(sweep)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in KEPT + KEPT_OF_FIRST_SEED * (run.settings.seed == 0):
+            if (run.path / name).exists() and run.path.resolve() != folder.resolve():
+                shutil.copyfile(run.path / name, folder / name)
+
+
+class Results:
+    """One task's groups of seeds by agent, from the sweeps in a data folder."""
+
+    def __init__(self, data: Path, task: str) -> None:
+        self.data, self.task = data, task
+        groups = self.groups_of(task, f"{task}_fixed", "presets")
+        self.groups = {group.settings["agent.name"]: group for group in groups}
+
+    def groups_of(self, *sweeps: str) -> list[Group]:
+        comparisons, problems = compare(r for name in sweeps for r in Run.under(self.data / name))
+        for run, problem in problems.items():
+            raise QuadError(f"{run.path}: {problem}")
+        return [group for each in comparisons if each.task == self.task for group in each.groups]
+
+    def first_run(self, agent: str) -> Run:
+        return self.groups[agent].finished[0].run
+
+    def controller(self, agent: str) -> Controller:
+        return Controller.load(self.first_run(agent).controller)
+
+    def flights(self, agents: Iterable[str]) -> dict[str, Flight]:
+        """Of seed 0, on the benchmark."""
+        return {agent: self._recordings[agent] for agent in agents}
+
+    def curves(self, agents: Iterable[str]) -> dict[str, list[dict]]:
+        return {agent: [entry.curve for entry in self.groups[agent].finished] for agent in agents}
+
+    def label(self, agent: str) -> str:
+        """With its seeds and steps."""
+        entries = self.groups[agent].finished
+        seeds = f"{len(entries)} seeds" if len(entries) > 1 else "seed 0"
+        steps = entries[0].result["env_steps"]
+        return f"{agent} ({seeds}, {steps / 1e6:.3g}M steps)" if steps else agent
+
+    @cached_property
+    def _recordings(self) -> dict[str, Flight]:
+        return {
+            agent: benchmark.record(self.controller(agent), conditions_of(self.first_run(agent)))
+            for agent in self.groups
+        }

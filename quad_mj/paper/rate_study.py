@@ -1,0 +1,138 @@
+"""The rate study's tables and figures, and our own of settling against chatter."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import stats
+
+from quad_mj.analysis import figures, rate_benchmark, rate_figures, style
+from quad_mj.analysis.published import PROPELLER, PUBLISHED, study_label
+from quad_mj.analysis.tables import HEADINGS, Table, number
+from quad_mj.paper.data import Results
+from quad_mj.sim.simulator import Conditions, Simulator
+from quad_mj.tasks.commands import draw_steps
+from quad_mj.training.rivals import conditions_of
+
+# Each of the study's controllers, with ours that stand beside it.
+FAMILIES = {
+    "ppo_penalty": ("paper_ppo", "ppo_penalty"),
+    "sac": ("paper_sac", "sac"),
+    "pid": ("pid", "pid_zn", "pid_tuned"),
+}
+TABLES = {
+    "rise_ms": "Rise time (ms)",
+    "settling_ms": "Settling time (ms)",
+    "overshoot_pct": "Overshoot (%)",
+    "steady_state_pct": "Steady-state error (%)",
+    "mae_deg_s": "Mean absolute error (deg/s)",
+    "mse_deg2_s2": "Mean square error (deg²/s²)",
+}
+GYRO_SAMPLES = 5977  # as many as the study took
+
+
+def tables(results: Results) -> Iterator[tuple[str, Table]]:
+    for key, title in TABLES.items():
+        columns = {f"{key}_{axis}": axis for axis in style.AXES} | {key: "mean"}
+        yield f"rate_{key}", Table(title, ["", *columns.values()], _rows(results, list(columns)))
+    headings = HEADINGS["rate"]
+    others = [_row(results, agent, list(headings)) for agent in ("ddpg_pid", "ppo_clip")]
+    rows = _rows(results, list(headings)) + others
+    yield "rate_summary", Table("Rate benchmark", ["", *headings.values()], rows)
+    yield "rate_propeller", _propeller(conditions_of(results.first_run("pid")))
+
+    for name, title, sweeps in (
+        ("rate_chatter", "The tuned PID at each chatter budget", ["chatter"]),
+        ("rate_robust", "Rate benchmark over 256 drawn racers", ["flight", "robust_pid"]),
+    ):
+        rows = [
+            [_budget_label(group.settings), len(group.finished), *map(group.cell, headings)]
+            for group in results.groups_of(*sweeps)
+        ]
+        yield name, Table(title, ["", "seeds", *headings.values()], rows)
+
+
+def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
+    conditions = conditions_of(results.first_run("pid"))
+    yield "rate_gyro_noise", _gyro_noise(conditions)
+    for name, agents in (("", ("ppo_penalty", "sac")), ("_presets", ("paper_ppo", "paper_sac"))):
+        curves = results.curves(agents)
+        yield f"rate_learning{name}", figures.learning_curves(curves, "rate")
+        first = figures.learning_curves(curves, "rate", most_steps=1e6)
+        yield f"rate_learning{name}_first_million", first
+
+    commands = draw_steps(np.random.default_rng(0), 1, conditions.airframe, 100)
+    for agent in ("ppo_penalty", "sac", "pid", "pid_tuned"):
+        flight = rate_benchmark.record(results.controller(agent), conditions, commands)
+        yield f"rate_tracking_{agent}", rate_figures.tracking(agent, flight)
+
+    flights = results.flights(["ppo_penalty", "sac", "pid_tuned", "pid"])
+    yield "rate_step_whole", rate_figures.response(flights, band=False)
+    yield "rate_step_window", rate_figures.response(flights, (0.49, 1.53))
+    yield "rate_step_close", rate_figures.response(flights, (0.505, 0.575))
+    presets = results.flights(["paper_ppo", "paper_sac", "pid_tuned", "pid"])
+    yield "rate_step_window_presets", rate_figures.response(presets, (0.49, 1.53))
+    yield "rate_settling_against_chatter", _trade_off(results)
+
+
+def _rows(results: Results, keys: list[str]) -> list[list[str]]:
+    rows = []
+    for theirs, ours in FAMILIES.items():
+        published = PUBLISHED["rate"][theirs]
+        rows.append([study_label(theirs), *(f"{published.get(key, '')}" for key in keys)])
+        rows += [_row(results, agent, keys) for agent in ours]
+    return rows
+
+
+def _row(results: Results, agent: str, keys: list[str]) -> list[str]:
+    return [results.label(agent), *map(results.groups[agent].cell, keys)]
+
+
+def _budget_label(settings: dict) -> str:
+    budget = settings.get("agent.chatter_budget")
+    return f"pid_tuned, budget {budget}" if budget else "ppo_penalty, experiment=flight"
+
+
+def _propeller(conditions: Conditions) -> Table:
+    airframe, density, diameter = conditions.airframe, PROPELLER["density"], PROPELLER["diameter"]
+    k_t, k_q = airframe.thrust_coefficient[0], airframe.torque_coefficient[0]
+    per_k = (2 * np.pi) ** 2 / (density * diameter**4)
+    rows = [
+        ["K_T (N s²)", f"{PROPELLER['k_t']:.3e}", f"{k_t:.3e}"],
+        ["K_Q (N m s²)", f"{PROPELLER['k_q']:.3e}", f"{k_q:.3e}"],
+        ["C_T", "", number(k_t * per_k)],
+        ["C_Q", "", number(k_q * per_k / diameter)],
+    ]
+    return Table("Propeller constants", ["", "study", "our racer"], rows)
+
+
+@style.styled()
+def _gyro_noise(conditions: Conditions) -> Figure:
+    sim = Simulator(conditions, GYRO_SAMPLES, 0.001, pinned=True)
+    sim.seed(0)
+    sim.reset(np.arange(GYRO_SAMPLES), rotor_speed=0)
+    sim.read_gyro()
+    figure, axes = style.grid(1, 3, style.PAGE, 1.5, sharey=True)
+    for axis, readings, plot in zip(style.AXES, np.degrees(sim.gyro.T), axes.flat, strict=True):
+        mean, deviation = stats.norm.fit(readings)
+        _, edges, _ = plot.hist(readings, 40, density=True, color="0.75")
+        plot.plot(edges, stats.norm.pdf(edges, mean, deviation), "k")
+        plot.set(xlabel=f"{axis} gyro at rest (deg/s)", title=f"μ {mean:.3f}, σ {deviation:.3f}")
+    axes[0, 0].set_ylabel("density (s/deg)")
+    return figure
+
+
+@style.styled()
+def _trade_off(results: Results) -> Figure:
+    figure, ((plot,),) = style.grid(height=2.2)
+    tuned = [*results.groups_of("chatter"), results.groups["pid_tuned"]]
+    curve = sorted((g.estimates["chatter"].iqm, g.estimates["settling_ms"].iqm) for g in tuned)
+    plot.plot(*np.transpose(curve), ".-", color=style.AGENT_COLOURS["pid_tuned"], label="pid_tuned")
+    for agent, marker in (("ppo_penalty", "o"), ("sac", "s"), ("ddpg_pid", "^")):
+        points = map(results.groups[agent].values, ("chatter", "settling_ms"))
+        plot.plot(*points, marker, markersize=3, color=style.AGENT_COLOURS[agent], label=agent)
+    plot.set(xlabel="chatter (throttle change per step)", ylabel="settling (ms)")
+    plot.margins(0.05)
+    style.log_scale(plot.xaxis)
+    style.legend(figure, plot, columns=2)
+    return figure

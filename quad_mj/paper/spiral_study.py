@@ -1,0 +1,68 @@
+"""The spiral study's tables and figures."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from quad_mj.analysis import figures, spiral_figures
+from quad_mj.analysis.published import EPISODE_REWARDS, PUBLISHED, study_label
+from quad_mj.analysis.tables import HEADINGS, Table, number
+from quad_mj.paper.data import Results
+
+FAMILIES = {
+    "pid": ("pid", "pid_tuned"),
+    "ddpg_pid": ("paper_ddpg", "ddpg_pid", "ppo_penalty", "sac"),
+}
+RECOVERY = {
+    f"{axis}_{key}": f"{axis} {name}"
+    for axis in ("roll", "pitch")
+    for key, name in (("rise_s", "rise (s)"), ("overshoot_pct", "overshoot (%)"))
+} | {"chatter": "chatter"}
+
+
+def tables(results: Results) -> Iterator[tuple[str, Table]]:
+    yield "spiral_summary", _beside(results, "Spiral benchmark", HEADINGS["spiral"])
+    yield "spiral_recovery", _beside(results, "Recovery from 20°, and chatter", RECOVERY)
+    yield "spiral_episodes", _episodes(results)
+
+
+def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
+    learners = results.curves(["ddpg_pid", "ppo_penalty", "sac"])
+    yield "spiral_learning", figures.learning_curves(learners, "spiral")
+    yield (
+        "spiral_learning_preset",
+        figures.learning_curves(results.curves(["paper_ddpg"]), "spiral"),
+    )
+    flights = results.flights(["ddpg_pid", "pid_tuned", "pid"])
+    for name, figure in figures.of_flights(
+        results.controller("ddpg_pid").law, flights, True
+    ).items():
+        yield f"spiral_{name}", figure
+    yield "spiral_position", spiral_figures.positions(flights)
+
+
+def _beside(results: Results, title: str, headings: dict[str, str]) -> Table:
+    rows = []
+    for theirs, ours in FAMILIES.items():
+        cells = [f"{PUBLISHED['spiral'][theirs].get(key, '')}" for key in headings]
+        rows += [[study_label(theirs), *cells]] * any(cells)
+        for agent in ours:
+            group = results.groups[agent]
+            if start := group.finished[0].result.get("start_metrics"):
+                rows.append([f"{agent}, untrained", *(number(start[k], k) for k in headings)])
+            rows.append([results.label(agent), *map(group.cell, headings)])
+    return Table(title, ["", *headings.values()], rows)
+
+
+def _episodes(results: Results) -> Table:
+    """The preset's mean return in each range, from the running totals of its curve."""
+    curve = results.groups["paper_ddpg"].finished[0].curve
+    earned = np.cumsum(curve["reward"] * np.diff(curve["steps"], prepend=0))
+    rows = []
+    for first, last, low, high in EPISODE_REWARDS:
+        before, after = np.interp([first - 1, last], [0, *curve["episodes"]], [0, *earned])
+        rows.append(
+            [f"{first}–{last}", f"{low} to {high}", number((after - before) / (last - first + 1))]
+        )
+    return Table("Reward per episode", ["episodes", "study", results.label("paper_ddpg")], rows)

@@ -1,0 +1,87 @@
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from quad_mj.commands import config
+from quad_mj.commands.main import main
+from quad_mj.runs import Run
+from quad_mj.settings import Imu
+from quad_mj.sim.simulator import Simulator
+from quad_mj.tasks.make import make_conditions
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+SILENT = Imu(gyro_mean_deg_s=(0, 0, 0), gyro_std_deg_s=(0, 0, 0), accelerometer_std_m_s2=0)
+QUAD_MJ = [sys.executable, "-m", "quad_mj"]
+TINY = {
+    "ppo_penalty": ["steps=2048", "agent.envs=32", "agent.minibatch=256"],
+    "sac": ["steps=640", "agent.envs=8", "agent.warmup=64", "agent.batch=32"],
+    "ddpg_pid": ["steps=640", "agent.envs=8", "agent.warmup=64", "agent.critic_warmup=4"],
+}
+TINY["ppo_clip"] = TINY["ppo_penalty"]
+
+
+def quiet_conditions(airframe="racer", **options):
+    return replace(make_conditions(airframe, threads=1, **options), imu=SILENT)
+
+
+def simulator(conditions, count=1, pinned=False, rotor_speed=0.0, dt=0.001):
+    sim = Simulator(conditions, count, dt, pinned=pinned)
+    sim.seed(0)
+    sim.reset(np.arange(count), rotor_speed)
+    return sim
+
+
+def new_run(folder, *overrides):
+    """A run that is ready to train, made without the command."""
+    checked = config.to_settings(config.compose(overrides), threads=1)
+    folder.mkdir(parents=True, exist_ok=True)
+    run = Run(folder)
+    run.create(checked, config.preflight(checked), {})
+    return run
+
+
+def command(*words, **options):
+    """`quad-mj` in a process of its own."""
+    return subprocess.run([*QUAD_MJ, *map(str, words)], capture_output=True, text=True, **options)
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command that must succeed, and returns what it printed."""
+
+    def call(*words):
+        code = main(list(map(str, words)))
+        printed = capsys.readouterr()
+        assert (code, printed.err) == (0, "")
+        return printed.out
+
+    return call
+
+
+@pytest.fixture
+def refused(capsys):
+    """Runs a command that must fail in one line, and returns the line."""
+
+    def call(*words):
+        code = main(list(map(str, words)))
+        error = capsys.readouterr().err
+        assert code == 1
+        assert error.startswith("error: ") and error.count("\n") == 1
+        return error
+
+    return call

@@ -1,0 +1,213 @@
+import gymnasium
+import numpy as np
+import pytest
+from conftest import SILENT, quiet_conditions
+from gymnasium.utils.env_checker import check_env
+
+import quad_mj
+from quad_mj.analysis import rate_benchmark, spiral_benchmark
+from quad_mj.control.controller import Controller
+from quad_mj.control.law import compress
+from quad_mj.control.policy import Policy
+from quad_mj.tasks import commands, missions
+from quad_mj.tasks.missions import Mission
+from quad_mj.tasks.rig import fly
+
+IDS = ["quad_mj:QuadRate-v0", "quad_mj:QuadSpiral-v0"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("action", ["motors", "gains"])
+@pytest.mark.parametrize("observation", ["default", "published"])
+def test_gymnasium_checker_passes(env_id, action, observation):
+    env = gymnasium.make(env_id, action=action, observation=observation)
+    check_env(env.unwrapped, skip_render_check=True)
+
+
+def rollout(envs, seed, steps=30):
+    actions = np.random.default_rng(0).uniform(-1, 1, (steps, *envs.action_space.shape))
+    return np.array([envs.reset(seed=seed)[0], *(envs.step(action)[0] for action in actions)])
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_a_seed_decides_everything_and_nothing_survives_a_reset(env_id):
+    envs = gymnasium.make_vec(env_id, 64, world="robust", threads=1)
+    first = rollout(envs, seed=0)
+    assert not np.array_equal(first, rollout(envs, seed=1))
+    assert np.array_equal(first, rollout(envs, seed=0))
+    assert np.array_equal(
+        first, rollout(gymnasium.make_vec(env_id, 64, world="robust", threads=2), 0)
+    )
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_reward_is_the_sum_of_its_named_weighted_terms(env_id):
+    plain, doubled = (gymnasium.make_vec(env_id, 4, reward={"tracking": w}) for w in (1, 2))
+    for envs in (plain, doubled):
+        rollout(envs, seed=0, steps=150 if "Rate" in env_id else 5)
+    _, reward, _, _, info = plain.step(np.zeros((4, 4)))
+    assert reward == pytest.approx(sum(info[key] for key in info if key.startswith("reward/")))
+    assert (info["reward/tracking"] < 0).all()
+    assert doubled.step(np.zeros((4, 4)))[4]["reward/tracking"] == pytest.approx(
+        2 * info["reward/tracking"]
+    )
+
+
+def test_published_rate_observation_and_reward_by_hand():
+    weights = dict.fromkeys(
+        ["tracking", "oscillation", "min_output", "oversaturation", "passive"], 1
+    )
+    env = gymnasium.make(
+        IDS[0], observation="published", commands="pulse", reward=weights, imu=dict(SILENT)
+    )
+    env.reset(seed=0)
+    for _ in range(512):
+        observation, *_ = env.step(np.full(4, -0.2))
+    rig = env.unwrapped.batch.rig
+    setpoint, authority = rig.setpoint[0].copy(), rig.sim.airframe.authority
+    assert observation[:3] == pytest.approx(compress(-setpoint * 20 / (authority * 0.03)))
+    assert observation[3:] == pytest.approx(compress(-setpoint * 10 / (authority * 0.001)))
+
+    info = env.step([1.4, -1, -1, -3])[4]  # throttles of 1.2, 0, 0 and −1, after 0.4
+    assert info["reward/tracking"] == pytest.approx(-(setpoint**2).sum())
+    assert info["reward/oscillation"] == pytest.approx(-0.6)
+    assert info["reward/min_output"] == pytest.approx(0.75)
+    assert (info["reward/oversaturation"], info["reward/passive"]) == (-1, -1)
+    assert env.step([1, 1, 1, 1])[4]["reward/passive"] == -1
+    assert env.step([1, 1, -1, -1])[4]["reward/passive"] == 0
+
+
+def test_published_spiral_reward_by_hand():
+    mission = Mission(missions.HOVER, yaw=0.5, offset=(0, 0, 1), attitude=(0.6, 0, 0))
+    env = gymnasium.make(
+        IDS[1], reward="paper", observation="published", draw_mission=lambda _: mission
+    )
+    env.reset(seed=0)
+    info = env.step(np.zeros(4))[4]
+    assert info["reward/tracking"] == pytest.approx(-2 * (1 + 0.6**2 + 0.5**2), rel=0.02)
+    assert (info["reward/safety"], info["reward/smoothness"]) == pytest.approx((-3, 0), abs=1e-9)
+
+
+def test_a_time_out_is_truncation_and_hands_over_the_final_observation():
+    envs, single = gymnasium.make_vec(IDS[0], 1), gymnasium.make(IDS[0])
+    envs.reset(seed=0), single.reset(seed=0)
+    for _ in range(900):
+        observation, _, terminated, truncated, info = envs.step(np.zeros((1, 4)))
+        last, *_ = single.step(np.zeros(4))
+    assert (terminated[0], truncated[0]) == (False, True)
+    assert np.array_equal(info["final_obs"][0], last)
+    assert not np.array_equal(observation[0], last)
+
+
+def test_a_craft_that_spins_away_is_cut_off_alone():
+    envs, truncated = gymnasium.make_vec(IDS[0], 2), [False]
+    envs.reset(seed=0)
+    while not any(truncated):
+        _, _, terminated, truncated, _ = envs.step([[0, 0, 0, 0], [-1, -1, 1, 1]])
+    assert truncated.tolist() == [False, True] and not terminated.any()
+    assert envs.rig.tick[1] == 0 < envs.rig.tick[0] < 100
+
+
+def test_a_crash_terminates_only_its_own_env():
+    envs = gymnasium.make_vec(IDS[1], 2, missions="recovery")
+    envs.reset(seed=0)
+    terminated, steps = [False], 0
+    while not any(terminated):
+        _, _, terminated, truncated, info = envs.step([[0, 0, 0, 0], [-1, -1, 1, 1]])
+        steps += 1
+    assert terminated.tolist() == [False, True] and not truncated.any()
+    assert info["reward/crash"].tolist() == [0, -200]
+    assert envs.rig.tick.tolist() == [5 * steps, 0]
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_a_controller_flies_exactly_as_its_policy_did_in_the_env(env_id):
+    task = "rate" if "Rate" in env_id else "spiral"
+    policy: Policy = quad_mj.load_controller(f"{task}/ppo_penalty").policy
+    stepped, flown = (gymnasium.make_vec(env_id, 3) for _ in range(2))
+    observation, _ = stepped.reset(seed=0)
+    for _ in range(100):
+        observation, *_ = stepped.step(policy(observation))
+    flown.reset(seed=0)
+    flown.rig.end[:] = 100 * flown.law.hold
+    fly(flown.rig, Controller(flown.law, policy), [])
+    assert np.array_equal(flown.rig.sim.batch.state, stepped.rig.sim.batch.state)
+
+
+def test_benchmark_setpoints_are_as_specified():
+    expected = np.random.default_rng(1).normal(0, 100, (64, 3))
+    expected += 20 * np.sign(expected) * (np.abs(expected) < 20)
+    rig = rate_benchmark.started(quiet_conditions(), rate_benchmark.commands(quiet_conditions()))
+    flight = fly(rig, quad_mj.load_controller("rate/pid"), ["setpoint", "rotor_speed"])
+    assert len(flight["setpoint"]) == 4608 and not flight["rotor_speed"][0].any()
+    assert np.flatnonzero(flight["setpoint"][:, 0, 0]).tolist() == list(range(512, 2560))
+    assert np.degrees(flight["setpoint"][512]) == pytest.approx(expected)
+
+
+def test_another_airframe_scales_setpoints_and_time():
+    racer, slow = (
+        rate_benchmark.commands(quiet_conditions(name)) for name in ("racer", "crazyflie")
+    )
+    roll = 2 * 0.14899 * 0.0397 / np.sqrt(2) / 1.4e-5 * 0.15 / (633.81 * 0.03)
+    assert (slow.values[0, 1] / racer.values[0, 1])[:3] == pytest.approx([min(roll, 2), 2, 2])
+    assert slow.ticks == 5 * 4608
+    cruiser = rate_benchmark.commands(quiet_conditions("cruiser"))
+    assert (cruiser.values[0, 1] / racer.values[0, 1])[:3] == pytest.approx([0.2] * 3)
+
+
+def test_no_training_seed_draws_the_benchmark():
+    benchmark = rate_benchmark.commands(quiet_conditions()).values[:, 1, :3]
+    envs = gymnasium.make_vec(IDS[0], 64, commands="pulse")
+    envs.reset(seed=commands.BENCHMARK_SEED)
+    assert not np.isin(envs.rig.commands.values, benchmark).any()
+
+
+def test_spiral_reference_stops_dead_and_the_push_comes_on_time():
+    rig = spiral_benchmark.started(quiet_conditions("cruiser"), [missions.DISTURBED], 0.002)
+    rig.signals = lambda signals=rig.signals: signals() | {"push": rig.sim.push}
+    names = ["ref_pos", "ref_vel", "ref_acc", "push"]
+    pos, vel, acc, push = (
+        x[:, 0] for x in fly(rig, quad_mj.load_controller("spiral/pid"), names, 5).values()
+    )
+    t = np.arange(2000) / 100
+    circling = 0.5 * np.exp(1j * t) * np.array([t, 1 + 1j * t, 2j - t])
+    for found, expected, climb in zip((pos, vel, acc), circling, (0.1 * t, 0.1, 0), strict=True):
+        assert found[:2000, 0] + 1j * found[:2000, 1] == pytest.approx(expected, abs=1e-5)
+        assert found[:2000, 2] == pytest.approx(climb, abs=1e-8)
+    assert pos[2000:] == pytest.approx(np.tile([10 * np.cos(20), 10 * np.sin(20), 2], (1000, 1)))
+    assert not vel[2000:].any() and not acc[2000:].any()
+    assert np.flatnonzero(push[:, 0]).tolist() == list(range(500, 700))
+    assert push[500] == pytest.approx([3, 0, 0, 0, 0, 0])
+
+
+def test_a_users_own_path_is_followed():
+    def figure_eight(t):
+        return np.stack([2 * np.sin(t / 2), np.sin(t), 0 * t], axis=-1)
+
+    mission = Mission(figure_eight, start_s=1, stop_s=8, end_s=8)
+    flight = spiral_benchmark.record(
+        quad_mj.load_controller("spiral/pid_tuned"), quiet_conditions("cruiser"), mission
+    )
+    assert np.abs(flight["pos"] - figure_eight(flight["time"])).max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"num_envs": 10**9}, "between 1 and 65536"),
+        ({"reward": {"safety": 1}}, "unknown key reward.safety.*oscillation"),
+        ({"airframe": "racr"}, "choose from .*racer"),
+        ({"observaton": "published"}, "unknown key task.observaton"),
+    ],
+)
+def test_bad_options_are_refused(options, cause):
+    with pytest.raises(quad_mj.QuadError, match=cause):
+        gymnasium.make_vec(IDS[0], **options)
+
+
+def test_a_nan_action_is_refused():
+    env = gymnasium.make(IDS[0]).unwrapped
+    env.reset()
+    with pytest.raises(quad_mj.QuadError, match="not finite"):
+        env.step(np.full(4, np.nan))

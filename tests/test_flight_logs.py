@@ -1,0 +1,110 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from quad_mj.errors import QuadError
+from quad_mj.runs import Run
+from quad_mj.tasks import flight_log
+
+PLAIN = (
+    "time_s,roll_deg_s,pitch_deg_s,yaw_deg_s\n1.000,0,10.5,-20\n1.002,5,10,-20\n1.004,15,0,1e-3\n"
+)
+RATES = np.array([[0, 10.5, -20], [5, 10, -20], [15, 0, 0.001]])
+COLUMNS = "loopIteration, time (us), setpoint[0], setpoint[1], setpoint[2], setpoint[3], gyroADC[0], gyroADC[1], gyroADC[2], flags"
+ROWS = "".join(
+    f"{n}, {7000000 + 2000 * n}, {r}, {p}, {y}, 250, 1, 2, 3, ANGLE|AIR\n"
+    for n, (r, p, y) in enumerate(RATES)
+)
+EXPLORER = '"Product","Blackbox"\n"rates","70,70,70"\n' + ",".join(
+    f'"{name}"' for name in COLUMNS.replace(" (us)", "").split(", ")
+)
+
+
+def read(text, **units):
+    Path("log.csv").write_bytes(text.encode())
+    return flight_log.read(Path("log.csv"), **units)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN,
+        "\ufeff" + PLAIN.replace("\n", "\r\n"),
+        PLAIN.replace(",", ";").replace(".", ","),
+        PLAIN.replace(",", "\t").upper(),
+        'My "first flight\n\n' + PLAIN.replace("\n", "\n\n,,,\n"),
+        PLAIN.replace("\n", ",\n"),
+        PLAIN.replace("time_s", "Time (s)").replace("_deg_s", " rate [°/s]"),
+        "yaw (deg/s),t (ms),note,pitch (deg/s),roll (deg/s)\n-20,0,a,10.5,0\n-20,2,,10,5\n0.001,4,b,0,15\n",
+        f"{COLUMNS}\n{ROWS}",
+        f"{EXPLORER}\n{ROWS.replace(' ', '')}",
+    ],
+)
+def test_every_way_of_saving_gives_the_same_log(text):
+    log = read(text)
+    assert log.time == pytest.approx([0, 0.002, 0.004])
+    assert np.degrees(log.setpoint) == pytest.approx(RATES)
+
+
+def test_betaflight_gives_its_gyro_and_throttle():
+    log = read(f"{COLUMNS}\n{ROWS}")
+    assert np.degrees(log.gyro[0]) == pytest.approx([1, 2, 3])
+    assert log.throttle == pytest.approx([0.25] * 3)
+
+
+def test_units_may_be_given_beside_the_file():
+    log = read("time,roll,pitch,yaw\n0,1,2,3\n5,1,2,3\n", time_unit="ms", rate_unit="rad/s")
+    assert (log.time[-1], log.setpoint[0].tolist()) == (0.005, [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (PLAIN.replace("1.004", "1.001"), "time runs backwards at line 4"),
+        (PLAIN.replace("1.004", "1.002"), "time stands still at line 4"),
+        (PLAIN + "1.006,0,0,0\n3,0,0,0\n", "a gap of 1.99 s before line 6"),
+        (PLAIN.replace("time_s", "time"), "unit of column 'time' is unclear"),
+        (PLAIN.replace("roll_deg_s", "roll (deg)"), "unit of column 'roll \\(deg\\)' is unclear"),
+        (PLAIN.replace("deg", "rad").replace("15", "150"), "check the unit of the rates"),
+        (PLAIN.replace("10.5", "10,5"), "line 2 has more fields"),
+        (PLAIN.replace("10.5", ""), "line 2: pitch_deg_s is empty"),
+        (PLAIN.replace("10.5", "ten"), "line 2: pitch_deg_s is 'ten'"),
+        (PLAIN.replace(",", ";").replace("10.5", "10,5"), "line 2: time_s is '1.000'"),
+        (PLAIN.replace(",yaw_deg_s", ""), "column for yaw"),
+        (PLAIN.replace("yaw_", "roll_"), "both name the roll"),
+        (PLAIN.splitlines()[0], "fewer than two rows"),
+        (
+            "time_s,roll_deg_s,pitch_deg_s,yaw_deg_s\n0,0,0,0\n20000,0,0,0\n",
+            "check the unit of time",
+        ),
+        ("", "no header"),
+    ],
+)
+def test_what_is_unclear_is_never_guessed_at(text, cause):
+    with pytest.raises(QuadError, match=cause):
+        read(text)
+
+
+def test_a_file_past_the_limit_is_refused_unread():
+    with Path("log.csv").open("wb") as file:
+        file.truncate(flight_log.MAX_BYTES + 1)
+    with pytest.raises(QuadError, match="over the limit"):
+        flight_log.read(Path("log.csv"))
+
+
+def test_eval_replays_a_log_beside_the_real_gyro(cli, refused):
+    time = np.arange(0, 2, 0.002)
+    sweep = 100 * np.sin(5 * time)
+    rows = (
+        f"0, {1e6 * t:.0f}, {x}, 0, 0, 300, {x + 3}, 0, 0, AIR\n"
+        for t, x in zip(time, sweep, strict=True)
+    )
+    Path("log.csv").write_text(f"{COLUMNS}\n{''.join(rows)}")
+    cli("eval", "rate/flight", "setpoints=log.csv", "throttle=pilot", "--out", "out")
+    result = Run(Path("out")).result
+    assert result["beside"]["the real craft"]["mae_deg_s"] == pytest.approx(1)
+    assert result["metrics"]["mae_deg_s"] < result["beside"]["pid_tuned"]["mae_deg_s"] < 1.5
+    assert result["metrics"]["throttle"] == pytest.approx(0.3, abs=0.01)
+    assert Path("out/figures/replay.png").exists()
+    assert "own thrust" in refused("eval", "rate/sac", "setpoints=log.csv", "throttle=pilot")

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from conftest import quiet_conditions
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy.spatial.transform import Rotation
+
+from quad_mj.analysis import benchmark, metrics, statistics
+from quad_mj.analysis.tables import HEADINGS, Table
+from quad_mj.control.controller import Controller
+from quad_mj.tasks import laws
+from quad_mj.tasks.make import make_task
+
+T = np.arange(1000.0)
+
+
+def test_first_order_step():
+    step = metrics.step_metrics(0.98 * (1 - np.exp(-T / 20)), tail=200)
+    assert step.rise == step.settling == np.ceil(-20 * np.log(1 - 0.9 / 0.98))
+    assert (step.overshoot, step.steady_state) == pytest.approx((0, 0.02))
+
+
+def test_second_order_step():
+    damping, pace = 0.3, 0.05
+    root = np.sqrt(1 - damping**2)
+    response = 1 - np.exp(-damping * pace * T) * np.sin(root * pace * T + np.arccos(damping)) / root
+    step = metrics.step_metrics(response, tail=200)
+    assert step.overshoot == pytest.approx(np.exp(-np.pi * damping / root), rel=1e-3)
+    assert 2 * np.pi < step.settling * root * pace < 2.5 * np.pi  # the first dip is 14% deep
+
+
+def test_what_is_never_reached_counts_as_the_window_and_as_a_failure():
+    step = metrics.step_metrics(np.stack([0.5 + 0 * T, T / 500], axis=1), tail=200)
+    assert (step.rise.tolist(), step.settling.tolist()) == ([1000, 450], [1000, 1000])
+    assert (step.never_rose.tolist(), step.never_settled.tolist()) == ([True, False], [True, True])
+
+
+@given(arrays(float, 30, elements=st.floats(-1, 2)))
+def test_a_response_is_in_the_band_from_its_settling_time_and_not_just_before(response):
+    step = metrics.step_metrics(response, tail=5)
+    assert (np.abs(response[step.settling :] - 1) <= 0.1).all()
+    assert step.settling == 0 or abs(response[step.settling - 1] - 1) > 0.1
+
+
+def test_chatter_is_the_mean_change_per_step_and_motor():
+    assert metrics.chatter(np.array([[0, 0.5], [0.2, 0.5], [0, 0.5]])) == pytest.approx(0.1)
+
+
+@given(arrays(float, 3, elements=st.floats(-1.5, 1.5)))
+def test_euler_angles_are_zyx_from_wxyz(angles):
+    quat = Rotation.from_euler("ZYX", angles[::-1]).as_quat(scalar_first=True)
+    assert metrics.euler_angles(quat) == pytest.approx(angles, abs=1e-9)
+
+
+def test_rate_benchmark_of_a_controller_that_does_nothing():
+    conditions = quiet_conditions()
+    idle = Controller(laws.gain_law(make_task("rate"), conditions.airframe, np.zeros(9)))
+    found = benchmark.measure(idle, conditions)
+    sizes = np.abs(np.random.default_rng(1).normal(0, 100, (64, 3)))
+    sizes += 20 * (sizes < 20)
+    assert found["mae_deg_s"] == pytest.approx(sizes.mean() * 2048 / 4608)
+    assert found["mse_deg2_s2_yaw"] == pytest.approx((sizes[:, 2] ** 2).mean() * 2048 / 4608)
+    assert (found["rise_ms"], found["settling_failures"], found["chatter"]) == (1018, 192, 0)
+    assert (found["steady_state_pct"], found["idle_throttle"]) == pytest.approx(
+        (100, 0.489), abs=1e-3
+    )
+
+
+def test_a_crash_is_reported_as_one():
+    conditions = quiet_conditions("cruiser")
+    undamped = laws.gain_law(
+        make_task("spiral"), conditions.airframe, [20, 0.1, 1] * 3 + [10, 0.01] * 3
+    )
+    found = benchmark.measure(Controller(undamped), conditions)
+    assert (found["rmse_m"], found["rmse_unseen_m"], found["crashes"]) == (None, None, 32)
+    assert Table.of_metrics("", HEADINGS["spiral"], {"": found}).rows[0][1] == "crash"
+
+
+def test_iqm_drops_the_outer_quarters_and_its_interval_is_repeatable():
+    values = np.array([[1.0, 2, 3, 4, 5, 6, 7, 100]])
+    (first,), (again,) = statistics.estimates(values), statistics.estimates(values[:, ::-1])
+    assert first == again and first.iqm == 4.5 and 1 < first.low < 4.5 < first.high
+    assert statistics.estimates(np.array([[3.0]])) == [(3.0, None, None)]

@@ -1,0 +1,111 @@
+import csv
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import QUAD_MJ, TINY, command
+from test_resume import wait_for
+
+from quad_mj.commands import sweep_plan
+from quad_mj.runs import Run
+
+
+def test_a_job_gives_the_same_weights_alone_and_under_each_launcher(cli):
+    words = ["train", *TINY["ppo_penalty"], "threads=1"]
+    cli(*words, "seed=1", "hydra.run.dir=alone")
+    for launcher, seeds in (("joblib", "0,1"), ("submitit_local", "1")):
+        folder = f"hydra.sweep.dir={launcher}"
+        done = command(*words, "-m", f"seed={seeds}", f"hydra/launcher={launcher}", folder)
+        assert (done.returncode, done.stderr) == (0, "")
+        assert Path(launcher, "report.html").exists()
+    alone = Path("alone/controller.json").read_text()
+    assert alone == Path("joblib/1/controller.json").read_text()
+    assert alone == Path("submitit_local/0/controller.json").read_text()
+
+
+def test_a_failed_job_is_named_and_the_others_finish():
+    words = ["agent.lr=1e30,0.01", "hydra/launcher=basic", "hydra.sweep.dir=s"]
+    done = command("train", "-m", *TINY["ppo_penalty"], *words)
+    assert done.returncode == 1 and done.stderr.count("\n") == 1
+    assert [run.result["status"] for run in Run.under(Path("s"))] == ["failed", "done"]
+    assert "s/0</code>: failed" in Path("s/report.html").read_text()
+    rows = list(csv.DictReader(Path("s/report.csv").open()))
+    assert {(row["group"], row["failed"]) for row in rows} == {
+        ("agent.lr=1e+30", "1"),
+        ("agent.lr=0.01", "0"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["agent=pid,sacc"], "no agent sacc"),
+        (["agent.gamma=0.9,9"], "agent.gamma=9"),
+        (["task=rate,spiral", "reward.oscillation=0,1"], "unknown key reward.oscillation"),
+        (["task=rate,spiral", "agent=pid_zn"], "no ultimate gain"),
+        (["seed=range(1000000000)"], "over the limit"),
+        (["agent.lr=interval(0.001,0.01)"], "needs a search"),
+        (["hydra/sweeper=optuna", "agent.gamma=interval(0.5,2)"], "agent.gamma=2"),
+        (["seed=0,1", "hydra.sweep.subdir=same"], "same folder"),
+    ],
+)
+def test_a_typo_in_any_point_is_caught_before_the_first_job(refused, words, cause):
+    assert cause in refused("train", "-m", *words)
+    assert not os.listdir()
+
+
+@pytest.mark.parametrize(
+    ("words", "workers", "threads"),
+    [(["seed=0,1"], 2, 4), (["seed=range(20)"], 8, 1), (["seed=range(20)", "threads=4"], 2, 4)],
+)
+def test_cores_are_divided_among_the_jobs(monkeypatch, words, workers, threads):
+    monkeypatch.setattr("quad_mj.files.usable_cores", lambda: 8)
+    plan = sweep_plan.make(words)
+    assert f"hydra.launcher.n_jobs={workers}" in plan.overrides
+    assert {point.settings.threads for point in plan.points} == {threads}
+
+
+def test_the_slurm_config_composes():
+    plan = sweep_plan.make(["hydra/launcher=slurm", "seed=0,1"])
+    assert (plan.is_local, plan.points[0].settings.threads) == (False, 2)
+
+
+def test_a_stopped_sweep_resumes_only_what_is_missing():
+    words = [
+        "train",
+        "-m",
+        "agent=sac",
+        "agent.validations=0",
+        "steps=64,150000,128",
+        "hydra.sweep.dir=s",
+    ]
+    words += ["hydra.launcher.n_jobs=1"]
+    with subprocess.Popen(
+        [*QUAD_MJ, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as sweep:
+        wait_for(Path("s/1/tensorboard").exists)
+        sweep.send_signal(signal.SIGTERM)
+        assert b"quad-mj resume s" in sweep.communicate(timeout=60)[1]
+    assert [run.result["status"] for run in Run.under(Path("s"))] == [
+        "done",
+        "running",
+        "not started",
+    ]
+    written = Path("s/0/result.json").stat().st_mtime_ns
+    shutil.move("s", "moved")
+    assert command("resume", "moved").returncode == 0
+    assert {run.result["status"] for run in Run.under(Path("moved"))} == {"done"}
+    assert Path("moved/0/result.json").stat().st_mtime_ns == written
+
+
+def test_the_reward_search_minimises_the_validation_cost():
+    words = ["experiment=search_rewards", "hydra.sweeper.n_trials=2", "hydra/launcher=basic"]
+    done = command("train", "-m", *words, *TINY["ppo_penalty"], "hydra.sweep.dir=s")
+    assert (done.returncode, done.stderr) == (0, "")
+    runs = list(Run.under(Path("s")))
+    assert len({run.settings.reward["overshoot"] for run in runs}) == 2
+    best = min(run.result["validation_cost"] for run in runs)
+    assert f"best_value: {best}" in Path("s/optimization_results.yaml").read_text()

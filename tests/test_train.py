@@ -1,0 +1,214 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from conftest import TINY, command, new_run
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import quad_mj
+from quad_mj.commands import config
+from quad_mj.errors import Diverged
+from quad_mj.files import CONF
+from quad_mj.runs import Run
+from quad_mj.training import job, rivals
+from quad_mj.training.learning import Training
+from quad_mj.training.monitor import Monitor
+
+
+def train_only(folder, *overrides):
+    run = new_run(Path(folder), *overrides)
+    conditions = rivals.conditions_of(run)
+    training = Training(run, conditions, lambda: job.law_to_learn(run, conditions))
+    return training.finish(Monitor(run)), run
+
+
+def weights(controller):
+    return np.concatenate([layer.ravel() for layer in controller.policy.weights])
+
+
+def test_a_run_shows_its_table_and_fills_its_folder():
+    done = command("train", *TINY["ppo_penalty"], "hydra.run.dir=run", "threads=1")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert all(row in done.stdout for row in ("ppo_penalty", "pid ", "pid_tuned", "study's PPO"))
+    assert os.listdir() == ["run"]
+    assert {path.as_posix() for path in Path("run").rglob("*.png")} == {
+        f"run/figures/{name}.png" for name in ("learning_curve", "step_response", "motors")
+    }
+    run = Run(Path("run"))
+    assert (run.result["format"], run.result["status"], run.result["env_steps"]) == (
+        1,
+        "done",
+        2048,
+    )
+    assert json.loads(Path("run/provenance.json").read_text())["versions"]["rl-games"] == "1.6.5"
+    assert run.flight["accelerometer"].shape == (4608, 3)
+    logged = EventAccumulator("run/tensorboard").Reload().Scalars("reward/log_tracking")
+    assert [event.value for event in logged] == pytest.approx(run.curve["reward/log_tracking"])
+    assert quad_mj.load_controller("run").dt == 0.001
+
+
+@pytest.mark.parametrize("task", ["rate", "spiral"])
+@pytest.mark.parametrize("agent", TINY)
+@pytest.mark.parametrize("reward", ["paper", "tuned"])
+@pytest.mark.parametrize("action", ["motors", "gains"])
+def test_every_task_learner_and_reward_takes_real_steps(task, agent, reward, action):
+    words = [f"task={task}", f"agent={agent}", f"reward={reward}", f"agent.action={action}"]
+    controller, run = train_only("run", *words, *TINY[agent], "agent.validations=0")
+    assert controller.law.actions == (4 if action == "motors" else {"rate": 9, "spiral": 15}[task])
+    assert np.isfinite(weights(controller)).all() and run.curve["value_loss"][-1] > 0
+    assert {f"reward/{term}" for term in run.settings.reward} <= run.curve.keys()
+
+
+@pytest.mark.parametrize("agent", ["ppo_penalty", "sac", "ddpg_pid"])
+def test_a_seed_decides_the_weights_seed_zero_too(agent):
+    first, again, other = (
+        weights(
+            train_only(
+                f"run{n}", f"agent={agent}", *TINY[agent], "agent.validations=0", f"seed={seed}"
+            )[0]
+        )
+        for n, seed in enumerate((0, 0, 1))
+    )
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
+def test_default_ppo_beats_the_published_row_after_a_short_training():
+    job.finish(run := new_run(Path("run"), "steps=400000"))
+    metrics = run.result["metrics"]
+    assert metrics["settling_ms"] < 27 and metrics["overshoot_pct"] < 10
+    assert max(metrics["throttle"], metrics["idle_throttle"]) <= 0.5
+
+
+def test_tuning_improves_on_its_first_guess_within_the_chatter_budget():
+    words = ["agent=pid_tuned", "agent.chatter_budget=0.008", "agent.flights=4", "steps=1500000"]
+    job.finish(run := new_run(Path("run"), *words))
+    assert run.result["metrics"]["chatter"] < 0.0085 and run.result["metrics"]["mae_deg_s"] < 0.8
+
+
+def test_ziegler_nichols_finds_the_ultimate_gain_that_theory_gives():
+    from quad_mj.training.tuning import ultimate_gain
+
+    run = new_run(Path("run"), "agent=pid_zn")
+    gain, period = ultimate_gain(run.settings.task, rivals.conditions_of(run), axis=0)
+    # rate' = G × speed behind a lag: the sampled loop z² − (1 + p) z + p + K G dt (1 − p) rings
+    # when its constant term reaches 1.
+    plant, pole = 4 * 0.4889 * 633.8 * np.degrees(1) / 1000, np.exp(-1 / 30)
+    assert gain == pytest.approx(1 / (plant * 0.001), rel=0.02)
+    assert period == pytest.approx(0.002 * np.pi / np.arccos((1 + pole) / 2), rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["agent.lrr=1"], "unknown key agent.lrr; the keys there are action"),
+        (["+agent.lrr=1"], "unknown key agent.lrr; the keys there are action"),
+        (["+sed=1"], "unknown key sed"),
+        (["agent=ppo"], "there is no agent ppo: choose from ddpg_pid"),
+        (["experiment=fligt"], "there is no experiment fligt"),
+        (["agent.lr=-1"], "agent.lr=-1: it must be greater than 0"),
+        (["agent.lr=nan"], "agent.lr"),
+        (["steps=true"], "steps=True"),
+        (["agent.gamma=1.5"], "agent.gamma=1.5"),
+        (["agent.minibatch=1000"], "minibatch 1000 must divide"),
+        (["agent.envs=100000000"], "agent.envs=100000000"),
+        (["agent=sac", "agent.buffer=1e12"], "agent.buffer"),
+        (["reward.oscillation=-1"], "reward.oscillation=-1"),
+        (
+            ["reward.safety=1"],
+            "unknown key reward.safety; the keys there are collective, log_tracking",
+        ),
+        (
+            ["task=spiral", "+reward.passive=1"],
+            "unknown key reward.passive; the keys there are body_rate",
+        ),
+        (["task=spiral", "agent=pid_zn"], "no ultimate gain"),
+        (["agent=pid", "agent.gains.roll=[1,2]"], "agent.gains.roll"),
+        (["airframe.mjcf=absent.xml"], "no file absent.xml"),
+        (["seed=0,1"], "add -m"),
+        (["seed"], "write key=value"),
+        (["seed=${nothing}"], "nothing"),
+    ],
+)
+def test_a_mistake_is_named_in_one_line_and_nothing_is_written(refused, words, cause):
+    assert cause in refused("train", *words)
+    assert not os.listdir()
+
+
+def test_cuda_without_a_gpu_is_refused(refused, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    assert "finds no GPU" in refused("train", "device=cuda")
+
+
+@pytest.mark.parametrize("words", [["hydra.run.dir=mine"], ["-m", "hydra.sweep.dir=mine"]])
+def test_an_occupied_folder_is_left_alone(refused, words):
+    Path("mine").mkdir()
+    Path("mine/config.yaml").write_text("precious")
+    assert "mine is already in use" in refused("train", "agent=pid", *words)
+    assert [(path.name, path.read_text()) for path in Path("mine").iterdir()] == [
+        ("config.yaml", "precious")
+    ]
+
+
+@pytest.mark.parametrize("words", [["agent.lr=1e30"], ["reward.tracking=1e300"]])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_nan_in_training_fails_the_run(words):
+    run = new_run(Path("run"), *TINY["ppo_penalty"], *words)
+    with pytest.raises(Diverged):
+        job.finish(run)
+    assert (run.result["status"], run.result["metrics"]) == ("failed", {})
+    with pytest.raises(quad_mj.QuadError, match="its status is failed"):
+        quad_mj.load_controller("run")
+
+
+def test_every_recipe_names_a_real_pair_and_every_experiment_composes():
+    names = {
+        group: {path.stem for path in CONF.glob(f"{group}/*.yaml")}
+        for group in ("task", "agent", "recipe")
+    }
+    pairs = {f"{task}_{agent}" for task in names["task"] for agent in names["agent"]}
+    assert names["recipe"] == pairs - {"rate_pid_zn", "spiral_pid_zn"}
+    for path in CONF.glob("experiment/*.yaml"):
+        assert config.to_settings(config.compose([f"experiment={path.stem}"]), 1).steps > 1
+
+
+@pytest.mark.parametrize(
+    ("experiment", "published"),
+    [
+        (
+            "paper_ppo",
+            {
+                "optimizer": "sgd",
+                "horizon": 2048,
+                "epochs": 5,
+                "minibatch": 32,
+                "gamma": 0.99,
+                "beta_factor": 0.95,
+            },
+        ),
+        (
+            "paper_sac",
+            {"batch": 32, "gamma": 0.99, "buffer": 50_000, "tau": 0.005, "updates": 5 / 32},
+        ),
+        (
+            "paper_ddpg",
+            {
+                "actor_lr": 1e-3,
+                "critic_lr": 2e-3,
+                "gamma": 0.99,
+                "buffer": 10**6,
+                "batch": 64,
+                "tau": 0.005,
+            },
+        ),
+    ],
+)
+def test_presets_hold_the_published_values_and_run(experiment, published):
+    _, run = train_only("run", f"experiment={experiment}", "steps=1200")
+    assert run.settings.agent.model_dump().items() >= published.items()
+    assert run.settings.task.observation == "published"
+    assert run.settings.reward == yaml.safe_load(
+        (CONF / f"weights/{run.settings.task.name}_paper.yaml").read_text()
+    )

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from conftest import quiet_conditions, simulator
+
+from quad_mj.errors import QuadError
+
+COUNT, HOVER = 2000, quiet_conditions().airframe.hover_throttle
+
+
+def after_one_step(speeds=HOVER, **world):
+    sim = simulator(quiet_conditions(world=world), COUNT, rotor_speed=np.array(speeds))
+    sim.step(np.array(speeds))
+    return sim
+
+
+def spans(values, low, high):
+    slack = 0.02 * (high - low)
+    return low - 1e-6 <= values.min() < low + slack and high - slack < values.max() <= high + 1e-6
+
+
+def test_mass_changes_the_climb():
+    assert spans(9.81 / (after_one_step(mass=0.2).vel[:, 2] / 0.001 + 9.81), 0.8, 1.2)
+
+
+def test_inertia_changes_the_turn():
+    sim = after_one_step([0, 0, 1.0, 1.0], inertia=0.3)
+    assert spans(0.001 * sim.airframe.authority[0] / sim.rate[:, 0], 0.7, 1.3)
+
+
+def test_rotors_are_unequal():
+    assert spans(
+        (after_one_step([1.0, 0, 0, 0], rotor=0.1).vel[:, 2] / 0.001 + 9.81) * 0.5254 / 5.39,
+        0.9,
+        1.1 + 1e-3,
+    )
+
+
+def test_a_shifted_centre_of_gravity_is_a_lever_under_the_weight():
+    sim = after_one_step(cog_m=0.005)
+    lever = np.linalg.norm(sim.rate / 0.001 @ sim.airframe.inertia, axis=1) / (0.5254 * 9.81)
+    assert lever.max() == pytest.approx(0.005, rel=0.01)
+
+
+def test_lag_is_drawn():
+    sim = simulator(quiet_conditions(world={"lag": 0.3}), COUNT)
+    sim.step(np.ones(4))
+    assert spans(-0.001 / np.log(1 - sim.rotor_speed[:, 0]), 0.021, 0.039)
+
+
+def test_commands_arrive_whole_steps_late_and_until_then_the_rotors_hold():
+    sim = simulator(quiet_conditions(world={"delay_s": 0.003}), COUNT, rotor_speed=0.4)
+    held = np.zeros(COUNT, int)
+    for _ in range(5):
+        sim.step(np.ones(4))
+        assert sim.rotor_speed.min() >= 0.4
+        held += sim.rotor_speed[:, 0] == 0.4
+    assert np.bincount(held) == pytest.approx([COUNT / 4] * 4, rel=0.15)
+
+
+def test_gyro_bias_and_noise_are_drawn():
+    assert spans(np.degrees(after_one_step(gyro_bias_deg_s=0.5).gyro), -0.5, 0.5)
+    noise = np.degrees(after_one_step(gyro_noise_deg_s=0.3).gyro).std()
+    assert noise == pytest.approx(0.3 / np.sqrt(3), rel=0.05)
+
+
+def test_wind_pushes_downwind_and_gusts_reach_their_deviation():
+    sim = after_one_step(drag=1, wind_m_s=5)
+    wind = sim.imperfections.mean_wind
+    assert ((sim.vel * wind).sum(axis=1) > 0).all()
+    gusty = simulator(quiet_conditions(world={"drag": 1, "gust_m_s": 2}), 300, dt=0.01)
+    for _ in range(400):
+        gusty.imperfections.blow()
+    assert gusty.imperfections.fields["opt.wind"].std() == pytest.approx(2, rel=0.08)
+
+
+def test_wind_without_drag_is_refused_rather_than_ignored():
+    with pytest.raises(QuadError, match="world.drag"):
+        quiet_conditions(world={"wind_m_s": 3})
