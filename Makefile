@@ -4,7 +4,7 @@ BIN := .venv/bin
 TORCH_INDEX ?=
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint wheel benchmark
+.PHONY: run test lint wheel benchmark results
 
 run: .venv/.installed
 	$(BIN)/quad-mj train $(ARGS)
@@ -36,3 +36,9 @@ benchmark: .venv/.installed-peers
 .venv/.installed-%: .venv/.installed
 	$(PIP) --editable '.[$*]'
 	touch $@
+
+# Retrain outputs/paper, and ship seed 0 of each controller. It takes about an hour on two cores.
+results: .venv/.installed
+	rm -rf outputs/paper/runs
+	$(BIN)/quad-mj paper --presets --out outputs/paper
+	$(BIN)/python -m quad_mj.paper.ship

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from benchmarks.contestants import Recipe
+from quad_mj.errors import Diverged
 
 LOOK_EVERY_S = 0.1  # of training, and a twentieth of the time so far
 WARM_UP_REPORTS, TIMED_S = 3, 3.0
@@ -52,8 +53,9 @@ class Race:
         if elapsed > self.limit_s:
             raise Finished(float("inf"))
         if steps and elapsed >= self.next_look:
-            if self._is_a_controller(*layers()):
-                raise Finished(elapsed)
+            with contextlib.suppress(Diverged):
+                if self._is_a_controller(*layers()):
+                    raise Finished(elapsed)
             self.first = self.first or elapsed
             self.next_look = elapsed + LOOK_EVERY_S + (elapsed - self.first) / 20
             self.started = time.time() - elapsed

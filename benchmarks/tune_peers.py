@@ -7,6 +7,7 @@ import json
 import random
 import sys
 from pathlib import Path
+from typing import Any
 
 from benchmarks import trial
 from benchmarks.contestants import Recipe
@@ -18,7 +19,7 @@ START = {
     **{"gae_lambda": 0.8, "lr": 0.005, "initial_std": 0.4, "steps": 1_000_000, "actor": [32, 32]},
     **{"critic": [32, 32], "torch_threads": 1},
 }
-CHOICES = {
+CHOICES: dict[str, list[Any]] = {
     "envs": [128, 512],
     "minibatch": [512, 2048],
     "epochs": [2, 3, 6],
@@ -41,12 +42,12 @@ def total_seconds(library: str, recipe: Recipe, to_beat: float) -> float:
     return total
 
 
-def tune(library: str) -> Recipe:
+def tune(library: str, others: list[Recipe]) -> Recipe:
+    """The other peers' best recipes are tried first."""
     chance, best = random.Random(0), dict(START)
     to_beat = min(total_seconds(library, best, 60), 60)
-    for _ in range(TRIALS):
-        keys = chance.sample(sorted(CHOICES), 2)
-        changes = {key: chance.choice(CHOICES[key]) for key in keys}  # type: ignore[arg-type]
+    pairs = [chance.sample(sorted(CHOICES), 2) for _ in range(TRIALS)]
+    for changes in others + [{key: chance.choice(CHOICES[key]) for key in pair} for pair in pairs]:
         seconds = total_seconds(library, best | changes, to_beat)
         print(f"{library} {changes}: {seconds / len(SEEDS):.1f} s", flush=True)
         if seconds < to_beat:
@@ -57,4 +58,5 @@ def tune(library: str) -> Recipe:
 if __name__ == "__main__":
     for name in sys.argv[1:] or ("sb3", "rl_games", "sbx"):
         recipes = json.loads(RECIPES.read_text()) if RECIPES.exists() else {}
-        RECIPES.write_text(json.dumps(recipes | {name: tune(name)}, indent=1) + "\n")
+        best = tune(name, [recipe for peer, recipe in recipes.items() if peer != name])
+        RECIPES.write_text(json.dumps(recipes | {name: best}, indent=1) + "\n")

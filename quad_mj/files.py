@@ -68,10 +68,10 @@ def read_json(path: Path) -> Any:
 def read_yaml(path: Path) -> Any:
     """Plain data only: tags and `${…}` in the file are never evaluated."""
     with reading(path):
-        return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        return yaml.load(path.read_bytes(), yaml.CSafeLoader)
 
 
-class _TypedLoader(yaml.BaseLoader):
+class _TypedLoader(yaml.CBaseLoader):
     """Leaves every value a string, so that YAML's guesses (`no`, `1e-3`, `010`) change none."""
 
     def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:

@@ -2,8 +2,8 @@ name: ppo_penalty
 kind: ppo
 action: motors # or gains
 start_gains: pid_tuned # what an action of zero means for gains: pid_tuned or pid
-envs: 512
-gamma: 0.96 # per step, on the task's stock airframe
+envs: 128
+gamma: 0.96
 actor: [32, 32]
 critic: [64, 64]
 actor_bias: false # without biases, zero error gives zero action
@@ -12,9 +12,9 @@ validations: 0 # keep the best of this many policies on the validation set; 0 ke
 
 loss: penalty
 optimizer: adam # or sgd
-lr: 0.012
+lr: 0.006
 horizon: 16
-minibatch: 1024
+minibatch: 512
 epochs: 3
 gae_lambda: 0.8
 initial_std: 0.5

@@ -18,6 +18,8 @@ agent:
   minibatch: 32
   gamma: 0.99
   beta_factor: 0.95
+  gain_penalty: 0.0
+  validations: 0
   # Assumed:
   actor: [32, 32]
   critic: [32, 32]

@@ -10,10 +10,12 @@ task:
 reward:
   overshoot: 0.7
 agent:
+  envs: 512
   lr: 0.005
   gamma: 0.95
   gae_lambda: 0.9
   horizon: 32
   minibatch: 2048
+  kl_target: 0.03
   gain_penalty: 0.1
   validations: 8

@@ -1,2 +1,3 @@
 # @package _global_
-steps: 3_000_000
+defaults:
+  - rate_ppo_penalty

@@ -1,2 +1,6 @@
 # @package _global_
-steps: 3_000_000
+steps: 2_000_000
+agent:
+  kl_target: 0.02
+  gain_penalty: 0.002
+  validations: 8

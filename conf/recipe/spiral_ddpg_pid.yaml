@@ -1,2 +1,4 @@
 # @package _global_
-steps: 2_000_000
+steps: 1_500_000
+agent:
+  validations: 8

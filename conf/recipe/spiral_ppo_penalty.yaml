@@ -1,5 +1,10 @@
 # @package _global_
-steps: 3_000_000
+steps: 2_500_000
 agent:
-  gamma: 0.98
-  validations: 5
+  envs: 512
+  minibatch: 1024
+  lr: 0.005
+  gamma: 0.975
+  gae_lambda: 0.9
+  initial_std: 0.3
+  validations: 8

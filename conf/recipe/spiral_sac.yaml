@@ -1,4 +1,10 @@
 # @package _global_
-steps: 2_000_000
+steps: 1_200_000
 agent:
-  gamma: 0.98
+  envs: 32
+  gamma: 0.97
+  actor_lr: 0.001
+  critic_lr: 0.002
+  buffer: 500_000 # a smaller one forgets how it crashed
+  target_entropy: -0.7
+  validations: 8

@@ -20,10 +20,10 @@ KEPT_OF_FIRST_SEED = ("controller.json", "pid_tuned.json")
 
 _SEEDS = "seed=0,1,2,3,4"
 SWEEPS = {
-    "spiral": ["task=spiral", "agent=ddpg_pid,sac,ppo_penalty,pid_tuned", _SEEDS],
-    "spiral_fixed": ["task=spiral", "agent=pid"],
-    "rate": ["task=rate", "agent=pid_tuned,sac,ddpg_pid,ppo_penalty,ppo_clip", _SEEDS],
-    "rate_fixed": ["task=rate", "agent=pid,pid_zn"],
+    "rate_fixed": ["task=rate", "agent=pid_tuned,pid,pid_zn"],
+    "spiral_fixed": ["task=spiral", "agent=pid_tuned,pid"],
+    "rate": ["task=rate", "agent=sac,ddpg_pid,ppo_penalty,ppo_clip", _SEEDS],
+    "spiral": ["task=spiral", "agent=sac,ddpg_pid,ppo_penalty", _SEEDS],
     "chatter": ["agent=pid_tuned", "agent.chatter_budget=0.0025,0.005,0.01,0.07"],
     "flight": ["experiment=flight", _SEEDS],
     "robust_pid": ["agent=pid_tuned", "world=robust", "agent.chatter_budget=0.007,0.02"],

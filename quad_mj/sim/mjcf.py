@@ -173,8 +173,8 @@ def _check_parts(model: mujoco.MjModel) -> None:
 
 def _check_units(airframe: Airframe) -> None:
     arm = float(np.linalg.norm(airframe.rotor_pos, axis=1).max())
-    if airframe.mass > MAX_MASS_KG:
-        raise QuadError(f"a mass of {airframe.mass:g} kg is over {MAX_MASS_KG:g}: is it in grams?")
+    if airframe.mass > MAX_MASS_KG or 0 < airframe.thrust_to_weight < 0.02:
+        raise QuadError(f"a mass of {airframe.mass:g} kg cannot fly: is it in grams?")
     if arm > MAX_ARM_M:
         raise QuadError(f"an arm of {arm:g} m is over {MAX_ARM_M:g}: is it in millimetres?")
     if airframe.lag.max() > MAX_LAG_S:

@@ -12,6 +12,7 @@ from quad_mj.tasks.spiral import YAW_TURN
 
 DEFAULT_CHATTER_BUDGET = 0.02
 CHATTER_MARGIN = 0.98  # so that other setpoints stay within the budget too
+FAIR_THROTTLE = 0.011  # above hover: more would buy a faster response
 VALIDATION_FLIGHTS = {"rate": 64, "spiral": 192}
 
 
@@ -45,7 +46,7 @@ def _rate_costs(
     rivals: int,
     chatter_budget: float,
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """The MAE of a full pulse, times a penalty for chatter over the budget.
+    """The MAE of a full pulse, times penalties for chatter over the budget and a high throttle.
 
     Only the start of each of the pulse's three phases is flown; its last third stands for the rest.
     """
@@ -67,7 +68,9 @@ def _rate_costs(
 
     mae = np.degrees(mean(flight["rate"] + rig.sim.imu.bias - flight["setpoint"], weights))
     load = mean(np.diff(flight["throttle"], axis=0), weights[1:]) / chatter_budget
-    return mae * np.maximum(load / CHATTER_MARGIN, 1), mae, 3 * phase * flights * rivals
+    surplus = mean(flight["throttle"], weights) - airframe.hover_throttle - FAIR_THROTTLE
+    cost = mae * np.maximum(load / CHATTER_MARGIN, 1) * (1 + 100 * surplus.clip(0))
+    return cost, mae, 3 * phase * flights * rivals
 
 
 def _spiral_costs(
