@@ -86,7 +86,7 @@ class Mlp:
     def _through(self, layer: int, gradient: Tensor, activation: Tensor) -> Tensor:
         transposed = self._transposed[layer]
         before = gradient * transposed if gradient.shape[2] == 1 else gradient.bmm(transposed)
-        return _relu_backward(before, activation, 0, grad_input=before)  # type: ignore[no-any-return]
+        return _relu_backward(before, activation, 0, grad_input=before)
 
 
 _relu_backward = torch.ops.aten.threshold_backward.grad_input
@@ -114,7 +114,7 @@ class Adam(Sgd):
         super().__init__(parameters, gradient)
         self.mean, self.square = torch.zeros_like(parameters), torch.zeros_like(parameters)
         self.steps = torch.zeros((), device=parameters.device)
-        self._lists = [parameters], [gradient], [self.mean], [self.square], [], [self.steps]
+        self._lists: Any = [parameters], [gradient], [self.mean], [self.square], [], [self.steps]
 
     def step(self, lr: float) -> None:
         self.steps += 1

@@ -47,7 +47,7 @@ class PpoLearner(Learner, QuietA2CAgent):
     """Replaces rl-games' rollout and gradient step, whose KL and time-outs are not fit for use."""
 
     squash = False
-    device = None  # rl-games makes this a read-only property
+    device = "cpu"  # rl-games makes this a read-only property
 
     def __init__(
         self, env: VectorEnv, settings: Ppo, budget: int, seed: int, device: str, threads: int = 1
@@ -114,7 +114,10 @@ class PpoLearner(Learner, QuietA2CAgent):
             "values": values[:-1].flatten(0, 1),
             "returns": (advantages + values[:-1]).flatten(0, 1),
             "neglogpacs": neg_log_prob(actions, mean, self.old_std.log()),
-            **{"actions": actions, "mus": mean, "sigmas": self.old_std, "dones": over},
+            "actions": actions,
+            "mus": mean,
+            "sigmas": self.old_std,
+            "dones": over,
         }
 
     def calc_gradients(self, batch: dict[str, Tensor]) -> float:
@@ -179,4 +182,4 @@ class PpoLearner(Learner, QuietA2CAgent):
 
     def _value(self, observation: Tensor) -> Tensor:
         self.value_mean_std.eval()
-        return self.value_mean_std(self.critic(observation)[0], denorm=True)  # type: ignore[no-any-return]
+        return self.value_mean_std(self.critic(observation)[0], denorm=True)

@@ -54,7 +54,7 @@ class Replay:
         rows = torch.as_tensor(
             self.rows.take(rng.integers(len(self), size=count), 0), device=device
         )
-        return rows.split([self._inputs, self.features, 1, 1], dim=1)  # type: ignore[no-any-return]
+        return rows.split([self._inputs, self.features, 1, 1], dim=1)
 
     def state(self, with_rows: bool) -> dict[str, object]:
         rows = self.rows[: len(self) * with_rows]

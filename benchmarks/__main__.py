@@ -14,8 +14,15 @@ PEERS = {"ppo": ("rl_games", "sb3", "sbx"), "sac": ("sb3", "sbx"), "ddpg": ("sb3
 SEEDS, RACE_LIMIT_S = range(5), 60
 SAME_SIZES = {"actor": [64, 64], "critic": [64, 64], "steps": 100_000_000}
 PPO = SAME_SIZES | {
-    **{"envs": 512, "horizon": 32, "minibatch": 2048, "epochs": 4, "gamma": 0.95},
-    **{"gae_lambda": 0.8, "clip": 0.2, "lr": 0.001, "initial_std": 0.4},
+    "envs": 512,
+    "horizon": 32,
+    "minibatch": 2048,
+    "epochs": 4,
+    "gamma": 0.95,
+    "gae_lambda": 0.8,
+    "clip": 0.2,
+    "lr": 0.001,
+    "initial_std": 0.4,
 }
 # Many updates for each env step, so that the updates are what is timed.
 OFF_POLICY = SAME_SIZES | {"envs": 16, "updates": 32, "batch": 256, "warmup": 512}

@@ -15,9 +15,19 @@ from benchmarks.contestants import Recipe
 RECIPES = Path(__file__).with_name("peer_recipes.json")
 TRIALS, SEEDS, THREADS = 12, (10, 11), 1
 START = {
-    **{"envs": 256, "horizon": 16, "minibatch": 1024, "epochs": 4, "gamma": 0.95, "clip": 0.3},
-    **{"gae_lambda": 0.8, "lr": 0.005, "initial_std": 0.4, "steps": 1_000_000, "actor": [32, 32]},
-    **{"critic": [32, 32], "torch_threads": 1},
+    "envs": 256,
+    "horizon": 16,
+    "minibatch": 1024,
+    "epochs": 4,
+    "gamma": 0.95,
+    "clip": 0.3,
+    "gae_lambda": 0.8,
+    "lr": 0.005,
+    "initial_std": 0.4,
+    "steps": 1_000_000,
+    "actor": [32, 32],
+    "critic": [32, 32],
+    "torch_threads": 1,
 }
 CHOICES: dict[str, list[Any]] = {
     "envs": [128, 512],

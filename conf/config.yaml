@@ -7,6 +7,7 @@ defaults:
   - task: rate
   - agent: ppo_penalty
   - optional recipe: ${task}_${agent} # what suits this agent on this task
+  - optional world_recipe: ${task}_${agent}_${world} # and in this world
   - experiment: null
   - override hydra/launcher: joblib
   - override hydra/job_logging: disabled

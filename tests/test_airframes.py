@@ -93,7 +93,17 @@ def test_parts_give_mass_and_inertia_and_an_stl_travels_inside_the_mjcf():
         ({"arm_m": 110}, "millimetres"),
         ({"motor_lag_s": 30}, "milliseconds"),
         (rotors([(place, "cw") for place, _ in PLUS]), "rank 3"),
-        (rotors([([0.1, 0.1], "cw"), ([0.1, -0.1], "cw"), ([-0.1, 0.1], "ccw"), ([-0.1, -0.1], "ccw")]), "rank 3"),
+        (
+            rotors(
+                [
+                    ([0.1, 0.1], "cw"),
+                    ([0.1, -0.1], "cw"),
+                    ([-0.1, 0.1], "ccw"),
+                    ([-0.1, -0.1], "ccw"),
+                ]
+            ),
+            "rank 3",
+        ),
         (rotors(PLUS[:3]), "at least 4"),
         ({"mass_kg": "0,5"}, "decimal point"),
         ({"mass_g": 500}, "unknown key mass_g"),

@@ -107,7 +107,7 @@ def test_attitude_target_points_the_thrust_along_the_wanted_acceleration(acceler
     )
     errors = law.errors(sensors)[0]
     assert errors[guidance.EULER :][:3] == pytest.approx(angles, abs=1e-9)
-    target = angles + [*errors[guidance.ATTITUDE :][:2], 0]
+    target = angles + errors[guidance.ATTITUDE :][:3] * [1, 1, 0]
     wanted = 0.8 * acceleration + [0, 0, 9.81]
     up = Rotation.from_euler("xyz", target).apply([0, 0, 1])
     assert up == pytest.approx(wanted / np.linalg.norm(wanted), abs=1e-9)

@@ -170,6 +170,10 @@ def test_every_recipe_names_a_real_pair_and_every_experiment_composes():
     }
     pairs = {f"{task}_{agent}" for task in names["task"] for agent in names["agent"]}
     assert names["recipe"] == pairs - {"rate_pid_zn", "spiral_pid_zn"}
+    assert {path.stem.removesuffix("_robust") for path in CONF.glob("world_recipe/*")} <= pairs
+    for task, _, agent in (name.partition("_") for name in names["recipe"]):
+        words = [f"task={task}", f"agent={agent}", "experiment=robust"]
+        assert config.to_settings(config.compose(words), 1).world.lag == 0.3
     for path in CONF.glob("experiment/*.yaml"):
         assert config.to_settings(config.compose([f"experiment={path.stem}"]), 1).steps > 1
 

@@ -74,5 +74,5 @@ def test_wind_pushes_downwind_and_gusts_reach_their_deviation():
 
 
 def test_wind_without_drag_is_refused_rather_than_ignored():
-    with pytest.raises(QuadError, match="world.drag"):
+    with pytest.raises(QuadError, match=r"world\.drag"):
         quiet_conditions(world={"wind_m_s": 3})

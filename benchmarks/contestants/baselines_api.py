@@ -65,9 +65,13 @@ def train_with(
         sizes = {"pi": recipe["actor"], "vf": recipe["critic"]}
         network = {"net_arch": sizes, "log_std_init": math.log(recipe["initial_std"])}
         options = {
-            **{"n_steps": recipe["horizon"], "batch_size": recipe["minibatch"]},
-            **{"n_epochs": recipe["epochs"], "gae_lambda": recipe["gae_lambda"]},
-            **{"gamma": recipe["gamma"], "clip_range": recipe["clip"], "max_grad_norm": 1.0},
+            "n_steps": recipe["horizon"],
+            "batch_size": recipe["minibatch"],
+            "n_epochs": recipe["epochs"],
+            "gae_lambda": recipe["gae_lambda"],
+            "gamma": recipe["gamma"],
+            "clip_range": recipe["clip"],
+            "max_grad_norm": 1.0,
             "learning_rate": lambda left: recipe["lr"] * left,
         }
     else:

@@ -53,7 +53,9 @@ def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Repor
     vecenv.register("QUAD", lambda *_, **__: Adapter(make_env(recipe, threads), seed))
     env_configurations.register("quad", {"vecenv_type": "QUAD"})
     space = {
-        **{"mu_activation": "None", "sigma_activation": "None", "fixed_sigma": True},
+        "mu_activation": "None",
+        "sigma_activation": "None",
+        "fixed_sigma": True,
         "mu_init": {"name": "orthogonal_initializer", "gain": 0.01},
         "sigma_init": {"name": "const_initializer", "val": math.log(recipe["initial_std"])},
     }
@@ -61,14 +63,29 @@ def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Repor
     mlp = {"units": recipe["actor"], "activation": "relu", "initializer": {"name": "default"}}
     network = {"name": "actor_critic", "separate": True, "space": {"continuous": space}, "mlp": mlp}
     config = {
-        **{"name": "quad", "env_name": "quad", "device": "cpu", "torch_compile": False},
-        **{"num_actors": recipe["envs"], "horizon_length": recipe["horizon"], "ppo": True},
-        **{"minibatch_size": recipe["minibatch"], "mini_epochs": recipe["epochs"]},
-        **{"gamma": recipe["gamma"], "tau": recipe["gae_lambda"], "e_clip": recipe["clip"]},
-        **{"learning_rate": recipe["lr"], "lr_schedule": "linear", "grad_norm": 1.0},
-        **{"max_epochs": recipe["steps"] // (recipe["envs"] * recipe["horizon"])},
-        **{"normalize_advantage": True, "normalize_value": True, "normalize_input": False},
-        **{"truncate_grads": True, "clip_value": False, "critic_coef": 1, "entropy_coef": 0},
+        "name": "quad",
+        "env_name": "quad",
+        "device": "cpu",
+        "torch_compile": False,
+        "num_actors": recipe["envs"],
+        "horizon_length": recipe["horizon"],
+        "ppo": True,
+        "minibatch_size": recipe["minibatch"],
+        "mini_epochs": recipe["epochs"],
+        "gamma": recipe["gamma"],
+        "tau": recipe["gae_lambda"],
+        "e_clip": recipe["clip"],
+        "learning_rate": recipe["lr"],
+        "lr_schedule": "linear",
+        "grad_norm": 1.0,
+        "max_epochs": recipe["steps"] // (recipe["envs"] * recipe["horizon"]),
+        "normalize_advantage": True,
+        "normalize_value": True,
+        "normalize_input": False,
+        "truncate_grads": True,
+        "clip_value": False,
+        "critic_coef": 1,
+        "entropy_coef": 0,
         **{
             "bounds_loss_coef": 0,
             "reward_shaper": {},

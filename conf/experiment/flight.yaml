@@ -1,8 +1,9 @@
 # @package _global_
 # A rate controller that also follows a pilot's throttle, in the imperfect world.
 defaults:
-  - robust
-  - _self_
+  - override /world: robust
 
 task:
   commands: pilot
+reward:
+  overshoot: 0.7

@@ -170,7 +170,7 @@ def _swept(groups: list[Group]) -> list[str]:
 
 
 def _flat(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, node in tree.items():
         flat |= _flat(node, f"{prefix}{key}.") if isinstance(node, dict) else {prefix + key: node}
     return flat

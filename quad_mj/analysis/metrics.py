@@ -27,7 +27,7 @@ def step_metrics(response: np.ndarray, tail: int) -> StepMetrics:
         settling=np.where(outside.any(axis=0), last_outside, 0),
         overshoot=np.maximum(response.max(axis=0) - 1, 0),
         steady_state=np.abs(response[-tail:].mean(axis=0) - 1),
-        never_rose=~risen.any(axis=0),
+        never_rose=np.asarray(~risen.any(axis=0)),
         never_settled=outside[-1],
     )
 

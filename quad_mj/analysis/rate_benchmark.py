@@ -15,8 +15,19 @@ from quad_mj.tasks.rig import Flight, Pilot, fly
 SETPOINTS = 64
 CRAFTS_PER_SETPOINT = 4  # in an imperfect world
 WINDOW_MS, TAIL_MS, IDLE_MS = 1018, 200, 100
-RECORDED = ("pos", "quat", "rate", "gyro", "gyro_bias", "accelerometer", "setpoint")
-RECORDED += ("collective", "throttle", "rotor_speed", "command")  # type: ignore[assignment]
+RECORDED = (
+    "pos",
+    "quat",
+    "rate",
+    "gyro",
+    "gyro_bias",
+    "accelerometer",
+    "setpoint",
+    "collective",
+    "throttle",
+    "rotor_speed",
+    "command",
+)
 
 
 def commands(

@@ -18,8 +18,23 @@ RECOVERIES = (
     Mission(HOVER, yaw=0, attitude=(TILT, 0, 0)),
     Mission(HOVER, yaw=0, attitude=(0, TILT, 0)),
 )
-RECORDED = ("pos", "vel", "quat", "rate", "gyro", "accelerometer", "ref_pos", "ref_vel", "ref_acc")
-RECORDED += ("ref_yaw", "throttle", "rotor_speed", "command", "crashed", "memory")  # type: ignore[assignment]
+RECORDED = (
+    "pos",
+    "vel",
+    "quat",
+    "rate",
+    "gyro",
+    "accelerometer",
+    "ref_pos",
+    "ref_vel",
+    "ref_acc",
+    "ref_yaw",
+    "throttle",
+    "rotor_speed",
+    "command",
+    "crashed",
+    "memory",
+)
 
 
 def measure(pilot: Pilot, conditions: Conditions) -> dict[str, float | None]:

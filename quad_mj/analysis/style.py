@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from cycler import cycler
 from matplotlib.figure import Figure
 
 from quad_mj import files
@@ -25,12 +26,22 @@ AGENT_COLOURS = {
 }
 PALETTE = list(AGENT_COLOURS.values())
 AGENT_COLOURS |= {"paper_ppo": PALETTE[0], "paper_sac": PALETTE[1], "paper_ddpg": PALETTE[2]}
-RC: dict[str, Any] = {
-    **{"font.size": 8, "axes.titlesize": 8, "legend.fontsize": 7, "legend.frameon": False},
-    **{"lines.linewidth": 1.0, "axes.spines.top": False, "axes.spines.right": False},
-    **{"axes.grid": True, "grid.alpha": 0.25, "grid.linewidth": 0.5, "axes.xmargin": 0.01},
-    **{"savefig.dpi": 170, "pdf.fonttype": 42, "svg.hashsalt": "quad_mj"},
-    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+RC: Any = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "lines.linewidth": 1.0,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.alpha": 0.25,
+    "grid.linewidth": 0.5,
+    "axes.xmargin": 0.01,
+    "savefig.dpi": 170,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "quad_mj",
+    "axes.prop_cycle": cycler(color=PALETTE),
     "text.parse_math": False,  # a $ in a name is a dollar sign
     "axes.formatter.use_mathtext": False,
 }

@@ -42,9 +42,19 @@ HEADINGS = {
 }
 
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
-    **{"*": "{*}", "\n": " ", "²": r"\textsuperscript{2}", "×": r"\texttimes{}", "–": "--"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "\n": " ",
+    "²": r"\textsuperscript{2}",
+    "×": r"\texttimes{}",
+    "–": "--",
 }
 
 

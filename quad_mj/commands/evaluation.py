@@ -47,7 +47,7 @@ class Evaluation:
             self._read_log(Path(request.setpoints).expanduser())
 
     def add_rivals(self, folder: Path) -> None:
-        """The PIDs, tuned for what the controller was trained for. On a log, for the craft flown."""
+        """The PIDs, tuned for what the controller trained for; on a log, for the craft flown."""
         request, own = self.request, rivals.conditions_of(self.run)
         if request.inner:
             return

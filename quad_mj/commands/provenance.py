@@ -37,4 +37,4 @@ def _commit() -> str | None:
         describe = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=40"]
         return subprocess.run(describe, capture_output=True, text=True).stdout.strip() or None
     origin = json.loads(metadata.distribution("quad_mj").read_text("direct_url.json") or "{}")
-    return origin.get("vcs_info", {}).get("commit_id")  # type: ignore[no-any-return]
+    return origin.get("vcs_info", {}).get("commit_id")

@@ -64,5 +64,5 @@ def _controller(run: Run) -> Controller:
 
 
 def _flight(run: Run) -> Flight:
-    """A shipped controller has no recording, to keep the package small; flying one takes a moment."""
+    """A shipped controller has no recording, to keep the package small, so it flies now."""
     return run.flight or benchmark.record(_controller(run), conditions_of(run))

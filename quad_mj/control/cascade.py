@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numba
 import numpy as np
@@ -58,7 +58,7 @@ class Cascade(GainLaw):
 
 
 @numba.njit(cache=True, error_model="numpy")
-def _observe(errors: Any, out: Any) -> None:
+def _observe(errors: np.ndarray, out: np.ndarray) -> None:
     """Gains should not depend on an error's direction, so each axis is seen with it positive."""
     for n in range(len(errors)):
         for a in range(3):
@@ -77,7 +77,9 @@ def _observe(errors: Any, out: Any) -> None:
 
 
 @numba.njit(cache=True, error_model="numpy")
-def _steer(errors: Any, gains: Any, mass: float, mixer: Any, out: Any) -> None:
+def _steer(
+    errors: np.ndarray, gains: np.ndarray, mass: float, mixer: np.ndarray, out: np.ndarray
+) -> None:
     """Mix thrust, roll and pitch, and clip each rotor; yaw gets what room is left."""
     torque = np.empty(3)
     for n in range(len(errors)):

@@ -29,8 +29,14 @@ LAWS: dict[str, type[Law]] = {
 SENSORS: dict[str, dict[str, tuple[int, ...]]] = {
     "rate": {"gyro": (3,), "setpoint": (3,), "collective": ()},
     "spiral": {
-        **{"pos": (3,), "vel": (3,), "quat": (4,), "gyro": (3,)},
-        **{"ref_pos": (3,), "ref_vel": (3,), "ref_acc": (3,), "ref_yaw": ()},
+        "pos": (3,),
+        "vel": (3,),
+        "quat": (4,),
+        "gyro": (3,),
+        "ref_pos": (3,),
+        "ref_vel": (3,),
+        "ref_acc": (3,),
+        "ref_yaw": (),
     },
 }
 

@@ -43,9 +43,19 @@ def guide(
     """
     errors = np.empty((len(memory), len(ERRORS)))
     _guide(
-        *(sensors["pos"], sensors["vel"], sensors["quat"], sensors["gyro"]),
-        *(sensors["ref_pos"], sensors["ref_vel"], sensors["ref_acc"], sensors["ref_yaw"]),
-        *(gains, feedforward, memory, dt, errors),
+        sensors["pos"],
+        sensors["vel"],
+        sensors["quat"],
+        sensors["gyro"],
+        sensors["ref_pos"],
+        sensors["ref_vel"],
+        sensors["ref_acc"],
+        sensors["ref_yaw"],
+        gains,
+        feedforward,
+        memory,
+        dt,
+        errors,
     )
     return errors
 
@@ -58,19 +68,19 @@ def wrap(angle: Any) -> Any:
 
 @numba.njit(cache=True, error_model="numpy")
 def _guide(
-    pos: Any,
-    vel: Any,
-    quat: Any,
-    gyro: Any,
-    ref_pos: Any,
-    ref_vel: Any,
-    ref_acc: Any,
-    ref_yaw: Any,
-    gains: Any,
+    pos: np.ndarray,
+    vel: np.ndarray,
+    quat: np.ndarray,
+    gyro: np.ndarray,
+    ref_pos: np.ndarray,
+    ref_vel: np.ndarray,
+    ref_acc: np.ndarray,
+    ref_yaw: np.ndarray,
+    gains: np.ndarray,
     feedforward: bool,
-    memory: Any,
+    memory: np.ndarray,
     dt: float,
-    out: Any,
+    out: np.ndarray,
 ) -> None:
     wanted = np.empty(3)
     for n in range(len(pos)):

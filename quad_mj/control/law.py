@@ -137,7 +137,7 @@ def _eased(action: float, span: float) -> float:
 
 
 @numba.njit(cache=True)
-def _schedule(action: Any, table: Any, out: Any) -> None:
+def _schedule(action: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
     for n in range(len(action)):
         for i in range(action.shape[1]):
             gain, low, high, down, up = table[n % len(table), i]

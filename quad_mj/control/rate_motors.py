@@ -74,17 +74,17 @@ class RateMotors(Law):
 
     def observe(self, sensors: Sensors) -> np.ndarray:
         observation = self._blank_observation()
-        _observe(*self._arguments(sensors), observation)
+        _observe(*self._arguments(sensors, observation))
         return observation
 
     def throttle(self, sensors: Sensors) -> np.ndarray:
         throttle = np.empty_like(self.command)
-        _throttle(*self._arguments(sensors), self.command, self.dt, throttle)
+        _throttle(*self._arguments(sensors, self.command, self.dt, throttle))
         return throttle
 
-    def _arguments(self, sensors: Sensors) -> tuple[Any, ...]:
+    def _arguments(self, sensors: Sensors, *more: Any) -> tuple[Any, ...]:
         readings = sensors["gyro"], sensors["setpoint"], sensors["collective"]
-        return *readings, self.memory, self._rotors, self._axes, self._scalars, self.pilot
+        return *readings, self.memory, self._rotors, self._axes, self._scalars, self.pilot, *more
 
 
 SIGN, EFFORT, EFFECT, SHARE, RESPONSE = 0, 3, 6, 9, 10  # columns of `rotors`
@@ -137,15 +137,15 @@ def _grip(collective: Any, scalars: Any) -> Any:
 
 @numba.njit(cache=True, error_model="numpy")
 def _observe(
-    gyro: Any,
-    setpoint: Any,
-    collective: Any,
-    memory: Any,
-    rotors: Any,
-    body: Any,
-    scalars: Any,
+    gyro: np.ndarray,
+    setpoint: np.ndarray,
+    collective: np.ndarray,
+    memory: np.ndarray,
+    rotors: np.ndarray,
+    body: np.ndarray,
+    scalars: np.ndarray,
     pilot: bool,
-    out: Any,
+    out: np.ndarray,
 ) -> None:
     width = out.shape[1] // 4
     for n in range(len(gyro)):
@@ -179,17 +179,17 @@ def _observe(
 
 @numba.njit(cache=True, error_model="numpy")
 def _throttle(
-    gyro: Any,
-    setpoint: Any,
-    collective: Any,
-    memory: Any,
-    rotors: Any,
-    body: Any,
-    scalars: Any,
+    gyro: np.ndarray,
+    setpoint: np.ndarray,
+    collective: np.ndarray,
+    memory: np.ndarray,
+    rotors: np.ndarray,
+    body: np.ndarray,
+    scalars: np.ndarray,
     pilot: bool,
-    action: Any,
+    action: np.ndarray,
     dt: float,
-    out: Any,
+    out: np.ndarray,
 ) -> None:
     for n in range(len(gyro)):
         news_p, p, drift_p, p_dot = _estimate(gyro, memory, n, rotors, body, scalars, 0)

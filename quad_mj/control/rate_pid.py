@@ -67,16 +67,25 @@ class RatePid(GainLaw):
         gyro, setpoint = sensors["gyro"], sensors["setpoint"]
         throttle = np.empty((len(gyro), 4))
         _pid(
-            *(gyro, setpoint, sensors["collective"], self.memory, self.command),
-            *(self._smoothing, self.airframe.mixer_signs, self.dt, throttle),
+            gyro,
+            setpoint,
+            sensors["collective"],
+            self.memory,
+            self.command,
+            self._smoothing,
+            self.airframe.mixer_signs,
+            self.dt,
+            throttle,
         )
         remember_errors(gyro, setpoint, self.memory)
         return throttle
 
 
 @numba.njit(cache=True)
-def _observe(gyro: Any, setpoint: Any, memory: Any, scales: Any, out: Any) -> None:
-    """Gains should not depend on a step's direction, so each axis is seen with its error positive."""
+def _observe(
+    gyro: np.ndarray, setpoint: np.ndarray, memory: np.ndarray, scales: np.ndarray, out: np.ndarray
+) -> None:
+    """Gains should not depend on direction, so each axis is seen with its error positive."""
     for n in range(len(gyro)):
         for a in range(3):
             error = setpoint[n, a] - gyro[n, a]
@@ -88,15 +97,15 @@ def _observe(gyro: Any, setpoint: Any, memory: Any, scales: Any, out: Any) -> No
 
 @numba.njit(cache=True, error_model="numpy")
 def _pid(
-    gyro: Any,
-    setpoint: Any,
-    collective: Any,
-    memory: Any,
-    gains: Any,
-    smoothing: Any,
-    signs: Any,
+    gyro: np.ndarray,
+    setpoint: np.ndarray,
+    collective: np.ndarray,
+    memory: np.ndarray,
+    gains: np.ndarray,
+    smoothing: np.ndarray,
+    signs: np.ndarray,
     dt: float,
-    out: Any,
+    out: np.ndarray,
 ) -> None:
     for n in range(len(gyro)):
         out[n] = 0.0

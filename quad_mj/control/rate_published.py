@@ -1,7 +1,7 @@
 """Rate control as the rate study has it: the error and its change in, four throttles out."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numba
 import numpy as np
@@ -42,7 +42,9 @@ def error_scales(law: Law) -> np.ndarray:
 
 
 @numba.njit(cache=True)
-def observe_errors(gyro: Any, setpoint: Any, memory: Any, scales: Any, out: Any) -> None:
+def observe_errors(
+    gyro: np.ndarray, setpoint: np.ndarray, memory: np.ndarray, scales: np.ndarray, out: np.ndarray
+) -> None:
     """The memory starts with the last error and whether there was one."""
     for n in range(len(gyro)):
         for a in range(3):
@@ -52,7 +54,7 @@ def observe_errors(gyro: Any, setpoint: Any, memory: Any, scales: Any, out: Any)
 
 
 @numba.njit(cache=True)
-def remember_errors(gyro: Any, setpoint: Any, memory: Any) -> None:
+def remember_errors(gyro: np.ndarray, setpoint: np.ndarray, memory: np.ndarray) -> None:
     for n in range(len(gyro)):
         for a in range(3):
             memory[n, a] = gyro[n, a] - setpoint[n, a]

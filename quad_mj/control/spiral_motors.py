@@ -67,7 +67,14 @@ class SpiralMotors(Law):
 
 
 @numba.njit(cache=True, error_model="numpy")
-def _observe(errors: Any, memory: Any, signs: Any, share: float, hover: float, out: Any) -> None:
+def _observe(
+    errors: np.ndarray,
+    memory: np.ndarray,
+    signs: np.ndarray,
+    share: float,
+    hover: float,
+    out: np.ndarray,
+) -> None:
     turning = np.empty((5, 3), errors.dtype)  # changes sign from rotor to rotor as torques do
     for n in range(len(errors)):
         cos, sin = np.cos(errors[n, EULER + 2]), np.sin(errors[n, EULER + 2])
@@ -96,7 +103,9 @@ def _observe(errors: Any, memory: Any, signs: Any, share: float, hover: float, o
 
 
 @numba.njit(cache=True)
-def _throttle(action: Any, memory: Any, hover: float, response: Any, out: Any) -> None:
+def _throttle(
+    action: np.ndarray, memory: np.ndarray, hover: float, response: np.ndarray, out: np.ndarray
+) -> None:
     for n in range(len(action)):
         for i in range(4):
             out[n, i] = hover + max(hover, 1 - hover) * action[n, i]

@@ -10,9 +10,15 @@ from quad_mj.export.trace import Value, in_order
 from quad_mj.templates import literal, render
 
 _FORMS = {
-    **{"add": "({} + {})", "subtract": "({} - {})", "multiply": "({} * {})", "divide": "({} / {})"},
-    **{"negative": "(-{})", "minimum": "lesser({}, {})", "maximum": "greater({}, {})"},
-    **{"absolute": "fabsf({})", "sign": "sign({})"},
+    "add": "({} + {})",
+    "subtract": "({} - {})",
+    "multiply": "({} * {})",
+    "divide": "({} / {})",
+    "negative": "(-{})",
+    "minimum": "lesser({}, {})",
+    "maximum": "greater({}, {})",
+    "absolute": "fabsf({})",
+    "sign": "sign({})",
     **{name: f"{name}f({{}})" for name in ("sqrt", "exp", "log1p", "sin", "cos")},
 }
 LONGEST_EXPRESSION = 48  # characters; a longer one gets a name

@@ -12,9 +12,19 @@ from quad_mj.export.trace import Value, in_order
 
 OPSET, IR_VERSION = 17, 8
 _OPERATORS = {
-    **{"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "negative": "Neg"},
-    **{"minimum": "Min", "maximum": "Max", "absolute": "Abs", "sign": "Sign", "sqrt": "Sqrt"},
-    **{"exp": "Exp", "sin": "Sin", "cos": "Cos"},
+    "add": "Add",
+    "subtract": "Sub",
+    "multiply": "Mul",
+    "divide": "Div",
+    "negative": "Neg",
+    "minimum": "Min",
+    "maximum": "Max",
+    "absolute": "Abs",
+    "sign": "Sign",
+    "sqrt": "Sqrt",
+    "exp": "Exp",
+    "sin": "Sin",
+    "cos": "Cos",
 }
 
 

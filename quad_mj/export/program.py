@@ -71,7 +71,7 @@ def _whole(law: Law, policy: Policy, layout: str | None) -> Program:
         "gyro, setpoint: roll, pitch and yaw rate in rad/s (not deg/s).",
         "collective: 0 to 1, the throttle that four equal rotors would need for the wanted thrust."
         if law.follows_collective
-        else f"It takes no pilot's throttle: it was trained around hover, {frame.hover_throttle:.3f}.",
+        else f"It takes no pilot's throttle: it holds hover, {frame.hover_throttle:.3f}.",
         *_throttle_notes(law, order),
     ]
     output = [clamp(throttle[rotor], 0, 1) for rotor in order]
@@ -89,7 +89,7 @@ def _whole(law: Law, policy: Policy, layout: str | None) -> Program:
 
 
 def _network(law: Any, policy: Policy) -> Program:
-    """The network between its scaling and its output mapping. The loop around it is the caller's."""
+    """The network with its scaling and output mapping. The loop around it is the caller's."""
     tracer = Tracer()
     law.memory = tracer.array("memory", len(law.memory_names))
     sensors = {name: tracer.array(name, 3) for name in ("gyro", "setpoint")}
@@ -104,11 +104,11 @@ def _network(law: Any, policy: Policy) -> Program:
     law.decide(tracer.array("action", law.actions))
 
     rate_hz, is_rate = 1 / (law.dt * law.hold), law.task == "rate"
+    loop = "rate PID" if is_rate else "cascade" if isinstance(law, GainLaw) else "position loop"
     notes = [
         "This is the network with its scaling and output mapping, not the whole controller.",
         f"Call it at {rate_hz:.4g} Hz and hold its output. Body axes: {OUR_AXES}.",
-        f"The caller must run the {'rate PID' if is_rate else 'cascade' if isinstance(law, GainLaw) else 'position loop'} "
-        f"of docs/agents.md at {1 / law.dt:.0f} Hz, and supply:",
+        f"The caller must run the {loop} of docs/agents.md at {1 / law.dt:.0f} Hz, and supply:",
         *(
             ["gyro, setpoint: roll, pitch and yaw rate in rad/s"]
             if is_rate

@@ -46,7 +46,7 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
         ("rate_robust", "Rate benchmark over 256 drawn racers", ["flight", "robust_pid"]),
     ):
         rows = [
-            [_budget_label(group.settings), len(group.finished), *map(group.cell, headings)]
+            [_budget_label(group.settings), str(len(group.finished)), *map(group.cell, headings)]
             for group in results.groups_of(*sweeps)
         ]
         yield name, Table(title, ["", "seeds", *headings.values()], rows)

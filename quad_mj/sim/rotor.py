@@ -53,8 +53,7 @@ class _Plugin(ctypes.Structure):
     )
 
 
-@intrinsic
-def _pointer(_context: Any, _address: Any, kind: Any) -> Any:
+def _cast(_context: Any, _address: Any, kind: Any) -> Any:
     """Cast an address to a pointer to `kind`."""
     pointer = numba.types.CPointer(kind.instance_type)
 
@@ -62,6 +61,9 @@ def _pointer(_context: Any, _address: Any, kind: Any) -> Any:
         return builder.inttoptr(args[0], context.get_value_type(pointer))
 
     return pointer(intp, kind), cast
+
+
+_pointer: Any = intrinsic(_cast)
 
 
 @register_jitable

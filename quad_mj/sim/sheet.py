@@ -65,7 +65,7 @@ class Sheet(Section):
     name: str = ""
     mass_kg: Positive | None = None
     inertia_kg_m2: tuple[Positive, Positive, Positive] | None = None
-    parts: Annotated[list[Part], Field(max_length=500)] = []
+    parts: Annotated[tuple[Part, ...], Field(max_length=500)] = ()
     arm_m: Positive | None = None
     rotors: Annotated[list[Rotor], Field(min_length=4, max_length=4)] | None = None
     propeller_diameter_m: Annotated[Positive, Field(le=2 * mjcf.MAX_ARM_M)] | None = None

@@ -50,7 +50,8 @@ class QuadVectorEnv(VectorEnv):
             else SpiralEpisodes(task, conditions, law, num_envs)
         )
         self.rig = self.episodes.rig
-        self.render_mode, self._renderer = render_mode, None
+        self.render_mode = render_mode
+        self._renderer: Any = None
         fps = 1 / (law.dt * law.hold)
         self.metadata = self.metadata | {"parts": law.parts, "render_fps": fps}  # type: ignore[misc]
 

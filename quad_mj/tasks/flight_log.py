@@ -30,7 +30,10 @@ _NAMES = {
         axis: (rf"setpoint\[{n}\]", f"(?:setpoint_)?{axis}(?:_rate|_setpoint)?|{letter}")
         for n, (axis, letter) in enumerate(_AXES)
     },
-    **{f"gyro_{axis}": (rf"gyroadc\[{n}\]", f"gyro_{axis}") for n, (axis, _) in enumerate(_AXES)},
+    **{
+        f"gyro_{axis}": (rf"gyro_?adc_?\[{n}\]", f"gyro_{axis}")
+        for n, (axis, _) in enumerate(_AXES)
+    },
 }
 _RATES, _GYROS = [axis for axis, _ in _AXES], [f"gyro_{axis}" for axis, _ in _AXES]
 
@@ -137,7 +140,7 @@ def _scales(header: _Header, time_unit: str | None, rate_unit: str | None) -> di
 
 
 def _read_rows(path: Path, header: _Header) -> pd.DataFrame:
-    """The wanted columns as numbers, indexed by line. In chunks, so that the others never pile up."""
+    """The wanted columns as numbers, indexed by line. In chunks, so the others never pile up."""
     chunks, rows = [], 0
     with pd.read_csv(
         path,
@@ -172,10 +175,10 @@ def _numbers(chunk: pd.DataFrame, column: _Column, decimal: str) -> pd.Series:
     cells = values = chunk[column.position]
     if not pd.api.types.is_numeric_dtype(cells):
         # Among decimal commas, a point may group thousands: it is refused, not guessed at.
-        marks = str.maketrans({".": "?", ",": "."} if decimal == "," else {})
+        marks = str.maketrans("−.,", "-?.") if decimal == "," else str.maketrans("−", "-")
         values = pd.to_numeric(cells.astype(str).str.strip().str.translate(marks), errors="coerce")
     for line in values.index[~np.isfinite(values.astype(float))]:
-        found = "empty" if pd.isna(cells[line]) else f"'{cells[line]}', not a number"
+        found = "empty or NaN" if pd.isna(cells[line]) else f"'{cells[line]}', not a number"
         raise QuadError(f"line {line}: {column.heading} is {found}")
     return values.astype(float)
 

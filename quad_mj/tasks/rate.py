@@ -46,8 +46,13 @@ class RateRig(Rig):
 
     def _follow(self) -> None:
         _interpolate(
-            *(self.commands.times, self.commands.values, self.tick, self.knot),
-            *(self.setpoint, self.collective, self.heading),
+            self.commands.times,
+            self.commands.values,
+            self.tick,
+            self.knot,
+            self.setpoint,
+            self.collective,
+            self.heading,
         )
 
 
@@ -84,8 +89,17 @@ class RateEpisodes:
     def score(self, action: np.ndarray, throttle: np.ndarray, out: np.ndarray) -> None:
         rig = self.rig
         _score(
-            *(rig.sim.rate, rig.sim.imu.bias, rig.sim.rotor_speed, rig.setpoint, rig.collective),
-            *(rig.heading, throttle, self.last_throttle, self._precision, self._shares, out),
+            rig.sim.rate,
+            rig.sim.imu.bias,
+            rig.sim.rotor_speed,
+            rig.setpoint,
+            rig.collective,
+            rig.heading,
+            throttle,
+            self.last_throttle,
+            self._precision,
+            self._shares,
+            out,
         )
         _cut_off(rig.sim.rate, self._runaway, rig.end)
 
@@ -95,7 +109,13 @@ class RateEpisodes:
 
 @numba.njit(cache=True, error_model="numpy")
 def _interpolate(
-    times: Any, values: Any, tick: Any, knot: Any, setpoint: Any, collective: Any, heading: Any
+    times: np.ndarray,
+    values: np.ndarray,
+    tick: np.ndarray,
+    knot: np.ndarray,
+    setpoint: np.ndarray,
+    collective: np.ndarray,
+    heading: np.ndarray,
 ) -> None:
     for n in range(len(tick)):
         while knot[n] < times.shape[1] - 2 and times[n, knot[n] + 1] <= tick[n]:
@@ -111,7 +131,7 @@ def _interpolate(
 
 
 @numba.njit(cache=True)
-def _cut_off(rate: Any, limit: float, end: Any) -> None:
+def _cut_off(rate: np.ndarray, limit: float, end: np.ndarray) -> None:
     for n in range(len(end)):
         if max(abs(rate[n, 0]), abs(rate[n, 1]), abs(rate[n, 2])) > limit:
             end[n] = 0
@@ -119,19 +139,19 @@ def _cut_off(rate: Any, limit: float, end: Any) -> None:
 
 @numba.njit(cache=True, error_model="numpy")
 def _score(
-    rate: Any,
-    bias: Any,
-    rotor_speed: Any,
-    setpoint: Any,
-    collective: Any,
-    heading: Any,
-    throttle: Any,
-    last_throttle: Any,
-    precision: Any,
-    shares: Any,
-    out: Any,
+    rate: np.ndarray,
+    bias: np.ndarray,
+    rotor_speed: np.ndarray,
+    setpoint: np.ndarray,
+    collective: np.ndarray,
+    heading: np.ndarray,
+    throttle: np.ndarray,
+    last_throttle: np.ndarray,
+    precision: np.ndarray,
+    shares: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Fill `out` with the unweighted terms in the order of `RateReward`, then the error in deg/s."""
+    """Fill `out` with the bare terms in the order of `RateReward`, then the error in deg/s."""
     for n in range(len(rate)):
         size, squares, logs, spread, beyond = 0.0, 0.0, 0.0, 1.0, 0.0
         for a in range(3):

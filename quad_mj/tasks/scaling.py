@@ -31,7 +31,7 @@ def stretch(airframe: Airframe, task: str = "rate") -> float:
 
 
 def overload(airframe: Airframe) -> np.ndarray:
-    """(3,): above 1 for an axis so weak that even its scaled setpoints ask more than the racer's."""
+    """(3,): above 1 for an axis so weak that its scaled setpoints still ask more of it."""
     return np.maximum(setpoint_scale(airframe) / agility(airframe), 1)
 
 

@@ -48,7 +48,7 @@ class SpiralRig(Rig):
         ids = np.arange(self.sim.count) if ids is None else ids
         mass_factor = np.array([mission.mass_factor for mission in missions])
         self.sim.reset(ids, self.sim.airframe.hover_throttle, mass_factor)
-        for craft, mission in zip(ids, missions, strict=True):
+        for craft, mission in zip(ids.tolist(), missions, strict=True):
             self._plan(craft, mission)
             self._place(craft, mission)
         self.tick[ids], self.crashed[ids] = 0, False
@@ -96,8 +96,15 @@ class SpiralRig(Rig):
     def _follow(self) -> None:
         sim = self.sim
         _follow(
-            *(self.knots, self.plan, self.tick, sim.dt, sim.pos, sim.quat),
-            *(self.reference, sim.push, self.crashed),
+            self.knots,
+            self.plan,
+            self.tick,
+            sim.dt,
+            sim.pos,
+            sim.quat,
+            self.reference,
+            sim.push,
+            self.crashed,
         )
 
 
@@ -128,15 +135,15 @@ class SpiralEpisodes:
 
 @numba.njit(cache=True, error_model="numpy")
 def _follow(
-    knots: Any,
-    plan: Any,
-    tick: Any,
+    knots: np.ndarray,
+    plan: np.ndarray,
+    tick: np.ndarray,
     dt: float,
-    pos: Any,
-    quat: Any,
-    reference: Any,
-    push: Any,
-    crashed: Any,
+    pos: np.ndarray,
+    quat: np.ndarray,
+    reference: np.ndarray,
+    push: np.ndarray,
+    crashed: np.ndarray,
 ) -> None:
     """Interpolate the path with cubic Hermite splines, apply the push, and watch for a crash."""
     for n in range(len(tick)):
@@ -168,14 +175,14 @@ def _share(error: float, half: float) -> float:
 
 @numba.njit(cache=True, error_model="numpy")
 def _score(
-    errors: Any,
-    rate: Any,
-    last_rate: Any,
+    errors: np.ndarray,
+    rate: np.ndarray,
+    last_rate: np.ndarray,
     period: float,
-    action: Any,
-    plan: Any,
-    crashed: Any,
-    out: Any,
+    action: np.ndarray,
+    plan: np.ndarray,
+    crashed: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Fill `out` with the unweighted terms in the order of `SpiralReward`, then the error in m."""
     for n in range(len(errors)):

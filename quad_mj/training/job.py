@@ -98,7 +98,7 @@ def _fixed_gains(run: Run, conditions: Conditions, monitor: Monitor) -> tuple[Ga
     if isinstance(agent, ZieglerNichols):
         return tuning.ziegler_nichols(settings.task, conditions), 0
     assert isinstance(agent, TunedPid)
-    monitor.catch_up(curve := [])  # type: ignore[var-annotated]
+    monitor.catch_up(curve := [])
     for generation in tuning.tune(settings.task, conditions, agent, settings.steps, settings.seed):
         curve.append(generation.row)
         monitor.log(generation.row, generation.done)

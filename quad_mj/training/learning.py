@@ -4,7 +4,7 @@ import json
 import math
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from quad_mj.control.policy import Policy
 from quad_mj.errors import Diverged
 from quad_mj.runs import Run
 from quad_mj.settings import Ddpg, Ppo, Sac, Settings
+from quad_mj.settings import Learner as LearnerSettings
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks.env import QuadVectorEnv
 from quad_mj.training import checkpoint
@@ -51,7 +52,7 @@ class Training:
 
     def __init__(self, run: Run, conditions: Conditions, make_law: Callable[[], Law]) -> None:
         self.run, self.settings, self.conditions = run, run.settings, conditions
-        self.agent: Any = self.settings.agent
+        self.agent = cast(LearnerSettings, self.settings.agent)
         self.make_law = make_law
         task, reward = self.settings.task, self.settings.reward
         self.env = QuadVectorEnv(task, conditions, make_law(), reward, self.agent.envs)

@@ -59,7 +59,7 @@ def _rate_costs(
 
     setpoints = commands.draw_setpoints(rng, flights, airframe)
     pulse = commands.pulses(setpoints, (phase, 2 * phase, 3 * phase), airframe.hover_throttle)
-    rig = rate_benchmark.started(conditions, pulse.repeated(rivals), rng.integers(2**32), True)
+    rig = rate_benchmark.started(conditions, pulse.repeated(rivals), int(rng.integers(2**32)), True)
     rig.sim.imperfections.share(flights)
     flight = fly(rig, pilot, ("rate", "setpoint", "throttle"))
 
