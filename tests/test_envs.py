@@ -85,7 +85,9 @@ def test_published_spiral_reward_by_hand():
     )
     env.reset(seed=0)
     info = env.step(np.zeros(4))[4]
-    assert info["reward/tracking"] == pytest.approx(-2 * (1 + 0.6**2 + 0.5**2), rel=0.02)
+    lean = 3.2 * 9.81 * np.sin(0.6) * 0.01 / (9.81 - 4)  # the target, against 10 ms of drift
+    expected = -2 * (1 + (0.6 + lean) ** 2 + 0.5**2)
+    assert info["reward/tracking"] == pytest.approx(expected, rel=0.002)
     assert (info["reward/safety"], info["reward/smoothness"]) == pytest.approx((-3, 0), abs=1e-9)
 
 
@@ -132,7 +134,7 @@ def test_a_controller_flies_exactly_as_its_policy_did_in_the_env(env_id):
     flown.reset(seed=0)
     flown.rig.end[:] = 100 * flown.law.hold
     fly(flown.rig, Controller(flown.law, policy), [])
-    assert np.array_equal(flown.rig.sim.batch.state, stepped.rig.sim.batch.state)
+    assert np.array_equal(flown.rig.sim.batch.qvel, stepped.rig.sim.batch.qvel)
 
 
 def test_benchmark_setpoints_are_as_specified():

@@ -34,8 +34,8 @@ def test_a_failed_job_is_named_and_the_others_finish():
     assert "s/0</code>: failed" in Path("s/report.html").read_text()
     rows = list(csv.DictReader(Path("s/report.csv").open()))
     assert {(row["group"], row["failed"]) for row in rows} == {
-        ("agent.lr=1e+30", "1"),
-        ("agent.lr=0.01", "0"),
+        ("ppo_penalty agent.lr=1e+30", "1"),
+        ("ppo_penalty agent.lr=0.01", "0"),
     }
 
 
@@ -79,7 +79,7 @@ def test_a_stopped_sweep_resumes_only_what_is_missing():
         "-m",
         "agent=sac",
         "agent.validations=0",
-        "steps=64,150000,128",
+        "steps=64,60000,128",
         "hydra.sweep.dir=s",
     ]
     words += ["hydra.launcher.n_jobs=1"]

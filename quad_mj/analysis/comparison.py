@@ -147,8 +147,9 @@ def _comparison(conditions: tuple[Any, ...], groups: list[Group]) -> Comparison:
 
     swept = _swept(groups)
     for group in groups:
-        named = (f"{key}={group.settings[key]}" for key in swept if key in group.settings)
-        group.label = " ".join(named).removeprefix("agent.name=") or group.settings["agent.name"]
+        keys = (key for key in swept if key in group.settings and key != "agent.name")
+        words = (f"{key}={group.settings[key]}" for key in keys)
+        group.label = " ".join([group.settings["agent.name"], *words])
     has_own = any(group.settings["agent.name"] == "pid_tuned" for group in groups)
     applies = not has_own and conditions == _conditions(shipped)
     title = f"{task} on {airframe.mjcf or airframe.name}{details}"

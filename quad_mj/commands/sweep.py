@@ -82,7 +82,7 @@ def run(overrides: list[str]) -> None:
         mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"),  # raise, do not print
         warnings.catch_warnings(action="ignore"),
     ):
-        logging.getLogger("optuna").disabled = True
+        logging.getLogger("optuna.storages._in_memory").disabled = True  # it announces each study
         app()
 
 

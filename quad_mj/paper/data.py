@@ -23,7 +23,7 @@ SWEEPS = {
     "rate_fixed": ["task=rate", "agent=pid_tuned,pid,pid_zn"],
     "spiral_fixed": ["task=spiral", "agent=pid_tuned,pid"],
     "rate": ["task=rate", "agent=sac,ddpg_pid,ppo_penalty,ppo_clip", _SEEDS],
-    "spiral": ["task=spiral", "agent=sac,ddpg_pid,ppo_penalty", _SEEDS],
+    "spiral": ["task=spiral", "agent=ddpg_pid,sac,ppo_penalty", _SEEDS],
     "chatter": ["agent=pid_tuned", "agent.chatter_budget=0.0025,0.005,0.01,0.07"],
     "flight": ["experiment=flight", _SEEDS],
     "robust_pid": ["agent=pid_tuned", "world=robust", "agent.chatter_budget=0.007,0.02"],
