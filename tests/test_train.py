@@ -137,6 +137,12 @@ def test_a_mistake_is_named_in_one_line_and_nothing_is_written(refused, words, c
     assert not os.listdir()
 
 
+@pytest.mark.parametrize("name", ["é (1)", "a=b&c<d", "50% $x", "it's"])
+def test_a_folder_may_have_any_name(name):
+    words = config.with_paths_quoted([f"hydra.run.dir={name}", "seed=1"])
+    assert config.resolved(config.compose(words), "hydra.run.dir") == name
+
+
 def test_cuda_without_a_gpu_is_refused(refused, monkeypatch):
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     assert "finds no GPU" in refused("train", "device=cuda")

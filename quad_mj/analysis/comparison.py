@@ -68,7 +68,7 @@ class Group:
         if key not in self.estimates:
             return f"crash in {values.count(None)} of {len(values)}"
         if key.endswith(("crashes", "failures")):  # an IQM would drop the one seed that crashed
-            return f"{sum(filter(None, values))} in all"
+            return f"{sum(filter(None, values))} in all" if any(values) else "0"
         iqm, low, high = self.estimates[key]
         interval = "" if low is None else f" [{number(low, key)}, {number(high, key)}]"
         return number(iqm, key) + interval

@@ -35,6 +35,7 @@ def learning_curves(
                 plot.fill_between(steps / 1e6, low, high, color=colours[label], alpha=0.2, lw=0)
                 plot.plot(steps / 1e6, middle, color=colours[label], label=label)
         plot.set(xlabel="env steps (millions)", ylabel=name)
+    style.log_scale(axes[0, 1].yaxis)
     style.legend(figure, axes[0, 1], columns=3)
     return figure
 

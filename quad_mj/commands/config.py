@@ -19,6 +19,8 @@ from quad_mj.errors import QuadError
 from quad_mj.files import CONF
 from quad_mj.settings import AirframeFile, Settings, checked, unknown_key
 
+_PATH_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "airframe.mjcf")
+_SYNTAX = re.compile(r"""^['"]|\$\{|,|^(choice|glob)\(""")  # quotes, interpolations and sweeps
 _EXTRAS = {"optuna": "optuna", "slurm": "slurm", "submitit": "slurm", "tpe": "optuna"}
 
 
@@ -53,6 +55,17 @@ def resolved(composed: DictConfig, key: str) -> str:
 def quoted(text: str) -> str:
     """As the value of an override that stands for this very text."""
     return QuotedString(text.replace("${", "\\${"), Quote.single).with_quotes()
+
+
+def with_paths_quoted(overrides: Sequence[str]) -> list[str]:
+    """Hydra's grammar refuses a bare path with an accent, a bracket or the like."""
+    parts = (word.partition("=") for word in overrides)
+    return [
+        f"{key}={quoted(value)}"
+        if key in _PATH_KEYS and re.search(r"[^-\w/. ]", value, re.ASCII) and not _SYNTAX.search(value)
+        else key + equals + value
+        for key, equals, value in parts
+    ]
 
 
 def preflight(settings: Settings) -> str:

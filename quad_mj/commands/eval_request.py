@@ -63,10 +63,9 @@ def make(run: Run, overrides: list[str]) -> Request:
     for key, task in (("setpoints", "rate"), ("inner", "spiral")):
         if key in given and request.task != task:
             raise QuadError(f"{key}= needs a {task} controller, and this is a {request.task} one")
-    for key in (
-        given.keys() & {"throttle", "time_unit", "rate_unit"} if not request.setpoints else ()
-    ):
-        raise QuadError(f"{key}= applies to a log: add setpoints=FILE")
+    for key in ("throttle", "time_unit", "rate_unit"):
+        if key in given and not request.setpoints:
+            raise QuadError(f"{key}= applies to a log: add setpoints=FILE")
     return request
 
 

@@ -115,6 +115,7 @@ class Evaluation:
             return
         if self.log.throttle is None or abs(self.log.throttle - 0.5).max() > 0.5:
             raise QuadError(f"throttle=pilot: {path} has no throttle column that runs from 0 to 1")
-        for name in (name for name, p in self.pilots.items() if not p.law.follows_collective):
-            raise QuadError(f"throttle=pilot: {name} chooses its own thrust; use rate/flight")
+        for name, pilot in self.pilots.items():
+            if not pilot.law.follows_collective:
+                raise QuadError(f"throttle=pilot: {name} chooses its own thrust; use rate/flight")
         self.commands = self.log.commands(self.log.throttle)

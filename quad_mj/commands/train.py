@@ -9,6 +9,7 @@ from quad_mj.runs import Run
 
 
 def run(overrides: list[str], multirun: bool = False, cfg: str | None = None) -> None:
+    overrides = config.with_paths_quoted(overrides)
     if multirun and not cfg:
         from quad_mj.commands import sweep
 

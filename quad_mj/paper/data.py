@@ -51,8 +51,8 @@ class Results:
 
     def groups_of(self, *sweeps: str) -> list[Group]:
         comparisons, problems = compare(r for name in sweeps for r in Run.under(self.data / name))
-        for run, problem in problems.items():
-            raise QuadError(f"{run.path}: {problem}")
+        if problems:
+            raise QuadError("; ".join(f"{run.path}: {text}" for run, text in problems.items()))
         return [group for each in comparisons if each.task == self.task for group in each.groups]
 
     def first_run(self, agent: str) -> Run:

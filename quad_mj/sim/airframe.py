@@ -83,7 +83,7 @@ class Airframe:
                 f"and it weighs {self.mass * GRAVITY:.3g} N"
             )
         hover = self.mixer[:, 0] * self.mass * GRAVITY
-        for rotor in np.flatnonzero((hover <= 0) | (hover >= 1)):
+        if not 0 < hover[rotor := np.abs(hover - 0.5).argmax()] < 1:
             raise QuadError(
                 f"the airframe cannot hover level: rotor {rotor + 1} would need "
                 f"{hover[rotor]:.0%} of its thrust; check the centre of mass and the spins"

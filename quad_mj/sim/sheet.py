@@ -108,8 +108,8 @@ def to_mjcf(path: Path) -> str:
     gaps = np.linalg.norm(positions[:, None] - positions, axis=2)[np.triu_indices(4, 1)]
     arm = float(np.linalg.norm(positions[:, :2], axis=1).max())
     meshes = {n: path.parent / part.stl for n, part in enumerate(sheet.parts) if part.stl}
-    for mesh in (mesh for mesh in meshes.values() if not mesh.is_file()):
-        raise QuadError(f"{path}: there is no STL file {mesh}")
+    if missing := [mesh for mesh in meshes.values() if not mesh.is_file()]:
+        raise QuadError(f"{path}: there is no STL file {missing[0]}")
     if not gaps.min():
         raise QuadError(f"{path}: two rotors are in the same place")
 

@@ -160,7 +160,7 @@ def _read_rows(path: Path, header: _Header) -> pd.DataFrame:
         for chunk in reader:
             chunk.index += header.line
             chunk = chunk.drop(header.line, errors="ignore").dropna(how="all")
-            for line in chunk[header.width].dropna().index:
+            if line := chunk[header.width].first_valid_index():
                 raise QuadError(f"line {line} has more fields than the header: decimal commas?")
             numbers = {
                 name: _numbers(chunk, c, header.decimal) for name, c in header.columns.items()
@@ -177,7 +177,8 @@ def _numbers(chunk: pd.DataFrame, column: _Column, decimal: str) -> pd.Series:
         # Among decimal commas, a point may group thousands: it is refused, not guessed at.
         marks = str.maketrans("−.,", "-?.") if decimal == "," else str.maketrans("−", "-")
         values = pd.to_numeric(cells.astype(str).str.strip().str.translate(marks), errors="coerce")
-    for line in values.index[~np.isfinite(values.astype(float))]:
+    if not (finite := np.isfinite(values.astype(float))).all():
+        line = finite.idxmin()
         found = "empty or NaN" if pd.isna(cells[line]) else f"'{cells[line]}', not a number"
         raise QuadError(f"line {line}: {column.heading} is {found}")
     return values.astype(float)
@@ -188,10 +189,11 @@ def _checked(table: pd.DataFrame) -> FlightLog:
         raise QuadError("it has fewer than two rows of data")
     time, lines = table["time"].to_numpy() - table["time"].iloc[0], table.index
     steps = np.diff(time)
-    for row in np.flatnonzero(steps <= 0):
+    if (stuck := steps <= 0).any():
+        row = stuck.argmax()
         what = "runs backwards" if steps[row] else "stands still"
         raise QuadError(f"time {what} at line {lines[row + 1]}")
-    for row in np.flatnonzero(steps > max(MIN_GAP_S, 10 * np.median(steps))):
+    if steps[row := steps.argmax()] > max(MIN_GAP_S, 10 * np.median(steps)):
         raise QuadError(f"a gap of {steps[row]:.3g} s before line {lines[row + 1]}: split it there")
     if not 0.001 <= time[-1] <= MAX_SECONDS or np.median(steps) < 1e-5:
         raise QuadError(

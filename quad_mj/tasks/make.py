@@ -59,6 +59,8 @@ def make_vector_env(
     **task_changes: Any,
 ) -> QuadVectorEnv:
     settings = make_task(task, **task_changes)
+    if draw_mission and task != "spiral":
+        raise QuadError("draw_mission is for QuadSpiral-v0")
     conditions = make_conditions(airframe or STOCK_AIRFRAME[task], world, imu, threads)
     if action == "motors":
         law = laws.motor_law(settings, conditions.airframe)

@@ -39,11 +39,11 @@ def make_learner(settings: Settings, env: Any) -> Learner:
     from quad_mj.agents.ddpg import DdpgLearner
     from quad_mj.agents.sac import SacLearner
 
-    is_mostly_updates = agent.updates * agent.batch >= 1024  # type: ignore[union-attr]
+    assert isinstance(agent, Sac | Ddpg)
+    is_mostly_updates = agent.updates * agent.batch >= 1024
     torch.set_num_threads(min(threads, 2) if is_mostly_updates else 1)
     if isinstance(agent, Sac):
         return SacLearner(env, agent, *arguments)
-    assert isinstance(agent, Ddpg)
     return DdpgLearner(env, agent, *arguments)
 
 
@@ -101,8 +101,9 @@ class Training:
     def _row(self) -> dict[str, float]:
         row = {"steps": self.learner.steps, "seconds": self.record["seconds"]}
         row |= self.env.drain_means() | self.learner.statistics()
-        for name in (name for name, value in row.items() if not np.isfinite(value)):
-            raise Diverged(f"training diverged: {name} is {row[name]} at step {row['steps']}")
+        for name, value in row.items():
+            if not np.isfinite(value):
+                raise Diverged(f"training diverged: {name} is {value} at step {row['steps']}")
         if not torch.isfinite(self.learner.actor.parameters).all():
             raise Diverged(f"training diverged: the actor is not finite at step {row['steps']}")
         return row
