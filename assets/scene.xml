@@ -4,7 +4,7 @@
   <visual>
     <global fovy="42"/>
     <headlight ambient="0.45 0.45 0.47" diffuse="0.45 0.45 0.45" specular="0.1 0.1 0.1"/>
-    <map znear="0.01" zfar="200" haze="0.12"/>
+    <map znear="0.01" zfar="200" haze="0.12" stiffness="10" stiffnessrot="100"/>
     <quality offsamples="4"/>
     <rgba haze="0.15 0.21 0.31 1"/>
   </visual>

@@ -62,7 +62,9 @@ def with_paths_quoted(overrides: Sequence[str]) -> list[str]:
     parts = (word.partition("=") for word in overrides)
     return [
         f"{key}={quoted(value)}"
-        if key in _PATH_KEYS and re.search(r"[^-\w/. ]", value, re.ASCII) and not _SYNTAX.search(value)
+        if key in _PATH_KEYS
+        and re.search(r"[^-\w/. ]", value, re.ASCII)
+        and not _SYNTAX.search(value)
         else key + equals + value
         for key, equals, value in parts
     ]

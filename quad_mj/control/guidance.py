@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from quad_mj.control.law import Sensors, axes
+from quad_mj.control.law import Sensors, axes, clamp, compress
 from quad_mj.sim.airframe import GRAVITY
 
 MIN_LIFT = 2.0  # m/s²
@@ -64,6 +64,17 @@ def guide(
 def wrap(angle: Any) -> Any:
     """The same angle in [−π, π)."""
     return angle - 2 * np.pi * np.floor(angle / (2 * np.pi) + 0.5)
+
+
+@register_jitable
+def rate_shortfall(errors: np.ndarray, n: int, axis: int) -> float:
+    """How far a body rate is below one that would follow the target and stop on it in time."""
+    pace, knee = (6.0, 1.5) if axis < 2 else (3.0, 3.0)  # yaw is weak
+    rate = errors[n, RATE + axis]
+    following = clamp(
+        errors[n, RATE_ERROR + axis] + rate, -1.5, 1.5
+    )  # a jump has no rate to follow
+    return following + pace / knee * compress(knee * errors[n, ATTITUDE + axis]) - rate
 
 
 @numba.njit(cache=True, error_model="numpy")

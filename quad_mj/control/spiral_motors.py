@@ -7,10 +7,11 @@ import numba
 import numpy as np
 
 from quad_mj.control import guidance
-from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE_ERROR, THRUST, VELOCITY
+from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE, THRUST, VELOCITY
 from quad_mj.control.law import Law, Sensors, axes, clamp, compress
 
 SPEED = guidance.END  # column of the memory
+WIDTH = 22  # of one rotor's observation
 
 
 @dataclass
@@ -35,7 +36,7 @@ class SpiralMotors(Law):
 
     @property
     def features(self) -> int:
-        return 15 if self.published else 4 * 17
+        return 15 if self.published else 4 * WIDTH
 
     @property
     def parts(self) -> int:
@@ -75,16 +76,17 @@ def _observe(
     hover: float,
     out: np.ndarray,
 ) -> None:
-    turning = np.empty((5, 3), errors.dtype)  # changes sign from rotor to rotor as torques do
+    turning = np.empty((6, 3), errors.dtype)  # changes sign from rotor to rotor as torques do
     for n in range(len(errors)):
         cos, sin = np.cos(errors[n, EULER + 2]), np.sin(errors[n, EULER + 2])
         for a in range(3):
-            turning[0, a] = compress(10 * errors[n, ATTITUDE + a])
-            turning[1, a] = compress(errors[n, RATE_ERROR + a])
-            turning[2, a] = 0.0
+            turning[0, a] = compress(3 * errors[n, ATTITUDE + a])
+            turning[1, a] = compress(2 * guidance.rate_shortfall(errors, n, a))
+            turning[2, a] = 0.3 * errors[n, RATE + a]
+            turning[3, a] = 0.0
             for i in range(4):
-                turning[2, a] += signs[i, a] * np.square(hover + memory[n, SPEED + i])
-        for row, column, scale in ((3, POSITION, 10.0), (4, VELOCITY, 3.0)):
+                turning[3, a] += signs[i, a] * np.square(hover + memory[n, SPEED + i])
+        for row, column, scale in ((4, POSITION, 10.0), (5, VELOCITY, 3.0)):
             x, y, z = errors[n, column], errors[n, column + 1], errors[n, column + 2]
             bound = scale / (1 + 0.5 * scale * np.sqrt(x * x + y * y + z * z))
             turning[row, 0] = bound * (sin * x - cos * y)  # to the right, which roll serves
@@ -92,14 +94,14 @@ def _observe(
             turning[row, 2] = bound * z
         wanted = np.sqrt(clamp(share * errors[n, THRUST], 0.0, 1.0)) - hover
         for i in range(4):
-            for row in range(5):
+            part = out[n, WIDTH * i : WIDTH * (i + 1)]
+            for row in range(6):
                 for a in range(3):
-                    vertical = row >= 3 and a == 2
-                    out[n, 17 * i + 3 * row + a] = turning[row, a] * (
-                        1 if vertical else signs[i, a]
-                    )
-            out[n, 17 * i + 15] = 5 * wanted
-            out[n, 17 * i + 16] = 5 * (wanted - memory[n, SPEED + i])
+                    is_vertical = row >= 4 and a == 2
+                    part[3 * row + a] = turning[row, a] * (1 if is_vertical else signs[i, a])
+            # Without its own tilt, a policy cannot tell how near it is to flipping over.
+            part[18], part[19] = signs[i, 0] * errors[n, EULER], signs[i, 1] * errors[n, EULER + 1]
+            part[20], part[21] = 5 * wanted, 5 * (wanted - memory[n, SPEED + i])
 
 
 @numba.njit(cache=True)

@@ -9,7 +9,17 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE_ERROR, VELOCITY, wrap
+from quad_mj.control.guidance import (
+    ATTITUDE,
+    EULER,
+    MAX_TILT,
+    POSITION,
+    RATE_ERROR,
+    THRUST,
+    VELOCITY,
+    rate_shortfall,
+    wrap,
+)
 from quad_mj.control.law import GainLaw
 from quad_mj.errors import QuadError
 from quad_mj.settings import SpiralReward, SpiralTask
@@ -124,8 +134,19 @@ class SpiralEpisodes:
 
     def score(self, action: np.ndarray, throttle: np.ndarray, out: np.ndarray) -> None:
         errors, period = self.law.errors(self.rig.sensors), self.law.dt * self.law.hold
-        rig = self.rig
-        _score(errors, rig.sim.rate, self.last_rate, period, action, rig.plan, rig.crashed, out)
+        rig, full_lift = self.rig, GRAVITY * self.rig.sim.airframe.thrust_to_weight
+        _score(
+            errors,
+            rig.sim.rotor_speed,
+            full_lift,
+            rig.sim.rate,
+            self.last_rate,
+            period,
+            action,
+            rig.plan,
+            rig.crashed,
+            out,
+        )
         if isinstance(self.law, GainLaw):  # its gains move the target, so they could game this term
             out[self.terms.index("guidance")] = 0
 
@@ -176,6 +197,8 @@ def _share(error: float, half: float) -> float:
 @numba.njit(cache=True, error_model="numpy")
 def _score(
     errors: np.ndarray,
+    rotor_speed: np.ndarray,
+    full_lift: float,
     rate: np.ndarray,
     last_rate: np.ndarray,
     period: float,
@@ -186,21 +209,35 @@ def _score(
 ) -> None:
     """Fill `out` with the unweighted terms in the order of `SpiralReward`, then the error in m."""
     for n in range(len(errors)):
-        position, velocity, body_rate, jolt, effort = 0.0, 0.0, 0.0, 0.0, 0.0
+        position, velocity, body_rate, jolt, astray, effort = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
         for a in range(3):
             position += errors[n, POSITION + a] ** 2
             velocity += errors[n, VELOCITY + a] ** 2
             body_rate += errors[n, RATE_ERROR + a] ** 2
+            astray += math.log1p(abs(rate_shortfall(errors, n, a)))
             jolt += ((rate[n, a] - last_rate[n, a]) / period) ** 2
             last_rate[n, a] = rate[n, a]
         for i in range(action.shape[1]):
             effort += action[n, i] ** 2 / action.shape[1]
         tilt, yaw = errors[n, ATTITUDE] ** 2 + errors[n, ATTITUDE + 1] ** 2, errors[n, ATTITUDE + 2]
         angle = max(abs(errors[n, EULER]), abs(errors[n, EULER + 1]))
+        lift = (
+            full_lift
+            * (
+                rotor_speed[n, 0] ** 2
+                + rotor_speed[n, 1] ** 2
+                + rotor_speed[n, 2] ** 2
+                + rotor_speed[n, 3] ** 2
+            )
+            / 4
+        )
+        astray += math.log1p(abs(min(max(errors[n, THRUST], 0.0), full_lift) - lift) / 3)
+        upright = math.cos(errors[n, EULER]) * math.cos(errors[n, EULER + 1])
+        beyond = max(math.cos(MAX_TILT) - upright, 0.0)  # warns of a flip before it happens
         crashed[n] |= angle > plan[n, ANGLE_LIMIT]
         out[0, n] = -(position + tilt + yaw**2)  # tracking
         out[1, n] = -_share(math.sqrt(position), 0.15)  # position
-        out[2, n] = -_share(math.sqrt(tilt + 0.25 * yaw**2), 1.0)  # guidance
+        out[2, n] = -astray / 3 - 3 * beyond  # guidance
         out[3, n] = -_share(abs(yaw), 0.1)  # yaw
         out[4, n] = -_share(max(-yaw * plan[n, YAW_TURN], 0.0), 0.05)  # yaw_overshoot
         out[5, n] = -velocity  # velocity

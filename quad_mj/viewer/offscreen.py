@@ -13,8 +13,6 @@ class Offscreen:
     def __init__(self, stage: Stage, width: int, height: int) -> None:
         self.stage, self.viewport = stage, mujoco.MjrRect(0, 0, width, height)
         stage.model.vis.global_.offwidth, stage.model.vis.global_.offheight = width, height
-        stage.model.vis.quality.numslices = 24  # most geoms are thin pieces of a trail
-        stage.model.vis.quality.numstacks = 2
         self.gl = opengl.offscreen_context(width, height)
         self.gl.make_current()
         self.context = mujoco.MjrContext(stage.model, 100 if height < 700 else 150)

@@ -20,7 +20,8 @@ COLOURS = {
     "yellow": (0.94, 0.89, 0.26),
     "red": (0.9, 0.35, 0.05),
 }
-SEGMENTS = 300  # in a trail or a path
+PATH_PIXELS, TRAIL_PIXELS = 1.5, 3.0
+SEGMENTS = 600  # in a trail or a path
 NOSE = 1.8  # in arms: on the rate rig, trails follow this point ahead of the craft
 
 
@@ -95,12 +96,11 @@ class Stage:
 
     def decorate(self, scene: mujoco.MjvScene) -> None:
         """Add the reference's path, each craft's trail, and an arrow for each rotor's thrust."""
-        width = self.arm * (0.012 if self.task == "rate" else 0.035)
         for index, moment in enumerate(self.moments):
             stand, colour, signals = self.stands[index], self.colours[index], moment.signals
             if index == 0 or self.task == "rate":
-                _line(scene, moment.path + stand, 0.5 * width, (1, 1, 1, 1))
-            _line(scene, moment.trail + stand, width, (*colour, 1))
+                _line(scene, moment.path + stand, PATH_PIXELS, (1, 1, 1, 1))
+            _line(scene, moment.trail + stand, TRAIL_PIXELS, (*colour, 1))
             frame = self.airframes[index]
             for place, share in zip(
                 frame.rotor_pos, signals["thrust"] / frame.wrench[0], strict=True
@@ -113,7 +113,12 @@ class Stage:
         if self.task == "spiral":
             goal = self.moments[0].signals["ref_pos"]
             _connect(
-                scene, mujoco.mjtGeom.mjGEOM_CAPSULE, goal, goal + 1e-4, 3 * width, (1, 1, 1, 1)
+                scene,
+                mujoco.mjtGeom.mjGEOM_CAPSULE,
+                goal,
+                goal + 1e-4,
+                0.1 * self.arm,
+                (1, 1, 1, 1),
             )
 
     def captions(self, time: float) -> dict[str, str]:
@@ -146,9 +151,7 @@ def _line(scene: mujoco.MjvScene, points: np.ndarray, width: float, rgba: Any) -
     if len(points) > SEGMENTS:
         points = np.vstack([points[:: len(points) // SEGMENTS + 1], points[-1]])
     for index in np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > 1e-6):
-        _connect(
-            scene, mujoco.mjtGeom.mjGEOM_CYLINDER, points[index], points[index + 1], width, rgba
-        )
+        _connect(scene, mujoco.mjtGeom.mjGEOM_LINE, points[index], points[index + 1], width, rgba)
 
 
 def _connect(
@@ -158,5 +161,5 @@ def _connect(
         geom, colour = scene.geoms[scene.ngeom], np.array(rgba, np.float32)
         mujoco.mjv_initGeom(geom, kind, np.zeros(3), np.zeros(3), np.eye(3).ravel(), colour)
         mujoco.mjv_connector(geom, kind, width, start, end)
-        geom.emission = 0.4
+        geom.emission = 1.0 if kind == mujoco.mjtGeom.mjGEOM_LINE else 0.4
         scene.ngeom += 1
