@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from statistics import median
 
-from benchmarks import envs, interfaces, trial
+from benchmarks import envs, firmware, interfaces, trial
 from benchmarks.tune_peers import RECIPES
 from quad_mj.analysis.tables import Table
 from quad_mj.files import usable_cores
@@ -87,6 +87,7 @@ PARTS: dict[str, Callable[[int], Table]] = {
     "physics": physics,
     "commands": interfaces.commands,
     "scaling": interfaces.scaling,
+    "firmware": firmware.sizes,
 }
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-seed: 10
+seed: 0
 steps: 2500000
 threads: 1
 device: cpu

@@ -8,7 +8,7 @@ agent:
   action: motors
   start_gains: pid_tuned
   envs: 32
-  gamma: 0.97
+  gamma: 0.96
   actor:
   - 32
   - 32

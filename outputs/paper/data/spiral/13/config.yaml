@@ -1,8 +1,50 @@
-seed: 3
-steps: 2500000
-threads: 1
-device: cpu
-checkpoint_seconds: 30
+task:
+  name: spiral
+  observation: default
+  missions: spirals
+  feedforward: true
+agent:
+  name: ppo_penalty
+  action: motors
+  start_gains: pid_tuned
+  envs: 512
+  gamma: 0.975
+  actor:
+  - 32
+  - 32
+  critic:
+  - 64
+  - 64
+  actor_bias: false
+  anneal: true
+  validations: 8
+  kind: ppo
+  loss: penalty
+  optimizer: adam
+  lr: 0.005
+  horizon: 16
+  minibatch: 1024
+  epochs: 3
+  gae_lambda: 0.9
+  initial_std: 0.3
+  max_grad_norm: 1.0
+  kl_target: 0.03
+  beta: 1.0
+  beta_factor: 0.7
+  clip: 0.2
+  gain_penalty: 0.0
+reward:
+  tracking: 0.0
+  position: 2.0
+  guidance: 4.0
+  yaw: 1.0
+  yaw_overshoot: 2.0
+  velocity: 0.0
+  body_rate: 0.0
+  smoothness: 0.0
+  safety: 0.0
+  effort: 0.0
+  crash: 200.0
 airframe:
   name: cruiser
   mjcf: null
@@ -28,50 +70,8 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-reward:
-  tracking: 0.0
-  position: 2.0
-  guidance: 4.0
-  yaw: 1.0
-  yaw_overshoot: 2.0
-  velocity: 0.0
-  body_rate: 0.0
-  smoothness: 0.0
-  safety: 0.0
-  effort: 0.0
-  crash: 200.0
-task:
-  name: spiral
-  observation: default
-  missions: spirals
-  feedforward: true
-agent:
-  name: ppo_penalty
-  kind: ppo
-  action: motors
-  start_gains: pid_tuned
-  envs: 512
-  gamma: 0.975
-  actor:
-  - 32
-  - 32
-  critic:
-  - 64
-  - 64
-  actor_bias: false
-  anneal: true
-  validations: 8
-  loss: penalty
-  optimizer: adam
-  lr: 0.005
-  horizon: 16
-  minibatch: 1024
-  epochs: 3
-  gae_lambda: 0.9
-  initial_std: 0.3
-  max_grad_norm: 1.0
-  kl_target: 0.03
-  beta: 1.0
-  beta_factor: 0.7
-  clip: 0.2
-  gain_penalty: 0.0
+seed: 3
+steps: 2500000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0

@@ -1,8 +1,48 @@
-seed: 4
-steps: 1200000
-threads: 1
-device: cpu
-checkpoint_seconds: 30
+task:
+  name: spiral
+  observation: default
+  missions: spirals
+  feedforward: true
+agent:
+  name: sac
+  action: motors
+  start_gains: pid_tuned
+  envs: 32
+  gamma: 0.96
+  actor:
+  - 32
+  - 32
+  critic:
+  - 64
+  - 64
+  actor_bias: false
+  anneal: true
+  validations: 8
+  actor_lr: 0.001
+  critic_lr: 0.002
+  tau: 0.02
+  buffer: 500000
+  batch: 256
+  updates: 1.0
+  n_step: 3
+  warmup: 2000
+  critic_warmup: 0
+  kind: sac
+  temperature: 0.05
+  target_entropy: -0.7
+  initial_std: 0.2
+reward:
+  tracking: 0.0
+  position: 2.0
+  guidance: 4.0
+  yaw: 1.0
+  yaw_overshoot: 2.0
+  velocity: 0.0
+  body_rate: 0.0
+  smoothness: 0.0
+  safety: 0.0
+  effort: 0.0
+  crash: 200.0
 airframe:
   name: cruiser
   mjcf: null
@@ -28,48 +68,8 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-reward:
-  tracking: 0.0
-  position: 2.0
-  guidance: 4.0
-  yaw: 1.0
-  yaw_overshoot: 2.0
-  velocity: 0.0
-  body_rate: 0.0
-  smoothness: 0.0
-  safety: 0.0
-  effort: 0.0
-  crash: 200.0
-task:
-  name: spiral
-  observation: default
-  missions: spirals
-  feedforward: true
-agent:
-  name: sac
-  kind: sac
-  action: motors
-  start_gains: pid_tuned
-  envs: 32
-  gamma: 0.97
-  actor:
-  - 32
-  - 32
-  critic:
-  - 64
-  - 64
-  actor_bias: false
-  anneal: true
-  validations: 8
-  actor_lr: 0.001
-  critic_lr: 0.002
-  tau: 0.02
-  buffer: 500000
-  batch: 256
-  updates: 1
-  n_step: 3
-  warmup: 2000
-  critic_warmup: 0
-  temperature: 0.05
-  target_entropy: -0.7
-  initial_std: 0.2
+seed: 4
+steps: 1000000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0
