@@ -1,11 +1,9 @@
 """Each feature, timed through the interface that users call."""
 
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -23,22 +21,23 @@ COMMANDS = [
     "eval spiral/ddpg_pid",
     "export rate/ppo_penalty --format c",
 ]
-SWEEP = "train -m seed=0,1,2,3 threads=1 steps=3000000 hydra/launcher="
+SWEEP = "train -m seed=0,1,2,3 threads=1 hydra/launcher="
+# From a small process in between, since a child's peak memory starts at its parent's.
+_WATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.run(sys.argv[1:], capture_output=True).returncode
+print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def timed(words: str, folder: str) -> list[str]:
     """A row: the command, its wall time and its peak memory."""
-    start, quiet = time.perf_counter(), subprocess.DEVNULL
-    command = [sys.executable, "-m", "quad_mj", *words.split()]
-    process = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
+    command = [sys.executable, "-S", "-c", _WATCH, sys.executable, "-m", "quad_mj", *words.split()]
+    status, seconds, peak_kb = map(float, subprocess.check_output(command, cwd=folder).split())
     if bool(status) != ("lrr" in words):
         raise RuntimeError(f"quad-mj {words} ended with status {status}")
-    return [
-        f"quad-mj {words}",
-        f"{time.perf_counter() - start:.2f}",
-        f"{usage.ru_maxrss / 1024:.0f}",
-    ]
+    return [f"quad-mj {words}", f"{seconds:.2f}", f"{peak_kb / 1024:.0f}"]
 
 
 def commands(_threads: int) -> Table:
@@ -59,7 +58,7 @@ def scaling(_threads: int) -> Table:
         for count in (100, 1000):
             _copy_runs(Path(folder, f"{count}_runs"), count)
             words.append(f"report {count}_runs")
-        for seconds in (30, 300):
+        for seconds in (20, 200):
             _write_log(Path(folder, f"{seconds}_s.csv"), seconds)
             words.append(f"eval rate/flight setpoints={seconds}_s.csv")
         return Table("Larger inputs", ["", "seconds", "peak MB"], [timed(w, folder) for w in words])

@@ -20,6 +20,7 @@ def path(flights: Mapping[str, Flight]) -> Figure:
         plot.plot(*flight["pos"].T, color=colours[label], label=label)
     plot.plot(*longest["ref_pos"].T, "k--", linewidth=0.6, label="reference")
     plot.set(xlabel="x (m)", ylabel="y (m)", zlabel="z (m)")
+    plot.locator_params(nbins=4)
     plot.set_box_aspect(None, zoom=0.85)
     style.legend(figure, plot, columns=3)
     return figure

@@ -111,9 +111,13 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     return arguments
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on MuJoCo's cores
     gc.set_threshold(200_000)  # collecting during the big imports takes a fifth of their time
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    tune_process()
     try:
         options = vars(_parse(argv))
         name = {"eval": "evaluate"}.get(command := options.pop("command"), command)

@@ -20,6 +20,7 @@ from omegaconf import DictConfig
 
 from quad_mj import files
 from quad_mj.commands import config, provenance, stopping, sweep_plan, terminal
+from quad_mj.commands.main import tune_process
 from quad_mj.errors import Interrupted, QuadError
 from quad_mj.runs import Run
 
@@ -45,6 +46,7 @@ class Job:
         return self.finish(run, f"#{job.job.num} {' '.join(job.overrides.task)}")
 
     def finish(self, run: Run, label: str) -> float:
+        tune_process()
         from quad_mj.training import job
         from quad_mj.training.monitor import Monitor
 

@@ -18,7 +18,7 @@ from quad_mj.viewer.sources import Recording
 from quad_mj.viewer.stage import Stage
 
 FPS = {".mp4": 30, ".gif": 12.5}
-SIZE = {".mp4": (960, 540), ".gif": (480, 270)}
+SIZE = {".mp4": (960, 540), ".gif": (640, 360)}
 MOST_PIXELS = {".mp4": 1e11, ".gif": 1e9}  # a GIF is built in memory
 
 
