@@ -20,7 +20,7 @@ device: cpu
 checkpoint_seconds: 30
 
 hydra:
-  output_subdir: "" # Hydra would write over whatever the folder holds
+  output_subdir: null # Hydra would write over whatever the folder holds
   run:
     dir: "" # a new folder under outputs/
   sweep:

@@ -21,6 +21,7 @@ def test_a_job_gives_the_same_weights_alone_and_under_each_launcher(cli):
         done = command(*words, "-m", f"seed={seeds}", f"hydra/launcher={launcher}", folder)
         assert (done.returncode, done.stderr) == (0, "")
         assert Path(launcher, "report.html").exists()
+    assert Path("alone/config.yaml").read_text() == Path("joblib/1/config.yaml").read_text()
     alone = Path("alone/controller.json").read_text()
     assert alone == Path("joblib/1/controller.json").read_text()
     assert alone == Path("submitit_local/0/controller.json").read_text()
