@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from threadpoolctl import threadpool_limits
+
 from quad_mj.errors import Interrupted, QuadError
 
 TRAIN_HELP = """\
@@ -112,7 +114,10 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def tune_process() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on MuJoCo's cores
+    # Idle BLAS threads spin on MuJoCo's cores. NumPy's is loaded already; the variable is for the
+    # libraries and processes to come.
+    threadpool_limits(1, "blas")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # collecting during the big imports takes a fifth of their time
 
 
