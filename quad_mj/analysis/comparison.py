@@ -23,7 +23,6 @@ class Entry:
     """A run, read once."""
 
     run: Run
-    settings: dict[str, Any]  # flat, by dotted key
     result: dict[str, Any]
     curve: dict[str, np.ndarray]
 
@@ -36,7 +35,7 @@ class Entry:
 class Group:
     """Runs that differ in their seed alone."""
 
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # flat, by dotted key
     entries: list[Entry] = field(default_factory=list)
     label: str = ""
 
@@ -115,7 +114,7 @@ def compare(runs: Iterable[Run]) -> tuple[list[Comparison], dict[Run, str]]:
     for run in runs:
         try:
             settings = _flat(run.settings.model_dump(mode="json", exclude=set(_NOT_SETTINGS)))
-            entry, conditions = Entry(run, settings, run.result, run.curve), _conditions(run)
+            entry, conditions = Entry(run, run.result, run.curve), _conditions(run)
         except QuadError as error:
             problems[run] = f"unreadable: {error}"
             continue
