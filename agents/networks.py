@@ -29,6 +29,7 @@ class Mlp:
     ) -> None:
         layers = list(pairwise(sizes))
         shapes = [(members, inputs, outputs) for inputs, outputs in layers]
+        shapes[-1] = (members, sizes[-1], sizes[-2])  # BLAS is slow on a few long columns
         shapes += [(members, 1, outputs) for _, outputs in layers if bias]
         shapes += [(extra,)]  # type: ignore[list-item]
         counts = [math.prod(shape) for shape in shapes]
@@ -36,6 +37,7 @@ class Mlp:
 
         def views(flat: Tensor) -> tuple[list[Tensor], list[Tensor], Tensor]:
             parts = [part.view(s) for part, s in zip(flat.split(counts), shapes, strict=True)]
+            parts[len(layers) - 1] = parts[len(layers) - 1].mT
             return parts[: len(layers)], parts[len(layers) : -1], parts[-1]
 
         # `extra` parameters belong to no layer, but are optimised with them.
@@ -54,7 +56,7 @@ class Mlp:
         self._inputs = []
         for layer, weight in enumerate(self.weights):
             self._inputs.append(x.relu_() if layer else x)
-            x = torch.bmm(x, weight)
+            x = _product(x, weight)
             if self.biases:
                 x += self.biases[layer]
         return x
@@ -63,7 +65,10 @@ class Mlp:
         """Set `self.gradient`, given that of the last call's output, or of its first `rows`."""
         for layer in reversed(range(len(self.weights))):
             x = self._inputs[layer] if rows is None else self._inputs[layer][:, :rows]
-            torch.bmm(x.mT, gradient, out=self._weight_gradients[layer])
+            if layer == len(self.weights) - 1:
+                torch.bmm(gradient.mT, x, out=self._weight_gradients[layer].mT)
+            else:
+                torch.bmm(x.mT, gradient, out=self._weight_gradients[layer])
             if self.biases:
                 torch.sum(gradient, 1, keepdim=True, out=self._bias_gradients[layer])
             if layer:
@@ -87,6 +92,11 @@ class Mlp:
         transposed = self._transposed[layer]
         before = gradient * transposed if gradient.shape[2] == 1 else gradient.bmm(transposed)
         return _relu_backward(before, activation, 0, grad_input=before)
+
+
+def _product(x: Tensor, weight: Tensor) -> Tensor:
+    """`bmm`, turned round where that spares BLAS its slow path for a single column."""
+    return torch.bmm(weight.mT, x.mT).mT if weight.shape[2] == 1 else torch.bmm(x, weight)
 
 
 _relu_backward = torch.ops.aten.threshold_backward.grad_input

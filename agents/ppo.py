@@ -11,6 +11,7 @@ import torch
 from gymnasium.vector import VectorEnv
 from torch import Tensor
 
+from quad_mj.agents.gaussian import Gaussian, Gradient
 from quad_mj.agents.learner import Learner
 from quad_mj.agents.networks import Adam, Mlp, Sgd
 from quad_mj.agents.rl_games_base import QuietA2CAgent
@@ -21,17 +22,6 @@ CRITIC_NEEDS = ["obs", "returns"]
 KL_BAND = 1.5  # β stays put while the KL is within this factor of its target
 SMALL_OBSERVATION = 0.1
 BETA_RANGE = (1e-3, 1e3)
-
-
-def gaussian_kl(old_mean: Tensor, old_std: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:
-    """KL(old‖new) of diagonal Gaussians with one deviation for all rows, as the mean over rows."""
-    shift = (mean - old_mean).square().mean(0)
-    return (log_std - old_std.log() + (old_std**2 + shift) / (2 * (2 * log_std).exp()) - 0.5).sum()
-
-
-def neg_log_prob(action: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:
-    """Up to a constant, which cancels in a ratio."""
-    return (action - mean).square() @ (0.5 * (-2 * log_std).exp()) + log_std.sum()
 
 
 def adapted_beta(beta: float, kl: float, target: float, factor: float) -> float:
@@ -113,7 +103,7 @@ class PpoLearner(Learner, QuietA2CAgent):
             "obses": states[:-1].flatten(0, 1),
             "values": values[:-1].flatten(0, 1),
             "returns": (advantages + values[:-1]).flatten(0, 1),
-            "neglogpacs": neg_log_prob(actions, mean, self.old_std.log()),
+            "neglogpacs": Gaussian(mean, self.old_std.log()).neg_log_prob(actions),
             "actions": actions,
             "mus": mean,
             "sigmas": self.old_std,
@@ -122,34 +112,37 @@ class PpoLearner(Learner, QuietA2CAgent):
 
     def calc_gradients(self, batch: dict[str, Tensor]) -> float:
         """One step of the actor on a minibatch. Returns its KL from the rollout's policy."""
-        mean = self._mean(batch["obs"]).requires_grad_()
-        log_std = self.actor.extra.clone().requires_grad_()
-        loss, kl = self.policy_loss(batch, mean, torch.cat([log_std] * self.parts))
-        if self.settings.gain_penalty:
-            # Exploration noise hides the limit cycles of a high gain from the reward.
-            size = batch["obs"].square().sum(1) + SMALL_OBSERVATION**2
-            loss = loss + self.settings.gain_penalty * (mean.square().sum(1) / size).mean()
-        mean_gradient, log_std_gradient = torch.autograd.grad(loss, (mean, log_std))
-        self.actor.backward(mean_gradient.reshape(1, -1, len(log_std)))
-        self.actor.extra_gradient.copy_(log_std_gradient)
+        policy = Gaussian(self._mean(batch["obs"]), torch.cat([self.actor.extra] * self.parts))
+        (by_mean, by_log_std), kl = self.loss_gradient(batch, policy)
+        self.actor.backward(by_mean.view(1, -1, len(self.actor.extra)))
+        torch.sum(by_log_std.view(self.parts, -1), 0, out=self.actor.extra_gradient)
         self._step(self.optimizers[0])
-        return kl.item()
+        return kl
+
+    def loss_gradient(self, batch: dict[str, Tensor], policy: Gaussian) -> tuple[Gradient, float]:
+        """Of β KL − ratio × advantage or of the clipped loss, with the gain penalty; and the KL."""
+        old, new = batch["old_logp_actions"], policy.neg_log_prob(batch["actions"])
+        kl, kl_gradient = policy.kl_from(batch["mu"], self.old_std)
+        if self.settings.loss == "clip":
+            new.requires_grad_()
+            loss = self.actor_loss_func(old, new, batch["advantages"], True, self.e_clip).sum()
+            beta, (slope,) = 0.0, torch.autograd.grad(loss, new)
+        else:
+            beta, slope = self.counters["beta"], (old - new).exp_().mul_(batch["advantages"])
+        gradient = policy.neg_log_prob_gradient(batch["actions"], slope / len(old))
+        for total, part in zip(gradient, kl_gradient, strict=True):
+            total.add_(part, alpha=beta)
+        if weight := self.settings.gain_penalty:
+            # On |mean|² / size: exploration hides the limit cycles of a high gain from the reward.
+            size = batch["obs"].square().sum(1, keepdim=True).add_(SMALL_OBSERVATION**2)
+            gradient.by_mean.addcdiv_(policy.mean, size, value=2 * weight / len(old))
+        return gradient, kl
 
     def fit_critic(self, batch: dict[str, Tensor]) -> float:
         miss = self.critic(batch["obs"]).sub_(batch["returns"])
         self.critic.backward(miss * (2 / miss.numel()))
         self._step(self.optimizers[1])
         return miss.square().mean().item()
-
-    def policy_loss(
-        self, batch: dict[str, Tensor], mean: Tensor, log_std: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """The loss, and the KL from the rollout's policy."""
-        old, new = batch["old_logp_actions"], neg_log_prob(batch["actions"], mean, log_std)
-        kl = gaussian_kl(batch["mu"], self.old_std, mean, log_std)
-        if self.settings.loss == "clip":
-            return self.actor_loss_func(old, new, batch["advantages"], True, self.e_clip).mean(), kl
-        return self.counters["beta"] * kl - (old - new).exp() @ batch["advantages"] / len(old), kl
 
     def statistics(self) -> dict[str, float]:
         logged = {name: value for name, value in self.counters.items() if name != "steps"}

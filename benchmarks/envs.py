@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -30,9 +31,10 @@ def physics_steps(task: str, action: str, count: int, threads: int) -> tuple[flo
     env.reset(seed=0), twin.reset(seed=0)
     actions = np.zeros(env.action_space.shape, np.float32)
     env.step(actions)
-    bare = twin.rig.sim.batch.step  # type: ignore[attr-defined]
+    sim = twin.rig.sim  # type: ignore[attr-defined]
+    bare = partial(sim.batch.step, nstep=sim.substeps)
     rates = [(per_second(lambda: env.step(actions)), per_second(bare)) for _ in range(ROUNDS)]
-    ours, ceiling = count * np.mean(rates, axis=0)
+    ours, ceiling = count * sim.substeps * np.mean(rates, axis=0)
     return ours * env.law.hold, ceiling
 
 

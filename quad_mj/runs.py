@@ -15,7 +15,7 @@ import yaml
 
 from quad_mj import files
 from quad_mj.errors import QuadError
-from quad_mj.settings import Settings, checked
+from quad_mj.settings import Imu, Settings, Task, World, checked
 
 SHIPPED = files.ASSETS / "controllers"
 
@@ -62,6 +62,12 @@ class Run:
     def mjcf(self) -> str:
         with files.reading(path := self.path / "airframe.xml"):
             return path.read_text("utf-8")
+
+    def shares_pids_with(self, task: Task, mjcf: str, imu: Imu, world: World) -> bool:
+        """Whether a PID tuned and measured as this run was would be the same under these."""
+        own = self.settings
+        same_law = getattr(task, "feedforward", None) == getattr(own.task, "feedforward", None)
+        return same_law and (mjcf, imu, world) == (self.mjcf, own.imu, own.world)
 
     @property
     def controller(self) -> Path:

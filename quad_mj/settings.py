@@ -79,6 +79,9 @@ class SpiralTask(Section):
     feedforward: bool
 
 
+Task = RateTask | SpiralTask
+
+
 class RateReward(Section):
     tracking: Size
     log_tracking: Size
@@ -214,7 +217,7 @@ class TunedPid(Section):
 class Settings(Section):
     """One run."""
 
-    task: Annotated[RateTask | SpiralTask, Field(discriminator="name")]
+    task: Annotated[Task, Field(discriminator="name")]
     agent: Annotated[
         Ppo | Sac | Ddpg | FixedPid | ZieglerNichols | TunedPid, Field(discriminator="kind")
     ]

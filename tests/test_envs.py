@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from conftest import SILENT, quiet_conditions
 from gymnasium.utils.env_checker import check_env
+from hypothesis import given
+from hypothesis import strategies as st
 
 import quad_mj
 from quad_mj.analysis import rate_benchmark, spiral_benchmark
@@ -11,6 +13,7 @@ from quad_mj.control.law import compress
 from quad_mj.control.policy import Policy
 from quad_mj.tasks import commands, missions
 from quad_mj.tasks.missions import Mission
+from quad_mj.tasks.paths import SampledPaths
 from quad_mj.tasks.rig import fly
 
 IDS = ["quad_mj:QuadRate-v0", "quad_mj:QuadSpiral-v0"]
@@ -120,7 +123,7 @@ def test_a_crash_terminates_only_its_own_env():
         steps += 1
     assert terminated.tolist() == [False, True] and not truncated.any()
     assert info["reward/crash"].tolist() == [0, -200]
-    assert envs.rig.tick.tolist() == [5 * steps, 0]
+    assert envs.rig.tick.tolist() == [steps, 0]
 
 
 @pytest.mark.parametrize("env_id", IDS)
@@ -192,6 +195,40 @@ def test_a_users_own_path_is_followed():
         quad_mj.load_controller("spiral/pid_tuned"), quiet_conditions("cruiser"), mission
     )
     assert np.abs(flight["pos"] - figure_eight(flight["time"])).max() < 0.05
+
+
+@given(
+    st.lists(st.floats(-1, 1), min_size=6, max_size=6),
+    st.floats(0, 3),
+    st.floats(0, 3),
+    st.integers(0, 400),
+)
+def test_a_polynomial_path_is_followed_exactly_until_it_stops(coefficients, start_s, stop_s, tick):
+    curve, paths, found = (
+        np.polynomial.Polynomial(coefficients),
+        SampledPaths(1),
+        np.ones((3, 1, 3)),
+    )
+    mission = Mission(lambda t: np.outer(curve(t), [1, 2, 3]), stop_s, 10, start_s=start_s)
+    first = paths.sample(0, mission)
+    paths.follow(np.array([tick]), 0.01, found)
+    now = start_s + 0.01 * tick
+    for order in range(3):
+        slope, is_on = curve.deriv(order), order == 0 or now + 1e-9 < stop_s
+        assert first[order, 1] == pytest.approx(2 * slope(min(start_s, stop_s)), abs=1e-6)
+        assert found[order, 0, 1] == pytest.approx(2 * is_on * slope(min(now, stop_s)), abs=1e-6)
+
+
+@pytest.mark.parametrize("action", ["motors", "gains"])
+@pytest.mark.parametrize("env_id", IDS)
+def test_a_restarted_craft_is_observed_afresh_and_the_others_are_left_alone(env_id, action):
+    envs = gymnasium.make_vec(env_id, 3, action=action)
+    envs.reset(seed=0), envs.step(np.full(envs.action_space.shape, 0.5))
+    envs.rig.end[1] = 0
+    observation, _, _, truncated, info = envs.step(np.full(envs.action_space.shape, 0.5))
+    assert truncated.tolist() == [False, True, False] and not envs.law.memory[1].any()
+    assert np.array_equal(observation, envs.law.observe(envs.rig.sensors))
+    assert np.array_equal(observation[::2], info["final_obs"][::2])
 
 
 @pytest.mark.parametrize(

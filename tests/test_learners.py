@@ -8,8 +8,9 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.distributions import Normal, kl_divergence
 
-from quad_mj.agents import ppo
+from quad_mj.agents.gaussian import Gaussian
 from quad_mj.agents.networks import Adam, Mlp
 from quad_mj.agents.replay import Replay
 from quad_mj.commands import config
@@ -52,7 +53,7 @@ def autograd_forward(network, parameters, x):
 
         def view(part):
             start = part.storage_offset() - network.parameters.storage_offset()
-            return parameters[start : start + part.numel()].view(part.shape)
+            return parameters.as_strided(part.shape, part.stride(), start)
 
         x = (x.relu() if layer else x) @ view(weight)
         x = x + view(network.biases[layer]) if network.biases else x
@@ -88,30 +89,34 @@ def test_adam_agrees_with_torch():
 
 
 def test_kl_by_hand():
-    old_mean, old_std = torch.zeros(1, 2), torch.tensor([1.0, 0.5])
-    kl = ppo.gaussian_kl(
-        old_mean, old_std, torch.tensor([[1.0, 0.0]]), torch.tensor([2.0, 0.5]).log()
-    )
-    assert kl.item() == pytest.approx(np.log(2) + (1 + 1) / 8 - 0.5)  # reversed, it would be 1.31
+    new = Gaussian(torch.tensor([[1.0, 0.0]]), torch.tensor([2.0, 0.5]).log())
+    kl, _ = new.kl_from(torch.zeros(1, 2), torch.tensor([1.0, 0.5]))
+    assert kl == pytest.approx(np.log(2) + (1 + 1) / 8 - 0.5)  # reversed, it would be 1.31
 
 
-def test_penalty_loss_by_hand_is_not_clipped_and_its_kl_has_a_gradient():
-    learner = learner_for(Counter(), "ppo_penalty", horizon=2, minibatch=4, beta=3)
-    learner.old_std, one = torch.ones(1), torch.ones(1, 1)
-    batch = {
-        "actions": one,
-        "mu": 0 * one,
-        "old_logp_actions": 0.5 * one[0],
-        "advantages": 2 * one[0],
-    }
-    mean = one.clone().requires_grad_()
-    loss, _ = learner.policy_loss(batch, mean, torch.zeros(1))
-    assert loss.item() == pytest.approx(3 * 0.5 - 2 * np.exp(0.5))
-    assert torch.autograd.grad(loss, mean)[0].item() == pytest.approx(3)
+@pytest.mark.parametrize("agent", ["ppo_penalty", "ppo_clip"])
+def test_ppo_gradients_agree_with_autograd_on_torchs_own_distributions(agent):
+    torch.manual_seed(0)
+    env = gymnasium.make_vec("quad_mj:QuadRate-v0", 8)
+    learner = learner_for(env, agent, minibatch=128, beta=3, gain_penalty=0.5)
+    learner.old_std, learner._step = torch.full((4,), 0.5), lambda _: None
+    learner.prepare_dataset(learner.play_steps())
+    batch, actor = learner.dataset[0], learner.actor
+    actor.parameters += 0.07 * torch.randn_like(actor.parameters)
+    kl = learner.calc_gradients(batch)
 
-    clipped = learner_for(Counter(), "ppo_clip", horizon=2, minibatch=4, clip=0.2)
-    clipped.old_std = torch.ones(1)
-    assert clipped.policy_loss(batch, one, torch.zeros(1))[0].item() == pytest.approx(-2 * 1.2)
+    parameters = actor.parameters.clone().requires_grad_()
+    mean = autograd_forward(actor, parameters, batch["obs"].reshape(-1, 8)).view(-1, 4)
+    old, new = Normal(batch["mu"], 0.5), Normal(mean, parameters[-1].exp())
+    ratio = (new.log_prob(batch["actions"]) - old.log_prob(batch["actions"])).sum(1).exp()
+    gain, divergence = ratio * batch["advantages"], kl_divergence(old, new).sum(1)
+    clipped = torch.minimum(gain, ratio.clamp(0.8, 1.2) * batch["advantages"])
+    loss = 3 * divergence - gain if agent == "ppo_penalty" else -clipped
+    loss = loss + 0.5 * mean.square().sum(1) / (batch["obs"].square().sum(1) + 0.01)
+    (expected,) = torch.autograd.grad(loss.mean(), parameters)
+    assert (clipped != gain).any()  # or the two losses could not be told apart
+    assert kl == pytest.approx(divergence.mean().item(), rel=1e-4)
+    torch.testing.assert_close(actor.gradient, expected, atol=1e-5, rtol=1e-3)
 
 
 def test_advantages_bootstrap_a_time_out_from_its_final_state_and_a_crash_from_nothing():
@@ -207,9 +212,7 @@ def test_actor_gradients_agree_with_autograd(agent):
     heads = autograd_forward(before, parameters, observation.reshape(64, 8))[0]
     unsquashed = heads[:, 0].view(16, 4)
     if agent == "sac":
-        policy = torch.distributions.Normal(
-            unsquashed, learner.settings.initial_std * heads[:, 1].view(16, 4).exp()
-        )
+        policy = Normal(unsquashed, learner.settings.initial_std * heads[:, 1].view(16, 4).exp())
         unsquashed = policy.mean + policy.stddev * noise[:16]
         log_prob = policy.log_prob(unsquashed) - (1 - unsquashed.tanh() ** 2).log()
         penalty = learner.settings.temperature * log_prob.sum(1)

@@ -128,8 +128,20 @@ def test_a_folder_without_runs_is_refused(refused):
     assert "holds no run" in refused("report", "nowhere")
 
 
-@pytest.mark.parametrize("words", [["--out", "taken"]])
-def test_a_report_overwrites_no_other_folder(refused, words):
+def test_the_shipped_pid_is_shown_only_beside_runs_with_its_own_feedforward():
+    copied("s/0", "spiral/pid", task__feedforward=False)
+    assert compared()[0].reference is None
+
+
+@pytest.mark.parametrize("name", ["report.tex", "report.csv", "report.html"])
+def test_a_users_own_report_beside_the_runs_is_kept(cli, refused, name):
+    copied("s/0", "rate/pid"), Path("s", name).write_text("mine")
+    assert "Report: outputs/" in cli("report", "s")
+    assert "already in use" in refused("report", "s", "--out", "s")
+    assert Path("s", name).read_text() == "mine"
+
+
+def test_a_report_overwrites_no_other_folder(refused):
     copied("s/0")
     Path("taken").mkdir(), Path("taken/report.csv").write_text("mine")
-    assert "already in use" in refused("report", "s", *words)
+    assert "already in use" in refused("report", "s", "--out", "taken")

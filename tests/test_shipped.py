@@ -95,6 +95,12 @@ def test_flight_flies_the_spiral_as_the_inner_loop(cli):
     assert metrics["hover_thrust_n"] == pytest.approx(0.5254 * 9.81, rel=0.01)
 
 
+def test_eval_calls_a_shipped_controller_by_its_name(cli):
+    Path("log.csv").write_text("time_s,roll_deg_s,pitch_deg_s,yaw_deg_s\n0,0,0,0\n0.1,9,9,9\n")
+    cli("eval", "rate/flight", "setpoints=log.csv", "--out", "out")
+    assert Path("out/table.csv").read_text().splitlines()[1].startswith("flight,")
+
+
 def test_eval_changes_the_conditions_and_steps_through_disturbances(cli, monkeypatch):
     monkeypatch.setattr(degradation, "disturbances", lambda task: ["lag"])
     monkeypatch.setattr(degradation, "LEVELS", (0, 2))

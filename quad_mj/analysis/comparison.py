@@ -135,11 +135,9 @@ def _conditions(run: Run) -> tuple[Any, ...]:
 
 
 def _comparison(conditions: tuple[Any, ...], groups: list[Group]) -> Comparison:
-    task, _, imu, world = conditions
-    shipped, airframe = (
-        Run(SHIPPED / task / "pid_tuned"),
-        groups[0].entries[0].run.settings.airframe,
-    )
+    task, mjcf, imu, world = conditions
+    shipped = Run(SHIPPED / task / "pid_tuned")
+    settings = [group.entries[0].run.settings for group in groups]
     changed = {f"world.{key}": value for key, value in world if value != getattr(World(), key)}
     changed |= {f"imu.{k}": value for k, value in imu if value != getattr(shipped.settings.imu, k)}
     details = "".join(f", {key}={value}" for key, value in changed.items())
@@ -150,8 +148,10 @@ def _comparison(conditions: tuple[Any, ...], groups: list[Group]) -> Comparison:
         words = (f"{key}={group.settings[key]}" for key in keys)
         group.label = " ".join([group.settings["agent.name"], *words])
     has_own = any(group.settings["agent.name"] == "pid_tuned" for group in groups)
-    applies = not has_own and conditions == _conditions(shipped)
-    title = f"{task} on {airframe.mjcf or airframe.name}{details}"
+    applies = not has_own and all(
+        shipped.shares_pids_with(each.task, mjcf, imu, world) for each in settings
+    )
+    title = f"{task} on {settings[0].airframe.mjcf or settings[0].airframe.name}{details}"
     return Comparison(task, title, groups, swept, shipped.result["metrics"] if applies else None)
 
 

@@ -15,9 +15,15 @@ from quad_mj.analysis.tables import Table
 from quad_mj.runs import Run
 
 
+def may_write(folder: Path) -> bool:
+    """Whether any `report.*` there is ours. Ours begin with `report_runs.csv`."""
+    others = (folder / f"report.{suffix}" for suffix in ("csv", "tex", "html"))
+    return (folder / "report_runs.csv").exists() or not any(path.exists() for path in others)
+
+
 def write(folder: Path, comparisons: list[Comparison], problems: Mapping[Run, str]) -> None:
-    files.write_text(folder / "report.csv", _summary(comparisons).csv())
     files.write_text(folder / "report_runs.csv", _runs(comparisons).csv())
+    files.write_text(folder / "report.csv", _summary(comparisons).csv())
     files.write_text(folder / "report.tex", "\n".join(c.table().latex() for c in comparisons))
     sections = [
         {

@@ -10,7 +10,7 @@ from quad_mj.control.guidance import TARGET
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks.missions import BENCHMARK, DISTURBED, HOVER, UNSEEN_SEED, Mission, draw_flight
 from quad_mj.tasks.rig import Flight, Pilot, fly
-from quad_mj.tasks.spiral import KNOTS, SpiralRig
+from quad_mj.tasks.spiral import SpiralRig
 
 UNSEEN = 32
 TILT = float(np.radians(20))
@@ -78,7 +78,9 @@ def measure(pilot: Pilot, conditions: Conditions) -> dict[str, float | None]:
         **step(0, "yaw", angles[:, 0, 2] / BENCHMARK.yaw, BENCHMARK.yaw),
         **step(2, "roll", 1 - angles[:, 2, 0] / TILT, TILT),
         **step(3, "pitch", 1 - angles[:, 3, 1] / TILT, TILT),
-        **unless_crashed(0, hover | {"chatter": chatter(flight["throttle"][:, 0])}),
+        **unless_crashed(
+            0, hover | {"chatter": chatter(flight["throttle"][:, 0]) / rig.sim.substeps}
+        ),
     }
 
 
@@ -95,8 +97,7 @@ def record(pilot: Pilot, conditions: Conditions, mission: Mission = BENCHMARK) -
 
 
 def started(conditions: Conditions, missions: Sequence[Mission], dt: float) -> SpiralRig:
-    longest = max(min(mission.stop_s, mission.end_s) - mission.start_s for mission in missions)
-    rig = SpiralRig(conditions, len(missions), dt, knots=max(KNOTS, round(25 * longest)))
+    rig = SpiralRig(conditions, len(missions), dt)
     rig.sim.seed(np.random.SeedSequence(UNSEEN_SEED, spawn_key=(2,)))
     rig.start(missions)
     return rig

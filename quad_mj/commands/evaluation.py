@@ -15,7 +15,7 @@ from quad_mj.control.cascade import Cascade
 from quad_mj.control.controller import Controller
 from quad_mj.control.inner_loop import CascadeOverRates
 from quad_mj.errors import QuadError
-from quad_mj.runs import Run
+from quad_mj.runs import SHIPPED, Run
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks import laws
 from quad_mj.training import rivals
@@ -34,7 +34,8 @@ class Evaluation:
         self.conditions = Conditions(mjcf, request.imu, request.world, request.threads)
 
         controller = Controller.load(self.run.finished_controller)
-        self.pilots: dict[str, Any] = {self.agent: controller}
+        label = self.run.path.name if self.run.path.is_relative_to(SHIPPED) else self.agent
+        self.pilots: dict[str, Any] = {label: controller}
         if request.inner:
             self.pilots = {f"{self.agent} over {request.inner}": self._over_rates(controller)}
         for name in beside:

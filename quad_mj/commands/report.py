@@ -21,9 +21,9 @@ def run(folders: Sequence[Path], out: Path | None = None) -> dict[Run, str]:
     comparisons, problems = compare(runs.values())
 
     # A sweep's own report is rewritten; any other folder must be free.
-    own = folders[0] if len(folders) == 1 and folders[0].resolve() not in runs else None
-    is_own = own and (out is None or out.resolve() == own.resolve())
-    target = own if own and is_own else files.output_folder(out, "report")
+    own, *others = (folder.resolve() for folder in [*folders, out or folders[0]])
+    is_own = others == [own] and own not in runs and report.may_write(own)
+    target = folders[0] if is_own else files.output_folder(out, "report")
     report.write(target, comparisons, problems)
     for comparison in comparisons:
         terminal.print_table(comparison.table())

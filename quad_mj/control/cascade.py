@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numba
 import numpy as np
 
 from quad_mj.control import guidance
 from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE, RATE_ERROR, THRUST, VELOCITY
 from quad_mj.control.law import GainLaw, Sensors, axes, compress
+from quad_mj.kernel import kernel
 
 # As published, for the cruiser: Kp, Ki, Kd for x, y and z, then Kp, Kd for roll, pitch and yaw.
 LOW_GAINS = np.array([0.5, 0.001, 0.1] * 3 + [0.1, 0.01] * 3)
@@ -44,7 +44,8 @@ class Cascade(GainLaw):
         return guidance.guide(sensors, self.command, self.feedforward, self.memory, dt)
 
     def observe(self, sensors: Sensors) -> np.ndarray:
-        errors, observation = self.errors(sensors), self._blank_observation()
+        self.observed = errors = self.errors(sensors)
+        observation = self._blank_observation()
         if self.published:
             observation[:] = errors[:, :EULER]
         else:
@@ -57,7 +58,7 @@ class Cascade(GainLaw):
         return throttle
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel
 def _observe(errors: np.ndarray, out: np.ndarray) -> None:
     """Gains should not depend on an error's direction, so each axis is seen with it positive."""
     for n in range(len(errors)):
@@ -76,7 +77,7 @@ def _observe(errors: np.ndarray, out: np.ndarray) -> None:
         out[n, 24] = 2 * np.sqrt(np.square(errors[n, EULER]) + np.square(errors[n, EULER + 1]))
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel
 def _steer(
     errors: np.ndarray, gains: np.ndarray, mass: float, mixer: np.ndarray, out: np.ndarray
 ) -> None:

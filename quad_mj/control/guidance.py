@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-import numba
 import numpy as np
 from numba.extending import register_jitable
 
 from quad_mj.control.law import Sensors, axes, clamp, compress
+from quad_mj.kernel import kernel
 from quad_mj.sim.airframe import GRAVITY
 
 MIN_LIFT = 2.0  # m/s²
@@ -77,7 +77,14 @@ def rate_shortfall(errors: np.ndarray, n: int, axis: int) -> float:
     return following + pace / knee * compress(knee * errors[n, ATTITUDE + axis]) - rate
 
 
-@numba.njit(cache=True, error_model="numpy")
+@register_jitable(error_model="numpy")
+def _angle(y: float, x: float) -> float:
+    """atan2 in single precision, as on a flight controller. In double it takes twice as long."""
+    angle = math.atan(np.float32(y / (abs(x) + 1e-30)))
+    return angle if x >= 0 else math.copysign(math.pi, y) - angle
+
+
+@kernel
 def _guide(
     pos: np.ndarray,
     vel: np.ndarray,
@@ -113,11 +120,11 @@ def _guide(
         up_x, up_y, up_z = 2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)
         nose_x, nose_y, side = 1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (y * z + w * x)
         level = max(math.sqrt(nose_x**2 + nose_y**2), 1e-12)
-        roll, yaw = math.atan2(side, up_z), math.atan2(nose_y, nose_x)
-        pitch = math.atan(2 * (w * y - x * z) / level)
+        roll, yaw = _angle(side, up_z), _angle(nose_y, nose_x)
+        pitch = _angle(2 * (w * y - x * z), level)
 
         forward, left = (ax * nose_x + ay * nose_y) / level, (ay * nose_x - ax * nose_y) / level
-        target = math.atan(-left / math.sqrt(forward**2 + az**2)), math.atan(forward / az)
+        target = _angle(-left, math.sqrt(forward**2 + az**2)), _angle(forward, az)
         out[n, ATTITUDE], out[n, ATTITUDE + 1] = target[0] - roll, target[1] - pitch
         out[n, ATTITUDE + 2] = wrap(ref_yaw[n] - yaw)
         out[n, EULER], out[n, EULER + 1], out[n, EULER + 2] = roll, pitch, yaw

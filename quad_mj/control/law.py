@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
-import numba
 import numpy as np
 from numba.extending import register_jitable
 
+from quad_mj.kernel import kernel
 from quad_mj.sim.airframe import Airframe
 
 Sensors = Mapping[str, np.ndarray]
@@ -56,10 +56,6 @@ class Law(ABC):
         self.memory = np.zeros((count, len(self.memory_names)))  # zero is a fresh start
         self.command = self._command(np.zeros((count, self.actions)))
 
-    def restart(self, ids: np.ndarray) -> None:
-        self.memory[ids] = 0
-        self.command[ids] = self._command(np.zeros((len(ids), self.actions)))
-
     def decide(self, action: np.ndarray) -> None:
         self.command = self._command(action)
 
@@ -106,7 +102,7 @@ class GainLaw(Law):
         tiny = np.finfo(float).tiny
         start, low, high = (np.log(x + tiny) for x in (self.gains, self.low, self.high))
         table = np.broadcast_arrays(self.gains, self.low, self.high, start - low, high - start)
-        self._schedule = np.stack(table, axis=-1).reshape(-1, self.actions, 5)
+        self._schedule = np.stack(table, axis=-2).reshape(-1, 5, self.actions)
 
     @property
     def crafts(self) -> int:
@@ -136,14 +132,14 @@ def _eased(action: float, span: float) -> float:
     return action * (slope + (span - slope) * action * action)
 
 
-@numba.njit(cache=True)
+@kernel
 def _schedule(action: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
     for n in range(len(action)):
+        gain, low, high, down, up = table[n % len(table)]
         for i in range(action.shape[1]):
-            gain, low, high, down, up = table[n % len(table), i]
             less, more = clamp(action[n, i], -1.0, 0.0), clamp(action[n, i], 0.0, 1.0)
-            stride = _eased(less, down) + _eased(more, up)
-            out[n, i] = clamp(gain * np.exp(stride), low, high)
+            stride = _eased(less, down[i]) + _eased(more, up[i])
+            out[n, i] = clamp(gain[i] * np.exp(stride), low[i], high[i])
 
 
 def axes(name: str, labels: Any = ("roll", "pitch", "yaw")) -> tuple[str, ...]:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numba
 import numpy as np
 from numba.extending import register_jitable
 
 from quad_mj.control.law import Law, Sensors, axes, clamp, compress
+from quad_mj.kernel import kernel
 
 # Columns of the memory.
 RATE, DISTURBANCE, SLOW_DISTURBANCE, LAST_SETPOINT, SWEEP, SPEED, STARTED = 0, 3, 6, 9, 12, 15, 19
@@ -135,7 +135,7 @@ def _grip(collective: Any, scalars: Any) -> Any:
     return np.maximum(collective / scalars[HOVER], 0.5)
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel
 def _observe(
     gyro: np.ndarray,
     setpoint: np.ndarray,
@@ -177,7 +177,7 @@ def _observe(
                 out[n, i * width + 9] = overspeed * 2.0 * (trims[i] - 0.5)
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel
 def _throttle(
     gyro: np.ndarray,
     setpoint: np.ndarray,

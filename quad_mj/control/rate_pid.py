@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numba
 import numpy as np
 
 from quad_mj.control.law import GainLaw, Sensors, axes, compress
 from quad_mj.control.rate_published import error_scales, observe_errors, remember_errors
+from quad_mj.kernel import kernel
 
 STARTED, LAST_GYRO, SLOPE, INTEGRAL = 3, 4, 7, 10  # columns of the memory
 THROTTLE_PER_UNIT = np.degrees(1) / 1000  # the gains take deg/s and give thousandths of throttle
@@ -81,7 +81,7 @@ class RatePid(GainLaw):
         return throttle
 
 
-@numba.njit(cache=True)
+@kernel
 def _observe(
     gyro: np.ndarray, setpoint: np.ndarray, memory: np.ndarray, scales: np.ndarray, out: np.ndarray
 ) -> None:
@@ -95,7 +95,7 @@ def _observe(
             out[n, 3 * a + 2] = side * compress(20 * memory[n, INTEGRAL + a])
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel
 def _pid(
     gyro: np.ndarray,
     setpoint: np.ndarray,

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numba
 import numpy as np
 
 from quad_mj.control.law import Law, Sensors, axes, compress
+from quad_mj.kernel import kernel
 
 
 @dataclass
@@ -41,7 +41,7 @@ def error_scales(law: Law) -> np.ndarray:
     return np.concatenate([20 / (authority * law.airframe.motor_lag), 10 / (authority * law.dt)])
 
 
-@numba.njit(cache=True)
+@kernel
 def observe_errors(
     gyro: np.ndarray, setpoint: np.ndarray, memory: np.ndarray, scales: np.ndarray, out: np.ndarray
 ) -> None:
@@ -53,7 +53,7 @@ def observe_errors(
             out[n, 3 + a] = compress(scales[3 + a] * memory[n, 3] * (error - memory[n, a]))
 
 
-@numba.njit(cache=True)
+@kernel
 def remember_errors(gyro: np.ndarray, setpoint: np.ndarray, memory: np.ndarray) -> None:
     for n in range(len(gyro)):
         for a in range(3):

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numba
 import numpy as np
 
 from quad_mj.control import guidance
 from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE, THRUST, VELOCITY
 from quad_mj.control.law import Law, Sensors, axes, clamp, compress
+from quad_mj.kernel import kernel
 
 SPEED = guidance.END  # column of the memory
 WIDTH = 22  # of one rotor's observation
@@ -23,7 +23,7 @@ class SpiralMotors(Law):
     """
 
     task: ClassVar[str] = "spiral"
-    dt: ClassVar[float] = 0.002
+    dt: ClassVar[float] = 0.01
     actions: ClassVar[int] = 4
     memory_names: ClassVar[tuple[str, ...]] = (
         *guidance.MEMORY,
@@ -51,7 +51,8 @@ class SpiralMotors(Law):
         return guidance.guide(sensors, self._gains, self.feedforward, self.memory, dt)
 
     def observe(self, sensors: Sensors) -> np.ndarray:
-        errors, observation = self.errors(sensors), self._blank_observation()
+        self.observed = errors = self.errors(sensors)
+        observation = self._blank_observation()
         if self.published:
             observation[:] = errors[:, :EULER]
         else:
@@ -67,7 +68,7 @@ class SpiralMotors(Law):
         return throttle
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel
 def _observe(
     errors: np.ndarray,
     memory: np.ndarray,
@@ -104,7 +105,7 @@ def _observe(
             part[20], part[21] = 5 * wanted, 5 * (wanted - memory[n, SPEED + i])
 
 
-@numba.njit(cache=True)
+@kernel
 def _throttle(
     action: np.ndarray, memory: np.ndarray, hover: float, response: np.ndarray, out: np.ndarray
 ) -> None:

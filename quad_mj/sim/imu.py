@@ -1,9 +1,11 @@
 """The IMU's noise. MuJoCo's own `noise` attribute adds none."""
 
-import numba
 import numpy as np
 
+from quad_mj.kernel import kernel
 from quad_mj.settings import Imu, World
+
+READINGS_PER_DRAW = 8192  # compiled draws are over twice as fast, but each call is dear
 
 
 class NoisyImu:
@@ -13,6 +15,8 @@ class NoisyImu:
         self.imu, self.world, self.rng = imu, world, rng
         self.bias = np.zeros((count, 3))  # rad/s
         self.deviation = np.zeros((count, 3))
+        self._noise = np.zeros((max(READINGS_PER_DRAW // max(count, 32), 1), count, 3))
+        self._counters = {"used": len(self._noise)}
 
     def draw(self, ids: np.ndarray) -> None:
         extra_bias = self.world.gyro_bias_deg_s * self.rng.uniform(-1, 1, (len(ids), 3))
@@ -22,15 +26,34 @@ class NoisyImu:
 
     def read_gyro(self, rate: np.ndarray, gyro: np.ndarray) -> None:
         """Fill `gyro` with a reading of the true `rate`."""
-        self.rng.standard_normal(out=gyro)
-        _measure(rate, self.bias, self.deviation, gyro)
+        if self._counters["used"] == len(self._noise):
+            _draw_normal(self.rng, self._noise.reshape(-1))
+            self._counters["used"] = 0
+        _measure(rate, self.bias, self.deviation, self._noise[self._counters["used"]], gyro)
+        self._counters["used"] += 1
 
     def read_accelerometer(self, specific_force: np.ndarray) -> np.ndarray:
         return self.rng.normal(specific_force, self.imu.accelerometer_std_m_s2)
 
+    def reseeded(self) -> None:
+        """Drop the noise that was drawn ahead."""
+        self._counters["used"] = len(self._noise)
 
-@numba.njit(cache=True)
-def _measure(rate: np.ndarray, bias: np.ndarray, deviation: np.ndarray, noise: np.ndarray) -> None:
+    def state(self) -> dict[str, object]:
+        arrays = {"bias": self.bias, "deviation": self.deviation, "noise": self._noise}
+        return {**arrays, "counters": self._counters}
+
+
+@kernel
+def _draw_normal(rng: np.random.Generator, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        out[i] = rng.standard_normal()
+
+
+@kernel
+def _measure(
+    rate: np.ndarray, bias: np.ndarray, deviation: np.ndarray, noise: np.ndarray, out: np.ndarray
+) -> None:
     for n in range(len(rate)):
         for a in range(3):
-            noise[n, a] = rate[n, a] + bias[n, a] + deviation[n, a] * noise[n, a]
+            out[n, a] = rate[n, a] + bias[n, a] + deviation[n, a] * noise[n, a]

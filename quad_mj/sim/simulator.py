@@ -14,6 +14,7 @@ from quad_mj.sim.imu import NoisyImu
 from quad_mj.sim.world import Imperfections
 
 CRAFTS_PER_THREAD = 24  # with fewer, waking a thread costs more than it saves
+LONGEST_STEP_S = 0.002  # a slower controller's `dt` is several steps of the physics
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,10 @@ class Simulator:
 
     def __init__(self, conditions: Conditions, count: int, dt: float, *, pinned: bool) -> None:
         _silence_log()
-        world = conditions.world
+        world, self.substeps = conditions.world, max(round(dt / LONGEST_STEP_S), 1)
         model = mjcf.flight_model(
             conditions.mjcf,
-            dt,
+            dt / self.substeps,
             pinned=pinned,
             air=world.drag > 0,
             imu=conditions.accelerometer,
@@ -70,6 +71,7 @@ class Simulator:
 
     def seed(self, seed: int | np.random.SeedSequence) -> None:
         self.rng.bit_generator.state = np.random.PCG64(seed).state
+        self.imu.reseeded()
 
     def reset(
         self, ids: np.ndarray, rotor_speed: np.ndarray | float, mass_factor: np.ndarray | float = 1
@@ -106,8 +108,8 @@ class Simulator:
         """Advance by `dt`. MuJoCo clips the throttles to [0, 1]."""
         self.throttle[:] = throttle
         if self._gusty:
-            self.imperfections.blow()
-        self.batch.step()
+            self.imperfections.blow(self.dt)
+        self.batch.step(nstep=self.substeps)
         self.read_gyro()
 
     def check(self) -> None:
@@ -123,8 +125,7 @@ class Simulator:
             "rows": self.batch.state,
             "rng": self.rng,
             "gyro": self.gyro,
-            "gyro_bias": self.imu.bias,
-            "gyro_deviation": self.imu.deviation,
+            "imu": self.imu.state(),
             "mean_wind": self.imperfections.mean_wind,
             **self.imperfections.fields,
         }

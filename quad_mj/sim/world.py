@@ -67,9 +67,9 @@ class Imperfections:
         if "body_mass" in self.fields or "body_inertia" in self.fields:
             self.batch.set_const(ids)
 
-    def blow(self) -> None:
+    def blow(self, dt: float) -> None:
         """One step of the gusts: an Ornstein-Uhlenbeck process about each craft's mean wind."""
-        wind, pull = self.fields["opt.wind"], self.model.opt.timestep / GUST_TIME_S
+        wind, pull = self.fields["opt.wind"], dt / GUST_TIME_S
         wind += pull * (self.mean_wind - wind)
         wind += self.world.gust_m_s * np.sqrt(2 * pull) * self.rng.standard_normal(wind.shape)
 

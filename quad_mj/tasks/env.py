@@ -1,5 +1,6 @@
 """The Gymnasium envs. The single env is the batch with one member."""
 
+import copy
 from typing import Any, ClassVar
 
 import gymnasium
@@ -10,7 +11,8 @@ from gymnasium.vector.utils import batch_space
 
 from quad_mj.control.law import Law
 from quad_mj.errors import Diverged, QuadError
-from quad_mj.settings import MAX_ENVS, RateTask, SpiralTask, reward_weights
+from quad_mj.kernel import kernel
+from quad_mj.settings import MAX_ENVS, RateTask, Task, reward_weights
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks.rate import RateEpisodes
 from quad_mj.tasks.spiral import SpiralEpisodes
@@ -32,7 +34,7 @@ class QuadVectorEnv(VectorEnv):
 
     def __init__(
         self,
-        task: RateTask | SpiralTask,
+        task: Task,
         conditions: Conditions,
         law: Law,
         reward: dict[str, float],
@@ -62,7 +64,7 @@ class QuadVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
 
         self._names = [*(f"reward/{term}" for term in self.episodes.terms), "error"]
-        self._weights = np.array([*reward_weights(task.name, reward).values(), 1.0])[:, None]
+        self._weights = np.array([*reward_weights(task.name, reward).values()])
         self._totals = np.zeros(len(self._names) + 1)  # of each signal, then the count
         self._counters = {"episodes": 0}  # that have ended
         self._started = False
@@ -75,14 +77,15 @@ class QuadVectorEnv(VectorEnv):
         if seed is not None:  # spawned, so that no seed replays the benchmark's draws
             self.rig.sim.seed(np.random.SeedSequence(seed, spawn_key=(1,)))
         self._started = True
-        return self.restart(np.arange(self.num_envs)), {}
+        return self._restart(np.arange(self.num_envs)), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.advance(actions)
         if (done := terminated | truncated).any():
-            self._counters["episodes"] += int(done.sum())
-            info |= {"final_obs": observation, "_final_obs": done}
-            observation = self.restart(np.flatnonzero(done))
+            ids = np.flatnonzero(done)
+            self._counters["episodes"] += len(ids)
+            info |= {"final_obs": observation.copy(), "_final_obs": done}
+            observation[ids] = self._restart(ids)
         return observation, reward, terminated, truncated, info
 
     def advance(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
@@ -93,22 +96,16 @@ class QuadVectorEnv(VectorEnv):
             throttle = law.throttle(rig.sensors)
             rig.step(throttle)
         rig.sim.check()
+        observation = law.observe(rig.sensors)
         signals = np.empty((len(self._names), self.num_envs))
         self.episodes.score(actions, throttle, signals)
-        signals *= self._weights
-        self._totals[:-1] += signals.sum(axis=1)
-        self._totals[-1] += self.num_envs
+        reward = _weigh(signals, self._weights, self._totals)
         if self.render_mode == "human":
             self.render()
         terminated = self.episodes.crashed.copy()
         truncated = (rig.tick >= rig.end) & ~terminated
         info = dict(zip(self._names, signals, strict=True))
-        return law.observe(rig.sensors), signals[:-1].sum(axis=0), terminated, truncated, info
-
-    def restart(self, ids: np.ndarray) -> np.ndarray:
-        self.episodes.start(ids)
-        self.law.restart(ids)
-        return self.law.observe(self.rig.sensors)
+        return observation, reward, terminated, truncated, info
 
     def drain_means(self) -> dict[str, float]:
         """The mean reward, reward terms and error since the last call, and the episodes so far."""
@@ -140,6 +137,14 @@ class QuadVectorEnv(VectorEnv):
         if getattr(self, "_renderer", None) is not None:
             self._renderer.close()
 
+    def _restart(self, ids: np.ndarray) -> np.ndarray:
+        """Start new episodes for these crafts, and return their first observations."""
+        self.episodes.start(ids)
+        fresh = copy.copy(self.law)
+        fresh.reset(len(ids))
+        self.law.memory[ids], self.law.command[ids] = fresh.memory, fresh.command
+        return fresh.observe({name: values[ids] for name, values in self.rig.sensors.items()})
+
     def _checked(self, actions: Any) -> np.ndarray:
         if not self._started:
             raise gymnasium.error.ResetNeeded("call reset() before step()")
@@ -149,6 +154,21 @@ class QuadVectorEnv(VectorEnv):
         if not np.isfinite(array).all():
             raise Diverged("an action is not finite")
         return array
+
+
+@kernel
+def _weigh(signals: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Weigh the first rows of `signals`, and return their sum. `totals` gathers every row."""
+    reward = np.zeros(signals.shape[1])
+    for term, weight in enumerate(weights):
+        for n in range(len(reward)):
+            signals[term, n] *= weight
+            reward[n] += signals[term, n]
+    for n in range(len(reward)):
+        for row in range(len(signals)):
+            totals[row] += signals[row, n]
+    totals[-1] += len(reward)
+    return reward
 
 
 class QuadEnv(gymnasium.Env):

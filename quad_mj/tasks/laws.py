@@ -11,11 +11,9 @@ from quad_mj.control.rate_pid import RatePid
 from quad_mj.control.rate_published import PublishedRateMotors
 from quad_mj.control.spiral_motors import SpiralMotors
 from quad_mj.files import CONF, read_yaml
-from quad_mj.settings import CascadeGains, RateGains, RateTask, SpiralTask, checked
+from quad_mj.settings import CascadeGains, RateGains, SpiralTask, Task, checked
 from quad_mj.sim.airframe import Airframe
 from quad_mj.tasks import scaling
-
-Task = RateTask | SpiralTask
 
 
 def motor_law(task: Task, airframe: Airframe) -> Law:
@@ -23,7 +21,7 @@ def motor_law(task: Task, airframe: Airframe) -> Law:
     published = task.observation == "published"
     if isinstance(task, SpiralTask):
         guidance = fixed_pid(task, airframe).gains[:9]
-        return SpiralMotors(airframe, 5, guidance, task.feedforward, published)
+        return SpiralMotors(airframe, 1, guidance, task.feedforward, published)
     hold = round(scaling.slowness(airframe))  # so that a step spans about as many decisions
     if published:
         return PublishedRateMotors(airframe, hold)

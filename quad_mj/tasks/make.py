@@ -10,7 +10,7 @@ import numpy as np
 from quad_mj import load_controller
 from quad_mj.errors import QuadError
 from quad_mj.files import CONF, read_preset, read_yaml, usable_cores
-from quad_mj.settings import Imu, RateTask, SpiralTask, World, checked
+from quad_mj.settings import Imu, RateTask, SpiralTask, Task, World, checked
 from quad_mj.sim import mjcf
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks import laws
@@ -37,7 +37,7 @@ def make_conditions(
     )
 
 
-def make_task(name: str, **changes: Any) -> laws.Task:
+def make_task(name: str, **changes: Any) -> Task:
     defaults = read_yaml(CONF / "task" / f"{name}.yaml")["task"]
     if name == "rate":
         return checked(RateTask, defaults | changes, "task")

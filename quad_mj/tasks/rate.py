@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-import numba
 import numpy as np
 
 from quad_mj.control.law import Law
+from quad_mj.kernel import kernel
 from quad_mj.settings import RateReward, RateTask
 from quad_mj.sim.simulator import Conditions, Simulator
 from quad_mj.tasks import scaling
@@ -107,7 +107,7 @@ class RateEpisodes:
         return {"rig": self.rig.state(), "last_throttle": self.last_throttle}
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel
 def _interpolate(
     times: np.ndarray,
     values: np.ndarray,
@@ -130,14 +130,14 @@ def _interpolate(
         collective[n] = values[n, k, 3] + along * (values[n, k + 1, 3] - values[n, k, 3])
 
 
-@numba.njit(cache=True)
+@kernel
 def _cut_off(rate: np.ndarray, limit: float, end: np.ndarray) -> None:
     for n in range(len(end)):
         if max(abs(rate[n, 0]), abs(rate[n, 1]), abs(rate[n, 2])) > limit:
             end[n] = 0
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel
 def _score(
     rate: np.ndarray,
     bias: np.ndarray,

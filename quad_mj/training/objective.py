@@ -83,7 +83,7 @@ def _spiral_costs(
     windows = [missions.draw_window(rng) for _ in range(flights)]
     rig = spiral_benchmark.started(conditions, windows * rivals, pilot.dt)
     rig.sim.imperfections.share(flights)
-    flight = fly(rig, pilot, ("pos", "ref_pos", "quat"), every=10)
+    flight = fly(rig, pilot, ("pos", "ref_pos", "quat"), every=round(0.02 / pilot.dt))
     squares = np.square(flight["pos"] - flight["ref_pos"]).sum(axis=2)
     is_stop = np.array([window.start_s >= window.stop_s for window in windows] * rivals)
     error = np.sqrt(np.where(is_stop, squares[-len(squares) // 5 :].mean(0), squares.mean(0)))

@@ -2,13 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from quad_mj.analysis import benchmark
 from quad_mj.control.controller import Controller
 from quad_mj.runs import SHIPPED, Run
-from quad_mj.settings import TunedPid
+from quad_mj.settings import Task, TunedPid
 from quad_mj.sim import mjcf
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks import laws
@@ -24,7 +23,7 @@ def conditions_of(run: Run) -> Conditions:
 
 
 def metrics(
-    name: str, task: laws.Task, conditions: Conditions, keep: Path, say: Say
+    name: str, task: Task, conditions: Conditions, keep: Path, say: Say
 ) -> benchmark.Metrics:
     """Of `pid` or `pid_tuned` under these conditions."""
     if _shipped_fits(task, conditions):
@@ -32,15 +31,13 @@ def metrics(
     return benchmark.measure(controller(name, task, conditions, keep, say), conditions)
 
 
-def controller(
-    name: str, task: laws.Task, conditions: Conditions, keep: Path, say: Say
-) -> Controller:
+def controller(name: str, task: Task, conditions: Conditions, keep: Path, say: Say) -> Controller:
     if name == "pid":
         return Controller(laws.fixed_pid(task, conditions.airframe))
     return tuned_pid(task, conditions, keep, say)
 
 
-def tuned_pid(task: laws.Task, conditions: Conditions, keep: Path, say: Say) -> Controller:
+def tuned_pid(task: Task, conditions: Conditions, keep: Path, say: Say) -> Controller:
     """The shipped `pid_tuned` if it fits, or else one tuned now in the same way.
 
     The file `keep` holds it from then on, so that it is tuned once and never changes.
@@ -59,8 +56,6 @@ def tuned_pid(task: laws.Task, conditions: Conditions, keep: Path, say: Say) -> 
     return Controller.load(keep)
 
 
-def _shipped_fits(task: laws.Task, conditions: Conditions) -> bool:
-    """Whether the shipped PIDs were tuned and measured under these very conditions."""
-    theirs = conditions_of(Run(SHIPPED / task.name / "pid_tuned"))
-    same_law = getattr(task, "feedforward", True)
-    return same_law and replace(theirs, threads=conditions.threads) == conditions
+def _shipped_fits(task: Task, conditions: Conditions) -> bool:
+    shipped = Run(SHIPPED / task.name / "pid_tuned")
+    return shipped.shares_pids_with(task, conditions.mjcf, conditions.imu, conditions.world)

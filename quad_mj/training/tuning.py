@@ -11,7 +11,7 @@ from quad_mj.analysis.rate_benchmark import started
 from quad_mj.control.controller import Controller
 from quad_mj.control.law import GainLaw
 from quad_mj.errors import QuadError
-from quad_mj.settings import Imu, TunedPid, World
+from quad_mj.settings import Imu, Task, TunedPid, World
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks import laws, scaling
@@ -31,7 +31,7 @@ class Generation(NamedTuple):
 
 
 def tune(
-    task: laws.Task, conditions: Conditions, settings: TunedPid, steps: int, seed: int
+    task: Task, conditions: Conditions, settings: TunedPid, steps: int, seed: int
 ) -> Iterator[Generation]:
     """Every generation meets new flights, so that the gains fit the distribution, not a sample."""
     airframe, rng, spent = conditions.airframe, np.random.default_rng([seed, 3]), 0
@@ -52,20 +52,20 @@ def tune(
         yield Generation(_law(task, airframe, search.mean), row, spent / steps)
 
 
-def _first_guess(task: laws.Task, airframe: Airframe) -> np.ndarray:
+def _first_guess(task: Task, airframe: Airframe) -> np.ndarray:
     if task.name == "spiral":
         return laws.fixed_pid(task, airframe).gains[_CASCADE_FREE] * ([2, 4, 1.5] * 2 + [1.5] * 4)
     gains = scaling.rate_gain_scale(airframe) * ([25, 1, 7] * 3)
     return np.append(gains, 0.001 * scaling.stretch(airframe))
 
 
-def _bounded(task: laws.Task, airframe: Airframe, points: np.ndarray) -> np.ndarray:
+def _bounded(task: Task, airframe: Airframe, points: np.ndarray) -> np.ndarray:
     if task.name == "rate":
         return points
     return points.clip(*(np.log(gains[_CASCADE_FREE]) for gains in laws.cascade_bounds(airframe)))
 
 
-def _law(task: laws.Task, airframe: Airframe, points: np.ndarray) -> GainLaw:
+def _law(task: Task, airframe: Airframe, points: np.ndarray) -> GainLaw:
     values = np.exp(points)
     if task.name == "rate":
         return laws.gain_law(task, airframe, values[..., :9], values[..., 9])
@@ -73,7 +73,7 @@ def _law(task: laws.Task, airframe: Airframe, points: np.ndarray) -> GainLaw:
     return laws.gain_law(task, airframe, gains)
 
 
-def ziegler_nichols(task: laws.Task, conditions: Conditions) -> GainLaw:
+def ziegler_nichols(task: Task, conditions: Conditions) -> GainLaw:
     """The classic rule, from each axis's ultimate gain and period."""
     gains = []
     for axis in range(3):
@@ -82,7 +82,7 @@ def ziegler_nichols(task: laws.Task, conditions: Conditions) -> GainLaw:
     return laws.gain_law(task, conditions.airframe, gains)
 
 
-def ultimate_gain(task: laws.Task, conditions: Conditions, axis: int) -> tuple[float, float]:
+def ultimate_gain(task: Task, conditions: Conditions, axis: int) -> tuple[float, float]:
     """The proportional gain at which a nudge neither grows nor fades, and its period in s."""
     airframe, tries = conditions.airframe, 32
     silent = Imu(gyro_mean_deg_s=(0, 0, 0), gyro_std_deg_s=(0, 0, 0), accelerometer_std_m_s2=0)

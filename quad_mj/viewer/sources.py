@@ -62,7 +62,7 @@ class Watcher:
         self.last_tick = int(rig.tick[0])
         if isinstance(rig, SpiralRig):
             self.trail.append(signals["pos"])
-            return Moment(signals, rig.knots[0, :, 0], np.array(self.trail))
+            return Moment(signals, rig.paths.points(0), np.array(self.trail))
         self.trail.append(rotated(self.nose, signals["quat"]))
         return Moment(signals, NO_POINTS, np.array(self.trail))
 
@@ -73,17 +73,17 @@ class Live:
     duration = np.inf
 
     def __init__(self, flyers: Sequence[tuple[Pilot, Conditions]], arm: float) -> None:
-        self.flyers, self.arm, self.dt = flyers, arm, flyers[0][0].dt
+        self.flyers, self.arm, self.dt = flyers, arm, min(pilot.dt for pilot, _ in flyers)
         self.shoves = np.zeros((len(flyers), 6))  # force and torque, in the world frame
         self._restart()
 
     def moments(self, time: float) -> list[Moment]:
-        tick = round(time / self.dt)
-        if tick < self.watchers[0].rig.tick[0]:
+        first = self.watchers[0].rig
+        if round(time / first.sim.dt) < first.tick[0]:
             self._restart()
         for (pilot, _), watcher, shove in zip(self.flyers, self.watchers, self.shoves, strict=True):
             rig = watcher.rig
-            while rig.tick[0] < tick:
+            while rig.tick[0] < round(time / pilot.dt):
                 rig.sim.push[0] = shove
                 rig.step(pilot.step(rig.sensors))
             rig.sim.check()
