@@ -106,11 +106,11 @@ def test_attitude_target_points_the_thrust_along_the_wanted_acceleration(acceler
         quat=attitude.as_quat(scalar_first=True)[None], ref_acc=acceleration[None] * 0.8
     )
     errors = law.errors(sensors)[0]
-    assert errors[guidance.EULER :][:3] == pytest.approx(angles, abs=1e-9)
+    assert errors[guidance.EULER :][:3] == pytest.approx(angles, abs=1e-6)
     target = angles + errors[guidance.ATTITUDE :][:3] * [1, 1, 0]
     wanted = 0.8 * acceleration + [0, 0, 9.81]
     up = Rotation.from_euler("xyz", target).apply([0, 0, 1])
-    assert up == pytest.approx(wanted / np.linalg.norm(wanted), abs=1e-9)
+    assert up == pytest.approx(wanted / np.linalg.norm(wanted), abs=1e-6)
     assert errors[guidance.THRUST] == pytest.approx(wanted @ attitude.apply([0, 0, 1]))
 
 

@@ -69,7 +69,7 @@ def test_published_rate_observation_and_reward_by_hand():
         observation, *_ = env.step(np.full(4, -0.2))
     rig = env.unwrapped.batch.rig
     setpoint, authority = rig.setpoint[0].copy(), rig.sim.airframe.authority
-    assert observation[:3] == pytest.approx(compress(-setpoint * 20 / (authority * 0.03)))
+    assert observation[:3] == pytest.approx(compress(-setpoint * 6 / (authority * 0.03)))
     assert observation[3:] == pytest.approx(compress(-setpoint * 10 / (authority * 0.001)))
 
     info = env.step([1.4, -1, -1, -3])[4]  # throttles of 1.2, 0, 0 and −1, after 0.4
@@ -88,7 +88,8 @@ def test_published_spiral_reward_by_hand():
     )
     env.reset(seed=0)
     info = env.step(np.zeros(4))[4]
-    lean = 3.2 * 9.81 * np.sin(0.6) * 0.01 / (9.81 - 4)  # the target, against 10 ms of drift
+    drift = 9.81 * np.sin(0.6) * 0.01  # m/s, after 10 ms
+    lean = np.arctan((7 * drift + 14 * drift * 0.005) / 2)  # the target, at the least lift
     expected = -2 * (1 + (0.6 + lean) ** 2 + 0.5**2)
     assert info["reward/tracking"] == pytest.approx(expected, rel=0.002)
     assert (info["reward/safety"], info["reward/smoothness"]) == pytest.approx((-3, 0), abs=1e-9)

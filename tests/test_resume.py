@@ -161,7 +161,10 @@ def test_format_1_runs_still_open(cli):
     done = Run(Path("old/done"))
     cli("eval", "old/done", "--out", "eval")
     assert Run(Path("eval")).result["metrics"] == pytest.approx(done.result["metrics"], rel=0.02)
-    cli("resume", "old/stopped")
-    assert quad_mj.load_controller("old/stopped").policy is not None
+    for stopped in ("old/stopped", "old/stopped_spiral"):
+        rows = Run(Path(stopped)).curve["reward"].tolist()
+        cli("resume", stopped)
+        assert Run(Path(stopped)).curve["reward"].tolist()[: len(rows)] == rows
+        assert quad_mj.load_controller(stopped).policy is not None
     assert "ppo_penalty" in cli("report", "old")
     assert done.flight["quat"].shape == (600, 4)  # cut short, to keep the fixture small

@@ -23,9 +23,9 @@ agent:
   # Assumed:
   actor: [32, 32]
   critic: [32, 32]
-  actor_bias: true
-  lr: 0.001
-  anneal: false
-  gae_lambda: 0.95
+  actor_bias: false
+  lr: 0.005
+  anneal: true
+  gae_lambda: 0.9
   initial_std: 0.3
   kl_target: 0.01

@@ -90,8 +90,8 @@ def _observe(
         for a in range(3):
             error = setpoint[n, a] - gyro[n, a]
             side = np.sign(error)
-            out[n, 3 * a] = compress(2.5 * scales[a] * abs(error))
-            out[n, 3 * a + 1] = side * 0.0004 * scales[3 + a] * memory[n, SLOPE + a]
+            out[n, 3 * a] = compress(8 * scales[a] * abs(error))
+            out[n, 3 * a + 1] = side * 0.0006 * scales[3 + a] * memory[n, SLOPE + a]
             out[n, 3 * a + 2] = side * compress(20 * memory[n, INTEGRAL + a])
 
 

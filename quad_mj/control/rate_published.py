@@ -36,9 +36,9 @@ class PublishedRateMotors(Law):
 
 
 def error_scales(law: Law) -> np.ndarray:
-    """Per rad/s, for e and for Δe: 1 is about 55 deg/s, and 4 deg/s a step, on the racer's roll."""
+    """Per rad/s, for e and for Δe: 1 is 180 deg/s, and 5 deg/s a step, on the racer's roll."""
     authority = law.airframe.authority
-    return np.concatenate([20 / (authority * law.airframe.motor_lag), 10 / (authority * law.dt)])
+    return np.concatenate([6 / (authority * law.airframe.motor_lag), 7 / (authority * law.dt)])
 
 
 @kernel

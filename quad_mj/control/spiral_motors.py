@@ -10,6 +10,8 @@ from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE, THRUST, VE
 from quad_mj.control.law import Law, Sensors, axes, clamp, compress
 from quad_mj.kernel import kernel
 
+# For the cruiser. The integral on z carries a payload; one on x or y would wind up at a stop.
+GUIDANCE_GAINS = np.array([14, 0.05, 7] * 2 + [15, 15, 6])
 SPEED = guidance.END  # column of the memory
 WIDTH = 22  # of one rotor's observation
 

@@ -9,7 +9,7 @@ from quad_mj.control.law import GainLaw, Law
 from quad_mj.control.rate_motors import RateMotors
 from quad_mj.control.rate_pid import RatePid
 from quad_mj.control.rate_published import PublishedRateMotors
-from quad_mj.control.spiral_motors import SpiralMotors
+from quad_mj.control.spiral_motors import GUIDANCE_GAINS, SpiralMotors
 from quad_mj.files import CONF, read_yaml
 from quad_mj.settings import CascadeGains, RateGains, SpiralTask, Task, checked
 from quad_mj.sim.airframe import Airframe
@@ -20,7 +20,7 @@ def motor_law(task: Task, airframe: Airframe) -> Law:
     """The policy sets the throttles: at 1 kHz on the racer's rates, at 100 Hz in free flight."""
     published = task.observation == "published"
     if isinstance(task, SpiralTask):
-        guidance = fixed_pid(task, airframe).gains[:9]
+        guidance = GUIDANCE_GAINS * scaling.cascade_gain_scale(airframe)[:9]
         return SpiralMotors(airframe, 1, guidance, task.feedforward, published)
     hold = round(scaling.slowness(airframe))  # so that a step spans about as many decisions
     if published:
