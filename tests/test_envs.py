@@ -70,7 +70,7 @@ def test_published_rate_observation_and_reward_by_hand():
     rig = env.unwrapped.batch.rig
     setpoint, authority = rig.setpoint[0].copy(), rig.sim.airframe.authority
     assert observation[:3] == pytest.approx(compress(-setpoint * 6 / (authority * 0.03)))
-    assert observation[3:] == pytest.approx(compress(-setpoint * 10 / (authority * 0.001)))
+    assert observation[3:] == pytest.approx(compress(-setpoint * 7 / (authority * 0.001)))
 
     info = env.step([1.4, -1, -1, -3])[4]  # throttles of 1.2, 0, 0 and −1, after 0.4
     assert info["reward/tracking"] == pytest.approx(-(setpoint**2).sum())
