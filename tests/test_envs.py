@@ -106,6 +106,12 @@ def test_a_time_out_is_truncation_and_hands_over_the_final_observation():
     assert not np.array_equal(observation[0], last)
 
 
+def test_staggered_episodes_end_evenly_spread():
+    envs = gymnasium.make_vec(IDS[1], 4)
+    envs.reset(seed=0), envs.stagger()
+    assert envs.rig.end.tolist() == [500, 375, 250, 125]
+
+
 def test_a_craft_that_spins_away_is_cut_off_alone():
     envs, truncated = gymnasium.make_vec(IDS[0], 2), [False]
     envs.reset(seed=0)

@@ -22,10 +22,10 @@ agent:
   # Assumed:
   actor: [32, 32]
   critic: [32, 32]
-  actor_bias: true
+  actor_bias: false
   actor_lr: 0.0003
   critic_lr: 0.0003
-  anneal: false
+  anneal: true
   warmup: 1000
   target_entropy: -1.0
   initial_std: 0.5

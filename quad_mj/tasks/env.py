@@ -107,6 +107,10 @@ class QuadVectorEnv(VectorEnv):
         info = dict(zip(self._names, signals, strict=True))
         return observation, reward, terminated, truncated, info
 
+    def stagger(self) -> None:
+        """Cut these episodes to different lengths, so that later ones start at different times."""
+        self.rig.end[:] = np.ceil(self.rig.end * np.linspace(1, 0, self.num_envs, endpoint=False))
+
     def drain_means(self) -> dict[str, float]:
         """The mean reward, reward terms and error since the last call, and the episodes so far."""
         means = self._totals[:-1] / max(self._totals[-1], 1)

@@ -57,6 +57,8 @@ class Training:
         task, reward = self.settings.task, self.settings.reward
         self.env = QuadVectorEnv(task, conditions, make_law(), reward, self.agent.envs)
         self.learner = make_learner(self.settings, self.env)
+        if task.name == "spiral":  # or every craft would meet its stop in the same rollout
+            self.env.stagger()
         self.record: dict[str, Any] = {
             "curve": [],
             "seconds": 0.0,
