@@ -14,8 +14,9 @@ import numpy as np
 import yaml
 
 from quad_mj import files
+from quad_mj.checking import checked
 from quad_mj.errors import QuadError
-from quad_mj.settings import Imu, Settings, Task, World, checked
+from quad_mj.settings import Imu, Settings, Task, World
 
 SHIPPED = files.ASSETS / "controllers"
 

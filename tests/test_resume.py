@@ -13,7 +13,7 @@ from conftest import QUAD_MJ, TINY, command, new_run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import quad_mj
-from quad_mj import files
+from quad_mj import files, folders
 from quad_mj.errors import Interrupted, QuadError
 from quad_mj.runs import Run
 from quad_mj.training import job, rivals
@@ -134,7 +134,7 @@ def test_a_cut_off_file_is_named(refused, name):
 
 
 def test_folders_made_in_the_same_second_differ():
-    assert len({files.new_folder("sweep") for _ in range(20)}) == 20
+    assert len({folders.new_folder("sweep") for _ in range(20)}) == 20
 
 
 def test_a_moved_run_repeats_itself_without_its_airframe_file(cli):

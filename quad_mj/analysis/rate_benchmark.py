@@ -9,7 +9,7 @@ from quad_mj.settings import World
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks import scaling
 from quad_mj.tasks.commands import BENCHMARK_SEED, Commands, draw_setpoints, pulse_ticks, pulses
-from quad_mj.tasks.rate import RateRig
+from quad_mj.tasks.rate_rig import RateRig
 from quad_mj.tasks.rig import Flight, Pilot, fly
 
 SETPOINTS = 64

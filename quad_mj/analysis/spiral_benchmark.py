@@ -10,7 +10,7 @@ from quad_mj.control.guidance import TARGET
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks.missions import BENCHMARK, DISTURBED, HOVER, UNSEEN_SEED, Mission, draw_flight
 from quad_mj.tasks.rig import Flight, Pilot, fly
-from quad_mj.tasks.spiral import SpiralRig
+from quad_mj.tasks.spiral_rig import SpiralRig
 
 UNSEEN = 32
 TILT = float(np.radians(20))

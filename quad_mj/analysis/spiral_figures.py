@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from quad_mj.analysis import style
 from quad_mj.analysis.metrics import euler_angles
 from quad_mj.tasks.rig import Flight
-from quad_mj.tasks.spiral import SAFE_ANGLE
+from quad_mj.tasks.spiral_episodes import SAFE_ANGLE
 
 
 @style.styled()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from quad_mj import files
+from quad_mj import files, folders
 from quad_mj.sim import mjcf
 from quad_mj.sim.sheet import to_mjcf
 
@@ -13,7 +13,7 @@ def run(sheet: Path, out: Path | None, force: bool) -> None:
     text = to_mjcf(sheet)
     airframe = mjcf.describe(text)
     if out:
-        files.make_way([out], force)
+        folders.make_way([out], force)
         files.write_text(out, text)
 
     def per_axis(values: np.ndarray, unit: str) -> str:

@@ -15,9 +15,10 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from quad_mj.checking import checked, unknown_key
 from quad_mj.errors import QuadError
 from quad_mj.files import CONF
-from quad_mj.settings import AirframeFile, Settings, checked, unknown_key
+from quad_mj.settings import AirframeFile, Settings
 
 _PATH_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "airframe.mjcf")
 _SYNTAX = re.compile(r"""^['"]|\$\{|,|^(choice|glob)\(""")  # quotes, interpolations and sweeps

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import Field
 
+from quad_mj.checking import Section, checked, unknown_key
 from quad_mj.errors import QuadError
 from quad_mj.files import read_preset, usable_cores
 from quad_mj.runs import Run
-from quad_mj.settings import AirframeFile, Imu, Section, World, checked, unknown_key
+from quad_mj.settings import AirframeFile, Imu, World
 
 _GROUPS = ("airframe", "imu", "world")
 

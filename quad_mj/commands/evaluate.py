@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from quad_mj import files
+from quad_mj import folders
 from quad_mj.commands import eval_request, terminal
 from quad_mj.errors import QuadError
 from quad_mj.runs import Run
@@ -18,7 +18,7 @@ def run(
     from quad_mj.commands.evaluation import Evaluation  # so that a typo is answered at once
 
     evaluation = Evaluation(request, beside)
-    folder = files.output_folder(out, "eval")
+    folder = folders.output_folder(out, "eval")
     evaluation.add_rivals(folder)
     if request.setpoints:
         table, rows = evaluation.replay(folder)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from quad_mj import files
+from quad_mj import files, folders
 from quad_mj.control.controller import Controller
 from quad_mj.control.law import GainLaw
 from quad_mj.control.rate_pid import RatePid
@@ -29,8 +29,8 @@ def run(controller: str, format: str, layout: str | None, out: Path | None, forc
         traced = program.trace(loaded, layout)
         contents, notes = c.sources(traced) if format == "c" else _onnx(traced), traced.notes
 
-    folder = out or files.new_folder("export")
-    files.make_way([folder / name for name in contents], force)
+    folder = out or folders.new_folder("export")
+    folders.make_way([folder / name for name in contents], force)
     for name, content in contents.items():
         with files.atomic(folder / name) as file:
             file.write(content.encode() if isinstance(content, str) else content)

@@ -18,7 +18,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
 from omegaconf import DictConfig
 
-from quad_mj import files
+from quad_mj import files, folders
 from quad_mj.commands import config, provenance, stopping, sweep_plan, terminal
 from quad_mj.commands.main import tune_process
 from quad_mj.errors import Interrupted, QuadError
@@ -68,7 +68,7 @@ class Job:
 
 def run(overrides: list[str]) -> None:
     plan = sweep_plan.make(overrides)
-    folder = files.output_folder(plan.folder, "sweep")
+    folder = folders.output_folder(plan.folder, "sweep")
     print(f"Sweep folder: {folder}", flush=True)
     for point in plan.points if plan.is_grid else ():
         new = Run(folder / point.subfolder)

@@ -2,7 +2,7 @@
 
 from omegaconf import OmegaConf
 
-from quad_mj import files
+from quad_mj import files, folders
 from quad_mj.commands import config, provenance
 from quad_mj.errors import QuadError
 from quad_mj.runs import Run
@@ -26,7 +26,7 @@ def run(overrides: list[str], multirun: bool = False, cfg: str | None = None) ->
     settings = config.to_settings(composed, threads=files.usable_cores())
     mjcf = config.preflight(settings)
     label = f"{settings.task.name}_{settings.agent.name}"
-    new = Run(files.output_folder(config.resolved(composed, "hydra.run.dir"), label))
+    new = Run(folders.output_folder(config.resolved(composed, "hydra.run.dir"), label))
     new.create(settings, mjcf, provenance.of_training(overrides))
     from quad_mj.commands.single import finish_and_show
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from quad_mj import files
+from quad_mj import folders
 from quad_mj.analysis import benchmark
 from quad_mj.control.controller import Controller
 from quad_mj.errors import QuadError
@@ -37,7 +37,7 @@ def run(
     if video is None:
         opengl.require_window()
     elif video.suffix.lower() in (".mp4", ".gif"):
-        files.make_way([video], force)
+        folders.make_way([video], force)
     else:
         raise QuadError(f"{video}: a video's name must end in .mp4 or .gif")
 

@@ -14,8 +14,8 @@ from quad_mj.errors import Diverged, QuadError
 from quad_mj.kernel import kernel
 from quad_mj.settings import MAX_ENVS, RateTask, Task, reward_weights
 from quad_mj.sim.simulator import Conditions
-from quad_mj.tasks.rate import RateEpisodes
-from quad_mj.tasks.spiral import SpiralEpisodes
+from quad_mj.tasks.rate_episodes import RateEpisodes
+from quad_mj.tasks.spiral_episodes import SpiralEpisodes
 
 RENDER_MODES = ["rgb_array", "human"]
 OBSERVATION_BOUND = float(np.finfo(np.float32).max)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from quad_mj.checking import checked
 from quad_mj.control import cascade
 from quad_mj.control.law import GainLaw, Law
 from quad_mj.control.rate_motors import RateMotors
@@ -11,7 +12,7 @@ from quad_mj.control.rate_pid import RatePid
 from quad_mj.control.rate_published import PublishedRateMotors
 from quad_mj.control.spiral_motors import GUIDANCE_GAINS, SpiralMotors
 from quad_mj.files import CONF, read_yaml
-from quad_mj.settings import CascadeGains, RateGains, SpiralTask, Task, checked
+from quad_mj.settings import CascadeGains, RateGains, SpiralTask, Task
 from quad_mj.sim.airframe import Airframe
 from quad_mj.tasks import scaling
 

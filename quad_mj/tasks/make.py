@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from quad_mj import load_controller
+from quad_mj.checking import checked
 from quad_mj.errors import QuadError
 from quad_mj.files import CONF, read_preset, read_yaml, usable_cores
-from quad_mj.settings import Imu, RateTask, SpiralTask, Task, World, checked
+from quad_mj.settings import Imu, RateTask, SpiralTask, Task, World
 from quad_mj.sim import mjcf
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks import laws

@@ -7,7 +7,7 @@ from typing import Any
 
 import filelock
 
-from quad_mj import files
+from quad_mj import folders
 from quad_mj.analysis import benchmark
 from quad_mj.control.controller import Controller
 from quad_mj.control.law import GainLaw, Law
@@ -25,7 +25,10 @@ def finish(run: Run, monitor: Monitor | None = None) -> None:
     """Do what is left of the run. A failure is written into its result, and raised."""
     monitor = monitor or Monitor(run)
     try:
-        with filelock.FileLock(run.path / files.LOCK, blocking=False), contextlib.closing(monitor):
+        with (
+            filelock.FileLock(run.path / folders.LOCK, blocking=False),
+            contextlib.closing(monitor),
+        ):
             if run.result["status"] != "done":
                 _finish_or_record_failure(run, monitor)
     except filelock.Timeout as error:

@@ -8,7 +8,7 @@ from quad_mj.control.guidance import wrap
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks import commands, missions, scaling
 from quad_mj.tasks.rig import Pilot, fly
-from quad_mj.tasks.spiral import YAW_TURN
+from quad_mj.tasks.spiral_rig import YAW_TURN
 
 DEFAULT_CHATTER_BUDGET = 0.02
 CHATTER_MARGIN = 0.98  # so that other setpoints stay within the budget too

@@ -10,7 +10,7 @@ from quad_mj.analysis import rate_benchmark, spiral_benchmark
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks.missions import BENCHMARK
 from quad_mj.tasks.rig import Flight, Pilot, Rig
-from quad_mj.tasks.spiral import SpiralRig
+from quad_mj.tasks.spiral_rig import SpiralRig
 from quad_mj.viewer.stage import NOSE, SEGMENTS, Moment, rotated
 
 NO_POINTS = np.zeros((1, 3))
