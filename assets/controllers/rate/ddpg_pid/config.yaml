@@ -1,8 +1,47 @@
-seed: 0
-steps: 600000
-threads: 1
-device: cpu
-checkpoint_seconds: 30
+task:
+  name: rate
+  observation: default
+  commands: steps
+  setpoint_std_deg_s: 100.0
+  observer_hz: 12.0
+  observer_delay_s: 0.0
+agent:
+  name: ddpg_pid
+  action: gains
+  start_gains: pid_tuned
+  envs: 64
+  gamma: 0.85
+  actor:
+  - 64
+  - 64
+  critic:
+  - 64
+  - 64
+  actor_bias: false
+  anneal: true
+  validations: 10
+  actor_lr: 0.0003
+  critic_lr: 0.002
+  tau: 0.02
+  buffer: 300000
+  batch: 256
+  updates: 1.0
+  n_step: 2
+  warmup: 5000
+  critic_warmup: 1500
+  kind: ddpg
+  noise: 0.3
+  noise_theta: 0.1
+  action_decay: 0.3
+reward:
+  tracking: 0.0
+  log_tracking: 1.0
+  overshoot: 2.0
+  collective: 5.0
+  oscillation: 0.1
+  min_output: 0.0
+  oversaturation: 0.0
+  passive: 0.0
 airframe:
   name: racer
   mjcf: null
@@ -28,47 +67,8 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-reward:
-  tracking: 0.0
-  log_tracking: 1.0
-  overshoot: 2.0
-  collective: 5.0
-  oscillation: 0.1
-  min_output: 0.0
-  oversaturation: 0.0
-  passive: 0.0
-task:
-  name: rate
-  observation: default
-  commands: steps
-  setpoint_std_deg_s: 100.0
-  observer_hz: 12.0
-  observer_delay_s: 0.0
-agent:
-  name: ddpg_pid
-  kind: ddpg
-  action: gains
-  start_gains: pid_tuned
-  envs: 64
-  gamma: 0.85
-  actor:
-  - 64
-  - 64
-  critic:
-  - 64
-  - 64
-  actor_bias: false
-  anneal: true
-  validations: 10
-  actor_lr: 0.0003
-  critic_lr: 0.002
-  tau: 0.02
-  buffer: 300000
-  batch: 256
-  updates: 1
-  n_step: 2
-  warmup: 5000
-  critic_warmup: 1500
-  noise: 0.3
-  noise_theta: 0.1
-  action_decay: 0.3
+seed: 0
+steps: 600000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0

@@ -1,8 +1,47 @@
-seed: 0
-steps: 1000000
-threads: 1
-device: cpu
-checkpoint_seconds: 30
+task:
+  name: rate
+  observation: default
+  commands: steps
+  setpoint_std_deg_s: 100.0
+  observer_hz: 12.0
+  observer_delay_s: 0.0
+agent:
+  name: sac
+  action: motors
+  start_gains: pid_tuned
+  envs: 64
+  gamma: 0.95
+  actor:
+  - 32
+  - 32
+  critic:
+  - 64
+  - 64
+  actor_bias: false
+  anneal: true
+  validations: 5
+  actor_lr: 0.002
+  critic_lr: 0.003
+  tau: 0.02
+  buffer: 200000
+  batch: 256
+  updates: 1.0
+  n_step: 3
+  warmup: 2000
+  critic_warmup: 0
+  kind: sac
+  temperature: 0.05
+  target_entropy: -1.5
+  initial_std: 0.2
+reward:
+  tracking: 0.0
+  log_tracking: 1.0
+  overshoot: 2.0
+  collective: 5.0
+  oscillation: 0.1
+  min_output: 0.0
+  oversaturation: 0.0
+  passive: 0.0
 airframe:
   name: racer
   mjcf: null
@@ -28,47 +67,8 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-reward:
-  tracking: 0.0
-  log_tracking: 1.0
-  overshoot: 2.0
-  collective: 5.0
-  oscillation: 0.1
-  min_output: 0.0
-  oversaturation: 0.0
-  passive: 0.0
-task:
-  name: rate
-  observation: default
-  commands: steps
-  setpoint_std_deg_s: 100.0
-  observer_hz: 12.0
-  observer_delay_s: 0.0
-agent:
-  name: sac
-  kind: sac
-  action: motors
-  start_gains: pid_tuned
-  envs: 64
-  gamma: 0.95
-  actor:
-  - 32
-  - 32
-  critic:
-  - 64
-  - 64
-  actor_bias: false
-  anneal: true
-  validations: 5
-  actor_lr: 0.002
-  critic_lr: 0.003
-  tau: 0.02
-  buffer: 200000
-  batch: 256
-  updates: 1
-  n_step: 3
-  warmup: 2000
-  critic_warmup: 0
-  temperature: 0.05
-  target_entropy: -1.5
-  initial_std: 0.2
+seed: 0
+steps: 1000000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0

@@ -1,8 +1,48 @@
-seed: 0
-steps: 1500000
-threads: 1
-device: cpu
-checkpoint_seconds: 30
+task:
+  name: spiral
+  observation: default
+  missions: spirals
+  feedforward: true
+agent:
+  name: ddpg_pid
+  action: gains
+  start_gains: pid_tuned
+  envs: 64
+  gamma: 0.97
+  actor:
+  - 64
+  - 64
+  critic:
+  - 64
+  - 64
+  actor_bias: false
+  anneal: true
+  validations: 8
+  actor_lr: 0.0003
+  critic_lr: 0.002
+  tau: 0.02
+  buffer: 300000
+  batch: 256
+  updates: 1.0
+  n_step: 8
+  warmup: 5000
+  critic_warmup: 3000
+  kind: ddpg
+  noise: 0.3
+  noise_theta: 0.1
+  action_decay: 0.3
+reward:
+  tracking: 0.0
+  position: 2.0
+  guidance: 4.0
+  yaw: 1.0
+  yaw_overshoot: 2.0
+  velocity: 0.0
+  body_rate: 0.0
+  smoothness: 0.0
+  safety: 0.0
+  effort: 0.0
+  crash: 200.0
 airframe:
   name: cruiser
   mjcf: null
@@ -28,48 +68,8 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-reward:
-  tracking: 0.0
-  position: 2.0
-  guidance: 4.0
-  yaw: 1.0
-  yaw_overshoot: 2.0
-  velocity: 0.0
-  body_rate: 0.0
-  smoothness: 0.0
-  safety: 0.0
-  effort: 0.0
-  crash: 200.0
-task:
-  name: spiral
-  observation: default
-  missions: spirals
-  feedforward: true
-agent:
-  name: ddpg_pid
-  kind: ddpg
-  action: gains
-  start_gains: pid_tuned
-  envs: 64
-  gamma: 0.97
-  actor:
-  - 64
-  - 64
-  critic:
-  - 64
-  - 64
-  actor_bias: false
-  anneal: true
-  validations: 8
-  actor_lr: 0.0003
-  critic_lr: 0.002
-  tau: 0.02
-  buffer: 300000
-  batch: 256
-  updates: 1
-  n_step: 8
-  warmup: 5000
-  critic_warmup: 3000
-  noise: 0.3
-  noise_theta: 0.1
-  action_decay: 0.3
+seed: 0
+steps: 1500000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0

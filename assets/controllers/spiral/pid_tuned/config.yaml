@@ -1,8 +1,26 @@
-seed: 0
-steps: 60000000
-threads: 1
-device: cpu
-checkpoint_seconds: 30
+task:
+  name: spiral
+  observation: default
+  missions: spirals
+  feedforward: true
+agent:
+  name: pid_tuned
+  kind: cma
+  chatter_budget: 0.02
+  population: 12
+  flights: 40
+reward:
+  tracking: 0.0
+  position: 2.0
+  guidance: 4.0
+  yaw: 1.0
+  yaw_overshoot: 2.0
+  velocity: 0.0
+  body_rate: 0.0
+  smoothness: 0.0
+  safety: 0.0
+  effort: 0.0
+  crash: 200.0
 airframe:
   name: cruiser
   mjcf: null
@@ -28,26 +46,8 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-reward:
-  tracking: 0.0
-  position: 2.0
-  guidance: 4.0
-  yaw: 1.0
-  yaw_overshoot: 2.0
-  velocity: 0.0
-  body_rate: 0.0
-  smoothness: 0.0
-  safety: 0.0
-  effort: 0.0
-  crash: 200.0
-task:
-  name: spiral
-  observation: default
-  missions: spirals
-  feedforward: true
-agent:
-  name: pid_tuned
-  kind: cma
-  chatter_budget: 0.02
-  population: 12
-  flights: 40
+seed: 0
+steps: 60000000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0

@@ -1,8 +1,49 @@
-seed: 3
-steps: 2000000
-threads: 1
-device: cpu
-checkpoint_seconds: 30
+task:
+  name: rate
+  observation: default
+  commands: steps
+  setpoint_std_deg_s: 100.0
+  observer_hz: 12.0
+  observer_delay_s: 0.0
+agent:
+  name: ppo_penalty
+  action: motors
+  start_gains: pid_tuned
+  envs: 128
+  gamma: 0.96
+  actor:
+  - 32
+  - 32
+  critic:
+  - 64
+  - 64
+  actor_bias: false
+  anneal: true
+  validations: 8
+  kind: ppo
+  loss: penalty
+  optimizer: adam
+  lr: 0.006
+  horizon: 16
+  minibatch: 512
+  epochs: 3
+  gae_lambda: 0.8
+  initial_std: 0.5
+  max_grad_norm: 1.0
+  kl_target: 0.02
+  beta: 1.0
+  beta_factor: 0.7
+  clip: 0.2
+  gain_penalty: 0.002
+reward:
+  tracking: 0.0
+  log_tracking: 1.0
+  overshoot: 2.0
+  collective: 5.0
+  oscillation: 0.1
+  min_output: 0.0
+  oversaturation: 0.0
+  passive: 0.0
 airframe:
   name: racer
   mjcf: null
@@ -28,49 +69,8 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-reward:
-  tracking: 0.0
-  log_tracking: 1.0
-  overshoot: 2.0
-  collective: 5.0
-  oscillation: 0.1
-  min_output: 0.0
-  oversaturation: 0.0
-  passive: 0.0
-task:
-  name: rate
-  observation: default
-  commands: steps
-  setpoint_std_deg_s: 100.0
-  observer_hz: 12.0
-  observer_delay_s: 0.0
-agent:
-  name: ppo_penalty
-  kind: ppo
-  action: motors
-  start_gains: pid_tuned
-  envs: 128
-  gamma: 0.96
-  actor:
-  - 32
-  - 32
-  critic:
-  - 64
-  - 64
-  actor_bias: false
-  anneal: true
-  validations: 8
-  loss: penalty
-  optimizer: adam
-  lr: 0.006
-  horizon: 16
-  minibatch: 512
-  epochs: 3
-  gae_lambda: 0.8
-  initial_std: 0.5
-  max_grad_norm: 1.0
-  kl_target: 0.02
-  beta: 1.0
-  beta_factor: 0.7
-  clip: 0.2
-  gain_penalty: 0.002
+seed: 3
+steps: 2000000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0

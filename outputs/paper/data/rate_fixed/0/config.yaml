@@ -1,8 +1,25 @@
-seed: 0
-steps: 16000000
-threads: 1
-device: cpu
-checkpoint_seconds: 30
+task:
+  name: rate
+  observation: default
+  commands: steps
+  setpoint_std_deg_s: 100.0
+  observer_hz: 12.0
+  observer_delay_s: 0.0
+agent:
+  name: pid_tuned
+  kind: cma
+  chatter_budget: 0.02
+  population: 16
+  flights: 16
+reward:
+  tracking: 0.0
+  log_tracking: 1.0
+  overshoot: 2.0
+  collective: 5.0
+  oscillation: 0.1
+  min_output: 0.0
+  oversaturation: 0.0
+  passive: 0.0
 airframe:
   name: racer
   mjcf: null
@@ -28,25 +45,8 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-reward:
-  tracking: 0.0
-  log_tracking: 1.0
-  overshoot: 2.0
-  collective: 5.0
-  oscillation: 0.1
-  min_output: 0.0
-  oversaturation: 0.0
-  passive: 0.0
-task:
-  name: rate
-  observation: default
-  commands: steps
-  setpoint_std_deg_s: 100.0
-  observer_hz: 12.0
-  observer_delay_s: 0.0
-agent:
-  name: pid_tuned
-  kind: cma
-  chatter_budget: 0.02
-  population: 16
-  flights: 16
+seed: 0
+steps: 16000000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0

@@ -1,8 +1,22 @@
-seed: 0
-steps: 1
-threads: 1
-device: cpu
-checkpoint_seconds: 30
+task:
+  name: rate
+  observation: default
+  commands: steps
+  setpoint_std_deg_s: 100.0
+  observer_hz: 12.0
+  observer_delay_s: 0.0
+agent:
+  name: pid_zn
+  kind: ziegler_nichols
+reward:
+  tracking: 0.0
+  log_tracking: 1.0
+  overshoot: 2.0
+  collective: 5.0
+  oscillation: 0.1
+  min_output: 0.0
+  oversaturation: 0.0
+  passive: 0.0
 airframe:
   name: racer
   mjcf: null
@@ -28,22 +42,8 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-reward:
-  tracking: 0.0
-  log_tracking: 1.0
-  overshoot: 2.0
-  collective: 5.0
-  oscillation: 0.1
-  min_output: 0.0
-  oversaturation: 0.0
-  passive: 0.0
-task:
-  name: rate
-  observation: default
-  commands: steps
-  setpoint_std_deg_s: 100.0
-  observer_hz: 12.0
-  observer_delay_s: 0.0
-agent:
-  name: pid_zn
-  kind: ziegler_nichols
+seed: 0
+steps: 1
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0

@@ -7,8 +7,8 @@ agent:
   name: sac
   action: motors
   start_gains: pid_tuned
-  envs: 32
-  gamma: 0.96
+  envs: 128
+  gamma: 0.97
   actor:
   - 32
   - 32
@@ -21,10 +21,10 @@ agent:
   actor_lr: 0.001
   critic_lr: 0.002
   tau: 0.02
-  buffer: 500000
+  buffer: 1000000
   batch: 256
   updates: 1.0
-  n_step: 3
+  n_step: 6
   warmup: 2000
   critic_warmup: 0
   kind: sac
@@ -69,7 +69,7 @@ world:
   wind_m_s: 0.0
   gust_m_s: 0.0
 seed: 3
-steps: 1000000
+steps: 3000000
 threads: 1
 device: cpu
 checkpoint_seconds: 30.0
