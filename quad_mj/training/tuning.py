@@ -35,15 +35,19 @@ def tune(
 ) -> Iterator[Generation]:
     """Every generation meets new flights, so that the gains fit the distribution, not a sample."""
     airframe, rng, spent = conditions.airframe, np.random.default_rng([seed, 3]), 0
-    start = np.log(_first_guess(task, airframe))
-    search = CMA(start, sigma=0.5, seed=seed, population_size=settings.population)
+    start, flights = np.log(_first_guess(task, airframe)), settings.flights
     if task.name == "rate":  # a slow craft's flights are longer, and it needs as many
         steps = round(steps * scaling.slowness(airframe))
+    if task.name == "rate" and conditions.world != World():
+        # Drawn crafts make the cost noisier. They need less gain, and a far stronger integral.
+        steps, flights = 3 * steps, 2 * flights
+        start[:9] += np.log([0.6, 10, 0.6] * 3)
+    search = CMA(start, sigma=0.5, seed=seed, population_size=settings.population)
     while spent < steps:
         points = np.array([search.ask() for _ in range(settings.population)])
-        rivals = Controller(_law(task, airframe, points.repeat(settings.flights, 0)))
+        rivals = Controller(_law(task, airframe, points.repeat(flights, 0)))
         cost, error, flown = costs(
-            rivals, conditions, rng, settings.flights, len(points), settings.chatter_budget
+            rivals, conditions, rng, flights, len(points), settings.chatter_budget
         )
         outside = np.square(points - _bounded(task, airframe, points)).sum(axis=1)
         search.tell(list(zip(points, np.log(cost) + 0.01 * outside, strict=True)))
