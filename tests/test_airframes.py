@@ -13,6 +13,7 @@ from scipy.spatial import ConvexHull
 from quad_mj.errors import QuadError
 from quad_mj.files import ASSETS
 from quad_mj.sim import mjcf, sheet
+from quad_mj.tasks import scaling
 from quad_mj.tasks.make import make_conditions
 
 ROTORS = {"max_thrust_n": 5.0, "max_torque_n_m": 0.08, "max_rpm": 20000, "motor_lag_s": 0.03}
@@ -59,6 +60,15 @@ def test_rotors_keep_the_users_order_and_spins(layout):
     airframe = described(written(**rotors(layout)))
     expected = [(5, 5 * y, -5 * x, 0.08 if spin == "cw" else -0.08) for (x, y), spin in layout]
     assert pytest.approx(np.array(expected)) == airframe.wrench.T
+
+
+def test_a_step_takes_longer_with_the_lag_and_with_the_root_of_a_weak_axis():
+    def slowness(**changes):
+        return scaling.slowness(described(written(**changes)))
+
+    assert scaling.slowness(make_conditions("racer").airframe) == 1
+    assert slowness(max_torque_n_m=0.2, motor_lag_s=0.09) == pytest.approx(3)
+    assert slowness(max_torque_n_m=0.01) == pytest.approx(2 * slowness(max_torque_n_m=0.04))
 
 
 def box_stl(path, sides, centre):

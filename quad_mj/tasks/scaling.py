@@ -36,8 +36,11 @@ def overload(airframe: Airframe) -> np.ndarray:
 
 
 def slowness(airframe: Airframe) -> float:
-    """How much longer than on the racer a step takes on the slowest axis."""
-    return max(stretch(airframe), 5 * airframe.motor_lag * float(overload(airframe).max()))
+    """How much longer than on the racer a step takes on the slowest axis.
+
+    While the rotors spin up, the rate grows with the square of time; hence the root.
+    """
+    return stretch(airframe) * float(np.sqrt(overload(airframe).max()))
 
 
 def cascade_gain_scale(airframe: Airframe) -> np.ndarray:
