@@ -43,6 +43,11 @@ def slowness(airframe: Airframe) -> float:
     return stretch(airframe) * float(np.sqrt(overload(airframe).max()))
 
 
+def trial_stretch(airframe: Airframe) -> float:
+    """How much longer than on the racer a scored flight is, so that every axis settles."""
+    return max(stretch(airframe), 5 * airframe.motor_lag * float(overload(airframe).max()))
+
+
 def cascade_gain_scale(airframe: Airframe) -> np.ndarray:
     """(15,): what turns the cruiser's gains into ones that place the same poles, over `stretch`."""
     pace = 1 / stretch(airframe, "spiral")

@@ -51,7 +51,7 @@ def _rate_costs(
     Only the start of each of the pulse's three phases is flown; its last third stands for the rest.
     """
     airframe = conditions.airframe
-    third = round(80 * scaling.slowness(airframe))
+    third = round(80 * scaling.trial_stretch(airframe))
     phase, timing = 3 * third, commands.pulse_ticks(airframe)
     weights = np.ones((3, phase))
     weights[:, -third:] += np.maximum(np.diff([0, *timing]) - phase, 0)[:, None] / third

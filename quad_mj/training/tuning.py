@@ -37,7 +37,7 @@ def tune(
     airframe, rng, spent = conditions.airframe, np.random.default_rng([seed, 3]), 0
     start, flights = np.log(_first_guess(task, airframe)), settings.flights
     if task.name == "rate":  # a slow craft's flights are longer, and it needs as many
-        steps = round(steps * scaling.slowness(airframe))
+        steps = round(steps * scaling.trial_stretch(airframe))
     if task.name == "rate" and conditions.world != World():
         # Drawn crafts make the cost noisier. They need less gain, and a far stronger integral.
         steps, flights = 3 * steps, 2 * flights
