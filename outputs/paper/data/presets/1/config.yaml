@@ -1,8 +1,49 @@
-seed: 0
-steps: 10000000
-threads: 1
-device: cpu
-checkpoint_seconds: 30
+task:
+  name: rate
+  observation: published
+  commands: pulse
+  setpoint_std_deg_s: 100.0
+  observer_hz: 12.0
+  observer_delay_s: 0.0
+agent:
+  name: paper_ppo
+  action: motors
+  start_gains: pid_tuned
+  envs: 1
+  gamma: 0.99
+  actor:
+  - 32
+  - 32
+  critic:
+  - 32
+  - 32
+  actor_bias: false
+  anneal: true
+  validations: 0
+  kind: ppo
+  loss: penalty
+  optimizer: sgd
+  lr: 0.005
+  horizon: 2048
+  minibatch: 32
+  epochs: 5
+  gae_lambda: 0.9
+  initial_std: 0.3
+  max_grad_norm: 1.0
+  kl_target: 0.01
+  beta: 1.0
+  beta_factor: 0.95
+  clip: 0.2
+  gain_penalty: 0.0
+reward:
+  tracking: 1.0
+  log_tracking: 0.0
+  overshoot: 0.0
+  collective: 0.0
+  oscillation: 0.1
+  min_output: 0.02
+  oversaturation: 0.05
+  passive: 1.0
 airframe:
   name: racer
   mjcf: null
@@ -28,49 +69,8 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-reward:
-  tracking: 1.0
-  log_tracking: 0.0
-  overshoot: 0.0
-  collective: 0.0
-  oscillation: 0.1
-  min_output: 0.02
-  oversaturation: 0.05
-  passive: 1.0
-task:
-  name: rate
-  observation: published
-  commands: pulse
-  setpoint_std_deg_s: 100.0
-  observer_hz: 12.0
-  observer_delay_s: 0.0
-agent:
-  name: paper_ppo
-  kind: ppo
-  action: motors
-  start_gains: pid_tuned
-  envs: 1
-  gamma: 0.99
-  actor:
-  - 32
-  - 32
-  critic:
-  - 32
-  - 32
-  actor_bias: true
-  anneal: false
-  validations: 0
-  loss: penalty
-  optimizer: sgd
-  lr: 0.001
-  horizon: 2048
-  minibatch: 32
-  epochs: 5
-  gae_lambda: 0.95
-  initial_std: 0.3
-  max_grad_norm: 1.0
-  kl_target: 0.01
-  beta: 1.0
-  beta_factor: 0.95
-  clip: 0.2
-  gain_penalty: 0.0
+seed: 0
+steps: 10000000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0
