@@ -1,6 +1,7 @@
 """The `quad-mj` command. Each subcommand's module is imported only when it runs."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -119,6 +120,7 @@ def tune_process() -> None:
     threadpool_limits(1, "blas")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # collecting during the big imports takes a fifth of their time
+    atexit.register(gc.freeze)  # and collecting all their objects at exit frees nothing of use
 
 
 def main(argv: Sequence[str] | None = None) -> int:
