@@ -4,46 +4,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from quad_mj.checking import Section, checked
+from quad_mj.checking import Count, Fraction, Positive, Section, Size, checked
 from quad_mj.errors import QuadError
+from quad_mj.sim.conditions import Imu, World
 
 MAX_ENVS = 65_536
 MAX_BUFFER = 10_000_000
 
 
-Positive = Annotated[float, Field(gt=0)]
-Size = Annotated[float, Field(ge=0)]
-Fraction = Annotated[float, Field(ge=0, le=1)]
-Spread = Annotated[float, Field(ge=0, lt=1)]
-Count = Annotated[int, Field(ge=1)]
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=8)]
 Gains = tuple[Size, Size, Size]
-
-
-class Imu(Section):
-    gyro_mean_deg_s: tuple[float, float, float]
-    gyro_std_deg_s: tuple[Size, Size, Size]
-    accelerometer_std_m_s2: Size
-
-
-class World(Section):
-    mass: Spread = 0
-    inertia: Spread = 0
-    cog_m: Annotated[float, Field(ge=0, le=0.2)] = 0
-    rotor: Spread = 0
-    lag: Spread = 0
-    delay_s: Annotated[float, Field(ge=0, le=0.1)] = 0
-    gyro_noise_deg_s: Size = 0
-    gyro_bias_deg_s: Size = 0
-    drag: Annotated[float, Field(ge=0, le=100)] = 0
-    wind_m_s: Annotated[float, Field(ge=0, le=50)] = 0
-    gust_m_s: Annotated[float, Field(ge=0, le=50)] = 0
-
-    @model_validator(mode="after")
-    def _wind_needs_drag(self) -> Self:
-        if (self.wind_m_s or self.gust_m_s) and not self.drag:
-            raise ValueError("wind and gusts push through drag, so set world.drag above 0")
-        return self
 
 
 class AirframeFile(Section):

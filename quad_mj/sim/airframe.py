@@ -42,8 +42,17 @@ class Airframe:
         return self.full_thrust / (self.mass * GRAVITY)
 
     @cached_property
-    def hover_throttle(self) -> float:
+    def hover_speed(self) -> float:
+        """As a fraction of the maximum rotor speed."""
         return self.thrust_to_weight**-0.5
+
+    @cached_property
+    def hover_throttle(self) -> float:
+        return self.hover_speed
+
+    @cached_property
+    def inverse_inertia(self) -> np.ndarray:
+        return np.linalg.inv(self.inertia)
 
     @cached_property
     def authority(self) -> np.ndarray:

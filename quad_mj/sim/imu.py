@@ -3,7 +3,7 @@
 import numpy as np
 
 from quad_mj.kernel import kernel
-from quad_mj.settings import Imu, World
+from quad_mj.sim.conditions import Imu, World
 
 READINGS_PER_DRAW = 8192  # compiled draws are over twice as fast, but each call is dear
 

@@ -9,9 +9,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from quad_mj import files, templates
-from quad_mj.checking import Section, checked
+from quad_mj.checking import Section, Size, checked
 from quad_mj.errors import QuadError
-from quad_mj.settings import Size
 from quad_mj.sim import mjcf
 
 MAX_SHEET_BYTES = 1_000_000

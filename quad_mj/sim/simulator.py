@@ -1,35 +1,17 @@
 """Many copies of one craft, stepped together by `mujoco.batch`."""
 
-from dataclasses import dataclass, field
-
 import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
 from quad_mj.errors import Diverged
-from quad_mj.settings import Imu, World
 from quad_mj.sim import mjcf
-from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.imu import NoisyImu
 from quad_mj.sim.world import Imperfections
 
 CRAFTS_PER_THREAD = 24  # with fewer, waking a thread costs more than it saves
 LONGEST_STEP_S = 0.002  # a slower controller's `dt` is several steps of the physics
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """Which craft flies, with what sensors, in what world."""
-
-    mjcf: str = field(repr=False)
-    imu: Imu
-    world: World
-    threads: int = 1
-    accelerometer: bool = False  # off, MuJoCo skips its sensor stage
-
-    @property
-    def airframe(self) -> Airframe:
-        return mjcf.describe(self.mjcf)
 
 
 class Simulator:

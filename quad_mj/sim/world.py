@@ -3,7 +3,7 @@
 import numpy as np
 from mujoco.batch import Batch
 
-from quad_mj.settings import World
+from quad_mj.sim.conditions import World
 
 AIR_DENSITY = 1.2  # kg/m³
 GUST_TIME_S = 1.0
