@@ -1,6 +1,6 @@
 """What a controller may know about its craft: a few numbers, and what follows from them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,9 @@ import numpy as np
 from quad_mj.errors import QuadError
 
 GRAVITY = 9.81
+_SHAPES: dict[str, Any] = {"inertia": (3, 3), "wrench": (4, 4), "rough_air": 3}
+_SHAPES |= dict.fromkeys(("rotor_pos", "rotor_axis"), (4, 3))
+_SHAPES |= dict.fromkeys(("lag", "lag_ratio", "max_rpm", "rotor_inertia"), 4)
 
 
 @dataclass(frozen=True)
@@ -19,13 +22,29 @@ class Airframe:
     mass: float
     inertia: np.ndarray  # (3, 3)
     rotor_pos: np.ndarray  # (4, 3)
-    wrench: np.ndarray  # (4, 4): thrust, roll, pitch and yaw torque of each rotor at full throttle
-    lag: np.ndarray  # (4,)
-    max_rpm: np.ndarray  # (4,)
+    wrench: np.ndarray  # (4, 4): thrust, roll, pitch and yaw torque of each rotor at full speed
+    lag: np.ndarray  # (4,): of a rotor that speeds up
+    max_rpm: np.ndarray  # (4,): at full throttle, before the battery sags
+    rotor_axis: np.ndarray = field(default_factory=lambda: np.tile([0.0, 0, 1], (4, 1)))
+
+    # What a real craft adds. The defaults are the ideal rotor of the studies.
+    rotor_inertia: np.ndarray = field(default_factory=lambda: np.zeros(4))
+    lag_ratio: np.ndarray = field(default_factory=lambda: np.ones(4))  # slowing down / speeding up
+    speed_curve: float = 1.0  # steady speed = (throttle × voltage) ** speed_curve
+    battery_sag: float = 0.0  # the share of the voltage that is lost at full throttle
+    delay: float = 0.0  # of the commands
+    gyro_noise: float = 0.0  # the deviation at hover
+    rough_air: np.ndarray = field(default_factory=lambda: np.zeros(3))  # deviation, in rad/s²
+
+    @cached_property
+    def is_ideal(self) -> bool:
+        """Whether this is the studies' model, with nothing that a real craft adds."""
+        added = (self.rotor_inertia, self.lag_ratio - 1, self.speed_curve - 1, self.battery_sag)
+        return not any(map(np.any, (*added, self.delay, self.gyro_noise, self.rough_air)))
 
     @cached_property
     def mixer(self) -> np.ndarray:
-        """(4, 4): squared throttles for a wanted thrust and roll, pitch and yaw torque."""
+        """(4, 4): squared rotor speeds for a wanted thrust and roll, pitch and yaw torque."""
         return np.linalg.inv(self.wrench)
 
     @cached_property
@@ -48,7 +67,26 @@ class Airframe:
 
     @cached_property
     def hover_throttle(self) -> float:
-        return self.hover_speed
+        """The motor command that holds `hover_speed`."""
+        drive = self.hover_speed ** (1 / self.speed_curve)
+        return float(drive / self.voltage_under(drive**2))
+
+    @cached_property
+    def top_speed(self) -> float:
+        """Where the rotors settle with all four at full throttle, as a fraction of the maximum."""
+        return float((1 - self.battery_sag) ** self.speed_curve)
+
+    @cached_property
+    def battery_resistance(self) -> float:
+        """As a fraction of the resistance of the four motors at full throttle."""
+        return self.battery_sag / (1 - self.battery_sag)
+
+    def voltage_under(self, load: Any) -> Any:
+        """The battery's voltage while the motors get a mean squared voltage of `load`.
+
+        Both are relative to the battery at rest.
+        """
+        return 0.5 + np.sqrt(np.maximum(0.25 - self.battery_resistance * load, 0))
 
     @cached_property
     def inverse_inertia(self) -> np.ndarray:
@@ -60,13 +98,29 @@ class Airframe:
         return np.abs(self.wrench[1:]).sum(axis=1) / 2 / np.diag(self.inertia)
 
     @cached_property
+    def lag_down(self) -> np.ndarray:
+        return self.lag * self.lag_ratio
+
+    @cached_property
     def motor_lag(self) -> float:
-        return float(self.lag.mean())
+        """The mean over the rotors, up and down."""
+        return float((self.lag.mean() + self.lag_down.mean()) / 2)
+
+    @cached_property
+    def rotor_momentum(self) -> np.ndarray:
+        """(3, 4): each rotor's angular momentum at full speed."""
+        size = self.rotor_inertia * self.max_rpm * np.pi / 30
+        return -np.sign(self._drag_torque) * size * self.rotor_axis.T
+
+    @cached_property
+    def _drag_torque(self) -> np.ndarray:
+        """(4,): on the body, about each rotor's own axis."""
+        return (self.wrench[1:] * self.rotor_axis.T).sum(axis=0)
 
     @property
     def spin(self) -> list[str]:
         """Seen from above. A propeller turns against the torque that it puts on the body."""
-        return ["cw" if torque > 0 else "ccw" for torque in self.wrench[3]]
+        return ["cw" if torque > 0 else "ccw" for torque in self._drag_torque]
 
     @property
     def thrust_coefficient(self) -> np.ndarray:
@@ -86,9 +140,10 @@ class Airframe:
                 f"the mixer has rank {rank}, so thrust, roll, pitch and yaw cannot be set apart: "
                 "check the rotor positions, and that diagonal rotors spin the same way"
             )
-        if self.thrust_to_weight <= 1:
+        if (thrust := self.full_thrust * self.top_speed**2) <= self.mass * GRAVITY:
+            sagged = f" with a battery sag of {self.battery_sag:g}," * (self.battery_sag > 0)
             raise QuadError(
-                f"the airframe cannot hover: its rotors give {self.full_thrust:.3g} N "
+                f"the airframe cannot hover: its rotors give {thrust:.3g} N{sagged} "
                 f"and it weighs {self.mass * GRAVITY:.3g} N"
             )
         hover = self.mixer[:, 0] * self.mass * GRAVITY
@@ -103,6 +158,9 @@ class Airframe:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Airframe":
-        shapes = {"inertia": (3, 3), "rotor_pos": (4, 3), "wrench": (4, 4), "lag": 4, "max_rpm": 4}
-        arrays = {key: np.array(saved[key], float).reshape(size) for key, size in shapes.items()}
-        return cls(name=str(saved["name"]), mass=float(saved["mass"]), **arrays)
+        values: dict[str, Any] = {
+            key: np.array(value, float).reshape(_SHAPES[key]) if key in _SHAPES else float(value)
+            for key, value in saved.items()
+            if key != "name"
+        }
+        return cls(name=str(saved["name"]), **values)
