@@ -69,7 +69,7 @@ def test_wind_pushes_downwind_and_gusts_reach_their_deviation():
     assert ((sim.vel * wind).sum(axis=1) > 0).all()
     gusty = simulator(quiet_conditions(world={"drag": 1, "gust_m_s": 2}), 300, dt=0.01)
     for _ in range(400):
-        gusty.imperfections.blow(0.01)
+        gusty.turbulence.blow(0.01)
     assert gusty.imperfections.fields["opt.wind"].std() == pytest.approx(2, rel=0.08)
 
 

@@ -2,14 +2,13 @@
 
 A rotor's activation is its speed as a fraction of the maximum, and MuJoCo's `filterexact` makes
 it lag the throttle. The plugin turns it into the force `speed² (1 − slope J)`, where J = V/(nD)
-is the advance ratio. The actuator's gear scales that into thrust and reaction torque, and its
-`user` values are the maximum rpm, the diameter and the slope.
+is the advance ratio. The actuator's gear scales that into thrust and drag torque. For a real rotor
+it also steers the lag and turns the body, by the equations that `dynamics.py` has in NumPy.
 """
 
-import ctypes
+import math
 from collections import namedtuple
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import mujoco
@@ -18,39 +17,30 @@ from numba import float64, int32, int64, intp
 from numba.extending import intrinsic, register_jitable
 
 from quad_mj.errors import QuadError
-from quad_mj.sim import structs
+from quad_mj.kernel import callback
+from quad_mj.sim import plugin, structs
 
 PLUGIN = "quad_mj.rotor"
+# An actuator's `user` values. The last three may be left out, and zero turns each of them off.
+USER_VALUES = ("max_rpm", "diameter", "advance_slope", "inertia", "speed_curve", "battery_sag")
+_DYNPRM_WIDTH = int(mujoco.mjNDYN)
 
 _MODEL_ARRAYS = (
     *("actuator_plugin", "actuator_actadr", "actuator_outadr", "actuator_trnid", "actuator_user"),
-    *("site_bodyid", "body_rootid"),
+    *("actuator_dynprm", "actuator_gear", "site_bodyid", "body_rootid", "body_weldid"),
+    *("body_dofadr", "body_dofnum"),
 )
-_DATA_ARRAYS = ("act", "actuator_force", "site_xpos", "site_xmat", "cvel", "subtree_com")
-_MODEL_VALUES = ("nactuator", "nuser_actuator", "opt.wind")
+_DATA_ARRAYS = (
+    *("act", "act_dot", "actuator_force", "site_xpos", "site_xmat", "cvel", "cdof"),
+    *("subtree_com", "qfrc_passive"),
+)
+_MODEL_VALUES = ("nactuator", "nuser_actuator", "opt.wind", "opt.timestep")
 Offsets = namedtuple(  # type: ignore[misc]
     "Offsets", [name.removeprefix("opt.") for name in _MODEL_ARRAYS + _MODEL_VALUES + _DATA_ARRAYS]
 )
-
-
-class _Plugin(ctypes.Structure):
-    """mjpPlugin, as in mjplugin.h."""
-
-    _fields_ = (
-        ("name", ctypes.c_char_p),
-        ("nattribute", ctypes.c_int),
-        ("attributes", ctypes.c_void_p),
-        ("capabilityflags", ctypes.c_int),
-        ("needstage", ctypes.c_int),
-        *(
-            (callback, ctypes.c_void_p)
-            for callback in (
-                *("nstate", "nsensordata", "init", "destroy", "copy", "reset", "compute"),
-                *("advance", "visualize", "actuator_act_dot", "sdf_distance", "sdf_gradient"),
-                *("sdf_staticdistance", "sdf_attribute", "sdf_aabb"),
-            )
-        ),
-    )
+Rotor = namedtuple(  # type: ignore[misc]
+    "Rotor", [*USER_VALUES, "lag", "lag_down", "site", "state", "output"]
+)
 
 
 def _cast(_context: Any, _address: Any, kind: Any) -> Any:
@@ -89,33 +79,118 @@ def _inflow(m: int, d: int, at: Any, site: int) -> float:
     return speed
 
 
+@register_jitable
+def _is_ours(m: int, at: Any, index: int, instance: int) -> bool:
+    """Whether this actuator is a rotor of this instance, and whole enough to be read safely."""
+    return bool(
+        _array(m + at.actuator_plugin, int32)[index] == instance
+        and _array(m + at.actuator_actadr, int32)[index] >= 0
+        and _pointer(m + at.nuser_actuator, int64)[0] >= 3
+    )
+
+
+@register_jitable
+def _rotor(m: int, at: Any, index: int) -> Any:
+    user, width = _array(m + at.actuator_user, float64), _pointer(m + at.nuser_actuator, int64)[0]
+    dynprm, row = _array(m + at.actuator_dynprm, float64), index * width
+    return Rotor(
+        user[row],
+        user[row + 1],
+        user[row + 2],
+        user[row + 3] if width > 3 else 0.0,
+        user[row + 4] if width > 4 else 0.0,
+        user[row + 5] if width > 5 else 0.0,
+        dynprm[_DYNPRM_WIDTH * index],
+        dynprm[_DYNPRM_WIDTH * index + 1],
+        _array(m + at.actuator_trnid, int32)[2 * index],
+        _array(m + at.actuator_actadr, int32)[index],
+        _array(m + at.actuator_outadr, int32)[index],
+    )
+
+
+@register_jitable
+def _throttle(d: int, at: Any, rotor: Any) -> float:
+    """The delayed and clipped command, which MuJoCo leaves only in the slope of its filter."""
+    speed, slope = _array(d + at.act, float64), _array(d + at.act_dot, float64)
+    return max(speed[rotor.state] + rotor.lag * slope[rotor.state], 0.0)
+
+
+@register_jitable
+def _load(m: int, d: int, at: Any, instance: int) -> float:
+    """The mean squared throttle of an instance's rotors, which share a battery."""
+    total, count = 0.0, 0
+    for index in range(_pointer(m + at.nactuator, int64)[0]):
+        if _is_ours(m, at, index, instance):
+            total, count = total + _throttle(d, at, _rotor(m, at, index)) ** 2, count + 1
+    return total / count
+
+
+@register_jitable
+def _steer(m: int, d: int, at: Any, rotor: Any, load: float) -> float:
+    """Set the filter's slope so that its step is a real rotor's. Return the mean slope."""
+    speed, dt = _array(d + at.act, float64)[rotor.state], _pointer(m + at.timestep, float64)[0]
+    voltage = 1 / (1 + rotor.battery_sag / (1 - rotor.battery_sag) * load)
+    gap = (_throttle(d, at, rotor) * voltage) ** (rotor.speed_curve or 1.0) - speed
+    filter_share = 1 - math.exp(-dt / rotor.lag)
+    share = 1 - math.exp(-dt / rotor.lag_down) if gap < 0 and rotor.lag_down else filter_share
+    _array(d + at.act_dot, float64)[rotor.state] = gap * share / (filter_share * rotor.lag)
+    return gap * share / dt
+
+
+@register_jitable
+def _turn_body(m: int, d: int, at: Any, rotor: Any, speed_slope: float) -> None:
+    """Apply −dh/dt − ω × h, for the rotor's angular momentum h. No gear can carry that torque."""
+    gear, frame = _array(m + at.actuator_gear, float64), _array(d + at.site_xmat, float64)
+    thrust, drag = _vector(gear, 6 * rotor.output), _vector(gear, 6 * rotor.output + 3)
+    size = math.copysign(rotor.inertia * rotor.max_rpm * math.pi / 30, -_dot(thrust, drag))
+    size /= math.sqrt(_dot(thrust, thrust))
+    hx = size * _dot(_vector(frame, 9 * rotor.site), thrust)  # at full speed, in world axes
+    hy = size * _dot(_vector(frame, 9 * rotor.site + 3), thrust)
+    hz = size * _dot(_vector(frame, 9 * rotor.site + 6), thrust)
+
+    body = _array(m + at.body_weldid, int32)[_array(m + at.site_bodyid, int32)[rotor.site]]
+    wx, wy, wz = _vector(_array(d + at.cvel, float64), 6 * body)
+    speed = _array(d + at.act, float64)[rotor.state]
+    torque = (
+        -speed_slope * hx - speed * (wy * hz - wz * hy),
+        -speed_slope * hy - speed * (wz * hx - wx * hz),
+        -speed_slope * hz - speed * (wx * hy - wy * hx),
+    )
+    first = _array(m + at.body_dofadr, int32)[body]
+    for dof in range(first, first + _array(m + at.body_dofnum, int32)[body]):
+        axis = _vector(_array(d + at.cdof, float64), 6 * dof)
+        _array(d + at.qfrc_passive, float64)[dof] += _dot(axis, torque)
+
+
+@register_jitable
+def _vector(array: Any, start: int) -> Any:
+    return array[start], array[start + 1], array[start + 2]
+
+
+@register_jitable
+def _dot(a: Any, b: Any) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
 def _compile_forces(at: Any) -> Any:
     # A closure, because numba keys its cache on closed-over values: new offsets recompile.
-    @numba.cfunc(numba.void(intp, intp, int32, int32), cache=True, error_model="numpy")
+    @callback(numba.void(intp, intp, int32, int32))
     def forces(m: int, d: int, instance: int, _capability: int) -> None:
-        user, width = _array(m + at.actuator_user, float64), _pointer(m + at.nuser_actuator, int64)
-        for rotor in range(_pointer(m + at.nactuator, int64)[0]):
-            if _array(m + at.actuator_plugin, int32)[rotor] != instance:
+        load = _load(m, d, at, instance)
+        for index in range(_pointer(m + at.nactuator, int64)[0]):
+            if not _is_ours(m, at, index, instance):
                 continue
-            state, row = _array(m + at.actuator_actadr, int32)[rotor], rotor * width[0]
-            if state < 0 or width[0] < 3:  # malformed: reading on would leave the arrays
-                continue
-            speed = _array(d + at.act, float64)[state]
+            rotor = _rotor(m, at, index)
+            speed = _array(d + at.act, float64)[rotor.state]
             force = speed * speed
-            max_rpm, diameter, slope = user[row], user[row + 1], user[row + 2]
-            if slope != 0:
-                inflow = _inflow(m, d, at, _array(m + at.actuator_trnid, int32)[2 * rotor])
-                force = max(force - slope * speed * inflow / (max_rpm / 60 * diameter), 0.0)
-            output = _array(m + at.actuator_outadr, int32)[rotor]
-            _array(d + at.actuator_force, float64)[output] = force
+            if rotor.advance_slope != 0:
+                loss = rotor.advance_slope * speed * _inflow(m, d, at, rotor.site)
+                force = max(force - loss / (rotor.max_rpm / 60 * rotor.diameter), 0.0)
+            _array(d + at.actuator_force, float64)[rotor.output] = force
+            if rotor.inertia or rotor.speed_curve or rotor.battery_sag or rotor.lag_down:
+                _turn_body(m, d, at, rotor, _steer(m, d, at, rotor, load))
 
     return forces
-
-
-@numba.cfunc(int32(), cache=True)
-def _nothing() -> int:
-    """Serves as `nstate`, `init` and `reset`: the plugin has no state of its own."""
-    return 0
 
 
 def _checked_offsets() -> Any:
@@ -142,15 +217,5 @@ def _checked_offsets() -> Any:
 def register() -> object:
     """Register the plugin with MuJoCo, once. The cached result keeps its code alive."""
     forces = _compile_forces(_checked_offsets())
-    plugin = _Plugin(
-        name=PLUGIN.encode(),
-        capabilityflags=int(mujoco.mjtPluginCapabilityBit.mjPLUGIN_ACTUATOR),
-        nstate=_nothing.address,
-        init=_nothing.address,
-        reset=_nothing.address,
-        compute=forces.address,
-    )
-    folder = Path(mujoco._structs.__file__).parent
-    library = next(path for name in ("libmujoco.*", "mujoco.dll") for path in folder.glob(name))
-    ctypes.CDLL(str(library)).mjp_registerPlugin(ctypes.byref(plugin))
+    plugin.register_actuator(PLUGIN.encode(), forces.address)
     return forces

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from quad_mj import files, templates
 from quad_mj.checking import Section, Size, checked
 from quad_mj.errors import QuadError
-from quad_mj.sim import mjcf
+from quad_mj.sim import mjcf, refusals
 
 MAX_SHEET_BYTES = 1_000_000
 MIN_RPM = 500
@@ -68,7 +68,7 @@ class Sheet(Section):
     parts: Annotated[tuple[Part, ...], Field(max_length=500)] = ()
     arm_m: Positive | None = None
     rotors: Annotated[list[Rotor], Field(min_length=4, max_length=4)] | None = None
-    propeller_diameter_m: Annotated[Positive, Field(le=2 * mjcf.MAX_ARM_M)] | None = None
+    propeller_diameter_m: Annotated[Positive, Field(le=2 * refusals.MAX_ARM_M)] | None = None
     advance_slope: Size = 0
 
     @model_validator(mode="after")

@@ -1,13 +1,17 @@
 """Many copies of one craft, stepped together by `mujoco.batch`."""
 
+import math
+
 import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
-from quad_mj.errors import Diverged
-from quad_mj.sim import mjcf
+from quad_mj.errors import Diverged, QuadError
+from quad_mj.sim import dynamics, mjcf
 from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.flight_model import flight_model
 from quad_mj.sim.imu import NoisyImu
+from quad_mj.sim.turbulence import Turbulence
 from quad_mj.sim.world import Imperfections
 
 CRAFTS_PER_THREAD = 24  # with fewer, waking a thread costs more than it saves
@@ -23,22 +27,22 @@ class Simulator:
 
     def __init__(self, conditions: Conditions, count: int, dt: float, *, pinned: bool) -> None:
         _silence_log()
-        world, self.substeps = conditions.world, max(round(dt / LONGEST_STEP_S), 1)
-        model = mjcf.flight_model(
-            conditions.mjcf,
+        world, self.substeps = conditions.world, max(math.ceil(dt / LONGEST_STEP_S - 1e-9), 1)
+        self.count, self.dt, self.airframe = count, dt, conditions.airframe
+        model = flight_model(
+            mjcf.parse(conditions.mjcf).compile(),
             dt / self.substeps,
             pinned=pinned,
             air=world.drag > 0,
             imu=conditions.accelerometer,
             delay=world.delay_s,
         )
-        self.count, self.dt, self.airframe = count, dt, conditions.airframe
         threads = max(1, min(conditions.threads, count // CRAFTS_PER_THREAD))
         self.batch = Batch(model, count, threads)
         self.rng = np.random.default_rng()
-        self.imu = NoisyImu(conditions.imu, world, count, self.rng)
+        self.imu = NoisyImu(conditions.imu, world, self.airframe, count, self.rng)
         self.imperfections = Imperfections(self.batch, world, self.rng)
-        self._gusty = world.gust_m_s > 0
+        self.turbulence = Turbulence(self.batch, self.airframe, self.imperfections)
 
         qpos, qvel = self.batch.bind("qpos"), self.batch.bind("qvel")
         self.quat, self.rate = qpos[:, -4:], qvel[:, -3:]
@@ -47,22 +51,33 @@ class Simulator:
         self.rotor_speed, self.throttle = self.batch.bind("act"), self.batch.bind("ctrl")
         self.push = self.batch.bind("xfrc_applied")[:, self.imperfections.body]  # world frame
         self.gyro = np.zeros((count, 3))
-        if conditions.accelerometer:
-            sensor = model.sensor_type.tolist().index(mujoco.mjtSensor.mjSENS_ACCELEROMETER)
-            self._specific_force = self.batch.sensor(sensor).data
+        self._sensor = self.batch.bind("sensordata") if conditions.accelerometer else None
+        self._specific_force, self._has_stepped = np.zeros((count, 3)), np.zeros(count, bool)
 
     def seed(self, seed: int | np.random.SeedSequence) -> None:
         self.rng.bit_generator.state = np.random.PCG64(seed).state
         self.imu.reseeded()
 
     def reset(
-        self, ids: np.ndarray, rotor_speed: np.ndarray | float, mass_factor: np.ndarray | float = 1
+        self,
+        ids: np.ndarray,
+        rotor_speed: np.ndarray | float,
+        mass_factor: np.ndarray | float = 1,
+        crafts: int | None = None,
     ) -> None:
-        """Put these crafts level and at rest at the origin, each in a newly drawn world."""
-        self.imperfections.draw(ids, mass_factor)
-        self.imu.draw(ids)
+        """Put these crafts level and at rest at the origin, each in a newly drawn world.
+
+        With `crafts`, only so many are drawn, and entry i of `ids` is craft i % crafts, in that
+        craft's gusts. They depend on the seed, and not on `dt` or on the number of `ids`. This is
+        for comparisons: `state` does not record which entries share their gusts.
+        """
+        self.imperfections.draw(ids, mass_factor, crafts)
+        self.imu.draw(ids, crafts)
         self.batch.reset(ids, stage=mujoco.mjtStage.mjSTAGE_NONE)
-        self.rotor_speed[ids] = self.throttle[ids] = rotor_speed
+        self.turbulence.start(ids, crafts)
+        self.rotor_speed[ids], self._has_stepped[ids] = rotor_speed, False
+        holding = dynamics.throttle_for(self.airframe, self.rotor_speed[ids])
+        self.throttle[ids] = np.minimum(holding, 1)
         if self.batch.model.nhistory:  # commands still on their way hold the same speed
             history = self.batch.bind("history").reshape(self.count, 4, -1)
             samples = self.batch.model.actuator_history[0, 0]
@@ -71,14 +86,22 @@ class Simulator:
     def read_gyro(self, ids: np.ndarray | None = None) -> None:
         """Refresh `gyro`. The rate comes from `qvel`, since MuJoCo's sensors are one step stale."""
         if ids is None:
-            self.imu.read_gyro(self.rate, self.gyro)
+            self.imu.read_gyro(self.rate, self.rotor_speed, self.gyro)
         else:
             fresh = np.empty_like(self.gyro)
-            self.imu.read_gyro(self.rate, fresh)
+            self.imu.read_gyro(self.rate, self.rotor_speed, fresh)
             self.gyro[ids] = fresh[ids]
 
     def read_accelerometer(self) -> np.ndarray:
-        """(n, 3): specific force during the last step, in the IMU's frame, in m/s²."""
+        """(n, 3): specific force at the IMU, in body axes, in m/s².
+
+        It is that of the last physics step, or of the present state for a craft just reset.
+        """
+        if self._sensor is None:
+            raise QuadError("the accelerometer is off: fly in Conditions(accelerometer=True)")
+        if (fresh := ~self._has_stepped).any():
+            self.batch.forward(fresh)
+            self._specific_force[fresh] = self._sensor[fresh]
         return self.imu.read_accelerometer(self._specific_force)
 
     def rotor_thrust(self, rotor_speed: np.ndarray) -> np.ndarray:
@@ -89,9 +112,10 @@ class Simulator:
     def step(self, throttle: np.ndarray) -> None:
         """Advance by `dt`. MuJoCo clips the throttles to [0, 1]."""
         self.throttle[:] = throttle
-        if self._gusty:
-            self.imperfections.blow(self.dt)
+        self.turbulence.blow(self.dt)
         self.batch.step(nstep=self.substeps)
+        if self._sensor is not None:
+            self._specific_force[:], self._has_stepped[:] = self._sensor, True
         self.read_gyro()
 
     def check(self) -> None:
@@ -103,6 +127,11 @@ class Simulator:
 
     def state(self) -> dict[str, object]:
         """All that changes while flying, as live objects."""
+        accelerometer = {
+            "specific_force": self._specific_force,
+            "has_stepped": self._has_stepped,
+            "accelerometer_rng": self.imu.accelerometer_rng,
+        }
         return {
             "rows": self.batch.state,
             "rng": self.rng,
@@ -110,6 +139,7 @@ class Simulator:
             "imu": self.imu.state(),
             "mean_wind": self.imperfections.mean_wind,
             **self.imperfections.fields,
+            **(accelerometer if self._sensor is not None else {}),
         }
 
     def restored(self) -> None:

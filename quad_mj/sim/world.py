@@ -6,11 +6,10 @@ from mujoco.batch import Batch
 from quad_mj.sim.conditions import World
 
 AIR_DENSITY = 1.2  # kg/m³
-GUST_TIME_S = 1.0
 
 
 class Imperfections:
-    """Draws each craft's model from the spreads in `World`, and blows the gusts.
+    """Draws each craft's model from the spreads in `World`.
 
     A field gets per-craft values only if its spread is not zero: a perfect world costs nothing.
     """
@@ -31,29 +30,32 @@ class Imperfections:
         }
         self.fields = {name: batch.expand(name) for name, spread in spreads.items() if spread}
 
-    def draw(self, ids: np.ndarray, mass_factor: np.ndarray | float) -> None:
-        world, model, fields, body, n = self.world, self.model, self.fields, self.body, len(ids)
+    def draw(self, ids: np.ndarray, mass_factor: np.ndarray | float, crafts: int | None) -> None:
+        """Draw a craft for each of `ids`, or only `crafts` of them, which are dealt out in turn."""
+        world, model, fields, body = self.world, self.model, self.fields, self.body
+        n = crafts or len(ids)
+        dealt = np.arange(len(ids)) % n
         if "body_mass" in fields:
-            factor = mass_factor * self._factor(world.mass, n)
+            factor = mass_factor * self._factor(world.mass, n)[dealt]
             fields["body_mass"][ids, body] = model.body_mass[body] * factor
         if "body_inertia" in fields:
             inertia = model.body_inertia[body] * self._factor(world.inertia, n, 3)
             # No real body has one moment above the sum of the other two.
             others = inertia.sum(axis=1, keepdims=True) - inertia
-            fields["body_inertia"][ids, body] = np.minimum(inertia, others)
+            fields["body_inertia"][ids, body] = np.minimum(inertia, others)[dealt]
         if "actuator_gear" in fields:
-            fields["actuator_gear"][ids] = self._gear(n)
+            fields["actuator_gear"][ids] = self._gear(n)[dealt]
         if "actuator_dynprm" in fields:
-            lag = model.actuator_dynprm[:, 0] * self._factor(world.lag, n, 1)
-            fields["actuator_dynprm"][ids, :, 0] = lag
+            lags = model.actuator_dynprm * self._factor(world.lag, n, 1, 1)
+            fields["actuator_dynprm"][ids] = lags[dealt]
         if "actuator_delay" in fields:
-            most = round(world.delay_s / model.opt.timestep)
-            steps = self.rng.integers(0, most, (n, 1), endpoint=True)
-            fields["actuator_delay"][ids] = steps * model.opt.timestep
+            late = self._steps_late(n, comparable=bool(crafts)) * model.opt.timestep
+            fields["actuator_delay"][ids] = model.actuator_delay + late[dealt]
         if "opt.density" in fields:
-            fields["opt.density"][ids] = AIR_DENSITY * self.rng.uniform(0, world.drag, n)
+            fields["opt.density"][ids] = AIR_DENSITY * self.rng.uniform(0, world.drag, n)[dealt]
         if "opt.wind" in fields:
-            fields["opt.wind"][ids] = self.mean_wind[ids] = self._horizontal(world.wind_m_s, n)
+            wind = self._horizontal(world.wind_m_s, n)[dealt]
+            fields["opt.wind"][ids] = self.mean_wind[ids] = wind
         self.refresh(ids)
 
     def share(self, period: int) -> None:
@@ -67,11 +69,11 @@ class Imperfections:
         if "body_mass" in self.fields or "body_inertia" in self.fields:
             self.batch.set_const(ids)
 
-    def blow(self, dt: float) -> None:
-        """One step of the gusts: an Ornstein-Uhlenbeck process about each craft's mean wind."""
-        wind, pull = self.fields["opt.wind"], dt / GUST_TIME_S
-        wind += pull * (self.mean_wind - wind)
-        wind += self.world.gust_m_s * np.sqrt(2 * pull) * self.rng.standard_normal(wind.shape)
+    def _steps_late(self, n: int, comparable: bool) -> np.ndarray:
+        most = self.world.delay_s / self.model.opt.timestep
+        if comparable:  # the same time at every step size, to the nearest step
+            return np.round(most * self.rng.random((n, 1)))
+        return self.rng.integers(0, round(most), (n, 1), endpoint=True)
 
     def _gear(self, n: int) -> np.ndarray:
         gear = self.model.actuator_gear * self._factor(self.world.rotor, n, 4, 1)

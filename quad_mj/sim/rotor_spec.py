@@ -1,0 +1,27 @@
+"""Rotors as an MjSpec and an MjModel hold them."""
+
+import mujoco
+import numpy as np
+
+from quad_mj.sim.rotor import PLUGIN, USER_VALUES
+
+INSTANCE = "rotors"
+
+
+def add(spec: mujoco.MjSpec, site: str, name: str = "") -> mujoco.MjsActuator:
+    """A new rotor on this site. It still needs its gear, `dynprm` and `user` values."""
+    if not any(instance.name == INSTANCE for instance in spec.plugins):
+        spec.activate_plugin(PLUGIN)
+        spec.add_plugin(name=INSTANCE, plugin_name=PLUGIN, active=True)
+    actuator = spec.add_actuator(name=name, trntype=mujoco.mjtTrn.mjTRN_SITE, target=site)
+    actuator.plugin.name, actuator.plugin.plugin_name = INSTANCE, PLUGIN
+    actuator.plugin.active = True
+    actuator.dyntype = mujoco.mjtDyn.mjDYN_FILTEREXACT
+    actuator.ctrlrange, actuator.ctrllimited = (0, 1), mujoco.mjtLimited.mjLIMITED_TRUE
+    return actuator
+
+
+def user_values(model: mujoco.MjModel) -> dict[str, np.ndarray]:
+    """Each of `USER_VALUES` for every rotor, with zeros where the MJCF has none."""
+    padded = np.pad(model.actuator_user, ((0, 0), (0, len(USER_VALUES))))
+    return dict(zip(USER_VALUES, padded.T.copy(), strict=False))
