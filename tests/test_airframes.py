@@ -17,7 +17,8 @@ from quad_mj.tasks import scaling
 from quad_mj.tasks.make import make_conditions
 
 ROTORS = {"max_thrust_n": 5.0, "max_torque_n_m": 0.08, "max_rpm": 20000, "motor_lag_s": 0.03}
-SHEET = {"mass_kg": 0.5, "arm_m": 0.1, "inertia_kg_m2": [0.001, 0.0015, 0.002]} | ROTORS
+SHEET = {"mass_kg": 0.5, "arm_m": 0.1, "inertia_kg_m2": [0.001, 0.0015, 0.002], "ideal": True}
+SHEET |= ROTORS
 PLUS = [([0.1, 0], "cw"), ([0, 0.1], "ccw"), ([-0.1, 0], "cw"), ([0, -0.1], "ccw")]
 
 

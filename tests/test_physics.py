@@ -154,3 +154,32 @@ def test_divergence_is_raised_and_leaves_no_log():
     with pytest.raises(Diverged):
         sim.check()
     assert not Path("MUJOCO_LOG.TXT").exists()
+
+
+@pytest.mark.parametrize(("dt", "substeps"), [(0.001, 1), (0.0025, 2), (0.006, 3), (0.014, 7)])
+def test_no_physics_step_is_over_2_ms(dt, substeps):
+    assert simulator(quiet_conditions(), dt=dt).substeps == substeps
+
+
+def test_the_accelerometer_reads_in_body_axes_from_the_reset_on():
+    turned = mjcf.shipped("cruiser").replace('<site name="imu"', '<site name="imu" euler="1 2 3"')
+    conditions = replace(quiet_conditions(), mjcf=turned, accelerometer=True)
+    sim = simulator(conditions, 2, rotor_speed=0.5)
+    sim.quat[:] = 0.5
+    quarter = [0, 0, 9 / 1.41]
+    assert sim.read_accelerometer() == pytest.approx(np.array([quarter] * 2))
+    sim.step(np.ones(4))
+    sim.reset(np.array([1]), 1.0)
+    assert sim.read_accelerometer() == pytest.approx(np.outer([1, 4], quarter))
+
+
+def test_reading_the_accelerometer_changes_no_flight_and_follows_the_seed():
+    conditions = replace(make_conditions(world="robust", threads=1), accelerometer=True)
+    read, unread = simulator(conditions), simulator(conditions)
+    for _ in range(300):
+        read.read_accelerometer()
+        read.step(np.full(4, 0.5)), unread.step(np.full(4, 0.5))
+    assert np.array_equal(read.batch.state, unread.batch.state)
+    assert np.array_equal(read.gyro, unread.gyro)
+    read.seed(1), unread.seed(1)
+    assert np.array_equal(read.read_accelerometer(), unread.read_accelerometer())

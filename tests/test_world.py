@@ -76,3 +76,36 @@ def test_wind_pushes_downwind_and_gusts_reach_their_deviation():
 def test_wind_without_drag_is_refused_rather_than_ignored():
     with pytest.raises(QuadError, match=r"world\.drag"):
         quiet_conditions(world={"wind_m_s": 3})
+
+
+def shared(count, dt=0.001, crafts=3, mass_factor=1, airframe="racer"):
+    sim = simulator(quiet_conditions(airframe, world="robust"), count, dt=dt)
+    sim.seed(4)
+    sim.reset(np.arange(count), 0.4, mass_factor, crafts=crafts)
+    return sim
+
+
+def test_shared_crafts_depend_on_the_seed_alone():
+    few, many = shared(3), shared(8, dt=0.0005)
+    dealt = np.arange(8) % 3
+    for name, values in few.imperfections.fields.items():
+        slack = 0.00051 if name == "actuator_delay" else 0
+        assert np.abs(many.imperfections.fields[name] - values[dealt]).max() <= slack
+    assert np.array_equal(many.imu.bias, few.imu.bias[dealt])
+    assert np.array_equal(many.imu.deviation, few.imu.deviation[dealt])
+    assert len(set(few.imu.bias[:, 0])) == 3
+
+
+def test_twins_keep_their_own_payloads():
+    sim = shared(4, crafts=2, mass_factor=np.array([1, 1, 1.5, 2]))
+    mass = sim.imperfections.fields["body_mass"][:, 1]
+    assert mass[2:] / mass[:2] == pytest.approx([1.5, 2]) and mass[0] != mass[1]
+
+
+def test_twins_meet_the_same_gusts_and_rough_air_in_a_batch_of_any_size():
+    few, many = shared(3, airframe="five_inch"), shared(40, airframe="five_inch")
+    for _ in range(300):
+        few.step(np.full(4, 0.3)), many.step(np.full(4, 0.3))
+    assert many.batch.state == pytest.approx(few.batch.state[np.arange(40) % 3], abs=1e-12)
+    many.reset(np.arange(40), 0.4)
+    assert len(set(many.turbulence.torque[:, 0])) == 40

@@ -7,3 +7,4 @@ max_thrust_n: 0.14899
 max_torque_n_m: 0.0037396
 max_rpm: 21700
 motor_lag_s: 0.15
+ideal: true

@@ -7,3 +7,4 @@ max_torque_n_m: 0.18
 max_rpm: 9000
 motor_lag_s: 0.04
 propeller_diameter_m: 0.254
+ideal: true

@@ -10,3 +10,4 @@ max_thrust_n: 6.4452
 max_torque_n_m: 0.055429
 max_rpm: 25038
 motor_lag_s: 0.04
+ideal: true

@@ -5,26 +5,46 @@ from pathlib import Path
 import numpy as np
 
 from quad_mj import files, folders
-from quad_mj.sim import mjcf
-from quad_mj.sim.sheet import to_mjcf
+from quad_mj.sim import from_stock, mjcf
+from quad_mj.sim import sheet as sheets
+from quad_mj.sim.airframe import Airframe
 
 
 def run(sheet: Path, out: Path | None, force: bool) -> None:
-    text = to_mjcf(sheet)
-    airframe = mjcf.describe(text)
+    is_mjcf = sheet.suffix.lower() in (".xml", ".mjcf")
+    text, estimated = from_stock.convert(sheet) if is_mjcf else sheets.convert(sheet)
     if out:
         folders.make_way([out], force)
         files.write_text(out, text)
-
-    def per_axis(values: np.ndarray, unit: str) -> str:
-        roll, pitch, yaw = values
-        return f"roll {roll:.4g}, pitch {pitch:.4g}, yaw {yaw:.4g} {unit}"
-
-    print(f"mass              {airframe.mass:.4g} kg")
-    print(f"inertia           {per_axis(np.diag(airframe.inertia), 'kg m²')}")
-    print(f"hover throttle    {airframe.hover_throttle:.3f}")
-    print(f"thrust to weight  {airframe.thrust_to_weight:.2f}")
-    print(f"authority         {per_axis(airframe.authority, 'rad/s²')}")
-    print(f"motor lag         {1000 * airframe.motor_lag:.4g} ms")
+    for name, figure in _figures(mjcf.describe(text)).items():
+        print(f"{name:<18}{figure}")
+    if estimated:
+        print(f"Estimated, as typical of such a craft, since {sheet} does not give them:")
+    for key, value in estimated.items():
+        print(f"  {key}: {_as_yaml(value)}")
     if out:
         print(f"Train on it: quad-mj train airframe.mjcf={out}")
+
+
+def _figures(airframe: Airframe) -> dict[str, str]:
+    sagged = f", or {airframe.thrust_to_weight * airframe.top_speed**2:.2f} as the battery sags"
+    down = f" up, {1000 * airframe.lag_down.mean():.4g} ms down"
+    return {
+        "mass": f"{airframe.mass:.4g} kg",
+        "inertia": _per_axis(np.diag(airframe.inertia), "kg m²"),
+        "hover throttle": f"{airframe.hover_throttle:.3f}",
+        "thrust to weight": f"{airframe.thrust_to_weight:.2f}" + sagged * (airframe.top_speed < 1),
+        "authority": _per_axis(airframe.authority, "rad/s²"),
+        "motor lag": f"{1000 * airframe.lag.mean():.4g} ms" + down * any(airframe.lag_ratio != 1),
+    }
+
+
+def _per_axis(values: np.ndarray, unit: str) -> str:
+    roll, pitch, yaw = values
+    return f"roll {roll:.4g}, pitch {pitch:.4g}, yaw {yaw:.4g} {unit}"
+
+
+def _as_yaml(value: float | list[float]) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_yaml, value))}]"
+    return f"{float(f'{value:.3g}'):g}"

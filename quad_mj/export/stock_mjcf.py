@@ -4,9 +4,10 @@ from xml.etree import ElementTree
 
 NOTES = [
     "Stock actuators stand in for the rotor plugin. They are linear, which changes three things:",
-    "ctrl is a fraction of full thrust, so give them the throttle squared;",
+    "ctrl is a fraction of full thrust, so give an ideal rotor the throttle squared;",
     "the lag acts on thrust and not on rotor speed, which agrees for small changes only;",
     "and thrust does not fall with the advance ratio.",
+    "Of a real rotor they keep the delay and the lag upwards, but no inertia, speed curve or sag.",
 ]
 
 

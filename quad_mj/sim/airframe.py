@@ -140,6 +140,8 @@ class Airframe:
                 f"the mixer has rank {rank}, so thrust, roll, pitch and yaw cannot be set apart: "
                 "check the rotor positions, and that diagonal rotors spin the same way"
             )
+        if abs(np.sign(self.wrench[3]).sum()) == 2:
+            raise QuadError("three rotors spin the same way: each diagonal needs its own way")
         if (thrust := self.full_thrust * self.top_speed**2) <= self.mass * GRAVITY:
             sagged = f" with a battery sag of {self.battery_sag:g}," * (self.battery_sag > 0)
             raise QuadError(

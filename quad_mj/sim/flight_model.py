@@ -1,7 +1,5 @@
 """The model that is flown: the craft as one bare body, with its origin at the centre of mass."""
 
-import math
-
 import mujoco
 
 from quad_mj.sim import rotor_spec
@@ -45,7 +43,9 @@ def flight_model(
 def _set_options(spec: mujoco.MjSpec, dt: float, *, pinned: bool, air: bool, imu: bool) -> None:
     # Euler gains energy in a fast tumble. `implicitfast` cures that for free bodies alone.
     integrators = mujoco.mjtIntegrator
-    spec.option.integrator = integrators.mjINT_IMPLICIT if pinned else integrators.mjINT_IMPLICITFAST
+    spec.option.integrator = (
+        integrators.mjINT_IMPLICIT if pinned else integrators.mjINT_IMPLICITFAST
+    )
     spec.option.timestep, spec.option.gravity = dt, (0, 0, -GRAVITY)
     unused = ["CONSTRAINT", "CONTACT", "ISLAND"]
     unused += ([] if air else ["SPRING", "DAMPER"]) + ([] if imu else ["SENSOR"])
@@ -69,4 +69,4 @@ def _fit_delay(actuator: mujoco.MjsActuator, dt: float, more: float) -> None:
     if actuator.delay < dt / 2:  # MuJoCo's shortest delay is a whole step
         actuator.delay = 0
     if actuator.delay or more:
-        actuator.nsample = math.ceil(actuator.delay / dt) + round(more / dt) + 1
+        actuator.nsample = rotor_spec.samples_for(actuator.delay, dt) + round(more / dt)

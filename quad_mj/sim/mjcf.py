@@ -33,7 +33,8 @@ def read(path: Path) -> mujoco.MjSpec:
         raise QuadError(f"there is no airframe file {path}")
     with compiling(f"{path}: "):
         spec = mujoco.MjSpec.from_file(str(path))
-    for joint in spec.joints:  # aligning changes no motion, but would turn the body's axes
+    spec.compiler.alignfree = False  # aligning changes no motion, but would turn the body's axes
+    for joint in spec.joints:
         joint.align = False
     return spec
 
@@ -114,7 +115,7 @@ def _airframe(name: str, model: mujoco.MjModel) -> Airframe:
         lag=lag,
         max_rpm=user["max_rpm"],
         rotor_axis=force / np.linalg.norm(force, axis=1, keepdims=True),
-        rotor_inertia=user["inertia"],
+        rotor_inertia=user["rotor_inertia_kg_m2"],
         lag_ratio=np.where(lag_down > 0, lag_down / lag, 1),
         speed_curve=_common(user["speed_curve"], "speed curve") or 1.0,
         battery_sag=_common(user["battery_sag"], "battery sag"),

@@ -99,9 +99,12 @@ def _rotor_extras(model: mujoco.MjModel) -> Iterator[tuple[str, object]]:
 
 def _body_extras(model: mujoco.MjModel) -> Iterator[tuple[str, object]]:
     yield "armature: remove it, and add to the body's inertia", model.dof_armature
-    yield "joint damping: remove it, and use world.drag", model.dof_damping
+    yield (
+        "joint damping: remove it, and use world.drag",
+        [*model.dof_damping, *model.dof_dampingpoly.ravel()],
+    )
     yield "frictionloss: remove it", [*model.dof_frictionloss, *model.tendon_frictionloss]
-    yield "joint stiffness: remove it", model.jnt_stiffness
+    yield "joint stiffness: remove it", [*model.jnt_stiffness, *model.jnt_stiffnesspoly.ravel()]
     yield "actuatorfrcrange: remove it", model.jnt_actfrclimited
     yield "gravcomp: remove it", model.body_gravcomp
     yield "an <equality> constraint: remove it", model.eq_active0

@@ -21,8 +21,11 @@ from quad_mj.kernel import callback
 from quad_mj.sim import plugin, structs
 
 PLUGIN = "quad_mj.rotor"
-# An actuator's `user` values. The last three may be left out, and zero turns each of them off.
-USER_VALUES = ("max_rpm", "diameter", "advance_slope", "inertia", "speed_curve", "battery_sag")
+# An actuator's `user` values, by their sheet keys. The last three are off if zero or left out.
+USER_VALUES = (
+    *("max_rpm", "propeller_diameter_m", "advance_slope"),
+    *("rotor_inertia_kg_m2", "speed_curve", "battery_sag"),
+)
 _DYNPRM_WIDTH = int(mujoco.mjNDYN)
 
 _MODEL_ARRAYS = (
@@ -142,8 +145,8 @@ def _turn_body(m: int, d: int, at: Any, rotor: Any, speed_slope: float) -> None:
     """Apply −dh/dt − ω × h, for the rotor's angular momentum h. No gear can carry that torque."""
     gear, frame = _array(m + at.actuator_gear, float64), _array(d + at.site_xmat, float64)
     thrust, drag = _vector(gear, 6 * rotor.output), _vector(gear, 6 * rotor.output + 3)
-    size = math.copysign(rotor.inertia * rotor.max_rpm * math.pi / 30, -_dot(thrust, drag))
-    size /= math.sqrt(_dot(thrust, thrust))
+    momentum = rotor.rotor_inertia_kg_m2 * rotor.max_rpm * math.pi / 30
+    size = math.copysign(momentum, -_dot(thrust, drag)) / math.sqrt(_dot(thrust, thrust))
     hx = size * _dot(_vector(frame, 9 * rotor.site), thrust)  # at full speed, in world axes
     hy = size * _dot(_vector(frame, 9 * rotor.site + 3), thrust)
     hz = size * _dot(_vector(frame, 9 * rotor.site + 6), thrust)
@@ -185,9 +188,14 @@ def _compile_forces(at: Any) -> Any:
             force = speed * speed
             if rotor.advance_slope != 0:
                 loss = rotor.advance_slope * speed * _inflow(m, d, at, rotor.site)
-                force = max(force - loss / (rotor.max_rpm / 60 * rotor.diameter), 0.0)
+                force = max(force - loss / (rotor.max_rpm / 60 * rotor.propeller_diameter_m), 0.0)
             _array(d + at.actuator_force, float64)[rotor.output] = force
-            if rotor.inertia or rotor.speed_curve or rotor.battery_sag or rotor.lag_down:
+            if (
+                rotor.rotor_inertia_kg_m2
+                or rotor.speed_curve
+                or rotor.battery_sag
+                or rotor.lag_down
+            ):
                 _turn_body(m, d, at, rotor, _steer(m, d, at, rotor, load))
 
     return forces

@@ -1,11 +1,15 @@
 """Rotors as an MjSpec and an MjModel hold them."""
 
+import math
+from typing import Any
+
 import mujoco
 import numpy as np
 
 from quad_mj.sim.rotor import PLUGIN, USER_VALUES
 
 INSTANCE = "rotors"
+LINEAR = 1  # `interp`: a delayed command lies between its two nearest samples
 
 
 def add(spec: mujoco.MjSpec, site: str, name: str = "") -> mujoco.MjsActuator:
@@ -18,7 +22,19 @@ def add(spec: mujoco.MjSpec, site: str, name: str = "") -> mujoco.MjsActuator:
     actuator.plugin.active = True
     actuator.dyntype = mujoco.mjtDyn.mjDYN_FILTEREXACT
     actuator.ctrlrange, actuator.ctrllimited = (0, 1), mujoco.mjtLimited.mjLIMITED_TRUE
+    actuator.forcelimited = actuator.actlimited = mujoco.mjtLimited.mjLIMITED_FALSE
     return actuator
+
+
+def samples_for(delay: float, dt: float) -> int:
+    """How many past commands MuJoCo must keep for this delay."""
+    return math.ceil(delay / dt) + 1
+
+
+def user_from(values: dict[str, Any]) -> list[float]:
+    """The `user` attribute for these values of a sheet. An ideal rotor needs only three."""
+    user = [values.get(key, 0.0) for key in USER_VALUES]
+    return user if any(user[3:]) else user[:3]
 
 
 def user_values(model: mujoco.MjModel) -> dict[str, np.ndarray]:
