@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+import mujoco
 import numpy as np
 import pytest
 import yaml
 from conftest import quiet_conditions, simulator
 
+from quad_mj.export.stock_mjcf import without_plugin
 from quad_mj.sim import mjcf, sheet
 
 BUILDER = "mass_kg: 0.65\narm_m: 0.113\npropeller_diameter_m: 0.13\nmotor_kv: 1950\ncells: 6\n"
@@ -151,3 +153,11 @@ def test_a_stock_motors_own_gain_and_lag_are_kept(cli):
 def test_a_stock_mjcf_that_is_no_quadrotor_is_refused(refused, old, new, cause):
     assert cause in refused("airframe", stock(STOCK.replace(old, new)), "--out", "mine.xml")
     assert not Path("mine.xml").exists()
+
+
+def test_a_converted_craft_goes_back_to_stock_mujoco(cli):
+    cli("airframe", stock(), "--out", "mine.xml")
+    model = mujoco.MjModel.from_xml_string(without_plugin(quiet_conditions("mine.xml").mjcf))
+    assert (model.nplugin, *model.actuator_gear[:, 2]) == (0, 10, 10, 10, 10)
+    assert (model.opt.density, model.nkey) == (0, 0)
+    assert model.actuator_delay.tolist() == [0.005] * 4

@@ -11,19 +11,19 @@
     <site size="0.00339411" group="4"/>
     <!-- dynprm: motor lag in s, up and down. user: maximum rpm, diameter in m, advance-ratio slope,
          rotor inertia in kg m^2, speed curve, battery sag. -->
-    <general ctrlrange="0 1" dyntype="filterexact" dynprm="0.026 0.041" user="32100 0.13 0 5e-06 0.79 0.2"
+    <general ctrlrange="0 1" dyntype="filterexact" dynprm="0.026 0.041" user="32100 0.13 0 4.6e-06 0.79 0.2"
              delay="0.005" nsample="4" interp="linear"/>
   </default>
 
   <custom>
-    <numeric name="gyro_noise_deg_s" data="1"/>
-    <numeric name="rough_air_deg_s2" data="100 100 100"/>
+    <numeric name="gyro_noise_deg_s" data="0.35"/>
+    <numeric name="rough_air_deg_s2" data="200 350 75"/>
   </custom>
 
   <worldbody>
     <body name="quad">
       <freejoint/>
-      <inertial pos="0 0 0" mass="0.65" diaginertia="0.0021 0.0023 0.0039"/>
+      <inertial pos="0 0 0" mass="0.65" diaginertia="0.0017 0.0022 0.0036"/>
       <geom type="box" size="0.0339411 0.0226274 0.00905097" rgba="0 0.45 0.7 1"/>
       <site name="imu"/>
 
@@ -51,10 +51,10 @@
 
   <!-- gear: thrust in N and reaction torque in N m, at full throttle. -->
   <actuator>
-    <plugin name="rotor1" site="rotor1" instance="rotors" gear="0 0 13 0 0 -0.14"/>
-    <plugin name="rotor2" site="rotor2" instance="rotors" gear="0 0 13 0 0 0.14"/>
-    <plugin name="rotor3" site="rotor3" instance="rotors" gear="0 0 13 0 0 0.14"/>
-    <plugin name="rotor4" site="rotor4" instance="rotors" gear="0 0 13 0 0 -0.14"/>
+    <plugin name="rotor1" site="rotor1" instance="rotors" gear="0 0 12.6 0 0 -0.134"/>
+    <plugin name="rotor2" site="rotor2" instance="rotors" gear="0 0 12.6 0 0 0.134"/>
+    <plugin name="rotor3" site="rotor3" instance="rotors" gear="0 0 12.6 0 0 0.134"/>
+    <plugin name="rotor4" site="rotor4" instance="rotors" gear="0 0 12.6 0 0 -0.134"/>
   </actuator>
 
   <sensor>

@@ -10,3 +10,4 @@ max_thrust_n: 19
 max_torque_n_m: 0.42
 max_rpm: 7200
 motor_lag_s: 0.08
+ideal: true

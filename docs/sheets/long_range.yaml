@@ -16,3 +16,4 @@ max_thrust_n: 15
 max_torque_n_m: 0.21
 max_rpm: 23000
 motor_lag_s: 0.045
+ideal: true

@@ -6,3 +6,4 @@ max_thrust_n: 10.5
 max_torque_n_m: 0.17
 max_rpm: 7800
 motor_lag_s: 0.09
+ideal: true

@@ -10,3 +10,4 @@ max_thrust_n: 0.28
 max_torque_n_m: 0.0014
 max_rpm: 60000
 motor_lag_s: 0.02
+ideal: true

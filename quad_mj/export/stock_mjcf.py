@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 NOTES = [
-    "Stock actuators stand in for the rotor plugin. They are linear, which changes three things:",
+    "Stock actuators stand in for the rotor plugin. They are linear, so they differ:",
     "ctrl is a fraction of full thrust, so give an ideal rotor the throttle squared;",
     "the lag acts on thrust and not on rotor speed, which agrees for small changes only;",
     "and thrust does not fall with the advance ratio.",

@@ -25,7 +25,8 @@ def convert(path: Path) -> tuple[str, dict[str, Any]]:
         gear = model.actuator_gear * _full_output(model)[:, None]
         known = _known(craft, gear)
         estimated = estimates.estimate(known)
-        _replace_motors(spec, model, gear, known | estimated)
+        _drop_options(spec)
+        _replace_motors(spec, gear, known | estimated)
         _complete_imu(spec, craft)
         return mjcf.accepted(spec), estimated
 
@@ -62,7 +63,8 @@ def _full_output(model: mujoco.MjModel) -> np.ndarray:
 
 def _known(craft: RigidBody, gear: np.ndarray) -> dict[str, Any]:
     """What the file tells, under a sheet's keys."""
-    model, thrust, torque = craft.model, *np.linalg.norm([gear[:, :3], gear[:, 3:]], axis=2)
+    model = craft.model
+    thrust, torque = np.linalg.norm([gear[:, :3], gear[:, 3:]], axis=2)
     known = estimates.layout(craft.rotors()[0]) | {"inertia_kg_m2": np.diag(craft.inertia)}
     known |= {"max_thrust_n": thrust.mean(), "max_torque_n_m": torque.mean()}
     if np.isin(model.actuator_dyntype, _FILTERS).all():
@@ -74,9 +76,13 @@ def _known(craft: RigidBody, gear: np.ndarray) -> dict[str, Any]:
     return known
 
 
-def _replace_motors(
-    spec: mujoco.MjSpec, model: mujoco.MjModel, gear: np.ndarray, values: dict[str, Any]
-) -> None:
+def _drop_options(spec: mujoco.MjSpec) -> None:
+    """The task and the world decide these, and MuJoCo warns if a scene's differ."""
+    for name in ("timestep", "integrator", "density", "viscosity", "wind"):
+        setattr(spec.option, name, getattr(mujoco.MjSpec().option, name))
+
+
+def _replace_motors(spec: mujoco.MjSpec, gear: np.ndarray, values: dict[str, Any]) -> None:
     motors = [(motor.target, motor.name) for motor in spec.actuators]
     for part in (*spec.keys, *spec.actuators):  # a keyframe's ctrl is in the motors' units
         spec.delete(part)
@@ -86,7 +92,7 @@ def _replace_motors(
         rotor.gear, rotor.dynprm[:2] = own_gear, (values["motor_lag_s"], values["motor_lag_down_s"])
         rotor.userdata = rotor_spec.user_from({"advance_slope": 0} | values)
         rotor.delay, rotor.interp = values["delay_s"], rotor_spec.LINEAR
-        rotor.nsample = rotor_spec.samples_for(rotor.delay, model.opt.timestep)
+        rotor.nsample = rotor_spec.samples_for(rotor.delay, spec.option.timestep)
     if not spec.numeric("gyro_noise_deg_s"):
         spec.add_numeric(name="gyro_noise_deg_s", size=1, data=[values["gyro_noise_deg_s"]])
 

@@ -31,6 +31,8 @@ def load(path: Path) -> str:
 def read(path: Path) -> mujoco.MjSpec:
     if not path.is_file():
         raise QuadError(f"there is no airframe file {path}")
+    if path.suffix != ".xml":
+        raise QuadError(f"rename {path} to end in .xml, in lower case: MuJoCo reads no other MJCF")
     with compiling(f"{path}: "):
         spec = mujoco.MjSpec.from_file(str(path))
     spec.compiler.alignfree = False  # aligning changes no motion, but would turn the body's axes

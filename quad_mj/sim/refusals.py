@@ -1,6 +1,7 @@
 """What an airframe's MJCF must have, and what it must not, each by name."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -80,7 +81,7 @@ def check_honoured(model: mujoco.MjModel) -> None:
             raise QuadError(f"quad_mj cannot honour {name}")
 
 
-def _rotor_extras(model: mujoco.MjModel) -> Iterator[tuple[str, object]]:
+def _rotor_extras(model: mujoco.MjModel) -> Iterator[tuple[str, Any]]:
     yield (
         'a ctrlrange other than "0 1": put the thrust at full throttle in gear',
         model.actuator_ctrllimited & (model.actuator_ctrlrange != (0, 1)).any(axis=1),
@@ -97,7 +98,7 @@ def _rotor_extras(model: mujoco.MjModel) -> Iterator[tuple[str, object]]:
     )
 
 
-def _body_extras(model: mujoco.MjModel) -> Iterator[tuple[str, object]]:
+def _body_extras(model: mujoco.MjModel) -> Iterator[tuple[str, Any]]:
     yield "armature: remove it, and add to the body's inertia", model.dof_armature
     yield (
         "joint damping: remove it, and use world.drag",
@@ -122,7 +123,7 @@ def _body_extras(model: mujoco.MjModel) -> Iterator[tuple[str, object]]:
         yield f'the flag {flag}="disable": remove it', model.opt.disableflags & bit
 
 
-def _sensor_extras(model: mujoco.MjModel) -> Iterator[tuple[str, object]]:
+def _sensor_extras(model: mujoco.MjModel) -> Iterator[tuple[str, Any]]:
     for kind in ("gyro", "accelerometer"):
         sensor = sensor_id(model, kind)
         body = model.site_bodyid[model.sensor_objid[sensor]]

@@ -20,7 +20,7 @@ class RigidBody:
         self.bodies = np.flatnonzero(model.body_weldid == model.jnt_bodyid[0])
         self.mass = float(model.body_mass[self.bodies].sum())
         self.centre = model.body_mass[self.bodies] / self.mass @ self.data.xipos[self.bodies]
-        self.inertia = np.sum([self._inertia_of(body) for body in self.bodies], axis=0)
+        self.inertia = np.sum([self._inertia_of(body) for body in self.bodies.tolist()], axis=0)
 
     def principal(self) -> tuple[np.ndarray, np.ndarray]:
         """The principal moments of inertia, and the quaternion of their axes."""

@@ -96,7 +96,7 @@ def _is_ours(m: int, at: Any, index: int, instance: int) -> bool:
 def _rotor(m: int, at: Any, index: int) -> Any:
     user, width = _array(m + at.actuator_user, float64), _pointer(m + at.nuser_actuator, int64)[0]
     dynprm, row = _array(m + at.actuator_dynprm, float64), index * width
-    return Rotor(
+    return Rotor(  # type: ignore[call-arg]
         user[row],
         user[row + 1],
         user[row + 2],
