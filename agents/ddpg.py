@@ -1,59 +1,82 @@
-"""Deep deterministic policy gradient, with target networks and Ornstein-Uhlenbeck noise."""
+"""Deep deterministic policy gradient (Lillicrap et al., 2016), with Ornstein-Uhlenbeck noise."""
 
-import copy
 import math
+from typing import Annotated, Any
 
 import numpy as np
 import torch
 from gymnasium.vector import VectorEnv
-from torch import Tensor
+from pydantic import Field
+from torch import Tensor, nn
 
-from quad_mj.agents.networks import Mlp
-from quad_mj.agents.off_policy import OffPolicyLearner
-from quad_mj.settings import Ddpg
+from quad_mj.agents.learner import Learner
+from quad_mj.agents.networks import by_part
+from quad_mj.agents.off_policy import OffPolicy, OffPolicyLearner
+from quad_mj.agents.optimizers import Adam, Target
+from quad_mj.agents.replay import Batch
+from quad_mj.checking import Size
+
+
+class Ddpg(OffPolicy):
+    """The settings and the losses."""
+
+    noise: Size
+    noise_theta: Annotated[float, Field(gt=0, le=1)]
+    action_decay: Size
+
+    def actor_loss(self, batch: Batch, unsquashed: Tensor, value: Tensor) -> Tensor:
+        """The action for `batch.observation` is tanh(`unsquashed`), and `value` is its Q."""
+        return self.action_decay * unsquashed.square().sum(1).mean() / 2 - value.mean()
+
+    def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
+        self.use_threads(threads)
+        return DdpgLearner(self, env, steps, seed, device)
 
 
 class DdpgLearner(OffPolicyLearner):
-    critics, actor_heads = 1, 1
+    critics = 1
     settings: Ddpg
 
-    def __init__(self, env: VectorEnv, settings: Ddpg, budget: int, seed: int, device: str) -> None:
-        super().__init__(env, settings, budget, seed, device)
-        self.target_actor = copy.deepcopy(self.actor)
+    def __init__(self, settings: Ddpg, env: VectorEnv, budget: int, seed: int, device: str) -> None:
+        super().__init__(settings, env, budget, seed, device)
+        self.actor = settings.build_actor(self.width, self.actions // self.parts).to(device)
+        self.actor_optimizer, self.target_actor = Adam(self.actor), Target(self.actor)
         self.noise = np.zeros((env.num_envs, self.actions), np.float32)
 
-    def explore(self, observation: Tensor) -> np.ndarray:
+    def explore(self, observation: np.ndarray) -> np.ndarray:
         # Scaled so that `settings.noise` is the deviation that the process settles at.
         keep = 1 - self.settings.noise_theta
         kick = self.settings.noise * math.sqrt(1 - keep**2)
         self.noise[:] = keep * self.noise + kick * self.rng.standard_normal(self.noise.shape)
-        action = self._unsquashed(self.actor, observation).tanh_().numpy(force=True)
-        return (action + self.noise).clip(-1, 1)
+        with torch.inference_mode():
+            action = by_part(self.actor, self.tensor(observation), self.parts).tanh()
+        return (action.numpy(force=True) + self.noise).clip(-1, 1)
 
-    def update(self, inputs: Tensor, following: Tensor, reward: Tensor, discount: Tensor) -> None:
-        next_action = self._unsquashed(self.target_actor, following).tanh_()
-        value = self.target_critic(torch.cat([following, next_action], 1))[0]
-        self._fit_critic(inputs, torch.addcmul(reward, discount, value))
-        if not self._actor_may_learn:
-            return
+    def collect(self) -> np.ndarray:
+        ended = super().collect()
+        self.noise[ended] = 0
+        return ended
 
-        # The gradient of mean(action_decay × |u|² / 2 − Q), through a = tanh(u).
-        observation = inputs[:, : self.features]
-        unsquashed = self._unsquashed(self.actor, observation)
-        action = unsquashed.tanh()
-        q = self.critic(torch.cat([observation, action], 1))
-        ascent = self.critic.input_gradient(q.fill_(1), self.actions)
-        gradient = ascent.mul_(action.square_().sub_(1))
-        gradient.add_(unsquashed, alpha=self.settings.action_decay).div_(len(inputs))
-        self.actor.backward(gradient.view(1, len(inputs) * self.parts, -1))
-        self.actor_optimizer.step(self.settings.actor_lr * self._pace)
-        self.target_actor.parameters.lerp_(self.actor.parameters, self.settings.tau)
+    def update_critic(self, rows: Tensor) -> None:
+        batch = self.replay.batch(rows)
+        action = by_part(self.target_actor.network, batch.following, self.parts).tanh()
+        (value,) = self.target_critic.network(batch.following, action)
+        self.fit_critic(batch.observation, batch.action, batch.reward + batch.discount * value)
 
-    def state(self) -> dict[str, object]:
-        return super().state() | {"target_actor": self.target_actor.parameters, "noise": self.noise}
+    def update_actor(self, rows: Tensor) -> None:
+        settings, batch = self.settings, self.replay.batch(rows)
+        unsquashed = by_part(self.actor, batch.observation, self.parts)
+        (value,) = self.critic(batch.observation, unsquashed.tanh())
+        loss = settings.actor_loss(batch, unsquashed, value)
+        self.actor_optimizer.descend(loss, settings.actor_lr * self.pace)
+        self.target_actor.follow(self.actor_optimizer, settings.tau)
 
-    def _episodes_ended(self, done: np.ndarray) -> None:
-        self.noise[done] = 0
+    def policy(self) -> nn.Module:
+        return nn.Sequential(self.actor, nn.Tanh())
 
-    def _unsquashed(self, actor: Mlp, observation: Tensor) -> Tensor:
-        return actor(self._by_part(observation)).view(-1, self.actions)
+    def state_dict(self) -> dict[str, Any]:  # type: ignore[override]
+        return super().state_dict() | {"noise": self.noise}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:  # type: ignore[override]
+        super().load_state_dict(state)
+        self.noise[:] = state["noise"]

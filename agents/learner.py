@@ -1,78 +1,97 @@
-"""What every learner offers."""
+"""What training asks of a learner and of its settings. Subclass both to add your own."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import torch
 from gymnasium.vector import AutoresetMode, VectorEnv
-from torch import Tensor
+from pydantic import Field
+from torch import Tensor, nn
 
-from quad_mj.agents.networks import Mlp
+from quad_mj.checking import Section
+from quad_mj.errors import QuadError
 
-
-class Actor(NamedTuple):
-    """The deterministic policy, as plain arrays."""
-
-    weights: list[np.ndarray]
-    biases: list[np.ndarray]
-    squash: bool
+MAX_ENVS = 65_536
+MAX_ROWS = 10_000_000  # of a rollout or a replay buffer
+MIN_UPDATES = 10
 
 
 class Learner(ABC):
     """Learns on a vector env with same-step autoreset, flat observations and actions in [−1, 1].
 
-    If `env.metadata["parts"]` is k, observations and actions consist of k alike parts, and the
-    actor is one network applied to each.
+    If `env.metadata["parts"]` is k, an observation and an action consist of k alike parts, and the
+    policy is one network applied to each.
     """
 
-    actor: Mlp
-    squash: bool
-
-    def __init__(self, env: VectorEnv, budget: int, seed: int, device: str) -> None:
+    def __init__(self, env: VectorEnv, seed: int, device: str = "cpu") -> None:
         if env.metadata.get("autoreset_mode") != AutoresetMode.SAME_STEP:
-            raise ValueError("learners need a vector env with same-step autoreset")
-        self.env, self.budget, self.device = env, budget, device
-        self.rng = np.random.default_rng(seed)
+            raise QuadError("learners need a vector env with same-step autoreset")
+        torch.manual_seed(seed)
+        self.env, self.device, self.rng = env, device, np.random.default_rng(seed)
         self.parts = int(env.metadata.get("parts", 1))
         self.features = int(np.prod(env.single_observation_space.shape or ()))
         self.actions = int(np.prod(env.single_action_space.shape or ()))
+        self.width = self.features // self.parts  # of the policy's input
         self.observation: np.ndarray = env.reset(seed=seed)[0]
-        self.counters: dict[str, Any] = {"steps": 0}
-
-    @property
-    def steps(self) -> int:
-        return int(self.counters["steps"])
-
-    @property
-    def has_learned(self) -> bool:
-        """Whether the actor has had a gradient step."""
-        return self.steps > 0
+        self.steps = 0  # of all envs together
 
     @abstractmethod
     def iterate(self) -> None:
-        """Collect a little and learn from it. Between two calls, `state` holds everything."""
+        """Step the env a little, add that to `steps`, and learn from it."""
 
     @abstractmethod
+    def policy(self) -> nn.Module:
+        """The deterministic policy, from (rows, width) to (rows, actions / parts)."""
+
     def statistics(self) -> dict[str, float]:
-        """Losses and the like, from the last iteration."""
+        """Losses and the like, for the learning curve."""
+        return {}
 
-    def policy(self) -> Actor:
-        return Actor(*self.actor.layers(self.actions // self.parts), self.squash)
+    def state_dict(self) -> dict[str, Any]:
+        """All that changes while learning: tensors, arrays and plain values, in dicts and lists."""
+        rng = self.rng.bit_generator.state
+        return {"steps": self.steps, "observation": self.observation, "rng": rng}
 
-    def state(self) -> dict[str, object]:
-        """All that changes while learning, as live objects that a checkpoint can be copied into."""
-        return {"rng": self.rng, "observation": self.observation, "counters": self.counters}
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.steps, self.observation = state["steps"], state["observation"]
+        self.rng.bit_generator.state = state["rng"]
 
-    def _make_actor(self, hidden: list[int], bias: bool, heads: int = 1, extra: int = 0) -> Mlp:
-        sizes = [self.features // self.parts, *hidden, heads * self.actions // self.parts]
-        return Mlp(sizes, self.rng, self.device, bias=bias, output_gain=0.01, extra=extra)
+    @property
+    def has_learned(self) -> bool:
+        """False during a warm-up, when the policy is not worth validating."""
+        return self.steps > 0
 
-    def _by_part(self, observation: Tensor) -> Tensor:
-        return observation.reshape(-1, self.features // self.parts)
+    @property
+    def compiled(self) -> bool:
+        """Whether the updates run as compiled code. The run records it."""
+        return False
 
-    def _tensor(self, array: np.ndarray) -> Tensor:
+    def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self.device)
 
-    def _normal(self, *shape: int) -> Tensor:
-        return self._tensor(self.rng.standard_normal(shape, np.float32))
+
+class LearnerSettings(Section):
+    """The `agent` section of a learner's config."""
+
+    name: str
+    action: str = "motors"
+    start_gains: Literal["pid_tuned", "pid"] = "pid_tuned"
+    envs: Annotated[int, Field(ge=1, le=MAX_ENVS)]
+    validations: Annotated[int, Field(ge=0, le=1000)] = 0
+
+    def check(self, steps: int) -> None:
+        """Raise a QuadError if a run of `steps` env steps could not train the policy."""
+
+    @abstractmethod
+    def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
+        """A fresh learner, which will be trained for `steps` env steps."""
+
+
+def check_updates(updates: int, steps: int, remedy: str, needed: int = MIN_UPDATES) -> None:
+    """Refuse a run that would report an all but untrained actor as its result."""
+    if updates < needed:
+        raise QuadError(
+            f"in steps={steps} the actor would get {updates} updates, and it needs at least "
+            f"{needed}: raise steps, or {remedy}"
+        )

@@ -1,101 +1,151 @@
 """The loop that SAC and DDPG share: collect from every env, then learn from the replay buffer."""
 
-import copy
+import math
 from abc import abstractmethod
+from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
 from gymnasium.vector import VectorEnv
-from torch import Tensor
+from pydantic import Field, model_validator
+from torch import Tensor, nn
 
-from quad_mj.agents.learner import Learner
-from quad_mj.agents.networks import Adam, Mlp
+from quad_mj.agents.actor_critic import ActorCritic, ActorCriticLearner
+from quad_mj.agents.learner import MAX_ROWS, check_updates
+from quad_mj.agents.optimizers import Adam, Target
 from quad_mj.agents.replay import Replay
-from quad_mj.settings import OffPolicy
+from quad_mj.checking import Positive
+
+CRITIC_GAIN = 0.1
+LAST_PACE = 0.02  # of the learning rates, where annealing ends
+MIN_UPDATES = 50
+MIN_SHARE = 0.1  # of the run, in which the actor must be learning
 
 
-class OffPolicyLearner(Learner):
-    squash = True
-    critics: int
-    actor_heads: int
+class OffPolicy(ActorCritic):
+    actor_lr: Positive
+    critic_lr: Positive
+    tau: Annotated[float, Field(gt=0, le=1)]
+    buffer: Annotated[int, Field(ge=1, le=MAX_ROWS)]
+    batch: Annotated[int, Field(ge=1, le=65_536)]
+    updates: Annotated[float, Field(gt=0, le=1000)]
+    n_step: Annotated[int, Field(ge=1, le=100)]
+    warmup: Annotated[int, Field(ge=0)]
+    critic_warmup: Annotated[int, Field(ge=0)]
+
+    def critic_loss(self, value: Tensor, target: Tensor) -> Tensor:
+        """Of one critic, or of each twin."""
+        return nn.functional.mse_loss(value, target)
+
+    def updates_due(self, steps: int) -> int:
+        """How many updates there have been once `steps` env steps are collected."""
+        idle = max(math.ceil(self.warmup / self.envs), self.n_step) - 1
+        return int(max(math.ceil(steps / self.envs) - idle, 0) * self.updates)
+
+    def actor_updates(self, steps: int) -> int:
+        return max(self.updates_due(steps) - self.critic_warmup, 0)
+
+    def check(self, steps: int) -> None:
+        needed = max(MIN_UPDATES, int(MIN_SHARE * self.updates * steps / self.envs))
+        keys = [key for key in ("envs", "warmup", "critic_warmup") if getattr(self, key) > 1]
+        lower = "".join(f"lower agent.{key}={getattr(self, key)}, or " for key in keys)
+        check_updates(self.actor_updates(steps), steps, f"{lower}raise agent.updates", needed)
+
+    def use_threads(self, threads: int) -> None:
+        """A second thread pays only where the updates outweigh the env, which it would slow."""
+        torch.set_num_threads(min(threads, 2) if self.updates * self.batch >= 1024 else 1)
+
+    @model_validator(mode="after")
+    def _buffer_holds_a_step(self) -> Self:
+        if self.buffer < self.envs:
+            raise ValueError(f"buffer {self.buffer} must hold one step of all {self.envs} envs")
+        return self
+
+
+class Critics(nn.ModuleList):
+    """Q(observation, action), as (rows, 1), by each of one or two networks."""
+
+    def forward(self, observation: Tensor, action: Tensor) -> list[Tensor]:
+        inputs = torch.cat([observation, action], 1)
+        return [network(inputs) for network in self]
+
+
+class OffPolicyLearner(ActorCriticLearner):
+    critics: int  # how many
 
     def __init__(
-        self, env: VectorEnv, settings: OffPolicy, budget: int, seed: int, device: str
+        self, settings: OffPolicy, env: VectorEnv, budget: int, seed: int, device: str
     ) -> None:
-        super().__init__(env, budget, seed, device)
-        self.settings = settings
-        self.actor = self._make_actor(settings.actor, settings.actor_bias, self.actor_heads)
-        sizes = [self.features + self.actions, *settings.critic, 1]
-        self.critic = Mlp(sizes, self.rng, device, members=self.critics, output_gain=0.1)
-        self.target_critic = copy.deepcopy(self.critic)
-        self.actor_optimizer = Adam(self.actor.parameters, self.actor.gradient)
-        self.critic_optimizer = Adam(self.critic.parameters, self.critic.gradient)
+        super().__init__(settings, env, budget, seed, device)
+        self.settings, inputs = settings, self.features + self.actions
+        networks = (settings.build_critic(inputs, CRITIC_GAIN) for _ in range(self.critics))
+        self.critic = Critics(networks).to(device)
+        self.critic_optimizer, self.target_critic = Adam(self.critic), Target(self.critic)
+        self.value_loss = self.scalar(0.0)
         capacity = min(settings.buffer, budget + env.num_envs)
         self.replay = Replay(
             capacity, env.num_envs, self.features, self.actions, settings.n_step, settings.gamma
         )
-        self.counters |= {"updates": 0, "owed": 0.0, "value_loss": 0.0}
-
-    def iterate(self) -> None:
-        with torch.inference_mode():
-            self._collect()
-            if self.steps >= self.settings.warmup and len(self.replay):
-                due, self.counters["owed"] = divmod(
-                    self.counters["owed"] + self.settings.updates, 1
-                )
-                for _ in range(int(due)):
-                    self.update(*self.replay.sample(self.settings.batch, self.rng, self.device))
-                    self.counters["updates"] += 1
+        self.updates = 0
 
     @abstractmethod
-    def explore(self, observation: Tensor) -> np.ndarray:
+    def explore(self, observation: np.ndarray) -> np.ndarray:
         """Actions to collect with."""
 
     @abstractmethod
-    def update(self, inputs: Tensor, following: Tensor, reward: Tensor, discount: Tensor) -> None:
-        """One gradient step on a sample of the buffer."""
+    def update_critic(self, rows: Tensor) -> None:
+        """One gradient step of the critics, on rows of the buffer."""
 
-    def statistics(self) -> dict[str, float]:
-        return {"value_loss": self.counters["value_loss"]}
+    @abstractmethod
+    def update_actor(self, rows: Tensor) -> None:
+        """One gradient step of the actor."""
 
-    def state(self) -> dict[str, object]:
-        return super().state() | {
-            "actor": self.actor_optimizer.state(),
-            "critic": self.critic_optimizer.state(),
-            "target_critic": self.target_critic.parameters,
-            "replay": self.replay.state(with_rows=self.steps < self.budget),
-        }
+    def update(self, *batch: Tensor) -> None:
+        self.update_critic(*batch)
+        self.update_actor(*batch)
 
-    def _collect(self) -> None:
-        observation, action = self.observation, self.explore(self._tensor(self.observation))
-        self.observation, reward, terminated, truncated, info = self.env.step(action)
-        following = self.observation
-        if (done := terminated | truncated).any():
+    def iterate(self) -> None:
+        settings = self.settings
+        self.collect()
+        for done in range(self.updates, settings.updates_due(self.steps)):
+            if settings.anneal:
+                self.pace.fill_(max(1 - self.steps / self.budget, LAST_PACE))
+            update = self.run_update if done >= settings.critic_warmup else self.update_critic
+            update(self.tensor(self.replay.sample(settings.batch, self.rng)))
+            self.updates += 1
+
+    def collect(self) -> np.ndarray:
+        """One step of every env, into the buffer. Returns which episodes it ended."""
+        observation, action = self.observation, self.explore(self.observation)
+        following, reward, terminated, truncated, info = self.env.step(action)
+        self.observation, ended = following, terminated | truncated
+        if "final_obs" in info and ended.any():
             following = following.copy()
-            following[done] = np.stack(info["final_obs"][done])
-            self._episodes_ended(done)
+            following[ended] = np.stack(info["final_obs"][ended])
         self.replay.add(observation, action, reward, following, terminated, truncated)
-        self.counters["steps"] += len(reward)
+        self.steps += len(reward)
+        return ended
 
-    def _episodes_ended(self, done: np.ndarray) -> None:
-        """For exploration with a memory."""
-
-    @property
-    def _pace(self) -> float:
-        """What is left of the learning rates."""
-        return max(1 - self.steps / self.budget, 0.02) if self.settings.anneal else 1.0
-
-    @property
-    def _actor_may_learn(self) -> bool:
-        return bool(self.counters["updates"] >= self.settings.critic_warmup)
+    def fit_critic(self, observation: Tensor, action: Tensor, target: Tensor) -> None:
+        settings = self.settings
+        losses = [settings.critic_loss(value, target) for value in self.critic(observation, action)]
+        loss = torch.stack(losses).sum()
+        self.critic_optimizer.descend(loss, settings.critic_lr * self.pace)
+        self.target_critic.follow(self.critic_optimizer, settings.tau)
+        self.value_loss.copy_(loss.detach() / len(losses))
 
     @property
     def has_learned(self) -> bool:
-        return bool(self.counters["updates"] > self.settings.critic_warmup)
+        return self.updates > self.settings.critic_warmup
 
-    def _fit_critic(self, inputs: Tensor, target: Tensor) -> None:
-        miss = self.critic(inputs).sub_(target)
-        self.counters["value_loss"] = float(miss.norm()) ** 2 / miss.numel()
-        self.critic.backward(miss.mul_(2 / len(inputs)))
-        self.critic_optimizer.step(self.settings.critic_lr * self._pace)
-        self.target_critic.parameters.lerp_(self.critic.parameters, self.settings.tau)
+    def statistics(self) -> dict[str, float]:
+        return {"value_loss": self.value_loss.item()}
+
+    def state_dict(self) -> dict[str, Any]:  # type: ignore[override]
+        replay = self.replay.state_dict(with_rows=self.steps < self.budget)
+        return super().state_dict() | {"updates": self.updates, "replay": replay}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:  # type: ignore[override]
+        super().load_state_dict(state)
+        self.updates = state["updates"]
+        self.replay.load_state_dict(state["replay"])

@@ -1,178 +1,201 @@
-"""PPO on rl-games, with an adaptive KL penalty or with rl-games' own clipped loss."""
+"""Proximal policy optimisation (Schulman et al., 2017), with a KL penalty or the clipped loss."""
 
-import copy
 import math
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Any
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
 from gymnasium.vector import VectorEnv
-from torch import Tensor
+from pydantic import Field, model_validator
+from torch import Tensor, nn
+from torch.distributions import Normal, kl_divergence
 
-from quad_mj.agents.gaussian import Gaussian, Gradient
-from quad_mj.agents.learner import Learner
-from quad_mj.agents.networks import Adam, Mlp, Sgd
-from quad_mj.agents.rl_games_base import QuietA2CAgent
-from quad_mj.settings import Ppo
+from quad_mj.agents.actor_critic import ActorCritic, ActorCriticLearner
+from quad_mj.agents.learner import MAX_ROWS, Learner, check_updates
+from quad_mj.agents.networks import by_part
+from quad_mj.agents.optimizers import Adam, Sgd
+from quad_mj.agents.returns import ReturnScale, generalised_advantages
+from quad_mj.checking import Count, Fraction, Positive, Size
 
-ACTOR_NEEDS = ["obs", "actions", "mu", "old_logp_actions", "advantages"]
-CRITIC_NEEDS = ["obs", "returns"]
 KL_BAND = 1.5  # β stays put while the KL is within this factor of its target
-SMALL_OBSERVATION = 0.1
 BETA_RANGE = (1e-3, 1e3)
+SMALL_OBSERVATION = 0.1
 
 
-def adapted_beta(beta: float, kl: float, target: float, factor: float) -> float:
-    """A stronger penalty after a step that was too long, a weaker one after one too short."""
-    if kl > target * KL_BAND:
-        beta /= factor
-    elif kl < target / KL_BAND:
-        beta *= factor
-    return min(max(beta, BETA_RANGE[0]), BETA_RANGE[1])
+class Batch(NamedTuple):
+    """Rows of a rollout. `mean`, `std` and `log_prob` are those of the policy that flew it."""
+
+    observation: Tensor
+    action: Tensor
+    mean: Tensor
+    std: Tensor
+    log_prob: Tensor
+    advantage: Tensor
+    scaled_return: Tensor
 
 
-class PpoLearner(Learner, QuietA2CAgent):
-    """Replaces rl-games' rollout and gradient step, whose KL and time-outs are not fit for use."""
+class Ppo(ActorCritic):
+    """The settings and the losses."""
 
-    squash = False
-    device = "cpu"  # rl-games makes this a read-only property
+    loss: Literal["penalty", "clip"]
+    optimizer: Literal["adam", "sgd"]
+    lr: Positive
+    horizon: Count
+    minibatch: Annotated[int, Field(ge=2)]
+    epochs: Count
+    gae_lambda: Fraction
+    initial_std: Positive
+    max_grad_norm: Positive
+    kl_target: Positive
+    beta: Positive
+    beta_factor: Annotated[float, Field(gt=0, lt=1)]
+    clip: Positive
+    gain_penalty: Size
 
-    def __init__(
-        self, env: VectorEnv, settings: Ppo, budget: int, seed: int, device: str, threads: int = 1
-    ) -> None:
-        Learner.__init__(self, env, budget, seed, device)
-        QuietA2CAgent.__init__(self, env, settings, budget, device)
-        self.settings = settings
-        self.helper = ThreadPoolExecutor(1) if threads > 1 else None
-        outputs = self.actions // self.parts
-        self.actor = self._make_actor(settings.actor, settings.actor_bias, extra=outputs)
-        self.actor.extra.fill_(math.log(settings.initial_std))
-        self.critic = Mlp([self.features, *settings.critic, 1], self.rng, device)
+    def actor_loss(self, policy: Normal, batch: Batch, kl: Tensor, beta: Tensor) -> Tensor:
+        """Equation 8 of the paper, or 7. `kl` is the batch's mean KL(old‖new)."""
+        ratio = (policy.log_prob(batch.action).sum(1) - batch.log_prob).exp()
+        if self.loss == "penalty":
+            loss = beta * kl - (ratio * batch.advantage).mean()
+        else:
+            clipped = ratio.clamp(1 - self.clip, 1 + self.clip)
+            loss = -torch.minimum(ratio * batch.advantage, clipped * batch.advantage).mean()
+        if self.gain_penalty:  # exploration hides the limit cycles of a high gain from the reward
+            size = batch.observation.square().sum(1) + SMALL_OBSERVATION**2
+            loss = loss + self.gain_penalty * (policy.mean.square().sum(1) / size).mean()
+        return loss
+
+    def critic_loss(self, value: Tensor, target: Tensor) -> Tensor:
+        return nn.functional.mse_loss(value, target)
+
+    def adapted_beta(self, beta: float, kl: float) -> float:
+        """A stronger penalty after a step that was too long, a weaker one after one too short."""
+        if kl > self.kl_target * KL_BAND:
+            beta /= self.beta_factor
+        elif kl < self.kl_target / KL_BAND:
+            beta *= self.beta_factor
+        return min(max(beta, BETA_RANGE[0]), BETA_RANGE[1])
+
+    def actor_updates(self, steps: int) -> int:
+        rollout = self.envs * self.horizon
+        return math.ceil(steps / rollout) * self.epochs * rollout // self.minibatch
+
+    def check(self, steps: int) -> None:
+        check_updates(self.actor_updates(steps), steps, "lower agent.minibatch")
+
+    def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
+        # After a product, torch's threads spin on the cores that MuJoCo needs for the rollout.
+        torch.set_num_threads(threads if max(self.actor + self.critic) > 128 else 1)
+        return PpoLearner(self, env, steps, seed, device)
+
+    @model_validator(mode="after")
+    def _rollout_fits(self) -> Self:
+        rollout = self.envs * self.horizon
+        if rollout > MAX_ROWS:
+            raise ValueError(f"envs × horizon is {rollout}, over the limit of {MAX_ROWS}")
+        if rollout % self.minibatch:
+            raise ValueError(f"minibatch {self.minibatch} must divide envs × horizon, {rollout}")
+        return self
+
+
+class GaussianActor(nn.Module):
+    """The network gives the mean. The deviation is learned too, but is the same in every state."""
+
+    def __init__(self, network: nn.Module, parts: int, outputs: int, std: float) -> None:
+        super().__init__()
+        self.network, self.parts = network, parts
+        self.log_std = nn.Parameter(torch.full((outputs,), math.log(std)))
+
+    def std(self) -> Tensor:
+        return self.log_std.exp().repeat(self.parts)
+
+    def forward(self, observation: Tensor) -> Normal:
+        mean = by_part(self.network, observation, self.parts)
+        return Normal(mean, self.std(), validate_args=False)
+
+
+class PpoLearner(ActorCriticLearner):
+    def __init__(self, settings: Ppo, env: VectorEnv, budget: int, seed: int, device: str) -> None:
+        super().__init__(settings, env, budget, seed, device)
+        self.settings, outputs = settings, self.actions // self.parts
+        network = settings.build_actor(self.width, outputs)
+        self.actor = GaussianActor(network, self.parts, outputs, settings.initial_std).to(device)
+        self.critic = settings.build_critic(self.features, gain=1.0).to(device)
         optimizer = Adam if settings.optimizer == "adam" else Sgd
-        self.optimizers = [optimizer(n.parameters, n.gradient) for n in (self.actor, self.critic)]
-        self.counters |= {"beta": settings.beta, "kl": 0.0, "value_loss": 0.0}
+        self.actor_optimizer = optimizer(self.actor, settings.max_grad_norm)
+        self.critic_optimizer = optimizer(self.critic, settings.max_grad_norm)
+        self.return_scale = ReturnScale().to(device)
+        self.beta = self.scalar(settings.beta)
+        self.kl, self.value_loss = self.scalar(0.0), self.scalar(0.0)
 
     def iterate(self) -> None:
-        self.train_epoch()
+        settings = self.settings
+        if settings.anneal:
+            self.pace.fill_(1 - self.steps / self.budget)
+        rollout = self.rollout()
+        for _ in range(settings.epochs):
+            order = torch.as_tensor(self.rng.permutation(len(rollout.action)), device=self.device)
+            columns = [
+                column.index_select(0, order).split(settings.minibatch) for column in rollout
+            ]
+            results = [self.run_update(*batch) for batch in zip(*columns, strict=True)]
+        kl, value_loss = torch.stack([torch.stack(row) for row in results]).mean(0).tolist()
+        self.kl.fill_(kl), self.value_loss.fill_(value_loss)
+        self.beta.fill_(settings.adapted_beta(self.beta.item(), kl))
+        self.steps += len(rollout.action)
 
-    def train_epoch(self) -> None:
-        settings, counters = self.settings, self.counters
-        self.last_lr, _ = self.scheduler.update(settings.lr, 0, 0, self.steps, 0)
-        self.old_std = self.actor.extra.repeat(self.parts).exp()
-        self.prepare_dataset(self.play_steps())
-        samples = self.dataset.values_dict
-        orders = [self.rng.permutation(self.batch_size) for _ in range(settings.epochs)]
-        # The two networks share nothing, so each can have a core. The result is the same.
-        fit_critic = partial(self._passes, self.fit_critic, samples, CRITIC_NEEDS, orders)
-        critic = self.helper.submit(fit_critic).result if self.helper else fit_critic
-        counters["kl"] = self._passes(self.calc_gradients, samples, ACTOR_NEEDS, orders)
-        counters["value_loss"] = critic()
-        counters["beta"] = adapted_beta(
-            counters["beta"], counters["kl"], settings.kl_target, settings.beta_factor
-        )
-        counters["steps"] += self.batch_size
+    def update(self, *columns: Tensor) -> tuple[Tensor, Tensor]:
+        settings, batch, lr = self.settings, Batch(*columns), self.settings.lr * self.pace
+        old, new = Normal(batch.mean, batch.std, validate_args=False), self.actor(batch.observation)
+        kl = kl_divergence(old, new).sum(1).mean()
+        self.actor_optimizer.descend(settings.actor_loss(new, batch, kl, self.beta), lr)
+        value_loss = settings.critic_loss(self.critic(batch.observation)[:, 0], batch.scaled_return)
+        self.critic_optimizer.descend(value_loss, lr)
+        return kl.detach(), value_loss.detach()
 
-    def play_steps(self) -> dict[str, Tensor]:
-        """One rollout. A time-out is worth its reward plus the value of the state it ended in."""
-        shape = (self.horizon_length, self.num_actors)
+    @torch.no_grad()
+    def rollout(self) -> Batch:
+        """`horizon` steps of every env. A time-out is worth the value of the state it ended in."""
+        settings, network, std = self.settings, self.actor.network, self.actor.std()
+        shape = (settings.horizon, self.env.num_envs)
         observations = np.empty((shape[0] + 1, shape[1], self.features), np.float32)
-        rewards, dones = np.empty((*shape, 1), np.float32), np.zeros((shape[0] + 1, shape[1]), bool)
-        noise, means = self._normal(*shape, self.actions) * self.old_std, []
-        for t in range(shape[0]):
-            observations[t] = self.observation
-            means.append(self._mean(self._tensor(observations[t])))
-            action = (means[t] + noise[t]).numpy(force=True)
-            self.observation, rewards[t, :, 0], ended, timed_out, info = self.env.step(action)
-            dones[t + 1] = ended | timed_out
-            if "final_obs" in info and (cut := timed_out & ~ended).any():
-                final = self._tensor(np.stack(info["final_obs"][cut]))
-                rewards[t, cut] += self.gamma * self._value(final).numpy(force=True)
-        observations[-1] = self.observation
-
-        states, over = self._tensor(observations), self._tensor(dones)
-        values = torch.cat([self._value(part) for part in states.flatten(0, 1).split(2048)])
-        values = values.view(-1, shape[1], 1)
-        advantages = self.discount_values(
-            over[-1], values[-1], over[:-1], values[:-1], self._tensor(rewards)
+        rewards, ended = np.empty(shape, np.float32), np.empty(shape, bool)
+        noise = self.rng.standard_normal((*shape, self.actions), np.float32) * std.numpy(force=True)
+        means, states = (
+            np.empty_like(noise),
+            observations.reshape(len(observations), -1, self.width),
         )
-        mean = torch.cat(means)
-        actions = mean + noise.flatten(0, 1)
-        return {
-            "obses": states[:-1].flatten(0, 1),
-            "values": values[:-1].flatten(0, 1),
-            "returns": (advantages + values[:-1]).flatten(0, 1),
-            "neglogpacs": Gaussian(mean, self.old_std.log()).neg_log_prob(actions),
-            "actions": actions,
-            "mus": mean,
-            "sigmas": self.old_std,
-            "dones": over,
-        }
+        observations[0] = self.observation
+        for t in range(settings.horizon):
+            means[t] = network(self.tensor(states[t])).numpy(force=True).reshape(shape[1], -1)
+            observations[t + 1], rewards[t], crashed, cut, info = self.env.step(means[t] + noise[t])
+            ended[t] = crashed | cut
+            if "final_obs" in info and (timed_out := cut & ~crashed).any():
+                final = np.stack(info["final_obs"][timed_out])
+                rewards[t, timed_out] += settings.gamma * self.value(final)
+        self.observation = observations[-1]
 
-    def calc_gradients(self, batch: dict[str, Tensor]) -> float:
-        """One step of the actor on a minibatch. Returns its KL from the rollout's policy."""
-        policy = Gaussian(self._mean(batch["obs"]), torch.cat([self.actor.extra] * self.parts))
-        (by_mean, by_log_std), kl = self.loss_gradient(batch, policy)
-        self.actor.backward(by_mean.view(1, -1, len(self.actor.extra)))
-        torch.sum(by_log_std.view(self.parts, -1), 0, out=self.actor.extra_gradient)
-        self._step(self.optimizers[0])
-        return kl
+        values = self.value(observations)
+        gains = generalised_advantages(rewards, values, ended, settings.gamma, settings.gae_lambda)
+        observation, action, mean, value, advantage = (
+            self.tensor(array).flatten(0, 1)
+            for array in (observations[:-1], means + noise, means, values[:-1], gains)
+        )
+        policy, returns = Normal(mean, std, validate_args=False), value + advantage
+        self.return_scale.include(torch.cat([value, returns]))
+        advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
+        log_prob, scaled = policy.log_prob(action).sum(1), self.return_scale.scaled(returns)
+        return Batch(observation, action, mean, policy.stddev, log_prob, advantage, scaled)
 
-    def loss_gradient(self, batch: dict[str, Tensor], policy: Gaussian) -> tuple[Gradient, float]:
-        """Of β KL − ratio × advantage or of the clipped loss, with the gain penalty; and the KL."""
-        old, new = batch["old_logp_actions"], policy.neg_log_prob(batch["actions"])
-        kl, kl_gradient = policy.kl_from(batch["mu"], self.old_std)
-        if self.settings.loss == "clip":
-            new.requires_grad_()
-            loss = self.actor_loss_func(old, new, batch["advantages"], True, self.e_clip).sum()
-            beta, (slope,) = 0.0, torch.autograd.grad(loss, new)
-        else:
-            beta, slope = self.counters["beta"], (old - new).exp_().mul_(batch["advantages"])
-        gradient = policy.neg_log_prob_gradient(batch["actions"], slope / len(old))
-        for total, part in zip(gradient, kl_gradient, strict=True):
-            total.add_(part, alpha=beta)
-        if weight := self.settings.gain_penalty:
-            # On |mean|² / size: exploration hides the limit cycles of a high gain from the reward.
-            size = batch["obs"].square().sum(1, keepdim=True).add_(SMALL_OBSERVATION**2)
-            gradient.by_mean.addcdiv_(policy.mean, size, value=2 * weight / len(old))
-        return gradient, kl
+    def value(self, observations: np.ndarray) -> np.ndarray:
+        rows = self.tensor(observations).reshape(-1, self.features)
+        scaled = torch.cat([self.critic(part) for part in rows.split(2048)])  # stays in the cache
+        return self.return_scale.unscaled(scaled).numpy(force=True).reshape(observations.shape[:-1])
 
-    def fit_critic(self, batch: dict[str, Tensor]) -> float:
-        miss = self.critic(batch["obs"]).sub_(batch["returns"])
-        self.critic.backward(miss * (2 / miss.numel()))
-        self._step(self.optimizers[1])
-        return miss.square().mean().item()
+    def policy(self) -> nn.Module:
+        return self.actor.network
 
     def statistics(self) -> dict[str, float]:
-        logged = {name: value for name, value in self.counters.items() if name != "steps"}
-        return logged | {"std": self.actor.extra.exp().mean().item()}
-
-    def state(self) -> dict[str, object]:
-        actor, critic = (optimizer.state() for optimizer in self.optimizers)
-        scale = dict(self.value_mean_std.state_dict())
-        return super().state() | {"actor": actor, "critic": critic, "value_scale": scale}
-
-    def _passes(
-        self, step: Any, samples: dict[str, Tensor], needs: list[str], orders: list[np.ndarray]
-    ) -> float:
-        """`step` on every minibatch of every epoch. Returns the last epoch's mean result."""
-        dataset = copy.copy(self.dataset)
-        for order in (torch.as_tensor(order, device=self.device) for order in orders):
-            dataset.update_values_dict(
-                {name: samples[name].index_select(0, order) for name in needs}
-            )
-            results = [step(dataset[index]) for index in range(len(dataset))]
-        return float(np.mean(results))
-
-    def _step(self, optimizer: Sgd) -> None:
-        if (norm := float(optimizer.gradient.norm())) > self.grad_norm:
-            optimizer.gradient *= self.grad_norm / norm
-        optimizer.step(self.last_lr)
-
-    def _mean(self, observation: Tensor) -> Tensor:
-        return self.actor(self._by_part(observation)).view(-1, self.actions)
-
-    def _value(self, observation: Tensor) -> Tensor:
-        self.value_mean_std.eval()
-        return self.value_mean_std(self.critic(observation)[0], denorm=True)
+        std = self.actor.std().mean()
+        logged: dict[str, Any] = {"beta": self.beta, "kl": self.kl, "value_loss": self.value_loss}
+        return {name: value.item() for name, value in (logged | {"std": std}).items()}

@@ -1,8 +1,19 @@
 """A replay buffer of n-step transitions, filled from many envs at once."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
-import torch
 from torch import Tensor
+
+
+class Batch(NamedTuple):
+    """Transitions of up to n steps. The target of one is reward + discount × Q(following)."""
+
+    observation: Tensor
+    action: Tensor
+    following: Tensor
+    reward: Tensor
+    discount: Tensor
 
 
 class Replay:
@@ -18,10 +29,10 @@ class Replay:
         # The last `n_step` transitions of each env, still gathering rewards while `open`.
         self.pending = np.zeros((n_step, envs, width), np.float32)
         self.open = np.zeros((n_step, envs), bool)
-        self.counters = {"steps": 0, "rows": 0}
+        self.steps = self.added = 0
 
     def __len__(self) -> int:
-        return min(self.counters["rows"], len(self.rows))
+        return min(self.added, len(self.rows))
 
     def add(
         self,
@@ -33,7 +44,7 @@ class Replay:
         truncated: np.ndarray,
     ) -> None:
         """One step of every env. `following` is the episode's own next state, not a reset's."""
-        pending, steps, n_step = self.pending, self.counters["steps"], len(self.pending)
+        pending, steps, n_step = self.pending, self.steps, len(self.pending)
         newest = pending[steps % n_step]
         newest[:, : self.features], newest[:, self.features : self._inputs] = observation, action
         newest[:, -2:] = 0, 1
@@ -43,19 +54,24 @@ class Replay:
         pending[..., -1] *= np.where(self.open, self.gamma * ~terminated, 1)
         self.open &= ~(terminated | truncated)
 
-        self.counters["steps"] += 1
+        self.steps += 1
         if steps + 1 >= n_step:
-            places = (self.counters["rows"] + np.arange(len(reward))) % len(self.rows)
+            places = (self.added + np.arange(len(reward))) % len(self.rows)
             self.rows[places] = pending[(steps + 1) % n_step]
-            self.counters["rows"] += len(reward)
+            self.added += len(reward)
 
-    def sample(self, count: int, rng: np.random.Generator, device: str) -> tuple[Tensor, ...]:
-        """Observation and action side by side, the next observation, the return, the discount."""
-        rows = torch.as_tensor(
-            self.rows.take(rng.integers(len(self), size=count), 0), device=device
-        )
-        return rows.split([self._inputs, self.features, 1, 1], dim=1)
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.rows.take(rng.integers(len(self), size=count), 0)
 
-    def state(self, with_rows: bool) -> dict[str, object]:
-        rows = self.rows[: len(self) * with_rows]
-        return {"rows": rows, "pending": self.pending, "open": self.open, "counters": self.counters}
+    def batch(self, rows: Tensor) -> Batch:
+        widths = [self.features, self._inputs - self.features, self.features, 1, 1]
+        return Batch(*rows.split(widths, dim=1))
+
+    def state_dict(self, with_rows: bool = True) -> dict[str, Any]:
+        arrays = {"rows": self.rows[: len(self) * with_rows], "pending": self.pending}
+        return arrays | {"open": self.open, "steps": self.steps, "added": self.added}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.rows[: len(state["rows"])] = state["rows"]
+        self.pending[:], self.open[:] = state["pending"], state["open"]
+        self.steps, self.added = state["steps"], state["added"]

@@ -1,76 +1,111 @@
-"""Soft actor-critic, with twin critics and a learned temperature."""
+"""Soft actor-critic, with twin critics and a learned temperature (Haarnoja et al., 2018)."""
 
 import math
 
 import numpy as np
 import torch
 from gymnasium.vector import VectorEnv
-from torch import Tensor
+from torch import Tensor, nn
 
-from quad_mj.agents.networks import Adam
-from quad_mj.agents.off_policy import OffPolicyLearner
-from quad_mj.settings import Sac
+from quad_mj.agents.learner import Learner
+from quad_mj.agents.off_policy import OffPolicy, OffPolicyLearner
+from quad_mj.agents.optimizers import Adam
+from quad_mj.agents.replay import Batch
+from quad_mj.checking import Positive
 
 LOG_STD_RANGE = (-6.0, 1.0)
 EDGE = 1e-6  # keeps the log of tanh's slope finite
 
 
+class Sac(OffPolicy):
+    """The settings and the losses."""
+
+    temperature: Positive
+    target_entropy: float
+    initial_std: Positive
+
+    def actor_loss(
+        self, batch: Batch, action: Tensor, log_prob: Tensor, value: Tensor, temperature: Tensor
+    ) -> Tensor:
+        """`action` is drawn anew for `batch.observation`, and `value` is the lower twin's of it."""
+        return (temperature * log_prob - value).mean()
+
+    def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
+        self.use_threads(threads)
+        return SacLearner(self, env, steps, seed, device)
+
+
+class SquashedGaussianActor(nn.Module):
+    """tanh of a Gaussian. For each part the network gives the means, then the log deviations."""
+
+    def __init__(self, network: nn.Module, width: int, outputs: int, std: float) -> None:
+        super().__init__()
+        self.network, self.width, self.outputs, self.offset = network, width, outputs, math.log(std)
+
+    def forward(self, part: Tensor) -> Tensor:
+        """The deterministic policy."""
+        return self.network(part)[:, : self.outputs].tanh()
+
+    def gaussian(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        mean, log_std = self.network(observation.reshape(-1, self.width)).chunk(2, 1)
+        log_std = (log_std + self.offset).clamp(*LOG_STD_RANGE)
+        return mean.reshape(observation.shape[0], -1), log_std.reshape(observation.shape[0], -1)
+
+    def sample(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        """An action, by the reparameterisation trick, and the log of its density, as (rows, 1)."""
+        mean, log_std = self.gaussian(observation)
+        noise = torch.randn_like(mean)
+        action = (mean + log_std.exp() * noise).tanh()
+        log_gaussian = -0.5 * (noise.square() + math.log(2 * math.pi)) - log_std
+        return action, (log_gaussian - (1 + EDGE - action.square()).log()).sum(1, keepdim=True)
+
+
+class Temperature(nn.Module):
+    def __init__(self, start: float) -> None:
+        super().__init__()
+        self.log = nn.Parameter(torch.tensor([math.log(start)]))
+
+    def forward(self) -> Tensor:
+        return self.log.detach().exp()
+
+
 class SacLearner(OffPolicyLearner):
-    critics, actor_heads = 2, 2
+    critics = 2
     settings: Sac
 
-    def __init__(self, env: VectorEnv, settings: Sac, budget: int, seed: int, device: str) -> None:
-        super().__init__(env, settings, budget, seed, device)
-        self.log_temperature = torch.full((1,), math.log(settings.temperature))
-        self.temperature_optimizer = Adam(self.log_temperature, torch.zeros(1))
+    def __init__(self, settings: Sac, env: VectorEnv, budget: int, seed: int, device: str) -> None:
+        super().__init__(settings, env, budget, seed, device)
+        outputs = self.actions // self.parts
+        network = settings.build_actor(self.width, 2 * outputs).to(device)
+        self.actor = SquashedGaussianActor(network, self.width, outputs, settings.initial_std)
+        self.temperature = Temperature(settings.temperature).to(device)
+        self.actor_optimizer, self.temperature_optimizer = Adam(self.actor), Adam(self.temperature)
 
-    def explore(self, observation: Tensor) -> np.ndarray:
-        mean, log_std = self._gaussian(observation)
-        return mean.addcmul(log_std.exp(), self._normal(*mean.shape)).tanh_().numpy(force=True)
+    def explore(self, observation: np.ndarray) -> np.ndarray:
+        with torch.inference_mode():
+            mean, log_std = self.actor.gaussian(self.tensor(observation))
+            return mean.addcmul(log_std.exp(), torch.randn_like(mean)).tanh().numpy(force=True)
 
-    def update(self, inputs: Tensor, following: Tensor, reward: Tensor, discount: Tensor) -> None:
-        # One pass of the actor serves both the present and the next observations.
-        n, temperature = len(inputs), math.exp(self.log_temperature)
-        states = torch.cat([inputs[:, : self.features], following])
-        mean, log_std = self._gaussian(states)
-        noise = self._normal(*mean.shape)
-        spread = log_std.exp().mul_(noise)
-        action = (mean + spread).tanh_()
-        slope = (1 + EDGE) - action * action
-        log_prob = slope.log().add_(log_std).addcmul_(noise, noise, value=0.5).sum(1, keepdim=True)
-        log_prob.add_(self.actions * math.log(2 * math.pi) / 2).neg_()
-        choices = torch.cat([states, action], 1)
+    def update_critic(self, rows: Tensor) -> None:
+        batch = self.replay.batch(rows)
+        with torch.no_grad():
+            action, log_prob = self.actor.sample(batch.following)
+            value = torch.minimum(*self.target_critic.network(batch.following, action))
+            target = batch.reward + batch.discount * (value - self.temperature() * log_prob)
+        self.fit_critic(batch.observation, batch.action, target)
 
-        value = self.target_critic(choices[n:]).amin(0).sub_(log_prob[n:], alpha=temperature)
-        self._fit_critic(inputs, torch.addcmul(reward, discount, value))
-        if not self._actor_may_learn:
-            return
+    def update_actor(self, rows: Tensor) -> None:
+        settings, batch, lr = self.settings, self.replay.batch(rows), self.settings.actor_lr
+        action, log_prob = self.actor.sample(batch.observation)
+        value = torch.minimum(*self.critic(batch.observation, action))
+        loss = settings.actor_loss(batch, action, log_prob, value, self.temperature())
+        self.actor_optimizer.descend(loss, lr * self.pace)
 
-        # The gradient of mean(temperature × log π − min Q), through a = tanh(mean + spread).
-        q = self.critic(choices[:n])
-        lower = (q[0] <= q[1]).float()
-        ascent = self.critic.input_gradient(torch.stack([lower, 1 - lower]), self.actions)
-        at_mean = ascent.mul_(slope[:n]).neg_().add_(action[:n], alpha=2 * temperature)
-        at_log_std = (at_mean * spread[:n]).sub_(temperature)
-        at_log_std *= (log_std[:n] > LOG_STD_RANGE[0]) & (log_std[:n] < LOG_STD_RANGE[1])
-        rows = n * self.parts
-        gradient = torch.cat([at_mean.view(rows, -1), at_log_std.view(rows, -1)], 1).div_(n)
-        self.actor.backward(gradient[None], rows)
-        self.actor_optimizer.step(self.settings.actor_lr * self._pace)
+        excess_entropy = -log_prob.detach().mean() - settings.target_entropy * self.actions
+        self.temperature_optimizer.descend(self.temperature.log * excess_entropy, lr * self.pace)
 
-        entropy = -log_prob[:n].mean().item()
-        self.temperature_optimizer.gradient[0] = (
-            entropy - self.settings.target_entropy * self.actions
-        )
-        self.temperature_optimizer.step(self.settings.actor_lr * self._pace)
+    def policy(self) -> nn.Module:
+        return self.actor
 
     def statistics(self) -> dict[str, float]:
-        return super().statistics() | {"temperature": math.exp(self.log_temperature)}
-
-    def state(self) -> dict[str, object]:
-        return super().state() | {"temperature": self.temperature_optimizer.state()}
-
-    def _gaussian(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        heads = self.actor(self._by_part(observation))[0].chunk(2, 1)
-        mean, log_std = (head.reshape(-1, self.actions) for head in heads)
-        return mean, (log_std + math.log(self.settings.initial_std)).clamp_(*LOG_STD_RANGE)
+        return super().statistics() | {"temperature": self.temperature().item()}

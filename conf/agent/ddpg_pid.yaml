@@ -1,5 +1,5 @@
+_target_: quad_mj.agents.ddpg.Ddpg
 name: ddpg_pid
-kind: ddpg
 action: gains # or motors
 start_gains: pid_tuned
 envs: 64
@@ -7,6 +7,11 @@ gamma: 0.97
 actor: [64, 64]
 critic: [64, 64]
 actor_bias: false
+actor_network: # also takes activation (relu, elu or tanh) and layer_norm
+  _target_: quad_mj.agents.networks.Mlp
+critic_network:
+  _target_: quad_mj.agents.networks.Mlp
+compile: auto # true or false; auto compiles the update if the run is long enough to gain
 anneal: true
 validations: 10
 

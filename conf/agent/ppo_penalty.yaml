@@ -1,5 +1,5 @@
+_target_: quad_mj.agents.ppo.Ppo
 name: ppo_penalty
-kind: ppo
 action: motors # or gains
 start_gains: pid_tuned # what an action of zero means for gains: pid_tuned or pid
 envs: 128
@@ -7,6 +7,11 @@ gamma: 0.96
 actor: [32, 32]
 critic: [64, 64]
 actor_bias: false # without biases, zero error gives zero action
+actor_network: # also takes activation (relu, elu or tanh) and layer_norm
+  _target_: quad_mj.agents.networks.Mlp
+critic_network:
+  _target_: quad_mj.agents.networks.Mlp
+compile: auto # true or false; auto compiles the update if the run is long enough to gain
 anneal: true # learning rates fall linearly
 validations: 0 # keep the best of this many policies on the validation set; 0 keeps the last
 

@@ -1,5 +1,5 @@
+_target_: quad_mj.agents.sac.Sac
 name: sac
-kind: sac
 action: motors # or gains
 start_gains: pid_tuned
 envs: 64
@@ -7,6 +7,11 @@ gamma: 0.95
 actor: [32, 32]
 critic: [64, 64]
 actor_bias: false
+actor_network: # also takes activation (relu, elu or tanh) and layer_norm
+  _target_: quad_mj.agents.networks.Mlp
+critic_network:
+  _target_: quad_mj.agents.networks.Mlp
+compile: auto # true or false; auto compiles the update if the run is long enough to gain
 anneal: true
 validations: 5
 

@@ -4,124 +4,162 @@ import json
 import math
 import time
 from collections.abc import Callable
-from typing import Any, cast
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
 import torch
 
+from quad_mj import components, files
 from quad_mj.agents.learner import Learner
-from quad_mj.control.controller import Controller
-from quad_mj.control.law import Law
-from quad_mj.control.policy import Policy
-from quad_mj.errors import Diverged
+from quad_mj.control.learned import LearnedController
+from quad_mj.control.network import Network
+from quad_mj.errors import Diverged, QuadError
+from quad_mj.format_1 import learners as format_1
 from quad_mj.runs import Run
-from quad_mj.settings import Ddpg, Ppo, Sac, Settings
-from quad_mj.settings import Learner as LearnerSettings
-from quad_mj.sim.simulator import Conditions
-from quad_mj.tasks.env import QuadVectorEnv
 from quad_mj.training import checkpoint
-from quad_mj.training.monitor import Monitor
-from quad_mj.training.objective import validation_cost
+from quad_mj.training.freezing import freeze
+from quad_mj.training.monitor import Monitor, Row
 
 CURVE_ROWS = 200
 
 
-def make_learner(settings: Settings, env: Any) -> Learner:
-    agent, arguments = settings.agent, (settings.steps, settings.seed, settings.device)
-    threads = settings.threads or 1
-    if isinstance(agent, Ppo):
-        from quad_mj.agents.ppo import PpoLearner  # rl-games is slow to import
+@dataclass
+class Record:
+    """What training keeps beside the learner and the env."""
 
-        # After a product, torch's threads spin on the cores that MuJoCo needs for the rollout.
-        is_wide = max(agent.actor + agent.critic) > 128
-        torch.set_num_threads(max(1, threads // 2) if is_wide else 1)
-        return PpoLearner(env, agent, *arguments, threads)
-    from quad_mj.agents.ddpg import DdpgLearner
-    from quad_mj.agents.sac import SacLearner
-
-    assert isinstance(agent, Sac | Ddpg)
-    is_mostly_updates = agent.updates * agent.batch >= 1024
-    torch.set_num_threads(min(threads, 2) if is_mostly_updates else 1)
-    if isinstance(agent, Sac):
-        return SacLearner(env, agent, *arguments)
-    return DdpgLearner(env, agent, *arguments)
+    curve: list[Row] = field(default_factory=list)
+    seconds: float = 0.0
+    best: str = ""  # the network that validated best, as JSON
+    best_cost: float = math.inf
 
 
 class Training:
     """Picks up from the run's checkpoint if there is one, and ends as if never interrupted."""
 
-    def __init__(self, run: Run, conditions: Conditions, make_law: Callable[[], Law]) -> None:
-        self.run, self.settings, self.conditions = run, run.settings, conditions
-        self.agent = cast(LearnerSettings, self.settings.agent)
-        self.make_law = make_law
-        task, reward = self.settings.task, self.settings.reward
-        self.env = QuadVectorEnv(task, conditions, make_law(), reward, self.agent.envs)
-        self.learner = make_learner(self.settings, self.env)
-        if task.name == "spiral":  # or every craft would meet its stop in the same rollout
-            self.env.stagger()
-        self.record: dict[str, Any] = {
-            "curve": [],
-            "seconds": 0.0,
-            "best": "",
-            "best_cost": math.inf,
-        }
+    def __init__(
+        self, run: Run, env: Any, validation_cost: Callable[[LearnedController], float]
+    ) -> None:
+        self.run, self.env, self.validation_cost = run, env, validation_cost
+        self.settings = settings = run.settings
+        self.agent: Any = settings.agent
+        self.record, self.theirs = Record(), components.outside_code(run.config["agent"])
+        torch.manual_seed(settings.seed)
+        with self._blaming():
+            self.learner: Learner = self.agent.learner(
+                env, settings.steps, settings.seed, settings.device, settings.threads or 1
+            )
+            if not isinstance(self.learner, Learner):
+                raise QuadError("learner() must return a quad_mj.agents.learner.Learner")
+            self.untrained = self._network().to_dict()  # refuses what could not be saved
+        env.stagger()
         if run.checkpoint.exists():
-            checkpoint.restore(run.checkpoint, self._state)
-            self.env.rig.sim.restored()
+            self._restore()
 
-    def finish(self, monitor: Monitor) -> Controller:
-        learner, budget, record = self.learner, self.settings.steps, self.record
-        monitor.catch_up(record["curve"])
-        started = time.monotonic() - record["seconds"]
-        saved = time.monotonic()
-        while learner.steps < budget:
-            before = learner.steps
-            learner.iterate()
-            record["seconds"] = time.monotonic() - started
+    @property
+    def steps(self) -> int:
+        return int(self.learner.steps)
+
+    @property
+    def seconds(self) -> float:
+        return self.record.seconds
+
+    @property
+    def compiled(self) -> bool:
+        return self.learner.compiled
+
+    def finish(self, monitor: Monitor) -> LearnedController:
+        budget, record = self.settings.steps, self.record
+        monitor.catch_up(record.curve)
+        started, saved = time.monotonic() - record.seconds, time.monotonic()
+        while (before := self.steps) < budget:
+            self._iterate()
+            record.seconds = (now := time.monotonic()) - started
             if self._passed(before, CURVE_ROWS):
-                record["curve"].append(self._row())
-                monitor.log(record["curve"][-1], learner.steps / budget)
+                record.curve.append(self._row())
+                monitor.log(record.curve[-1], self.steps / budget)
             if self._passed(before, self.agent.validations):
                 self._validate()
-            if monitor.stopping() or time.monotonic() - saved > self.settings.checkpoint_seconds:
+            is_first = before == 0 and self.theirs  # a faulty state_dict() should show at once
+            if monitor.stopping() or now - saved > self.settings.checkpoint_seconds or is_first:
                 self._save()
                 monitor.raise_if_stopping()
                 saved = time.monotonic()
         self._save()
-        if record["best"]:
-            return Controller(self.make_law(), Policy.from_dict(json.loads(record["best"])))
-        return self.controller()
+        return self.env.controller(self._result())
 
-    def controller(self) -> Controller:
-        return Controller(self.make_law(), Policy(*self.learner.policy()))
+    def _iterate(self) -> None:
+        before = self.learner.steps
+        with self._blaming():
+            self.learner.iterate()
+            if not self.learner.steps > before:
+                raise QuadError("iterate() must step the env, and add those env steps to `steps`")
 
     def _passed(self, before: int, marks: int) -> bool:
         """Whether the last iteration crossed one of `marks` even marks up to the budget."""
         budget = self.settings.steps
-        return before * marks // budget < self.learner.steps * marks // budget
+        return before * marks // budget < self.steps * marks // budget
 
-    def _row(self) -> dict[str, float]:
-        row = {"steps": self.learner.steps, "seconds": self.record["seconds"]}
-        row |= self.env.drain_means() | self.learner.statistics()
-        for name, value in row.items():
-            if not np.isfinite(value):
-                raise Diverged(f"training diverged: {name} is {value} at step {row['steps']}")
-        if not torch.isfinite(self.learner.actor.parameters).all():
-            raise Diverged(f"training diverged: the actor is not finite at step {row['steps']}")
+    def _row(self) -> Row:
+        row = {"steps": self.steps, "seconds": self.seconds} | self.env.drain_means()
+        with self._blaming():
+            row |= {name: float(value) for name, value in self.learner.statistics().items()}
+            for name, value in row.items():
+                if not math.isfinite(value):
+                    raise Diverged(f"training diverged: {name} is {value} at step {self.steps}")
         return row
+
+    def _network(self) -> Network:
+        with self._blaming():
+            learner = self.learner
+            if not isinstance(module := learner.policy(), torch.nn.Module):
+                raise QuadError("policy() must return a torch.nn.Module")
+            network, outputs = freeze(module, learner.width), learner.actions // learner.parts
+            if network.outputs != outputs:
+                raise QuadError(f"the policy has {network.outputs} outputs, and needs {outputs}")
+        return network
 
     def _validate(self) -> None:
         if not self.learner.has_learned:
             return
-        controller = self.controller()
-        if (cost := validation_cost(controller, self.conditions)) < self.record["best_cost"]:
-            assert controller.policy
-            self.record |= {"best": json.dumps(controller.policy.to_dict()), "best_cost": cost}
+        saved = (network := self._network()).to_dict()
+        if saved == self.untrained:
+            return
+        if (cost := self.validation_cost(self.env.controller(network))) < self.record.best_cost:
+            self.record.best, self.record.best_cost = json.dumps(saved), float(cost)
 
-    def _state(self) -> checkpoint.Tree:
-        return {"learner": self.learner.state(), "env": self.env.state(), "record": self.record}
+    def _result(self) -> Network:
+        if self.record.best:
+            with files.reading(self.run.checkpoint):
+                return Network.from_dict(json.loads(self.record.best))
+        network = self._network()
+        if not self.learner.has_learned or network.to_dict() == self.untrained:
+            with self._blaming():
+                raise QuadError(f"the policy is still untrained after {self.steps} steps")
+        return network
+
+    def _blaming(self) -> AbstractContextManager[None]:
+        """Names the outside code that the agent uses, if any, in whatever goes wrong."""
+        return components.blaming(" or ".join(self.theirs)) if self.theirs else nullcontext()
 
     def _save(self) -> None:
-        checkpoint.save(self.run.checkpoint, self._state())
-        self.run.write_curve(self.record["curve"])
-        self.run.write_result("running", self.learner.steps, self.record["seconds"])
+        state = {"env": self.env.state_dict(), "record": vars(self.record)}
+        on_gpus = torch.cuda.get_rng_state_all() if self.settings.device == "cuda" else []
+        state["torch"] = [torch.get_rng_state(), *on_gpus]
+        with self._blaming():
+            checkpoint.save(self.run.checkpoint, state | {"learner": self.learner.state_dict()})
+        self.run.write_curve(self.record.curve)
+        self.run.write_result("running", self.steps, self.seconds)
+
+    def _restore(self) -> None:
+        state = checkpoint.load(path := self.run.checkpoint)
+        with files.reading(path, RuntimeError, IndexError):
+            if state["format"] == 1:  # its episodes start afresh
+                state = format_1.checkpoint(state, self.learner.state_dict())
+            else:
+                self.env.load_state_dict(state["env"])
+                torch.set_rng_state(state["torch"][0])
+                torch.cuda.set_rng_state_all(state["torch"][1:])
+            self.record = Record(**state["record"])
+            with self._blaming():
+                self.learner.load_state_dict(state["learner"])

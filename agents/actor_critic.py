@@ -1,0 +1,88 @@
+"""What PPO, SAC and DDPG share: their networks' settings, their state, and a compiled update."""
+
+from abc import abstractmethod
+from typing import Annotated, Any, Literal
+
+import torch
+from gymnasium.vector import VectorEnv
+from pydantic import Field, model_validator
+from torch import Tensor, nn
+
+from quad_mj.agents import networks
+from quad_mj.agents.compiling import Update
+from quad_mj.agents.learner import Learner, LearnerSettings
+
+Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=8)]
+
+ACTOR_GAIN = 0.01  # an untrained actor does next to nothing
+WORTH_COMPILING = 15_000  # updates
+
+
+class ActorCritic(LearnerSettings):
+    gamma: Annotated[float, Field(gt=0, lt=1)]
+    actor: Layers
+    critic: Layers
+    actor_bias: bool
+    actor_network: dict[str, Any]
+    critic_network: dict[str, Any]
+    anneal: bool
+    compile: Literal["auto", "true", "false"]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out_compile(cls, values: Any) -> Any:
+        if isinstance(values, dict) and isinstance(values.get("compile"), bool):
+            return values | {"compile": str(values["compile"]).lower()}
+        return values
+
+    @abstractmethod
+    def actor_updates(self, steps: int) -> int:
+        """How many gradient steps the actor gets in a run of `steps` env steps."""
+
+    def compiles(self, steps: int) -> bool:
+        if self.compile == "auto":
+            return self.actor_updates(steps) >= WORTH_COMPILING
+        return self.compile == "true"
+
+    def build_actor(self, inputs: int, outputs: int) -> nn.Module:
+        sizes = {"inputs": inputs, "outputs": outputs, "hidden": self.actor}
+        node, bias = self.actor_network, self.actor_bias
+        return networks.build(node, "agent.actor_network", ACTOR_GAIN, **sizes, bias=bias)
+
+    def build_critic(self, inputs: int, gain: float) -> nn.Module:
+        sizes = {"inputs": inputs, "outputs": 1, "hidden": self.critic}
+        return networks.build(self.critic_network, "agent.critic_network", gain, **sizes, bias=True)
+
+
+class ActorCriticLearner(Learner, nn.Module):
+    """A module, so that the networks, optimisers and buffers set on it are saved and compiled."""
+
+    def __init__(
+        self, settings: ActorCritic, env: VectorEnv, budget: int, seed: int, device: str
+    ) -> None:
+        nn.Module.__init__(self)
+        Learner.__init__(self, env, seed, device)
+        self.budget = budget
+        self.pace = self.scalar(1.0)  # what is left of the learning rates
+        self.run_update = Update(self.update, self, settings.compiles(budget))
+
+    @abstractmethod
+    def update(self, *batch: Tensor) -> Any:
+        """One gradient step of every network."""
+
+    @property
+    def compiled(self) -> bool:
+        return self.run_update.compiled
+
+    def scalar(self, value: float) -> Tensor:
+        """A number that changes between updates. A Python float would be compiled in."""
+        return nn.Buffer(torch.tensor(value, device=self.device))
+
+    def state_dict(self) -> dict[str, Any]:  # type: ignore[override]
+        own = {"tensors": nn.Module.state_dict(self), "compiled": self.compiled}
+        return Learner.state_dict(self) | own
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:  # type: ignore[override]
+        Learner.load_state_dict(self, state)
+        nn.Module.load_state_dict(self, state["tensors"])
+        self.run_update.compiled = state["compiled"]
