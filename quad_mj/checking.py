@@ -34,8 +34,12 @@ def checked(model: type[Model], values: Any, section: str = "") -> Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        # A misspelt key also leaves the right one missing: name the misspelling.
-        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        raise explained(error, model, values, section) from error
+
+
+def explained(error: ValidationError, model: Any, values: Any, section: str) -> QuadError:
+    # A misspelt key also leaves the right one missing: name the misspelling.
+    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     path, parent, node = [section] if section else [], values, values
     for part in problem["loc"]:
         is_tag = isinstance(node, dict) and part not in node and part in node.values()
@@ -45,12 +49,12 @@ def checked(model: type[Model], values: Any, section: str = "") -> Model:
     key = ".".join(path)
     if problem["type"] == "extra_forbidden":
         known = model.model_fields if parent is values else parent.keys() - {problem["loc"][-1]}
-        raise unknown_key(key, known)
+        return unknown_key(key, known)
     if problem["type"] == "missing":
-        raise QuadError(f"{key} is missing")
+        return QuadError(f"{key} is missing")
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must")
     shown = key if isinstance(problem["input"], dict) else f"{key}={problem['input']}"
-    raise QuadError(f"{shown}: {reason}" if key else reason)
+    return QuadError(f"{shown}: {reason}" if key else reason)
 
 
 def unknown_key(key: str, known: Any) -> QuadError:

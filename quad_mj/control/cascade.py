@@ -1,98 +1,89 @@
-"""The cascade PID of the spiral study, with fixed or scheduled gains."""
+"""The cascade PID of the spiral study, and the architecture in which a policy sets its gains."""
 
-import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
-from quad_mj.control import guidance
-from quad_mj.control.guidance import ATTITUDE, EULER, POSITION, RATE, RATE_ERROR, THRUST, VELOCITY
-from quad_mj.control.law import GainLaw, Sensors, axes, compress
-from quad_mj.kernel import kernel
+from quad_mj.control import position_loop
+from quad_mj.control.allocation import yaw_last
+from quad_mj.control.features import by_axis, compress
+from quad_mj.control.inputs import Inputs
+from quad_mj.control.pid import GainScheduling, Pid, by_term, gain_names
+from quad_mj.control.position_loop import Errors, PositionLoop
+from quad_mj.sim.arrays import joined, norm
+from quad_mj.sim.dynamics import throttle_for
 
-# As published, for the cruiser: Kp, Ki, Kd for x, y and z, then Kp, Kd for roll, pitch and yaw.
-LOW_GAINS = np.array([0.5, 0.001, 0.1] * 3 + [0.1, 0.01] * 3)
-HIGH_GAINS = np.array([20, 0.5, 10] * 3 + [10, 5] * 3)
+POSITION_GAINS = gain_names("x y z", "kp ki kd")
+ATTITUDE_GAINS = gain_names("roll pitch yaw", "kp kd")
+
+
+def by_loop(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The position loop's gains, and the attitude loop's."""
+    return gains[..., : len(POSITION_GAINS)], gains[..., len(POSITION_GAINS) :]
 
 
 @dataclass
-class Cascade(GainLaw):
+class Cascade(Pid):
     """A position PID gives thrust and an attitude target; an attitude PD gives torque."""
 
-    task: ClassVar[str] = "spiral"
+    task: ClassVar[str] = "track"
     dt: ClassVar[float] = 0.002
-    actions: ClassVar[int] = 15
-    memory_names: ClassVar[tuple[str, ...]] = guidance.MEMORY
-    gain_names: ClassVar[tuple[str, ...]] = (
-        *(name for axis in "xyz" for name in axes(axis, ("kp", "ki", "kd"))),
-        *(name for axis in ("roll", "pitch", "yaw") for name in axes(axis, ("kp", "kd"))),
+    inputs: ClassVar[tuple[str, ...]] = position_loop.INPUTS
+    gain_names: ClassVar[tuple[str, ...]] = POSITION_GAINS + ATTITUDE_GAINS
+    gain_units: ClassVar[tuple[str, ...]] = (
+        *("1/s²", "1/s³", "1/s") * 3,
+        *("N m/rad", "N m s/rad") * 3,
     )
-    gain_units: ClassVar[tuple[str, ...]] = ("1/s²", "1/s³", "1/s") * 3 + (
-        "N m/rad",
-        "N m s/rad",
-    ) * 3
 
     feedforward: bool = True
-    published: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.position_loop = PositionLoop(self.airframe, self.dt, self.feedforward)
+
+    def control(self, inputs: Inputs, gains: np.ndarray) -> np.ndarray:
+        position_gains, attitude_gains = by_loop(gains)
+        errors = self.position_loop.errors(inputs, position_gains)
+        self.position_loop.advance(errors)
+        kp, kd = by_term(attitude_gains, 2)
+        torque = kp * errors.attitude - kd * inputs.gyro
+        speed = yaw_last(self.airframe, self.airframe.mass * errors.thrust, torque)
+        return throttle_for(self.airframe, speed)
+
+
+@dataclass
+class CascadeScheduling(GainScheduling):
+    """Gains should not depend on direction, so each axis is seen with its error positive."""
+
+    task: ClassVar[str] = Cascade.task
+    dt: ClassVar[float] = Cascade.dt
+
+    published: bool = False  # the spiral study's observation instead
 
     @property
     def features(self) -> int:
         return 15 if self.published else 25
 
-    def errors(self, sensors: Sensors, dt: float = 0.0) -> np.ndarray:
-        return guidance.guide(sensors, self.command, self.feedforward, self.memory, dt)
+    def errors(self, inputs: Inputs) -> Errors:
+        return cast(Cascade, self.pid).position_loop.errors(inputs, by_loop(self.gains)[0])
 
-    def observe(self, sensors: Sensors) -> np.ndarray:
-        self.observed = errors = self.errors(sensors)
-        observation = self._blank_observation()
+    def observe(self, inputs: Inputs) -> np.ndarray:
+        errors = self.errors(inputs)
         if self.published:
-            observation[:] = errors[:, :EULER]
-        else:
-            _observe(errors, observation)
-        return observation
-
-    def throttle(self, sensors: Sensors) -> np.ndarray:
-        throttle, frame = np.empty((len(self.memory), 4)), self.airframe
-        _steer(self.errors(sensors, self.dt), self.command, frame.mass, frame.mixer, throttle)
-        return throttle
-
-
-@kernel
-def _observe(errors: np.ndarray, out: np.ndarray) -> None:
-    """Gains should not depend on an error's direction, so each axis is seen with it positive."""
-    for n in range(len(errors)):
-        for a in range(3):
-            position, velocity = errors[n, POSITION + a], errors[n, VELOCITY + a]
-            out[n, 3 * a] = np.log1p(20 * abs(position))
-            out[n, 3 * a + 1] = np.log1p(5 * abs(velocity))
-            out[n, 3 * a + 2] = np.sign(position * velocity) * out[n, 3 * a + 1]
-            angle, rate = errors[n, ATTITUDE + a], errors[n, RATE + a]
-            side, column = np.sign(angle), 9 + 5 * a
-            out[n, column] = compress(10 * abs(angle))
-            out[n, column + 1] = compress(2 * abs(rate))
-            out[n, column + 2] = side * compress(2 * rate)
-            out[n, column + 3] = side * compress(2 * errors[n, RATE_ERROR + a])
-            out[n, column + 4] = compress(rate * errors[n, RATE_ERROR + a] / (rate * rate + 0.01))
-        out[n, 24] = 2 * np.sqrt(np.square(errors[n, EULER]) + np.square(errors[n, EULER + 1]))
-
-
-@kernel
-def _steer(
-    errors: np.ndarray, gains: np.ndarray, mass: float, mixer: np.ndarray, out: np.ndarray
-) -> None:
-    """Mix thrust, roll and pitch, and clip each rotor; yaw gets what room is left."""
-    torque = np.empty(3)
-    for n in range(len(errors)):
-        for a in range(3):
-            torque[a] = gains[n, 9 + 2 * a] * errors[n, ATTITUDE + a]
-            torque[a] -= gains[n, 10 + 2 * a] * errors[n, RATE + a]
-        room = 1.0
-        for i in range(4):
-            thrust = mixer[i, 0] * mass * errors[n, THRUST]
-            out[n, i] = min(max(thrust + mixer[i, 1] * torque[0] + mixer[i, 2] * torque[1], 0), 1)
-            yaw = mixer[i, 3] * torque[2]
-            if yaw != 0:
-                room = min(room, (1 - out[n, i] if yaw > 0 else out[n, i]) / abs(yaw))
-        for i in range(4):
-            out[n, i] = math.sqrt(max(out[n, i] + room * mixer[i, 3] * torque[2], 0.0))
+            return errors.published()
+        speed = np.log1p(5 * np.abs(errors.velocity))
+        side, gyro = np.sign(errors.attitude), errors.gyro
+        position = by_axis(
+            np.log1p(20 * np.abs(errors.position)),
+            speed,
+            np.sign(errors.position * errors.velocity) * speed,
+        )
+        attitude = by_axis(
+            10 * np.abs(errors.attitude),
+            2 * np.abs(gyro),
+            2 * side * gyro,
+            2 * side * errors.rate,
+            gyro * errors.rate / (gyro * gyro + 0.01),  # how far the turn lags the target's
+        )
+        return joined(position, compress(attitude), 2 * norm(errors.euler[:, :2])[:, None])

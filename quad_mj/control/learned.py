@@ -1,0 +1,93 @@
+"""A learned controller: features, a policy and an action map. The env cuts it at the policy."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from quad_mj.control.inputs import Inputs
+from quad_mj.control.part import Part, Shapes
+from quad_mj.sim.arrays import clamp
+
+Policy = Callable[[np.ndarray], np.ndarray]  # (n, features) to (n, actions)
+
+
+@dataclass
+class Architecture(Part, ABC):
+    """Everything in a learned controller except its policy.
+
+    At each tick `update` takes in the new sample, and `throttle` answers it. Every `hold` ticks,
+    between the two, the policy turns `observe` into an action for `decide`.
+    """
+
+    task: ClassVar[str]
+    dt: ClassVar[float]
+
+    hold: int
+
+    @property
+    @abstractmethod
+    def inputs(self) -> tuple[str, ...]: ...
+
+    @property
+    @abstractmethod
+    def features(self) -> int:
+        """The length of an observation."""
+
+    @property
+    def actions(self) -> int:
+        return 4
+
+    @property
+    def parts(self) -> int:
+        """How many alike parts observation and action have, so that one network can serve each."""
+        return 1
+
+    @property
+    def preview_s(self) -> tuple[float, ...]:
+        return ()
+
+    def shapes(self) -> Shapes:
+        return {**self.state_shapes, "action": (self.actions,)}
+
+    def update(self, inputs: Inputs) -> None:
+        """For filters and observers."""
+
+    @abstractmethod
+    def observe(self, inputs: Inputs) -> np.ndarray:
+        """(n, features). It leaves the state alone."""
+
+    def decide(self, action: np.ndarray) -> None:
+        self.state.action = action
+
+    @abstractmethod
+    def throttle(self, inputs: Inputs) -> np.ndarray:
+        """(n, 4), before clipping to [0, 1]."""
+
+    def signals(self) -> dict[str, np.ndarray]:
+        return super().signals() | {"action": self.state.action}
+
+
+class LearnedController(Part):
+    def __init__(self, architecture: Architecture, policy: Policy) -> None:
+        self.architecture, self.policy = architecture, policy
+        self.airframe, self.task, self.dt = (
+            architecture.airframe,
+            architecture.task,
+            architecture.dt,
+        )
+        self.inputs, self.preview_s = architecture.inputs, architecture.preview_s
+
+    def reset(self, count: int) -> None:
+        super().reset(count)
+        self.ticks = 0
+
+    def __call__(self, **given: Any) -> np.ndarray:
+        architecture, inputs = self.architecture, Inputs(**given)
+        architecture.update(inputs)
+        if self.ticks % architecture.hold == 0:
+            architecture.decide(self.policy(architecture.observe(inputs)))
+        self.ticks += 1
+        return clamp(architecture.throttle(inputs), 0.0, 1.0)

@@ -1,0 +1,77 @@
+"""Observers: the nominal airframe, run on a controller's own outputs."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from quad_mj.control.part import Part, Shapes
+from quad_mj.sim import dynamics
+from quad_mj.sim.arrays import clamp
+
+
+@dataclass
+class RotorModel(Part):
+    """Rotor speeds without a sensor. It starts at hover."""
+
+    state_shapes: ClassVar[Shapes] = {"above_hover": (4,)}
+
+    dt: float
+
+    @property
+    def speed(self) -> np.ndarray:
+        return self.airframe.hover_speed + self.state.above_hover
+
+    def predict(self, throttle: np.ndarray) -> None:
+        speed = dynamics.next_speed(self.airframe, self.speed, clamp(throttle, 0.0, 1.0), self.dt)
+        self.state.above_hover = speed - self.airframe.hover_speed
+
+
+@dataclass
+class RateObserver(Part):
+    """A Luenberger observer of the body rates and of the angular acceleration that the model lacks.
+
+    Call `correct` with each gyro sample, and then `predict` with the throttles that answer it. The
+    estimate runs ahead of the gyro by `delay_s`, the time that a throttle takes to arrive.
+    """
+
+    state_shapes: ClassVar[Shapes] = {
+        "rate": (3,),
+        "acceleration": (3,),
+        "drift": (3,),  # the lasting part of the acceleration that the rotors do not cause
+        "disturbance": (3,),
+        "slow_disturbance": (3,),  # a quick one may be an error of the model
+        "started": (1,),
+    }
+
+    dt: float
+    bandwidth_hz: float
+    delay_s: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.rotors = RotorModel(self.airframe, self.dt)
+        pole = np.exp(-2 * np.pi * self.bandwidth_hz * self.dt)  # a double one
+        self.rate_gain, self.disturbance_gain = 1 - pole**2, (1 - pole) ** 2 / self.dt
+        self.smoothing = self.dt / (2 * self.airframe.motor_lag)
+
+    def correct(self, gyro: np.ndarray) -> None:
+        state = self.state
+        coupling = dynamics.gyroscopic_acceleration(self.airframe, state.rate)
+        driven = dynamics.rotor_angular_acceleration(self.airframe, self.rotors.speed)
+        state.drift = coupling + state.slow_disturbance
+        state.acceleration = coupling + driven + state.disturbance
+
+        innovation = gyro + self.delay_s * (state.drift + driven) - state.rate
+        state.rate = state.rate + (1 - state.started * (1 - self.rate_gain)) * innovation
+        state.disturbance = state.disturbance + self.disturbance_gain * state.started * innovation
+        lag = state.disturbance - state.slow_disturbance
+        state.slow_disturbance = state.slow_disturbance + self.smoothing * lag
+        state.started = np.maximum(state.started, 1.0)
+
+    def predict(self, throttle: np.ndarray) -> None:
+        self.rotors.predict(throttle)
+        self.state.rate = self.state.rate + self.dt * self.state.acceleration
+
+    def forget_disturbance(self, where: np.ndarray) -> None:
+        self.state.disturbance = np.where(where, 0.0, self.state.disturbance)
+        self.state.slow_disturbance = np.where(where, 0.0, self.state.slow_disturbance)

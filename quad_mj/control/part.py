@@ -1,0 +1,71 @@
+"""The pieces that controllers are built from, and the named state that they keep."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from quad_mj.sim.airframe import Airframe
+
+Shapes = Mapping[str, tuple[int, ...]]
+
+
+class State:
+    """Named arrays with one row for each craft. All zero is a fresh start."""
+
+    def __init__(self, count: int, shapes: Shapes) -> None:
+        for name, shape in shapes.items():
+            vars(self)[name] = np.zeros((count, *shape), order="F")
+
+    def __setattr__(self, name: str, values: np.ndarray) -> None:
+        vars(self)[name] = values.copy(order="F")  # the caller may reuse its array
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> np.ndarray: ...
+
+
+@dataclass
+class Part:
+    """Its fields are its settings, and are saved with it. All that changes in flight is `state`.
+
+    The exporter traces a part's methods, so they neither branch on data nor write in place.
+    """
+
+    state_shapes: ClassVar[Shapes] = {}
+
+    airframe: Airframe
+
+    def reset(self, count: int) -> None:
+        """Forget the past, and get ready to fly `count` crafts."""
+        self.state = State(count, self.shapes())
+        for _, part in self.parts_within():
+            part.reset(count)
+
+    def shapes(self) -> Shapes:
+        """Of the state, for one craft."""
+        return self.state_shapes
+
+    def start_airborne(self) -> None:
+        """After a reset: the crafts are in the air already, as in a training episode."""
+        for _, part in self.parts_within():
+            part.start_airborne()
+
+    def signals(self) -> dict[str, np.ndarray]:
+        """What a recorded flight keeps of this part and of those within it."""
+        found: dict[str, Any] = {}
+        for _, part in self.parts_within():
+            found |= part.signals()
+        return found
+
+    def parts_within(self) -> Iterator[tuple[str, "Part"]]:
+        return ((name, value) for name, value in vars(self).items() if isinstance(value, Part))
+
+
+def named_state(part: Part, prefix: str = "") -> Iterator[tuple[str, State, str]]:
+    """Every array in the state of a part and of those within it: dotted name, owner and field."""
+    for field in vars(part.state):
+        yield prefix + field, part.state, field
+    for name, inner in part.parts_within():
+        yield from named_state(inner, f"{prefix}{name}.")
