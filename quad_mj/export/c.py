@@ -1,86 +1,89 @@
-"""A program as C99 that allocates nothing and needs only <math.h>."""
+"""A program as C99 that allocates nothing and needs only the maths library."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from quad_mj.control.law import GainLaw
+from quad_mj.errors import QuadError
+from quad_mj.export import c_network, guard
+from quad_mj.export.c_syntax import HELPERS, bare, text_of, written
 from quad_mj.export.program import Program
-from quad_mj.export.trace import Value, in_order
-from quad_mj.templates import literal, render
+from quad_mj.expressions import Expression, in_order
+from quad_mj.templates import render
 
-_FORMS = {
-    "add": "({} + {})",
-    "subtract": "({} - {})",
-    "multiply": "({} * {})",
-    "divide": "({} / {})",
-    "negative": "(-{})",
-    "minimum": "lesser({}, {})",
-    "maximum": "greater({}, {})",
-    "absolute": "fabsf({})",
-    "sign": "sign({})",
-    **{name: f"{name}f({{}})" for name in ("sqrt", "exp", "log1p", "sin", "cos")},
-}
 LONGEST_EXPRESSION = 48  # characters; a longer one gets a name
 
 
-def sources(program: Program) -> dict[str, str]:
+def sources(program: Program, notes: list[str], gains: dict[str, Any]) -> dict[str, str]:
     """By file name."""
-    writer = _Writer([*program.observation, *program.output, *program.memory])
-    before = list(writer.assignments({"observation": program.observation}))
-    after = list(writer.assignments({program.output_name: program.output, "next": program.memory}))
-    parameters = ["quad_controller_t *controller"] if program.memory else []
-    parameters += [
-        f"float {name}" if name == "collective" else f"const float {name}[{size}]"
-        for name, size in program.inputs.items()
+    statements = list(_Writer(program).statements())
+    networks = [x.operands[0] for x in in_order(program.results) if x.operation == "network"]
+    network = c_network.source(networks[0]) if networks else ""
+    code = "\n".join([network, *statements])
+    parameters = [
+        f"const float {name}[{math.prod(shape)}]" if shape else f"float {name}"
+        for name, shape in program.inputs.items()
     ]
-    parameters.append(f"float {program.output_name}[{len(program.output)}]")
-    used = "".join(before + after)
-    helpers = [name for name in ("lesser", "greater", "sign") if f"{name}(" in used]
-    values = {"program": program, "before": before, "after": after, "helpers": helpers}
-    return {
-        name: render(name, signature=",\n    ".join(parameters), **values)
-        for name in ("quad_controller.h", "quad_controller.c")
+    values = {
+        "program": program,
+        "notes": notes,
+        "gains": {_macro(name): gain for name, gain in gains.items()},
+        "helpers": [helper for name, helper in HELPERS.items() if re.search(rf"\b{name}\(", code)],
+        "network": network,
+        "statements": statements,
+        "parameters": parameters,
+        "unused": [x for x in ("memory", *program.inputs) if not re.search(rf"\b{x}\b", code)],
+        "sizes": {name: math.prod(shape) for name, shape in program.inputs.items()},
+        "guard": guard,
+        "comment": _comment,
     }
+    return {name: render(name, **values) for name in ("quad_controller.h", "quad_controller.c")}
 
 
-def gains_header(gains: dict[str, dict[str, Any]], law: GainLaw) -> dict[str, str]:
-    return {"quad_controller.h": render("quad_gains.h", gains=gains, rate_hz=1 / law.dt)}
+def _macro(name: str) -> str:
+    if not re.fullmatch(r"\w+", name, re.ASCII):
+        raise QuadError(f"the gain {name!r} needs a name of letters, digits and underscores")
+    return f"QUAD_{name.upper()}"
+
+
+def _comment(text: str) -> str:
+    """Plain ASCII that cannot end the comment which holds it."""
+    plain = text.replace("²", "^2").replace("³", "^3")
+    return re.sub(r"[^ -~]|[*?\\]", " ", plain)
 
 
 class _Writer:
-    """Turns values into statements. Only what is shared or long gets a variable."""
+    """Turns expressions into statements. Only what is shared or long gets a variable."""
 
-    def __init__(self, results: list[Any]) -> None:
-        operands = [x for value in in_order(results, set()) for x in value.operands]
-        self.uses = Counter(map(id, operands + results))
-        self.done: set[int] = set()
-        self.texts: dict[int, str] = {}
+    def __init__(self, program: Program) -> None:
+        self.program, self.expressions = program, list(in_order(program.results))
+        operands = [each for x in self.expressions for each in x.operands]
+        self.uses = Counter(operands + program.results)
+        self.texts: dict[Expression, str] = {}
         self.variables = 0
 
-    def assignments(self, arrays: dict[str, list[Any]]) -> Iterator[str]:
-        for array, results in arrays.items():
-            for index, result in enumerate(results):
-                for value in in_order([result], self.done):
-                    yield from self._define(value)
-                yield f"{array}[{index}] = {self._bare(result)};"
+    def statements(self) -> Iterator[str]:
+        for x in self.expressions:
+            yield from self._define(x)
+        for index, result in enumerate(self.program.results):
+            yield f"next[{index}] = {bare(self._text(result))};"
 
-    def _define(self, value: Value) -> Iterator[str]:
-        if value.operation == "entry":
-            name, index = value.operands
-            self.texts[id(value)] = name if name == "collective" else f"{name}[{index}]"
-            return
-        form = _FORMS[value.operation]
-        texts = map(self._text if form.startswith("(") else self._bare, value.operands)
-        self.texts[id(value)] = text = form.format(*texts)
-        if self.uses[id(value)] > 1 or len(text) > LONGEST_EXPRESSION:
-            self.variables += 1
-            yield f"const float t{self.variables} = {self._bare(value)};"
-            self.texts[id(value)] = f"t{self.variables}"
+    def _define(self, x: Expression) -> Iterator[str]:
+        match x.operation, *x.operands:
+            case "symbol", name, index:
+                self.texts[x] = name if self.program.inputs.get(name) == () else f"{name}[{index}]"
+            case "network", network, *observation:
+                yield from c_network.call(network, [bare(self._text(x)) for x in observation])
+            case "action", _, index:
+                self.texts[x] = f"action[{index}]"
+            case _:
+                self.texts[x] = text = written(x.operation, *map(self._text, x.operands))
+                if self.uses[x] > 1 or len(text) > LONGEST_EXPRESSION:
+                    self.variables += 1
+                    self.texts[x] = f"t{self.variables}"
+                    yield f"const float {self.texts[x]} = {bare(text)};"
 
-    def _text(self, value: Any) -> str:
-        return self.texts[id(value)] if isinstance(value, Value) else literal(value)
-
-    def _bare(self, value: Any) -> str:
-        text = self._text(value)
-        return text[1:-1] if text.startswith("(") else text
+    def _text(self, x: Any) -> str:
+        return text_of(self.texts.get(x, x))

@@ -6,47 +6,71 @@ on, and its guide "Running with reversed motors". PX4: its generic quadcopter fr
 """
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from quad_mj.errors import QuadError
 from quad_mj.sim.airframe import Airframe
+
+OUR_AXES = "x forward, y left, z up"
+BODY_VECTORS = ("gyro", "setpoint", "accel")
 
 
 @dataclass(frozen=True)
 class Layout:
     axes: str
-    signs: tuple[int, int, int]  # from its body rates to ours
-    motors: tuple[tuple[str, str], ...]  # each one's corner, and its spin seen from above
-
-    def rotor_order(self, airframe: Airframe, name: str) -> list[int]:
-        """Our rotor for each of the firmware's motors."""
-        corners = [corner(airframe, rotor) for rotor in range(4)]
-        if set(corners) != {place for place, _ in self.motors}:
-            raise QuadError(
-                f"--layout {name} is for an X frame; these rotors are {', '.join(corners)}"
-            )
-        order = [corners.index(place) for place, _ in self.motors]
-        for rotor, (place, spin) in zip(order, self.motors, strict=True):
-            if airframe.spin[rotor] != spin:
-                raise QuadError(
-                    f"--layout {name} spins the {place} rotor {spin}, but this airframe spins it "
-                    f"{airframe.spin[rotor]}: export without a layout, and map the motors yourself"
-                )
-        return order
+    signs: tuple[int, int, int]  # from its body axes to ours
+    corners: tuple[str, ...]  # of its motors
+    props_in: str  # the setting for front left cw, which is its default
+    props_out: str
 
 
-OUR_AXES = "x forward, y left, z up"
 LAYOUTS = {
     "betaflight": Layout(
         OUR_AXES,
         (1, 1, 1),
-        (("rear right", "cw"), ("front right", "ccw"), ("rear left", "ccw"), ("front left", "cw")),
+        ("rear right", "front right", "rear left", "front left"),
+        "set yaw_motors_reversed = OFF",
+        "set yaw_motors_reversed = ON",
     ),
     "px4": Layout(
         "x forward, y right, z down",
         (1, -1, -1),
-        (("front right", "ccw"), ("rear left", "ccw"), ("front left", "cw"), ("rear right", "cw")),
+        ("front right", "rear left", "front left", "rear right"),
+        "CA_ROTOR0_KM and CA_ROTOR1_KM positive, CA_ROTOR2_KM and CA_ROTOR3_KM negative",
+        "CA_ROTOR0_KM and CA_ROTOR1_KM negative, CA_ROTOR2_KM and CA_ROTOR3_KM positive",
     ),
 }
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The axes and the motor order in which an export meets its caller."""
+
+    axes: str
+    signs: tuple[int, int, int]
+    rotors: list[int]  # our rotor for each of the caller's motors
+    notes: list[str]
+
+    @classmethod
+    def of(cls, airframe: Airframe, name: str | None = None) -> "Frame":
+        if name is None:
+            return cls(OUR_AXES, (1, 1, 1), [0, 1, 2, 3], [])
+        layout, corners = LAYOUTS[name], [corner(airframe, rotor) for rotor in range(4)]
+        if set(corners) != set(layout.corners):
+            raise QuadError(
+                f"--layout {name} is for an X frame; these rotors are {', '.join(corners)}"
+            )
+        spins = dict(zip(corners, airframe.spin, strict=True))
+        rotors = [corners.index(place) for place in layout.corners]
+        return cls(layout.axes, layout.signs, rotors, _spin_notes(name, spins))
+
+    def to_ours(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        ours = {name: x * self.signs if name in BODY_VECTORS else x for name, x in inputs.items()}
+        if "rotor_speed" in ours:
+            ours["rotor_speed"] = ours["rotor_speed"][:, np.argsort(self.rotors)]
+        return ours
 
 
 def corner(airframe: Airframe, rotor: int) -> str:
@@ -55,3 +79,12 @@ def corner(airframe: Airframe, rotor: int) -> str:
     along = "front" if x > slack else "rear" if x < -slack else ""
     across = "left" if y > slack else "right" if y < -slack else ""
     return f"{along} {across}".strip()
+
+
+def _spin_notes(name: str, spins: dict[str, str]) -> list[str]:
+    left, right = spins["front left"], spins["front right"]
+    if left == right or (spins["rear right"], spins["rear left"]) != (left, right):
+        raise QuadError(f"--layout {name} needs the rotors of each diagonal to spin the same way")
+    if left == "cw":
+        return [f"The motors must spin props in, as {name}'s default:", LAYOUTS[name].props_in]
+    return [f"The motors must spin PROPS OUT, against {name}'s default:", LAYOUTS[name].props_out]
