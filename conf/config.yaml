@@ -4,17 +4,19 @@ defaults:
   - imu: study
   - world: perfect
   - reward: tuned # before task: Hydra reads this list backwards, and rewards depend on the task
+  - family: rate
   - task: rate
   - agent: ppo_penalty
-  - optional recipe: ${task}_${agent} # what suits this agent on this task
-  - optional world_recipe: ${task}_${agent}_${world} # and in this world
+  - optional recipe: ${family}_${agent} # what suits this agent on this task
+  - optional world_recipe: ${family}_${agent}_${world} # and in this world
   - experiment: null
   - override hydra/launcher: joblib
   - override hydra/job_logging: disabled
   - override hydra/hydra_logging: disabled
 
+reward_terms: {} # your own, as in +reward_terms.heat=my_lab:heat
 seed: 0
-steps: 1 # env steps to train or tune for; each recipe sets its own
+steps: 1_000_000 # env steps to train for; each recipe sets its own
 threads: null # all cores, shared among a sweep's jobs
 device: cpu
 checkpoint_seconds: 30

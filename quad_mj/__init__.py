@@ -1,29 +1,52 @@
 """Learn quadrotor flight controllers in MuJoCo. Importing this registers the Gymnasium envs."""
 
+import importlib
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
 from quad_mj.errors import QuadError
 
 if TYPE_CHECKING:
-    from quad_mj.control.controller import Controller
+    from quad_mj.control.checked import Checked
 
+# Each is imported when it is first used, since MuJoCo, numba and torch are slow to import.
+_MODULES = {
+    "evaluate": "api",
+    "train": "api",
+    "Run": "runs",
+    "Task": "tasks.task",
+    "Benchmark": "tasks.task",
+    "Search": "tasks.task",
+    "RateTask": "tasks.rate.task",
+    "Commands": "tasks.rate.commands",
+    "SpiralTask": "tasks.track.spiral",
+    "Mission": "tasks.track.missions",
+    "Learner": "agents.learner",
+    "LearnerSettings": "agents.learner",
+}
 __all__ = ["QuadError", "load_controller"]
 
 for _task in ("rate", "spiral"):
     gymnasium.register(
         f"Quad{_task.title()}-v0",
-        entry_point="quad_mj.tasks.make:make_env",
-        vector_entry_point="quad_mj.tasks.make:make_vector_env",
+        entry_point="quad_mj.envs:make_env",
+        vector_entry_point="quad_mj.envs:make_vector_env",
         kwargs={"task": _task},
     )
 
 
-def load_controller(name: str | PathLike[str]) -> "Controller":
+def load_controller(name: str | PathLike[str], trust_code: bool = False) -> "Checked":
     """The controller in a run folder, or a shipped one such as `rate/ppo_penalty`."""
-    from quad_mj.control.controller import Controller  # numba is slow to import
+    from quad_mj.control.checked import Checked
     from quad_mj.runs import Run
 
-    return Controller.load(Run.find(name).finished_controller)
+    run = Run.find(name, trust_code)
+    return Checked(run.controller(), run)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'quad_mj' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"quad_mj.{_MODULES[name]}"), name)

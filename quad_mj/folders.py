@@ -3,6 +3,7 @@
 import itertools
 import re
 from datetime import datetime
+from os import PathLike
 from pathlib import Path
 
 from quad_mj.errors import QuadError
@@ -41,7 +42,7 @@ def new_folder(label: str) -> Path:
     raise AssertionError
 
 
-def output_folder(named: str | Path | None, label: str) -> Path:
+def output_folder(named: str | PathLike[str] | None, label: str) -> Path:
     return claim(Path(named).expanduser()) if named else new_folder(label)
 
 

@@ -5,84 +5,113 @@ import io
 import os
 import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import yaml
 
-from quad_mj import files
-from quad_mj.checking import checked
+from quad_mj import components, files
+from quad_mj.control import storage
 from quad_mj.errors import QuadError
-from quad_mj.settings import Imu, Settings, Task, World
+from quad_mj.format_1 import runs as format_1
+from quad_mj.settings import Config, Settings
+from quad_mj.sim.conditions import Conditions
+
+if TYPE_CHECKING:
+    from quad_mj.tasks.task import Task
 
 SHIPPED = files.ASSETS / "controllers"
 
 
 @dataclass(frozen=True)
 class Run:
+    """Without `trust_code`, a run that names outside code can be read but not built or flown."""
+
     path: Path
+    trust_code: bool = field(default=False, compare=False)
 
     @classmethod
-    def find(cls, name: str | os.PathLike[str]) -> "Run":
+    def find(cls, name: str | os.PathLike[str], trust_code: bool = False) -> "Run":
         """A run folder, or a shipped `<task>/<agent>`."""
         for path in (Path(name).expanduser(), SHIPPED / name):
             if (path / "config.yaml").is_file():
-                return cls(path)
+                return cls(path, trust_code)
         shipped = ", ".join(run.path.relative_to(SHIPPED).as_posix() for run in cls.under(SHIPPED))
         raise QuadError(f"{name} is neither a run folder nor a shipped controller ({shipped})")
 
     @classmethod
-    def under(cls, folder: Path) -> Iterator["Run"]:
+    def under(cls, folder: Path, trust_code: bool = False) -> Iterator["Run"]:
         """Every run in or below `folder`, numbered ones in their order."""
         for parent, folders, names in os.walk(folder):
             folders.sort(key=lambda name: (len(name) if name.isdigit() else 0, name))
             if "config.yaml" in names and "airframe.xml" in names:
                 folders.clear()
-                yield cls(Path(parent))
+                yield cls(Path(parent), trust_code)
 
-    def create(self, settings: Settings, mjcf: str, provenance: dict[str, Any]) -> None:
+    def create(self, config: Config, mjcf: str, provenance: dict[str, Any]) -> None:
         """Write what defines the run. The config comes last: with it, the run can be resumed."""
         files.write_text(self.path / "airframe.xml", mjcf)
         files.write_json(self.path / "provenance.json", provenance)
-        config = yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False)
-        files.write_text(self.path / "config.yaml", config)
+        files.write_text(self.path / "config.yaml", yaml.safe_dump(config, sort_keys=False))
+
+    @property
+    def config(self) -> Config:
+        """Plain data, for which nothing is imported."""
+        return self._settings.config
+
+    @property
+    def settings(self) -> Settings:
+        self.check_trusted()
+        return self._settings
+
+    def check_trusted(self) -> None:
+        if not self.trust_code and (names := components.outside_code(self.config)):
+            raise components.untrusted(self.path, names)
+
+    @property
+    def known_task(self) -> "Task | None":
+        """The task, if it is one of ours."""
+        return None if components.outside_code(self.config["task"]) else self._settings.task
 
     @cached_property
-    def settings(self) -> Settings:
-        path = self.path / "config.yaml"
-        config = files.read_yaml(path)
-        try:
-            return checked(Settings, config)
-        except QuadError as error:
-            raise QuadError(f"{path}: {error}") from error
+    def _settings(self) -> Settings:
+        saved = files.read_yaml(path := self.path / "config.yaml")
+        with files.reading(path, AttributeError):
+            try:
+                return Settings(format_1.migrated_config(saved))
+            except QuadError as error:
+                raise QuadError(f"{path}: {error}") from error
 
     @property
     def mjcf(self) -> str:
         with files.reading(path := self.path / "airframe.xml"):
             return path.read_text("utf-8")
 
-    def shares_pids_with(self, task: Task, mjcf: str, imu: Imu, world: World) -> bool:
-        """Whether a PID tuned and measured as this run was would be the same under these."""
-        own = self.settings
-        same_law = getattr(task, "feedforward", None) == getattr(own.task, "feedforward", None)
-        return same_law and (mjcf, imu, world) == (self.mjcf, own.imu, own.world)
+    @cached_property
+    def conditions(self) -> Conditions:
+        from quad_mj.sim import mjcf  # MuJoCo and numba are slow to import
+
+        settings, text = self._settings, self.mjcf
+        with mjcf.compiling(f"{self.path / 'airframe.xml'}: "):
+            mjcf.describe(text)
+        return Conditions(text, settings.imu, settings.world, settings.threads or 1)
 
     @property
-    def controller(self) -> Path:
+    def controller_file(self) -> Path:
         return self.path / "controller.json"
 
-    @property
-    def finished_controller(self) -> Path:
+    def controller(self) -> Any:
+        self.check_trusted()
         if (status := self.result["status"]) != "done":
             raise QuadError(f"{self.path} has no finished controller: its status is {status}")
-        return self.controller
+        return storage.load(self.controller_file, self.trust_code)
 
-    @property
-    def tuned_pid(self) -> Path:
-        return self.path / "pid_tuned.json"
+    def baseline_file(self, name: str) -> Path:
+        """Of a tuned baseline that the run started from or was compared with."""
+        return self.path / f"{name}.json"
 
     @property
     def checkpoint(self) -> Path:
@@ -95,7 +124,12 @@ class Run:
             return {"status": "not started", "metrics": {}}
         result = files.read_versioned(path)
         with files.reading(path):
+            result = format_1.migrated_result(result)
             return result | {"status": str(result["status"]), "metrics": dict(result["metrics"])}
+
+    @property
+    def metrics(self) -> dict[str, float | None]:
+        return dict(self.result["metrics"])
 
     def write_result(
         self, status: str, env_steps: int = 0, train_seconds: float = 0.0, **more: Any

@@ -1,3 +1,3 @@
+_target_: quad_mj.tasks.baseline.FixedPid
 name: pid
-kind: fixed
 gains: {} # each task's are in recipe/

@@ -1,2 +1,2 @@
+_target_: quad_mj.tasks.rate.ziegler_nichols.ZieglerNichols
 name: pid_zn
-kind: ziegler_nichols

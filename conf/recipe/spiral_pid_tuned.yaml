@@ -1,5 +1,5 @@
 # @package _global_
-steps: 60_000_000
 agent:
+  generations: 50
   population: 12
   flights: 40

@@ -1,2 +1,2 @@
 defaults:
-  - /weights@_here_: ${task}_paper
+  - /weights@_here_: ${family}_paper

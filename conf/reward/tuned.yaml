@@ -1,2 +1,2 @@
 defaults:
-  - /weights@_here_: ${task}_tuned
+  - /weights@_here_: ${family}_tuned

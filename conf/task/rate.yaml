@@ -1,5 +1,6 @@
 # @package _global_
 task:
+  _target_: quad_mj.tasks.rate.task.RateTask
   name: rate
   observation: default # or published: e and Δe
   commands: steps # what training follows: steps, pulse (the study's episode) or pilot

@@ -1,31 +1,26 @@
-"""Figures for either task, and the set that a run gets."""
+"""Figures that serve any task."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from quad_mj.analysis import rate_figures, spiral_figures, style
-from quad_mj.control.controller import Controller
-from quad_mj.control.law import GainLaw, Law
-from quad_mj.sim.airframe import GRAVITY
-from quad_mj.tasks.rig import Flight
+from quad_mj.analysis import style
+from quad_mj.control.pid import Pid
 
 Curve = Mapping[str, np.ndarray]
-ERROR_LABELS = {"rate": "training error (deg/s)", "spiral": "training error (m)"}
 
 
 @style.styled()
 def learning_curves(
-    curves: Mapping[str, Sequence[Curve]], task: str, most_steps: float = np.inf
+    curves: Mapping[str, Sequence[Curve]], error_unit: str, most_steps: float = np.inf
 ) -> Figure:
     """For each label, the median of its runs and a band from the lowest to the highest."""
     figure, axes = style.grid(1, 2, style.PAGE, 1.9)
     colours = style.colours(curves)
     is_tuning = all("reward" not in curve for runs in curves.values() for curve in runs)
     columns = {"cost": "cost"} if is_tuning else {"reward": "reward per step"}
-    columns["error"] = ERROR_LABELS[task]
+    columns["error"] = f"training error ({error_unit})"
     for plot, (column, name) in zip(axes.flat, columns.items(), strict=True):
         for label, runs in curves.items():
             if runs := [curve for curve in runs if column in curve]:
@@ -41,47 +36,18 @@ def learning_curves(
 
 
 @style.styled()
-def gains(law: GainLaw, flight: Flight, span: tuple[float, float] | None = None) -> Figure:
+def gains(
+    pid: Pid, flight: Mapping[str, np.ndarray], span: tuple[float, float] | None = None
+) -> Figure:
     """One panel for each kind of gain, with a line for each axis."""
     panels: dict[tuple[str, str], list[int]] = {}
-    for index, (name, unit) in enumerate(zip(law.gain_names, law.gain_units, strict=True)):
+    for index, (name, unit) in enumerate(zip(pid.gain_names, pid.gain_units, strict=True)):
         panels.setdefault((name[-2:].title(), unit), []).append(index)
     figure, axes = style.grid(len(panels), 1, style.PAGE, 1.05, sharex=True)
     for plot, ((kind, unit), indices) in zip(axes.flat, panels.items(), strict=True):
-        labels = [law.gain_names[index][:-3] for index in indices]
-        plot.plot(flight["time"], flight["command"][:, indices], linewidth=0.7, label=labels)
+        labels = [pid.gain_names[index][:-3] for index in indices]
+        plot.plot(flight["time"], flight["gains"][:, indices], linewidth=0.7, label=labels)
         plot.set(ylabel=f"{kind}\n({unit.replace('0.001 throttle', '‰')})", xlim=span)
         plot.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     axes[-1, 0].set_xlabel("time (s)")
     return figure
-
-
-def of_flights(law: Law, flights: Mapping[str, Flight], scheduled: bool) -> dict[str, Figure]:
-    """The first flight is `law`'s own; any others are its rivals'."""
-    label, flight = next(iter(flights.items()))
-    span = rate_figures.step_span(flight) if law.task == "rate" else None
-    if span:
-        figures = {
-            "step_response": rate_figures.response(flights, span),
-            "motors": rate_figures.motors(flights, span),
-        }
-    else:
-        figures = {
-            "path": spiral_figures.path(flights),
-            "position_errors": spiral_figures.position_errors(flights),
-            "attitude": spiral_figures.attitude(label, flight),
-            "thrust": spiral_figures.thrust(flights, law.airframe.mass * GRAVITY),
-        }
-    if scheduled and isinstance(law, GainLaw):
-        figures["gains"] = gains(law, flight, span)
-    return figures
-
-
-def draw_run(
-    folder: Path, controller: Controller, flights: Mapping[str, Flight], curve: Curve | None = None
-) -> None:
-    figures = of_flights(controller.law, flights, scheduled=controller.policy is not None)
-    if curve:
-        figures["learning_curve"] = learning_curves({next(iter(flights)): [curve]}, controller.task)
-    for name, figure in figures.items():
-        style.save(figure, folder / name)

@@ -42,11 +42,3 @@ def by_axis(key: str, values: np.ndarray) -> dict[str, float]:
     means = values.reshape(-1, 3).mean(axis=0)
     axes = zip(("roll", "pitch", "yaw"), means.tolist(), strict=True)
     return {key: float(means.mean())} | {f"{key}_{axis}": mean for axis, mean in axes}
-
-
-def euler_angles(quat: np.ndarray) -> np.ndarray:
-    """(…, 3): ZYX roll, pitch and yaw of wxyz quaternions."""
-    w, x, y, z = np.moveaxis(quat, -1, 0)
-    roll = np.arctan2(2 * (y * z + w * x), 1 - 2 * (x * x + y * y))
-    yaw = np.arctan2(2 * (x * y + w * z), 1 - 2 * (y * y + z * z))
-    return np.stack([roll, np.arcsin((2 * (w * y - x * z)).clip(-1, 1)), yaw], axis=-1)

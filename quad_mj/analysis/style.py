@@ -77,6 +77,11 @@ def legend(figure: Figure, axes: Any, columns: int = 4) -> None:
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, handletextpad=0.3)
 
 
+def caption(figure: Figure, text: str) -> None:
+    """Small print under the figure, to say what was flown."""
+    figure.supxlabel(text, fontsize=6, color="0.4", wrap=True, parse_math=False)
+
+
 def log_scale(axis: Any) -> None:
     """Plain numbers on a log axis, since maths in text is off."""
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})

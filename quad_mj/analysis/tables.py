@@ -15,32 +15,6 @@ from rich.text import Text
 
 from quad_mj import files
 
-# The metrics that tables show, with their headings.
-HEADINGS = {
-    "rate": {
-        "rise_ms": "rise (ms)",
-        "settling_ms": "settling (ms)",
-        "overshoot_pct": "overshoot (%)",
-        "steady_state_pct": "steady (%)",
-        "mae_deg_s": "MAE (deg/s)",
-        "throttle": "throttle",
-        "idle_throttle": "idle throttle",
-        "chatter": "chatter",
-        "settling_failures": "never settled",
-    },
-    "spiral": {
-        "rmse_m": "RMSE (m)",
-        "rmse_disturbed_m": "disturbed (m)",
-        "rmse_unseen_m": "unseen (m)",
-        "crashes": "unseen crashes",
-        "yaw_rise_s": "yaw rise (s)",
-        "yaw_overshoot_pct": "yaw overshoot (%)",
-        "yaw_steady_state_rad": "yaw steady (rad)",
-        "hover_error_m": "hover error (m)",
-        "hover_thrust_n": "hover thrust (N)",
-    },
-}
-
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -105,8 +79,7 @@ class Table:
 
     def markdown(self) -> str:
         def line(cells: Sequence[Any]) -> str:
-            escaped = (re.sub(r"([\\|<*`&$]|\b_|_\b)", r"\\\1", str(cell)) for cell in cells)
-            return f"| {' | '.join(escaped)} |\n"
+            return f"| {' | '.join(_markdown(str(cell)) for cell in cells)} |\n"
 
         rule = "|---" + "|--:" * (len(self.header) - 1) + "|\n"
         return line(self.header) + rule + "".join(map(line, self.rows))
@@ -122,13 +95,23 @@ class Table:
         opening = f"% {_latex(self.title)}\n\\begin{{tabular}}{{{columns}}}\n\\toprule\n"
         return f"{opening}{body}\\bottomrule\n\\end{{tabular}}\n"
 
-    def save(self, stem: Path) -> None:
+    def with_title_column(self) -> "Table":
+        """For a file that has no other place to say what was flown."""
+        rows = [[*row, self.title] for row in self.rows]
+        return Table(self.title, [*self.header, "conditions"], rows)
+
+    def save(self, stem: Path, titled: bool = False) -> None:
+        caption = f"\n{_markdown(self.title)}\n" * titled
         for suffix, text in (
-            (".csv", self.csv()),
-            (".md", self.markdown()),
+            (".csv", (self.with_title_column() if titled else self).csv()),
+            (".md", self.markdown() + caption),
             (".tex", self.latex()),
         ):
             files.write_text(stem.with_name(stem.name + suffix), text)
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\|<*`&$]|\b_|_\b)", r"\\\1", text)
 
 
 def _latex(text: str) -> str:

@@ -1,35 +1,36 @@
 """`quad-mj eval`."""
 
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from quad_mj import folders
-from quad_mj.commands import eval_request, terminal
+from quad_mj import folders, provenance
+from quad_mj.commands import terminal
+from quad_mj.commands.words import changes_of
 from quad_mj.errors import QuadError
-from quad_mj.runs import Run
+from quad_mj.evaluation import Evaluation
 
 
 def run(
-    controller: str, overrides: list[str], out: Path | None, degrade: bool, beside: list[str]
+    controller: str,
+    overrides: list[str],
+    out: Path | None,
+    degrade: bool,
+    beside: list[str],
+    trust_code: bool,
+    config_dir: Path | None,
 ) -> None:
-    request = eval_request.make(Run.find(controller), overrides)
-    if degrade and request.setpoints:
-        raise QuadError("--degrade steps through the benchmark, so it takes no setpoints=FILE")
-    from quad_mj.commands.evaluation import Evaluation  # so that a typo is answered at once
-
-    evaluation = Evaluation(request, beside)
+    evaluation = Evaluation(controller, changes_of(overrides), beside, trust_code, config_dir)
+    if degrade and evaluation.benchmark.is_one_flight:
+        raise QuadError(f"--degrade needs many drawn crafts, and {evaluation.title} is one flight")
+    for note in evaluation.benchmark.notes:
+        print(note)
+    evaluation.metrics  # noqa: B018  (a faulty controller fails before there is a folder)
     folder = folders.output_folder(out, "eval")
-    evaluation.add_rivals(folder)
-    if request.setpoints:
-        table, rows = evaluation.replay(folder)
-    else:
-        table, rows = evaluation.benchmark(folder)
+    evaluation.add_baselines(folder, partial(terminal.progress, unit=evaluation.task.error_unit))
+    evaluation.save(folder, provenance.of("eval", controller, *overrides))
     if degrade:
-        evaluation.degrade(folder)
+        from quad_mj import degradation  # matplotlib is slow to import
 
-    (_, metrics), *others = rows.items()
-    described: dict[str, Any] = request.model_dump(mode="json", exclude={"run"})
-    Run(folder).write_result("done", metrics=metrics, beside=dict(others), conditions=described)
-    table.save(folder / "table")
-    terminal.print_table(table)
+        degradation.save(evaluation, folder)
+    terminal.print_table(evaluation.table())
     print(f"Results and plots: {folder}")

@@ -48,27 +48,34 @@ def _parser() -> argparse.ArgumentParser:
             name, help=summary, description=summary, epilog=epilog, formatter_class=raw
         ).add_argument
 
-    controller = {"metavar": "CONTROLLER", "help": "a run folder, or a name like rate/ppo_penalty"}
+    controller = {"metavar": "CONTROLLER", "help": "a run folder, rate/ppo_penalty or my_lab:Mine"}
     overrides = {"nargs": "*", "metavar": "key=value"}
     out = {"type": Path, "metavar": "DIR", "help": "a new or empty folder; by default in outputs/"}
     force = {"action": "store_true", "help": "overwrite what is there"}
+    trust = {"action": "store_true", "help": "let a saved run import the outside code it names"}
+    config_dir = {"type": Path, "metavar": "DIR", "help": "a folder of your own config groups"}
 
     add = command("train", "train or tune a controller, and benchmark it", TRAIN_HELP)
     add("overrides", **overrides)
     add("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
     add("--cfg", nargs="?", const="job", choices=["job", "hydra", "all"], help="print the config")
+    add("--config-dir", "-cd", **config_dir)
 
     add = command("resume", "finish an interrupted run or sweep")
     add("folder", type=Path, metavar="RUN")
+    add("--trust-code", **trust)
 
     add = command("repeat", "train a run again from what its folder holds")
     add("controller", **controller)
+    add("--trust-code", **trust)
     add("--out", **out)
 
     add = command("eval", "benchmark a controller, under other conditions if asked", EVAL_HELP)
     add("controller", **controller)
+    add("--trust-code", **trust)
     add("overrides", **overrides)
     add("--out", **out)
+    add("--config-dir", "-cd", **config_dir)
     add("--degrade", action="store_true", help="step through each disturbance, and plot the cost")
     add("--beside", action="append", default=[], metavar="CONTROLLER", help="measure this one too")
 
@@ -83,6 +90,8 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("view", "watch flights in MuJoCo's viewer, or write a video")
     add("controllers", nargs="+", **controller)
+    add("--trust-code", **trust)
+    add("--config-dir", "-cd", **config_dir)
     add("--live", action="store_true", help="fly in real time, so that you can shove the craft")
     add("--video", type=Path, metavar="FILE", help="write an MP4 or a GIF; needs no display")
     add("--speed", type=float, metavar="X", help="of playback; 1 is real time")
@@ -92,6 +101,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("export", "write a controller for firmware or another runtime")
     add("controller", **controller)
+    add("--trust-code", **trust)
     add("--format", required=True, choices=["c", "onnx", "mjcf"])
     add("--layout", choices=["betaflight", "px4"], help="use this firmware's axes and motor order")
     add("--out", type=Path, metavar="DIR", help="by default a new folder in outputs/")

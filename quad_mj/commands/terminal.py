@@ -10,7 +10,6 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from quad_mj.analysis.tables import Table
 
 Show = Callable[[dict[str, float], float], None]
-ERROR_UNITS = {"rate": "deg/s", "spiral": "m"}
 LINE_EVERY_S = 15
 
 
@@ -35,8 +34,8 @@ def print_table(table: Table) -> None:
 class _Status:
     """Speed, time left and error, from the rows of a learning curve."""
 
-    def __init__(self, task: str) -> None:
-        self.unit = ERROR_UNITS[task]
+    def __init__(self, unit: str) -> None:
+        self.unit = unit
         self.first: tuple[float, float, float] | None = None
 
     def __call__(self, row: dict[str, float], done: float) -> tuple[str, float]:
@@ -47,9 +46,9 @@ class _Status:
         return f"{speed:,.0f} steps/s, error {row['error']:.3g} {self.unit}", left
 
 
-def lines(label: str, task: str) -> Show:
+def lines(label: str, unit: str) -> Show:
     """Progress as a line now and then, for a log or for jobs that share a terminal."""
-    status, last = _Status(task), time.monotonic()
+    status, last = _Status(unit), time.monotonic()
 
     def show(row: dict[str, float], done: float) -> None:
         nonlocal last
@@ -62,15 +61,25 @@ def lines(label: str, task: str) -> Show:
 
 
 @contextmanager
-def progress(label: str, task: str) -> Iterator[Show]:
+def progress(label: str, unit: str) -> Iterator[Show]:
     """A bar in a terminal, and lines elsewhere."""
     if not (screen := console()).is_terminal:
-        yield lines(label, task)
+        yield lines(label, unit)
         return
     text = TextColumn("{task.fields[status]}", markup=False)
     name = TextColumn("{task.description}", markup=False)
     columns = name, BarColumn(20), TaskProgressColumn(), text, TimeRemainingColumn(compact=True)
-    with Progress(*columns, console=screen, refresh_per_second=4) as bar:
-        job, status = bar.add_task(label, total=1, status=""), _Status(task)
-        yield lambda row, done: bar.update(job, completed=done, status=status(row, done)[0])
-        bar.update(job, completed=1)
+    bar, status = Progress(*columns, console=screen, refresh_per_second=4), _Status(unit)
+    job = bar.add_task(label, total=1, status="")
+
+    def show(row: dict[str, float], done: float) -> None:
+        bar.update(job, completed=done, status=status(row, done)[0])
+        if done >= 1:  # another bar may follow
+            bar.stop()
+        else:
+            bar.start()
+
+    try:
+        yield show
+    finally:
+        bar.live.stop()

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from quad_mj import folders
-from quad_mj.analysis import benchmark
-from quad_mj.control.controller import Controller
+from quad_mj import components, folders
+from quad_mj.commands.words import changes_of
 from quad_mj.errors import QuadError
+from quad_mj.evaluation import Evaluation
 from quad_mj.runs import Run
-from quad_mj.tasks.rig import Flight
-from quad_mj.training.rivals import conditions_of
+from quad_mj.tasks.fleet import Flight
 from quad_mj.viewer import opengl, window
 from quad_mj.viewer.playback import SPEED_RANGE, Playback
 from quad_mj.viewer.sources import Live, Recording
@@ -23,29 +22,30 @@ def run(
     span: tuple[float, float] | None,
     size: tuple[int, int] | None,
     force: bool,
+    trust_code: bool,
+    config_dir: Path | None,
 ) -> None:
-    runs = {name: Run.find(name) for name in controllers}
-    task, *others = {each.settings.task.name for each in runs.values()}
-    if others:
-        raise QuadError("rate and spiral controllers cannot fly together")
-    if len(runs) > len(COLOURS):
-        raise QuadError(f"at most {len(COLOURS)} controllers can fly together")
-    if speed is not None and not SPEED_RANGE[0] <= speed <= SPEED_RANGE[1]:
-        raise QuadError(f"--speed must be between {SPEED_RANGE[0]:.3f} and {SPEED_RANGE[1]}")
-    if live and (video or span):
-        raise QuadError("--live flies in a window, so it takes no --video or --span")
-    if video is None:
-        opengl.require_window()
-    elif video.suffix.lower() in (".mp4", ".gif"):
-        folders.make_way([video], force)
-    else:
-        raise QuadError(f"{video}: a video's name must end in .mp4 or .gif")
+    names = [word for word in controllers if "=" not in word or Path(word).exists()]
+    changes = changes_of([word for word in controllers if word not in names])
+    if not 1 <= len(names) <= len(COLOURS):
+        raise QuadError(f"at least one and at most {len(COLOURS)} controllers can fly together")
+    _check_options(live, video, speed, span, force)
 
-    flights = [] if live else [_flight(each) for each in runs.values()]
-    lowest = min((flight["pos"][:, 2].min() for flight in flights), default=0)
-    stage = Stage({name: each.mjcf for name, each in runs.items()}, task, lowest)
-    flyers = [(_controller(each), conditions_of(each)) for each in runs.values() if live]
-    source = Live(flyers, stage.arm) if live else Recording(flights, stage.arm)
+    saved = {} if live or changes else _saved_flights(names, trust_code)
+    flown = {
+        name: Evaluation(name, changes, (), trust_code, config_dir)
+        for name in names
+        if name not in saved
+    }
+    kinds = {run.settings.task.fleet.pinned for run, _ in saved.values()}
+    pinned, *others = kinds | {each.task.fleet.pinned for each in flown.values()}
+    if others:
+        raise QuadError("rate controllers and free-flight controllers cannot fly together")
+    crafts = {n: saved[n][0].mjcf if n in saved else flown[n].conditions.mjcf for n in names}
+    flights = [] if live else [saved[n][1] if n in saved else flown[n].flight for n in names]
+
+    stage = Stage(crafts, pinned, min((flight["pos"][:, 2].min() for flight in flights), default=0))
+    source = Live(list(flown.values()), stage.arm) if live else Recording(flights, stage.arm)
     start, end = span or (0, source.duration)
     if not 0 <= start < min(end, source.duration):
         raise QuadError(f"--span must run forwards, within the flight's {source.duration:.3g} s")
@@ -59,10 +59,22 @@ def run(
         window.play(stage, source, playback)
 
 
-def _controller(run: Run) -> Controller:
-    return Controller.load(run.finished_controller)
+def _check_options(
+    live: bool, video: Path | None, speed: float | None, span: object, force: bool
+) -> None:
+    if speed is not None and not SPEED_RANGE[0] <= speed <= SPEED_RANGE[1]:
+        raise QuadError(f"--speed must be between {SPEED_RANGE[0]:.3f} and {SPEED_RANGE[1]}")
+    if live and (video or span):
+        raise QuadError("--live flies in a window, so it takes no --video or --span")
+    if video is None:
+        opengl.require_window()
+    elif video.suffix.lower() in (".mp4", ".gif"):
+        folders.make_way([video], force)
+    else:
+        raise QuadError(f"{video}: a video's name must end in .mp4 or .gif")
 
 
-def _flight(run: Run) -> Flight:
-    """A shipped controller has no recording, to keep the package small, so it flies now."""
-    return run.flight or benchmark.record(_controller(run), conditions_of(run))
+def _saved_flights(names: list[str], trust_code: bool) -> dict[str, tuple[Run, Flight]]:
+    """A shipped controller has no recording, to keep the package small."""
+    runs = {n: Run.find(n, trust_code) for n in names if not components.is_code_name(n)}
+    return {name: (run, flight) for name, run in runs.items() if (flight := run.flight)}

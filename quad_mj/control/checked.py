@@ -12,8 +12,8 @@ from quad_mj.errors import QuadError
 class Checked:
     """Bad inputs are refused before they reach the controller's state."""
 
-    def __init__(self, controller: Any) -> None:
-        self.controller, self.airframe = controller, controller.airframe
+    def __init__(self, controller: Any, run: Any = None) -> None:
+        self.controller, self.airframe, self.run = controller, controller.airframe, run
         self.task, self.dt = controller.task, controller.dt
         self.inputs, self.preview_s = tuple(controller.inputs), tuple(controller.preview_s)
         self.reset()

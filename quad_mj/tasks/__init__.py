@@ -1,1 +1,1 @@
-"""What is flown and how it is rewarded."""
+"""The env and the rollout, written once, and a folder for each task."""

@@ -1,4 +1,4 @@
-"""The Gymnasium envs. The single env is the batch with one member."""
+"""The Gymnasium vector env."""
 
 import copy
 from typing import Any, ClassVar
@@ -9,20 +9,23 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from quad_mj.control.law import Law
+from quad_mj import components, live_state
+from quad_mj.control.inputs import Inputs
+from quad_mj.control.learned import Architecture, LearnedController, Policy
+from quad_mj.control.part import named_state
 from quad_mj.errors import Diverged, QuadError
-from quad_mj.kernel import kernel
-from quad_mj.settings import MAX_ENVS, RateTask, Task, reward_weights
-from quad_mj.sim.simulator import Conditions
-from quad_mj.tasks.rate_episodes import RateEpisodes
-from quad_mj.tasks.spiral_episodes import SpiralEpisodes
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.step import Reward
+from quad_mj.tasks.task import TRAINING, Task
 
+MAX_ENVS = 65_536
 RENDER_MODES = ["rgb_array", "human"]
 OBSERVATION_BOUND = float(np.finfo(np.float32).max)
+STAGGERED_GROUPS = 64  # crafts that restart together share the cost of it
 
 
 class QuadVectorEnv(VectorEnv):
-    """A law's observations and actions on a rig, with same-step autoreset.
+    """A learned controller on a task, cut at its policy.
 
     `info` holds each weighted reward term as `reward/<term>`, and the tracking `error`.
     """
@@ -36,93 +39,98 @@ class QuadVectorEnv(VectorEnv):
         self,
         task: Task,
         conditions: Conditions,
-        law: Law,
-        reward: dict[str, float],
+        architecture: Architecture,
+        reward: Reward,
         num_envs: int,
         render_mode: str | None = None,
+        autoreset_mode: AutoresetMode = AutoresetMode.SAME_STEP,
     ) -> None:
         if not 1 <= num_envs <= MAX_ENVS:
             raise QuadError(f"num_envs={num_envs}: it must be between 1 and {MAX_ENVS}")
         if render_mode not in (None, *RENDER_MODES):
             raise QuadError(f"render_mode={render_mode}: it must be one of {RENDER_MODES}")
-        self.num_envs, self.law, self.conditions = num_envs, law, conditions
-        self.episodes = (
-            RateEpisodes(task, conditions, law, num_envs)
-            if isinstance(task, RateTask)
-            else SpiralEpisodes(task, conditions, law, num_envs)
-        )
-        self.rig = self.episodes.rig
-        self.render_mode = render_mode
-        self._renderer: Any = None
-        fps = 1 / (law.dt * law.hold)
-        self.metadata = self.metadata | {"parts": law.parts, "render_fps": fps}  # type: ignore[misc]
+        self.task, self.conditions, self.reward = task, conditions, reward
+        self.num_envs, self.render_mode, self.autoreset_mode = num_envs, render_mode, autoreset_mode
+        self._blank = architecture  # never stepped: it starts episodes, and makes controllers
+        self.architecture = copy.deepcopy(architecture)
+        self.architecture.reset(num_envs)
+        self.fleet = task.fleet(conditions, num_envs, architecture)
+        self.metadata = self.metadata | {  # type: ignore[misc]
+            "autoreset_mode": autoreset_mode,
+            "parts": architecture.parts,
+            "render_fps": 1 / (architecture.dt * architecture.hold),
+        }
 
         bound = OBSERVATION_BOUND
-        self.single_observation_space = Box(-bound, bound, (law.features,), np.float32)
-        self.single_action_space = Box(-1, 1, (law.actions,), np.float32)
+        self.single_observation_space = Box(-bound, bound, (architecture.features,), np.float32)
+        self.single_action_space = Box(-1, 1, (architecture.actions,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-        self._names = [*(f"reward/{term}" for term in self.episodes.terms), "error"]
-        self._weights = np.array([*reward_weights(task.name, reward).values()])
-        self._totals = np.zeros(len(self._names) + 1)  # of each signal, then the count
-        self._counters = {"episodes": 0}  # that have ended
-        self._started = False
-        law.reset(num_envs)
+        self._observation = np.zeros((num_envs, architecture.features), np.float32)
+        self._inputs = {name: np.array(x, order="F") for name, x in self.fleet.inputs().items()}
+        widths = {"throttle": 4, "rate": 3, "action": architecture.actions}
+        self._previous = {key: np.zeros((num_envs, k), order="F") for key, k in widths.items()}
+        self._ended = np.zeros(num_envs, bool)  # and not yet restarted
+        self._names = [*(f"reward/{term}" for term in reward.weights), "error"]
+        self._totals = np.zeros(len(self._names))
+        self._counters = {"started": False, "episodes": 0, "steps": 0}
+        self._renderer: Any = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        """`options={"reset_mask": mask}` restarts only those crafts."""
+        mask = self._reset_mask(options or {})
         super().reset(seed=seed)
-        if seed is not None:  # spawned, so that no seed replays the benchmark's draws
-            self.rig.sim.seed(np.random.SeedSequence(seed, spawn_key=(1,)))
-        self._started = True
-        return self._restart(np.arange(self.num_envs)), {}
+        if mask.all() or seed is not None:
+            self.fleet.seed(int(self.np_random.integers(2**63)), TRAINING)
+        self._restart(np.flatnonzero(mask))
+        self._counters["started"] = True
+        return self._observation.copy(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        observation, reward, terminated, truncated, info = self.advance(actions)
-        if (done := terminated | truncated).any():
-            ids = np.flatnonzero(done)
-            self._counters["episodes"] += len(ids)
-            info |= {"final_obs": observation.copy(), "_final_obs": done}
-            observation[ids] = self._restart(ids)
-        return observation, reward, terminated, truncated, info
-
-    def advance(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        """A step without the autoreset."""
-        actions, law, rig = self._checked(actions), self.law, self.rig
-        law.decide(actions)
-        for _ in range(law.hold):
-            throttle = law.throttle(rig.sensors)
-            rig.step(throttle)
-        rig.sim.check()
-        observation = law.observe(rig.sensors)
-        signals = np.empty((len(self._names), self.num_envs))
-        self.episodes.score(actions, throttle, signals)
-        reward = _weigh(signals, self._weights, self._totals)
+        overdue = np.flatnonzero(self._ended)
+        signals, terminated, truncated = self._advance(self._checked(actions))
+        if self.autoreset_mode == AutoresetMode.NEXT_STEP and len(overdue):
+            signals[:, overdue], terminated[overdue], truncated[overdue] = 0, False, False
+            self._restart(overdue)
+        self._totals += signals.sum(axis=1)
+        self._counters["steps"] += self.num_envs
+        info: dict[str, Any] = dict(zip(self._names, signals, strict=True))
+        self._ended = ended = terminated | truncated
+        if ended.any():
+            self._counters["episodes"] += int(ended.sum())
+            if self.autoreset_mode == AutoresetMode.SAME_STEP:
+                info |= self._final(info, ended.copy())
+                self._restart(np.flatnonzero(ended))
         if self.render_mode == "human":
             self.render()
-        terminated = self.episodes.crashed.copy()
-        truncated = (rig.tick >= rig.end) & ~terminated
-        info = dict(zip(self._names, signals, strict=True))
-        return observation, reward, terminated, truncated, info
+        return self._observation.copy(), signals[:-1].sum(axis=0), terminated, truncated, info
+
+    def controller(self, policy: Policy) -> LearnedController:
+        """The whole controller that a policy for this env makes."""
+        return LearnedController(copy.deepcopy(self._blank), policy)
 
     def stagger(self) -> None:
         """Cut these episodes to different lengths, so that later ones start at different times."""
-        self.rig.end[:] = np.ceil(self.rig.end * np.linspace(1, 0, self.num_envs, endpoint=False))
+        groups = min(self.num_envs, STAGGERED_GROUPS)
+        shares = 1 - np.arange(self.num_envs) % groups / groups
+        self.fleet.end[:] = np.ceil(self.fleet.end * shares)
 
     def drain_means(self) -> dict[str, float]:
         """The mean reward, reward terms and error since the last call, and the episodes so far."""
-        means = self._totals[:-1] / max(self._totals[-1], 1)
-        self._totals[:] = 0
+        means = self._totals / max(self._counters["steps"], 1)
+        self._totals[:] = self._counters["steps"] = 0
         named = dict(zip(self._names, means.tolist(), strict=True))
-        return {"reward": float(means[:-1].sum()), **named, **self._counters}
+        return {"reward": float(means[:-1].sum()), **named, "episodes": self._counters["episodes"]}
 
-    def state(self) -> dict[str, object]:
-        """All that changes while stepping, as live objects."""
-        law = {"memory": self.law.memory, "command": self.law.command}
-        logs = {"totals": self._totals, "counters": self._counters}
-        return {"episodes": self.episodes.state(), "law": law, **logs}
+    def state_dict(self) -> dict[str, Any]:
+        return live_state.snapshot(self._state())
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        live_state.restore(self._state, saved)
+        self.fleet.sim.restored()
 
     def render(self) -> Any:
         """The first craft."""
@@ -131,9 +139,7 @@ class QuadVectorEnv(VectorEnv):
         if self._renderer is None:
             from quad_mj.viewer.env import EnvRenderer  # OpenGL stays optional
 
-            self._renderer = EnvRenderer(
-                self.rig, self.conditions.mjcf, self.law.task, self.render_mode
-            )
+            self._renderer = EnvRenderer(self.fleet, self.conditions.mjcf, self.render_mode)
         frame = self._renderer.render()
         return None if frame is None else (frame,)
 
@@ -141,63 +147,82 @@ class QuadVectorEnv(VectorEnv):
         if getattr(self, "_renderer", None) is not None:
             self._renderer.close()
 
-    def _restart(self, ids: np.ndarray) -> np.ndarray:
-        """Start new episodes for these crafts, and return their first observations."""
-        self.episodes.start(ids)
-        fresh = copy.copy(self.law)
+    def __getstate__(self) -> dict[str, Any]:
+        """MuJoCo's batch cannot be pickled, so a copy is made anew and given this one's state."""
+        own = {name: x for name, x in vars(self).items() if name not in ("fleet", "_renderer")}
+        return {"attributes": own, "state": self.state_dict()}
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        vars(self).update(pickled["attributes"], _renderer=None)
+        self.fleet = self.task.fleet(self.conditions, self.num_envs, self._blank)
+        self.load_state_dict(pickled["state"])
+
+    def _advance(self, action: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        architecture, fleet, inputs = self.architecture, self.fleet, Inputs(**self._inputs)
+        architecture.decide(action)
+        for _ in range(architecture.hold):
+            throttle = architecture.throttle(inputs)
+            for _ in range(fleet.ticks_per_call):
+                fleet.step(throttle)
+            architecture.update(inputs := Inputs(**fleet.inputs()))
+        fleet.sim.check()
+        self._inputs, self._observation[:] = vars(inputs), architecture.observe(inputs)
+
+        step = self.task.step(fleet, architecture, inputs, action, throttle, self._previous)
+        signals = np.zeros((len(self._names), self.num_envs))
+        self.reward.fill(step, signals[:-1])
+        signals[-1], terminated = step.tracking_error, step.crashed.copy()
+        self._previous = {"throttle": step.throttle, "rate": step.rate.copy("F"), "action": action}
+        return signals, terminated, step.cut_off & ~terminated
+
+    def _restart(self, ids: np.ndarray) -> None:
+        if not len(ids):
+            return
+        fleet, fresh = self.fleet, self._blank
+        with components.blaming(components.name_of(self.task)):
+            self.task.start_episodes(fleet, ids)
+        inputs = Inputs(**{name: values[ids] for name, values in fleet.inputs().items()})
         fresh.reset(len(ids))
-        self.law.memory[ids], self.law.command[ids] = fresh.memory, fresh.command
-        return fresh.observe({name: values[ids] for name, values in self.rig.sensors.items()})
+        fresh.start_airborne()
+        fresh.update(inputs)
+        self._observation[ids], self._ended[ids] = fresh.observe(inputs), False
+        states = zip(named_state(self.architecture), named_state(fresh), strict=True)
+        for (_, state, field), (_, started, _) in states:
+            getattr(state, field)[ids] = getattr(started, field)
+        for name, values in vars(inputs).items():
+            self._inputs[name][ids] = values
+        for name, values in (("throttle", fleet.sim.throttle), ("rate", fleet.sim.rate)):
+            self._previous[name][ids] = values[ids]
+        self._previous["action"][ids] = 0
+
+    def _final(self, info: dict[str, Any], ended: np.ndarray) -> dict[str, Any]:
+        """As Gymnasium's own vector envs give it: each entry has a mask beside it."""
+        final_info = info | {f"_{name}": ended for name in info}
+        final = {"final_obs": self._observation.copy(), "final_info": final_info}
+        return final | {f"_{name}": ended for name in final}
+
+    def _state(self) -> dict[str, Any]:
+        controller = {name: getattr(s, field) for name, s, field in named_state(self.architecture)}
+        names = ("observation", "inputs", "previous", "ended", "totals", "counters")
+        own = {name: getattr(self, f"_{name}") for name in names}
+        return {"fleet": self.fleet.state(), "controller": controller, **own}
+
+    def _reset_mask(self, options: dict[str, Any]) -> np.ndarray:
+        if unknown := options.keys() - {"reset_mask"}:
+            raise QuadError(f"reset has no option {min(unknown)}: the only one is reset_mask")
+        mask = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise QuadError(f"reset_mask must be a boolean array of shape ({self.num_envs},)")
+        if not (self._counters["started"] or mask.all()):
+            raise gymnasium.error.ResetNeeded("reset every env once before using reset_mask")
+        return mask
 
     def _checked(self, actions: Any) -> np.ndarray:
-        if not self._started:
+        if not self._counters["started"]:
             raise gymnasium.error.ResetNeeded("call reset() before step()")
-        array = np.ascontiguousarray(actions, np.float32)
+        array = np.asarray(actions, np.float32).astype(float, order="F")
         if array.shape != self.action_space.shape:
             raise QuadError(f"actions have shape {array.shape}, not {self.action_space.shape}")
         if not np.isfinite(array).all():
             raise Diverged("an action is not finite")
         return array
-
-
-@kernel
-def _weigh(signals: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """Weigh the first rows of `signals`, and return their sum. `totals` gathers every row."""
-    reward = np.zeros(signals.shape[1])
-    for term, weight in enumerate(weights):
-        for n in range(len(reward)):
-            signals[term, n] *= weight
-            reward[n] += signals[term, n]
-    for n in range(len(reward)):
-        for row in range(len(signals)):
-            totals[row] += signals[row, n]
-    totals[-1] += len(reward)
-    return reward
-
-
-class QuadEnv(gymnasium.Env):
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES}  # type: ignore[misc]
-
-    def __init__(self, batch: QuadVectorEnv) -> None:
-        self.batch, self.render_mode = batch, batch.render_mode
-        self.observation_space = batch.single_observation_space
-        self.action_space = batch.single_action_space
-        self.metadata = self.metadata | {"render_fps": batch.metadata["render_fps"]}  # type: ignore[misc]
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
-        super().reset(seed=seed)
-        return self.batch.reset(seed=seed)[0][0], {}
-
-    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        observation, reward, terminated, truncated, info = self.batch.advance([action])
-        signals = {name: values.item() for name, values in info.items()}
-        return observation[0], reward.item(), terminated.item(), truncated.item(), signals
-
-    def render(self) -> Any:
-        frames = self.batch.render()
-        return frames and frames[0]
-
-    def close(self) -> None:
-        self.batch.close()

@@ -2,27 +2,27 @@
 
 import contextlib
 import time
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import filelock
 
 from quad_mj import folders
-from quad_mj.analysis import benchmark
-from quad_mj.control.controller import Controller
-from quad_mj.control.law import GainLaw, Law
+from quad_mj.control import storage
+from quad_mj.control.pid import GainScheduling
 from quad_mj.errors import Interrupted, QuadError
 from quad_mj.runs import Run
-from quad_mj.settings import FixedPid, Learner, TunedPid, ZieglerNichols
-from quad_mj.sim.simulator import Conditions
-from quad_mj.tasks import laws
-from quad_mj.training import rivals
-from quad_mj.training.monitor import Monitor
-from quad_mj.training.objective import validation_cost
+from quad_mj.tasks.baseline import Log
+from quad_mj.tasks.env import QuadVectorEnv
+from quad_mj.training import results
+from quad_mj.training.baselines import Baselines
+from quad_mj.training.monitor import Monitor, Row
 
 
 def finish(run: Run, monitor: Monitor | None = None) -> None:
     """Do what is left of the run. A failure is written into its result, and raised."""
+    run.check_trusted()
     monitor = monitor or Monitor(run)
     try:
         with (
@@ -35,6 +35,30 @@ def finish(run: Run, monitor: Monitor | None = None) -> None:
         raise QuadError(f"{run.path} is being trained by another process") from error
     except OSError as error:
         raise QuadError(f"cannot write in {run.path}: {error.strerror}") from error
+
+
+def baselines_of(run: Run, monitor: Monitor) -> Baselines:
+    """The run's own. Tuning one shows its progress, and stops when the monitor is asked to."""
+
+    @contextlib.contextmanager
+    def progress(label: str) -> Iterator[Log]:
+        with monitor.aside(label) as show:
+
+            def log(row: Row, done: float) -> None:
+                show(row, done)
+                monitor.raise_if_stopping()
+
+            yield log
+
+    return Baselines(run.settings.task, run.conditions, run.path, progress)
+
+
+def make_env(run: Run, monitor: Monitor) -> QuadVectorEnv:
+    settings, conditions = run.settings, run.conditions
+    start = partial(baselines_of(run, monitor).controller, settings.agent.start_gains)
+    architecture = settings.task.architecture(settings.agent.action, conditions.airframe, start)
+    envs = settings.agent.envs
+    return QuadVectorEnv(settings.task, conditions, architecture, settings.reward, envs)
 
 
 def _finish_or_record_failure(run: Run, monitor: Monitor) -> None:
@@ -57,54 +81,41 @@ def _write_status(run: Run, status: str, **more: Any) -> None:
 
 
 def _finish(run: Run, monitor: Monitor) -> None:
-    conditions, agent, more = rivals.conditions_of(run), run.settings.agent, {}
-    if isinstance(agent, Learner):
-        from quad_mj.training.learning import Training  # torch is slow to import
-
-        training = Training(run, conditions, partial(law_to_learn, run, conditions))
-        controller = training.finish(monitor)
-        steps, seconds = training.learner.steps, training.record["seconds"]
-        if agent.action == "gains":
-            more["start_metrics"] = benchmark.measure(Controller(controller.law), conditions)
-    else:
-        started = time.monotonic()
-        law, steps = _fixed_gains(run, conditions, monitor)
-        controller, seconds = Controller(law), time.monotonic() - started
-
-    controller.save(run.controller)
-    metrics = benchmark.measure(controller, conditions)
-    cost = validation_cost(controller, conditions)
-    run.write_flight(flight := benchmark.record(controller, conditions))
-    from quad_mj.analysis import figures  # so is matplotlib
-
-    figures.draw_run(run.path / "figures", controller, {agent.name: flight}, run.curve)
-    run.write_result("done", steps, seconds, metrics=metrics, validation_cost=cost, **more)
+    settings, conditions, benchmark = run.settings, run.conditions, run.settings.task.benchmark()
+    controller, outcome = _learn(run, monitor) if settings.learns else _make_baseline(run, monitor)
+    storage.save(controller, run.controller_file)
+    outcome["metrics"] = benchmark.measure(controller, conditions)
+    outcome["validation_cost"] = settings.task.validation_cost(controller, conditions)
+    flights = {settings.agent.name: benchmark.record(controller, conditions)}
+    results.write(run, settings.task, benchmark, controller, flights, **outcome)
 
 
-def law_to_learn(run: Run, conditions: Conditions) -> Law:
-    task, agent, airframe = run.settings.task, run.settings.agent, conditions.airframe
-    assert isinstance(agent, Learner)
-    if agent.action == "motors":
-        return laws.motor_law(task, airframe)
-    if agent.start_gains == "pid":
-        return laws.fixed_pid(task, airframe)
-    tuned = rivals.tuned_pid(task, conditions, keep=run.tuned_pid, say=print)
-    return laws.carried_over(task, airframe, tuned.law)
+def _learn(run: Run, monitor: Monitor) -> tuple[Any, dict[str, Any]]:
+    from quad_mj.training.learning import Training  # torch is slow to import
+
+    task, conditions = run.settings.task, run.conditions
+    cost = partial(task.validation_cost, conditions=conditions)
+    training = Training(run, make_env(run, monitor), cost)
+    controller = training.finish(monitor)
+    outcome: dict[str, Any] = {"env_steps": training.steps, "train_seconds": training.seconds}
+    if isinstance(controller.architecture, GainScheduling):
+        outcome["start_metrics"] = task.benchmark().measure(controller.architecture.pid, conditions)
+    return controller, outcome | {"compiled": training.compiled}
 
 
-def _fixed_gains(run: Run, conditions: Conditions, monitor: Monitor) -> tuple[GainLaw, int]:
-    settings, agent = run.settings, run.settings.agent
-    if isinstance(agent, FixedPid):
-        return laws.fixed_pid(settings.task, conditions.airframe, agent.gains), 0
-    from quad_mj.training import tuning
+def _make_baseline(run: Run, monitor: Monitor) -> tuple[Any, dict[str, Any]]:
+    settings, started = run.settings, time.monotonic()
+    curve: list[Row] = []
 
-    if isinstance(agent, ZieglerNichols):
-        return tuning.ziegler_nichols(settings.task, conditions), 0
-    assert isinstance(agent, TunedPid)
-    monitor.catch_up(curve := [])
-    for generation in tuning.tune(settings.task, conditions, agent, settings.steps, settings.seed):
-        curve.append(generation.row)
-        monitor.log(generation.row, generation.done)
+    def log(row: Row, done: float) -> None:
+        if not curve:
+            monitor.catch_up([])
+        curve.append(row)
+        monitor.log(row, done)
         monitor.raise_if_stopping()
+
+    arguments = settings.task, run.conditions, settings.steps, settings.seed, log
+    controller = settings.agent.controller(*arguments)
     run.write_curve(curve)
-    return generation.law, int(generation.row["steps"])
+    steps = int(curve[-1]["steps"]) if curve else 0
+    return controller, {"env_steps": steps, "train_seconds": time.monotonic() - started}

@@ -7,6 +7,7 @@ from typing import Any
 
 from quad_mj.errors import Interrupted
 from quad_mj.runs import Run
+from quad_mj.training.baselines import Progress, silent
 
 Row = dict[str, float]
 
@@ -19,8 +20,9 @@ class Monitor:
         run: Run,
         show: Callable[[Row, float], None] = lambda row, done: None,
         stopping: Callable[[], bool] = lambda: False,
+        aside: Progress = silent,  # shows other work, such as tuning a baseline
     ) -> None:
-        self.run, self.show, self.stopping = run, show, stopping
+        self.run, self.show, self.stopping, self.aside = run, show, stopping, aside
         self._events: Any = None
 
     def catch_up(self, rows: list[Row]) -> None:

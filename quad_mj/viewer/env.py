@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quad_mj.tasks.rig import Rig
+from quad_mj.tasks.fleet import Fleet
 from quad_mj.viewer.offscreen import Offscreen
 from quad_mj.viewer.sources import Watcher
 from quad_mj.viewer.stage import Stage
@@ -10,20 +10,20 @@ from quad_mj.viewer.window import Window
 
 
 class EnvRenderer:
-    def __init__(self, rig: Rig, mjcf: str, task: str, mode: str) -> None:
-        self.stage = Stage({"craft": mjcf}, task, lowest=-3.0 * (task == "spiral"))
-        self.watcher = Watcher(rig, self.stage.arm)
+    def __init__(self, fleet: Fleet, mjcf: str, mode: str) -> None:
+        self.stage = Stage({"craft": mjcf}, fleet.pinned, lowest=0.0 if fleet.pinned else -3.0)
+        self.watcher = Watcher(fleet, self.stage.arm)
         self.screen = Window(self.stage) if mode == "human" else Offscreen(self.stage, 640, 480)
 
     def render(self) -> np.ndarray | None:
-        moment, rig = self.watcher.moment(), self.watcher.rig
+        moment, fleet = self.watcher.moment(), self.watcher.fleet
         if isinstance(self.screen, Offscreen):
             self.stage.show([moment])
-            return self.screen.picture(self.stage.captions(rig.tick[0] * rig.sim.dt))
+            return self.screen.picture(self.stage.captions(fleet.tick[0] * fleet.dt))
         if self.screen.handle.is_running():
             with self.screen.handle.lock():
                 self.stage.show([moment])
-            self.screen.draw(self.stage.captions(rig.tick[0] * rig.sim.dt))
+            self.screen.draw(self.stage.captions(fleet.tick[0] * fleet.dt))
         return None
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Where the viewer's moments come from: recorded flights, or rigs that fly as you watch."""
+"""Where the viewer's moments come from: recorded flights, or fleets that fly as you watch."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -6,14 +6,9 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from quad_mj.analysis import rate_benchmark, spiral_benchmark
-from quad_mj.sim.simulator import Conditions
-from quad_mj.tasks.missions import BENCHMARK
-from quad_mj.tasks.rig import Flight, Pilot, Rig
-from quad_mj.tasks.spiral_rig import SpiralRig
+from quad_mj.evaluation import Evaluation
+from quad_mj.tasks.fleet import Fleet, Flight, rollout
 from quad_mj.viewer.stage import NOSE, SEGMENTS, Moment, rotated
-
-NO_POINTS = np.zeros((1, 3))
 
 
 class Recording:
@@ -46,56 +41,51 @@ def _path_and_trail(flight: Flight, nose: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 class Watcher:
-    """Moments of a rig's first craft, with a trail of where it was when last looked at."""
+    """Moments of a fleet's first craft, with a trail of where it was when last looked at."""
 
-    def __init__(self, rig: Rig, arm: float) -> None:
-        self.rig, self.nose = rig, np.array([NOSE * arm, 0, 0])
+    def __init__(self, fleet: Fleet, arm: float) -> None:
+        self.fleet, self.nose = fleet, np.array([NOSE * arm, 0, 0])
         self.trail: deque[np.ndarray] = deque(maxlen=SEGMENTS)
         self.last_tick = 0
 
     def moment(self) -> Moment:
-        rig = self.rig
-        signals = {name: values[0].copy() for name, values in rig.signals().items()}
-        signals["thrust"] = rig.sim.rotor_thrust(rig.sim.rotor_speed)[0]
-        if rig.tick[0] < self.last_tick:
+        fleet = self.fleet
+        shown = (name for name in fleet.shown if name != "accelerometer")
+        signals = {name: getattr(fleet, name)[0].copy() for name in shown}
+        if fleet.tick[0] < self.last_tick:
             self.trail.clear()
-        self.last_tick = int(rig.tick[0])
-        if isinstance(rig, SpiralRig):
-            self.trail.append(signals["pos"])
-            return Moment(signals, rig.paths.points(0), np.array(self.trail))
-        self.trail.append(rotated(self.nose, signals["quat"]))
-        return Moment(signals, NO_POINTS, np.array(self.trail))
+        self.last_tick = int(fleet.tick[0])
+        self.trail.append(rotated(self.nose, signals["quat"]) if fleet.pinned else signals["pos"])
+        return Moment(signals, fleet.path_of(0), np.array(self.trail))
 
 
 class Live:
-    """Each pilot flies its benchmark flight, and then goes on holding its last reference."""
+    """Each controller flies its benchmark flight, and then goes on holding its last reference."""
 
     duration = np.inf
 
-    def __init__(self, flyers: Sequence[tuple[Pilot, Conditions]], arm: float) -> None:
-        self.flyers, self.arm, self.dt = flyers, arm, min(pilot.dt for pilot, _ in flyers)
-        self.shoves = np.zeros((len(flyers), 6))  # force and torque, in the world frame
+    def __init__(self, evaluations: Sequence[Evaluation], arm: float) -> None:
+        self.evaluations, self.arm = evaluations, arm
+        self.shoves = np.zeros((len(evaluations), 6))  # force and torque, in the world frame
         self._restart()
+        self.dt = min(watcher.fleet.dt for watcher in self.watchers)
 
     def moments(self, time: float) -> list[Moment]:
-        first = self.watchers[0].rig
-        if round(time / first.sim.dt) < first.tick[0]:
+        first = self.watchers[0].fleet
+        if round(time / first.dt) < first.tick[0]:
             self._restart()
-        for (pilot, _), watcher, shove in zip(self.flyers, self.watchers, self.shoves, strict=True):
-            rig = watcher.rig
-            while rig.tick[0] < round(time / pilot.dt):
-                rig.sim.push[0] = shove
-                rig.step(pilot.step(rig.sensors))
-            rig.sim.check()
+        for watcher, ticks, shove in zip(self.watchers, self.rollouts, self.shoves, strict=True):
+            fleet = watcher.fleet
+            while fleet.tick[0] < round(time / fleet.dt):
+                fleet.sim.push[0] = shove
+                next(ticks)
+            fleet.sim.check()
         return [watcher.moment() for watcher in self.watchers]
 
     def _restart(self) -> None:
-        self.watchers = []
-        for pilot, conditions in self.flyers:
-            rig: Rig = (
-                rate_benchmark.started(conditions, rate_benchmark.commands(conditions, count=1))
-                if pilot.task == "rate"
-                else spiral_benchmark.started(conditions, [BENCHMARK], pilot.dt)
-            )
-            pilot.reset(1)
-            self.watchers.append(Watcher(rig, self.arm))
+        self.watchers, self.rollouts = [], []
+        for each in self.evaluations:
+            controller = each.controllers[each.label]
+            fleet = each.benchmark.example(controller, each.conditions)
+            self.watchers.append(Watcher(fleet, self.arm))
+            self.rollouts.append(rollout(fleet, controller))

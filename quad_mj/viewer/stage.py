@@ -22,7 +22,7 @@ COLOURS = {
 }
 PATH_PIXELS, TRAIL_PIXELS = 1.5, 3.0
 SEGMENTS = 600  # in a trail or a path
-NOSE = 1.8  # in arms: on the rate rig, trails follow this point ahead of the craft
+NOSE = 1.8  # in arms: on a pinned craft, trails follow this point ahead of the craft
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,14 @@ class Moment:
 
 
 class Stage:
-    def __init__(self, crafts: Mapping[str, str], task: str, lowest: float = 0.0) -> None:
+    def __init__(self, crafts: Mapping[str, str], pinned: bool, lowest: float = 0.0) -> None:
         """`crafts` are MJCFs by label; the floor lies under the height `lowest`."""
-        self.labels, self.task = list(crafts), task
+        self.labels, self.pinned = list(crafts), pinned
         self.airframes = [airframes.describe(mjcf) for mjcf in crafts.values()]
         self.arm = max(np.linalg.norm(frame.rotor_pos, axis=1).max() for frame in self.airframes)
         self.colours = list(COLOURS.values())[: len(crafts)]
         places = np.arange(len(crafts)) - (len(crafts) - 1) / 2
-        self.stands = np.outer(places, [0, 4.2 * self.arm * (task == "rate"), 0])
+        self.stands = np.outer(places, [0, 4.2 * self.arm * pinned, 0])
 
         scene = mujoco.MjSpec.from_file(str(ASSETS / "scene.xml"))
         scene.geom("floor").pos = (0, 0, lowest - 4 * self.arm)
@@ -79,9 +79,9 @@ class Stage:
     def frame_camera(self, camera: mujoco.MjvCamera, following: bool = True) -> None:
         """Close to the first craft, or far enough for its whole path."""
         camera.type, camera.elevation = mujoco.mjtCamera.mjCAMERA_FREE, -16
-        camera.azimuth = 160 if self.task == "rate" else 120
+        camera.azimuth = 160 if self.pinned else 120
         camera.lookat[:] = 0
-        if self.task == "rate":
+        if self.pinned:
             camera.distance = self.arm * (4.5 + 2.2 * len(self.labels))
         elif following:
             camera.distance = 13 * self.arm
@@ -98,7 +98,7 @@ class Stage:
         """Add the reference's path, each craft's trail, and an arrow for each rotor's thrust."""
         for index, moment in enumerate(self.moments):
             stand, colour, signals = self.stands[index], self.colours[index], moment.signals
-            if index == 0 or self.task == "rate":
+            if index == 0 or self.pinned:
                 _line(scene, moment.path + stand, PATH_PIXELS, (1, 1, 1, 1))
             _line(scene, moment.trail + stand, TRAIL_PIXELS, (*colour, 1))
             frame = self.airframes[index]
@@ -110,7 +110,7 @@ class Stage:
                 _connect(
                     scene, mujoco.mjtGeom.mjGEOM_ARROW, foot, tip, 0.045 * self.arm, (*colour, 1)
                 )
-        if self.task == "spiral":
+        if not self.pinned:
             goal = self.moments[0].signals["ref_pos"]
             _connect(
                 scene,
@@ -123,7 +123,7 @@ class Stage:
 
     def captions(self, time: float) -> dict[str, str]:
         first = self.moments[0].signals
-        if self.task == "rate":
+        if self.pinned:
             wanted = " ".join(f"{rate:+.0f}" for rate in np.degrees(first["setpoint"])) + " deg/s"
         else:
             wanted = " ".join(f"{place:+.2f}" for place in first["ref_pos"]) + " m"
@@ -134,7 +134,7 @@ class Stage:
         return lines
 
     def _error(self, signals: Mapping[str, np.ndarray]) -> str:
-        if self.task == "rate":
+        if self.pinned:
             error = signals["rate"] + signals["gyro_bias"] - signals["setpoint"]
             return f"{np.degrees(np.linalg.norm(error)):.1f} deg/s"
         distance = np.linalg.norm(signals["pos"] - signals["ref_pos"])

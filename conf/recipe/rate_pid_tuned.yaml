@@ -1,2 +1,0 @@
-# @package _global_
-steps: 16_000_000

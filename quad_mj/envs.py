@@ -1,0 +1,55 @@
+"""What `gymnasium.make` and `make_vec` call."""
+
+from os import PathLike
+from typing import Any
+
+from gymnasium.vector import AutoresetMode
+
+from quad_mj import components, config, files
+from quad_mj.errors import QuadError
+from quad_mj.preflight import airframe_mjcf
+from quad_mj.runs import Run
+from quad_mj.settings import Settings
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.env import QuadVectorEnv
+from quad_mj.tasks.single_env import QuadEnv
+
+CONFIG_KEYS = ("reward", "reward_terms", "airframe", "world", "imu", "threads")
+
+
+def make_vector_env(
+    task: str,
+    num_envs: int = 1,
+    *,
+    action: str = "motors",
+    render_mode: str | None = None,
+    autoreset_mode: str | AutoresetMode = AutoresetMode.SAME_STEP,
+    config_dir: str | PathLike[str] | None = None,
+    **keys: Any,
+) -> QuadVectorEnv:
+    """A key that is not a group of the config is one of the task's own."""
+    search = config.search_path(config_dir)
+    given = {key: value for key, value in keys.items() if value is not None}
+    changes = {(key if key in CONFIG_KEYS else f"task.{key}"): x for key, x in given.items()}
+    settings = Settings(config.changed(config.default(*search, f"task={task}"), changes, search))
+    threads = settings.threads or files.usable_cores()
+    conditions = Conditions(airframe_mjcf(settings.airframe), settings.imu, settings.world, threads)
+    tuned_pid = f"{settings.task.family}/pid_tuned"
+    with components.blaming(components.name_of(settings.task)):
+        architecture = settings.task.architecture(
+            action, conditions.airframe, lambda: Run.find(tuned_pid).controller()
+        )
+    arguments = settings.task, conditions, architecture, settings.reward, num_envs, render_mode
+    return QuadVectorEnv(*arguments, _mode(autoreset_mode))
+
+
+def make_env(task: str, **options: Any) -> QuadEnv:
+    return QuadEnv(make_vector_env(task, 1, **options, autoreset_mode=AutoresetMode.DISABLED))
+
+
+def _mode(given: str | AutoresetMode) -> AutoresetMode:
+    try:
+        return AutoresetMode(given)
+    except ValueError as error:
+        modes = ", ".join(mode.value for mode in AutoresetMode)
+        raise QuadError(f"autoreset_mode={given}: it must be one of {modes}") from error

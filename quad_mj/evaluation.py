@@ -1,0 +1,159 @@
+"""Fly controllers on a task's benchmark, under conditions that may differ from their own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from quad_mj import components, config, files
+from quad_mj.analysis.tables import Table
+from quad_mj.control.checked import Checked
+from quad_mj.control.part import Part
+from quad_mj.control.user import UserController
+from quad_mj.errors import QuadError
+from quad_mj.preflight import airframe_mjcf
+from quad_mj.runs import SHIPPED, Run
+from quad_mj.settings import Config, Settings, described
+from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.rotor_layout import check_same_layout
+from quad_mj.tasks.fleet import Flight
+from quad_mj.tasks.task import Metrics
+from quad_mj.training import results
+from quad_mj.training.baselines import Baselines, Progress, silent
+
+CONFIG_KEYS = ("task", "airframe", "world", "imu", "threads")  # others are the benchmark's own
+
+
+class Evaluation:
+    """Every input is read and checked when this is made; nothing flies until it is asked for.
+
+    A controller is a run folder, a shipped name, a name like `my_lab:Mine`, a class or an object.
+    """
+
+    def __init__(
+        self,
+        controller: Any,
+        changes: Mapping[str, Any],
+        beside: Sequence[Any] = (),
+        trust_code: bool = False,
+        config_dir: str | PathLike[str] | None = None,
+    ) -> None:
+        self.trust_code, search = trust_code, config.search_path(config_dir)
+        own = {key: x for key, x in changes.items() if key.partition(".")[0] in CONFIG_KEYS}
+        self.run = self._run_of(controller)
+        if self.run:
+            trained = self.run.settings.config
+        else:
+            task = own["task"] if isinstance(own.get("task"), str) else _task_of(controller)
+            trained = config.default(*search, f"task={config.quoted(task)}")
+        trained = trained | {"threads": files.usable_cores()}
+        self.task = Settings(config.changed(trained, own, search)).task
+        self.benchmark = self.task.benchmark(**{k: x for k, x in changes.items() if k not in own})
+
+        usual = self.benchmark.default_config(trained)
+        self.settings = settings = Settings(config.changed(usual, own, search))
+        is_named = any(key.startswith("airframe") for key in own)
+        saved = self.benchmark.mjcf or (self.run.mjcf if self.run else None)
+        mjcf = saved if saved and not is_named else airframe_mjcf(settings.airframe)
+        self.conditions = Conditions(mjcf, settings.imu, settings.world, settings.threads or 1)
+        self.controllers: dict[str, Any] = {}
+        for each in (controller, *beside):
+            self._add(each)
+        self.label = next(iter(self.controllers))
+        self._metrics: dict[str, Metrics] = {}
+        self._flights: dict[str, Flight] = {}
+
+    def add_baselines(self, folder: Path | None = None, progress: Progress = silent) -> None:
+        """They know what the controller knows: its own airframe, and the world it was made for."""
+        made_for, kept = self.conditions, []
+        if self.run and not self.benchmark.is_one_flight:
+            made_for = replace(self.run.conditions, threads=self.conditions.threads)
+            kept = [n for n in self.benchmark.baselines if self.run.baseline_file(n).exists()]
+        for name in self.benchmark.baselines:
+            if name not in self.controllers:
+                where = self.run.path if self.run and name in kept else folder
+                baselines = Baselines(self.task, made_for, where, progress)
+                self.controllers[name] = baselines.controller(name)
+
+    @property
+    def metrics(self) -> Metrics:
+        return self._measured(self.label)
+
+    @property
+    def beside(self) -> dict[str, Metrics]:
+        """The other controllers' metrics, by label."""
+        return {label: self._measured(label) for label in self.controllers if label != self.label}
+
+    @property
+    def flight(self) -> Flight:
+        """Every signal of one flight, with time as the first axis."""
+        return self._recorded(self.label)
+
+    @property
+    def flights(self) -> dict[str, Flight]:
+        return {label: self._recorded(label) for label in self.controllers}
+
+    @cached_property
+    def title(self) -> str:
+        return f"{self.benchmark.title} on {described(self.settings.config)}"
+
+    def table(self) -> Table:
+        rows = {self.label: self.metrics} | self.beside
+        rows |= self.benchmark.reference_rows(self.label, self.conditions)
+        return Table.of_metrics(self.title, self.benchmark.headings, rows)
+
+    def save(self, folder: Path, provenance: dict[str, Any]) -> None:
+        """The folder opens like a run's, for `report` and `view`."""
+        run, table = Run(folder, self.trust_code), self.table()
+        flown: Config = self.settings.config | {"agent": {"name": self.label}, "reward_terms": {}}
+        run.create(flown, self.conditions.mjcf, provenance)
+        conditions = {key: flown[key] for key in CONFIG_KEYS} | {"task": self.task.name}
+        result = {"metrics": self.metrics, "beside": self.beside, "conditions": conditions}
+        controller = self.controllers[self.label]
+        results.write(run, self.task, self.benchmark, controller, self.flights, **result)
+        table.save(folder / "table", titled=True)
+
+    def _run_of(self, source: Any) -> Run | None:
+        if isinstance(source, Run):
+            return source
+        if isinstance(source, Checked) and source.run:
+            return source.run  # type: ignore[no-any-return]
+        is_code = components.is_code_name(source) and not Path(source).exists()
+        is_run = isinstance(source, str | PathLike) and not is_code
+        return Run.find(source, self.trust_code) if is_run else None
+
+    def _add(self, source: Any) -> None:
+        if run := self._run_of(source):
+            controller, is_shipped = run.controller(), run.path.is_relative_to(SHIPPED)
+            own_name = run.path.name if is_shipped else run.config["agent"]["name"]
+            label = str(source) if self.controllers and isinstance(source, str) else own_name
+        elif isinstance(source, Part):
+            controller, label = source, type(source).__name__
+        else:
+            controller = UserController(self.conditions.airframe, source)
+            label = controller.name.removeprefix("__main__:")
+        self.task.check_flies(label, controller)
+        label, controller = self.benchmark.adapted(label, controller)
+        check_same_layout(label, controller.airframe, self.conditions.airframe)
+        if label in self.controllers:
+            label = f"{label} ({len(self.controllers) + 1})"
+        self.controllers[label] = controller
+
+    def _measured(self, label: str) -> Metrics:
+        if label not in self._metrics:
+            self._metrics[label] = self.benchmark.measure(self.controllers[label], self.conditions)
+        return self._metrics[label]
+
+    def _recorded(self, label: str) -> Flight:
+        if label not in self._flights:
+            self._flights[label] = self.benchmark.record(self.controllers[label], self.conditions)
+        return self._flights[label]
+
+
+def _task_of(controller: Any) -> str:
+    name = components.name_of(controller)
+    if not isinstance(task := getattr(components.resolve(controller), "task", None), str):
+        raise QuadError(f'{name} is no controller: it needs an attribute such as task = "rate"')
+    return task

@@ -1,0 +1,146 @@
+"""A batch of crafts, each with a reference to follow. Envs, benchmarks and tuners all fly one."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from quad_mj.control.inputs import Controller
+from quad_mj.errors import QuadError
+from quad_mj.sim.arrays import clamp
+from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.simulator import Simulator
+
+Flight = dict[str, np.ndarray]  # recorded signals by name, with time as the first axis
+
+
+class Fleet(ABC):
+    """Every signal is an attribute with one row for each craft."""
+
+    pinned: ClassVar[bool]
+    longest_dt: ClassVar[float]  # a slower controller's output is held for several ticks
+    offers: ClassVar[tuple[str, ...]]  # the inputs that a controller may ask for
+    shown: ClassVar[tuple[str, ...]]  # the signals that a recorded flight keeps
+
+    def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
+        """Of `controller`, or of an architecture, it takes `dt`, `inputs` and `preview_s`."""
+        if unknown := set(controller.inputs) - set(self.offers):
+            raise QuadError(f"this task has no input {min(unknown)}: {', '.join(self.offers)}")
+        if "accel" in controller.inputs:
+            conditions = replace(conditions, accelerometer=True)
+        self.input_names, self.preview_s = tuple(controller.inputs), tuple(controller.preview_s)
+        self.ticks_per_call = math.ceil(controller.dt / self.longest_dt - 1e-9)
+        self.dt, self.count = controller.dt / self.ticks_per_call, count
+        self.sim = Simulator(conditions, count, self.dt, pinned=self.pinned)
+        self.airframe = self.sim.airframe
+        self.tick, self.end = np.zeros((2, count), np.int64)
+
+    @abstractmethod
+    def follow(self) -> None:
+        """Bring the reference up to `tick`."""
+
+    def step(self, throttle: np.ndarray) -> None:
+        self.sim.step(throttle)
+        self.tick += 1
+        self.follow()
+
+    def inputs(self) -> dict[str, np.ndarray]:
+        """What the controller asked for, as its sensors give it."""
+        return {name: np.asfortranarray(getattr(self, name)) for name in self.input_names}
+
+    def path_of(self, craft: int) -> np.ndarray:
+        """(k, 3): the line that a craft is to follow, for the viewer."""
+        return np.zeros((1, 3))
+
+    def seed(self, seed: int, stream: int) -> None:
+        """Training and testing have streams of their own, so that no seed makes them meet."""
+        self.sim.seed(np.random.SeedSequence(seed, spawn_key=(stream,)))
+
+    def state(self) -> dict[str, Any]:
+        """All that changes in flight, as live objects."""
+        arrays = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        return arrays | {"sim": self.sim.state()}
+
+    @property
+    def pos(self) -> np.ndarray:
+        return np.asfortranarray(self.sim.pos)
+
+    @property
+    def vel(self) -> np.ndarray:
+        return np.asfortranarray(self.sim.vel)
+
+    @property
+    def quat(self) -> np.ndarray:
+        return np.asfortranarray(self.sim.quat)
+
+    @property
+    def rate(self) -> np.ndarray:
+        """The true body rates."""
+        return np.asfortranarray(self.sim.rate)
+
+    @property
+    def gyro(self) -> np.ndarray:
+        return np.asfortranarray(self.sim.gyro)
+
+    @property
+    def gyro_bias(self) -> np.ndarray:
+        return np.asfortranarray(self.sim.imu.bias)
+
+    @property
+    def accel(self) -> np.ndarray:
+        return self.sim.read_accelerometer()
+
+    accelerometer = accel
+
+    @property
+    def rotor_speed(self) -> np.ndarray:
+        return np.asfortranarray(self.sim.rotor_speed)
+
+    @property
+    def thrust(self) -> np.ndarray:
+        """Of each rotor, in N."""
+        return self.sim.rotor_thrust(self.sim.rotor_speed)
+
+
+def rollout(fleet: Fleet, controller: Controller) -> Iterator[np.ndarray]:
+    """Yields the throttles at each tick, and applies them when it is asked for the next."""
+    controller.reset(fleet.count)
+    while True:
+        throttle = clamp(controller(**fleet.inputs()), 0.0, 1.0)
+        for _ in range(fleet.ticks_per_call):
+            yield throttle
+            fleet.step(throttle)
+
+
+def fly(
+    fleet: Fleet,
+    controller: Controller,
+    record: Sequence[str],
+    period: float | None = None,
+    dtype: type = float,
+) -> Flight:
+    """Fly a started fleet to its end, and keep these signals every `period`, or at every tick.
+
+    Sample k is what the controller saw then, and what it did. `record` names signals of the fleet,
+    `throttle`, or `controller` for whatever the controller's `signals()` gives.
+    """
+    period, ticks = period or fleet.dt, int(fleet.end.max())
+    due = np.round(np.arange(0, ticks - 0.5, period / fleet.dt)).astype(int).tolist()
+    names = [name for name in record if name not in ("throttle", "controller")]
+    signals_of = getattr(controller, "signals", dict) if "controller" in record else dict
+    flight, sample = Flight(), 0
+    for tick, throttle in zip(range(ticks), rollout(fleet, controller), strict=False):
+        if sample < len(due) and tick == due[sample]:
+            signals = {name: getattr(fleet, name) for name in names} | signals_of()
+            if "throttle" in record:
+                signals["throttle"] = throttle
+            if not sample:
+                flight = {key: np.empty((len(due), *x.shape), dtype) for key, x in signals.items()}
+            for name, values in signals.items():
+                flight[name][sample] = values
+            sample += 1
+    fleet.sim.check()
+    return flight

@@ -1,0 +1,1 @@
+"""Body-rate tracking, on a craft that turns freely but cannot translate."""

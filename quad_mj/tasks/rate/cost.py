@@ -1,0 +1,50 @@
+"""The rate task's cost, for tuners and for picking checkpoints. It never meets the benchmark."""
+
+import numpy as np
+
+from quad_mj.control.inputs import Controller
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.fleet import fly
+from quad_mj.tasks.rate import commands, scaling
+from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
+from quad_mj.tasks.task import Costs
+
+DEFAULT_CHATTER_BUDGET = 0.02
+CHATTER_MARGIN = 0.98  # so that other setpoints stay within the budget too
+FAIR_THROTTLE = 0.011  # above hover: more would buy a faster response
+
+
+def pulse_costs(
+    controller: Controller,
+    conditions: Conditions,
+    rng: np.random.Generator,
+    flights: int,
+    candidates: int,
+    chatter_budget: float,
+) -> Costs:
+    """The MAE of a full pulse, times penalties for chatter over the budget and a high throttle.
+
+    Only the start of each of the pulse's three phases is flown; its last third stands for the rest.
+    """
+    airframe = conditions.airframe
+    third = round(80 * scaling.settling_scale(airframe))
+    phase, timing = 3 * third, commands.pulse_timing(airframe)
+    weights = np.ones((3, phase))
+    weights[:, -third:] += np.maximum(np.diff([0, *timing]) - phase, 0)[:, None] / third
+    weights = weights.ravel() / weights.sum()
+
+    setpoints = commands.draw_setpoints(rng, flights, airframe)
+    pulse = commands.pulses(setpoints, (phase, 2 * phase, 3 * phase), airframe.hover_throttle)
+    seed = int(rng.integers(2**32))
+    fleet = RateFleet.on(pulse.repeated(candidates), controller, conditions, seed, crafts=flights)
+    flight = fly(fleet, controller, ("rate", "setpoint", "throttle"), SAMPLE_S)
+
+    def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        over_time = weights @ np.abs(values).reshape(len(weights), -1)
+        return over_time.reshape(candidates, -1).mean(axis=1)
+
+    mae = np.degrees(mean(flight["rate"] + fleet.gyro_bias - flight["setpoint"], weights))
+    load = mean(np.diff(flight["throttle"], axis=0), weights[1:]) / chatter_budget
+    surplus = mean(flight["throttle"], weights) - airframe.hover_throttle - FAIR_THROTTLE
+    cost = mae * np.maximum(load / CHATTER_MARGIN, 1) * (1 + 100 * surplus.clip(0))
+    return Costs(cost, mae, int(fleet.end.sum()))

@@ -1,0 +1,102 @@
+"""The rate task: its settings, its episodes, and what a policy sees and does on it."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from quad_mj.control.inputs import Controller
+from quad_mj.control.learned import Architecture
+from quad_mj.control.observer import RateObserver
+from quad_mj.control.rate_motors import PilotedRateMotors, RateMotors
+from quad_mj.control.rate_pid import RatePid, RateScheduling
+from quad_mj.control.rate_study import ErrorFeatures, StudyRateMotors
+from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.fleet import Fleet
+from quad_mj.tasks.rate import cost, pids, rewards, scaling
+from quad_mj.tasks.rate.benchmark import PulseBenchmark
+from quad_mj.tasks.rate.commands import DRAWS, Commands
+from quad_mj.tasks.rate.fleet import RateFleet
+from quad_mj.tasks.step import Step, Term
+from quad_mj.tasks.task import Benchmark, Costs, Search, Task
+
+RUNAWAY = 12  # deviations of the setpoints
+SCHEDULING_S = 0.005  # between two choices of gains, on the racer
+SCHEDULING_RANGE = (0.1, 3.0)  # times the starting gains
+REPLAY_KEYS = ("setpoints", "throttle", "flight", "time_unit", "rate_unit")
+
+
+class RateTask(Task):
+    family: ClassVar[str] = "rate"
+    controller_tasks: ClassVar[tuple[str, ...]] = ("rate",)
+    fleet: ClassVar[type[Fleet]] = RateFleet
+    step: ClassVar[type[Step]] = rewards.RateStep
+    reward_terms: ClassVar[Mapping[str, Term]] = rewards.TERMS
+    error_unit: ClassVar[str] = "deg/s"
+    validation_flights: ClassVar[int] = 64
+
+    observation: Literal["default", "published"]
+    commands: Literal["steps", "pulse", "pilot"]
+    setpoint_std_deg_s: Annotated[float, Field(gt=0, le=2000)]
+    observer_hz: Annotated[float, Field(gt=0, le=150)]
+    observer_delay_s: Annotated[float, Field(ge=0, le=0.1)]
+
+    def draw_commands(self, rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
+        """What `count` training episodes follow."""
+        return DRAWS[self.commands](rng, count, airframe, self.setpoint_std_deg_s)
+
+    def start_episodes(self, fleet: RateFleet, ids: np.ndarray) -> None:
+        commands = self.draw_commands(fleet.sim.rng, len(ids), fleet.airframe)
+        fleet.start(commands, ids, spinning=self.commands != "pulse")
+        deviation = np.radians(self.setpoint_std_deg_s) * fleet.setpoint_scale.max()
+        fleet.runaway_rate[ids] = RUNAWAY * deviation
+
+    def architecture(
+        self, action: str, airframe: Airframe, baseline: Callable[[], Any]
+    ) -> Architecture:
+        errors = ErrorFeatures(airframe, RatePid.dt) if self.observation == "published" else None
+        if action == "gains":
+            pid = self.carried_over(baseline(), airframe)
+            hold = round(SCHEDULING_S / pid.dt * scaling.time_scale(airframe))
+            low, high = np.outer(SCHEDULING_RANGE, pid.gains)
+            return RateScheduling(airframe, hold, pid, low, high, errors)
+        if action != "motors":
+            raise self.refuse_action(action, "motors or gains")
+        hold = round(scaling.rise_scale(airframe))  # so that a step spans about as many decisions
+        if errors:
+            return StudyRateMotors(airframe, hold, errors)
+        bandwidth_hz = self.observer_hz / hold
+        observer = RateObserver(airframe, RateMotors.dt, bandwidth_hz, self.observer_delay_s)
+        motors = PilotedRateMotors if self.commands == "pilot" else RateMotors
+        return motors(airframe, hold, observer, scaling.overload(airframe) ** -0.5)
+
+    def benchmark(self, **options: Any) -> Benchmark:
+        self.refuse_options({k: v for k, v in options.items() if k not in REPLAY_KEYS}, REPLAY_KEYS)
+        if not options:
+            return PulseBenchmark()
+        from quad_mj.tasks.rate.replay import Replay  # pandas is slow to import
+
+        return Replay(**options)
+
+    def costs(
+        self,
+        controller: Controller,
+        conditions: Conditions,
+        rng: np.random.Generator,
+        flights: int,
+        candidates: int = 1,
+        chatter_budget: float | None = None,
+    ) -> Costs:
+        budget = chatter_budget or cost.DEFAULT_CHATTER_BUDGET
+        return cost.pulse_costs(controller, conditions, rng, flights, candidates, budget)
+
+    def pid(self, airframe: Airframe, gains: Mapping[str, Any]) -> RatePid:
+        return pids.fixed(airframe, gains)
+
+    def pid_search(self, conditions: Conditions) -> Search:
+        return pids.search(conditions)
+
+    def carried_over(self, pid: RatePid, airframe: Airframe) -> RatePid:
+        return pids.carried_over(pid, airframe)

@@ -1,0 +1,89 @@
+"""What a reward term is given, and how the terms add up to a reward."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from quad_mj import components
+from quad_mj.checking import unknown_key
+from quad_mj.control.inputs import Inputs
+from quad_mj.control.learned import Architecture
+from quad_mj.errors import QuadError
+from quad_mj.sim.arrays import clamp
+from quad_mj.tasks.fleet import Fleet
+
+
+class Step(ABC):
+    """One env step of every craft. The fleet's true state and reference are its attributes too."""
+
+    def __init__(
+        self,
+        fleet: Fleet,
+        architecture: Architecture,
+        inputs: Inputs,
+        action: np.ndarray,
+        throttle: np.ndarray,
+        previous: Mapping[str, np.ndarray],
+    ) -> None:
+        self.fleet, self.architecture, self.inputs = fleet, architecture, inputs
+        self.dt, self.action = architecture.dt * architecture.hold, action
+        self.unclipped_throttle, self.throttle = throttle, clamp(throttle, 0.0, 1.0)
+        self.previous_throttle, self.previous_rate = previous["throttle"], previous["rate"]
+        self.previous_action = previous["action"]
+
+    def __getattr__(self, name: str) -> Any:
+        if not hasattr(type(self.fleet), name) and name not in vars(self.fleet):
+            signals = sorted({*self.fleet.shown, *vars(self)} - {"fleet", "architecture", "inputs"})
+            raise AttributeError(f"a step has no {name}; it has {', '.join(signals)}")
+        vars(self)[name] = value = getattr(self.fleet, name)
+        return value
+
+    @property
+    @abstractmethod
+    def tracking_error(self) -> np.ndarray:
+        """(n,), in the task's `error_unit`. It is logged, and is no part of the reward."""
+
+    @property
+    def crashed(self) -> np.ndarray:
+        """(n,): the episode terminates."""
+        return np.zeros(self.fleet.count, bool)
+
+    @property
+    def cut_off(self) -> np.ndarray:
+        """(n,): the episode is truncated."""
+        return self.fleet.tick >= self.fleet.end
+
+
+Term = Callable[[Any], np.ndarray]  # from a step to (n,)
+
+
+class Reward:
+    """A weighted sum of terms: the task's own, and a user's, given as functions or by name."""
+
+    def __init__(
+        self, weights: Mapping[str, float], terms: Mapping[str, Term], added: Mapping[str, Any]
+    ) -> None:
+        if unknown := weights.keys() - terms.keys() - added.keys():
+            raise unknown_key(f"reward.{min(unknown)}", {*terms, *added})
+        if unweighted := added.keys() - weights.keys():
+            name = min(unweighted)
+            raise QuadError(f"reward_terms.{name} has no weight: add +reward.{name}=WEIGHT")
+        self.weights = dict(weights)
+        self.terms = {**terms} | {name: _UserTerm(code) for name, code in added.items()}
+
+    def fill(self, step: Step, rows: np.ndarray) -> None:
+        """A row for each weighted term. One with no weight is not computed, and stays zero."""
+        for row, (name, weight) in zip(rows, self.weights.items(), strict=True):
+            if weight:
+                np.multiply(weight, self.terms[name](step), out=row)
+
+
+class _UserTerm:
+    def __init__(self, code: Any) -> None:
+        self.name, self.function = components.name_of(code), components.resolve(code)
+
+    def __call__(self, step: Step) -> np.ndarray:
+        with components.blaming(self.name):
+            return components.finite(self.function(step), (step.fleet.count,), "rewards")

@@ -1,0 +1,174 @@
+"""What a task supplies. Nothing outside a task's own folder knows which task it has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from quad_mj.checking import Section, unknown_key
+from quad_mj.control.inputs import Controller
+from quad_mj.control.learned import Architecture
+from quad_mj.control.pid import Pid
+from quad_mj.errors import QuadError
+from quad_mj.settings import Config
+from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.fleet import Fleet, Flight, fly
+from quad_mj.tasks.step import Step, Term
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Metrics = Mapping[str, float | None]  # None where the flight crashed
+TRAINING, TESTING = 1, 2  # streams of random numbers
+VALIDATION_SEED = 2
+
+
+class Benchmark(ABC):
+    """Fixed flights that judge a controller. No training, tuning or choice ever meets them."""
+
+    title: str
+    headings: Mapping[str, str]  # the metrics that tables show
+    main_metric: str
+    baselines: tuple[str, ...] = ()  # the agents to show beside a controller, strongest first
+    notes: tuple[str, ...] = ()  # to print
+    sample_s: float | None = None  # of a recorded flight; by default every tick
+    trade_off: tuple[str, str] | None = None  # two metrics that a report plots against each other
+    is_one_flight = False  # of one craft, for which the baselines are then made
+    mjcf: str | None = None  # of the craft that flies, if it is not the controller's own
+
+    @abstractmethod
+    def measure(self, controller: Controller, conditions: Conditions) -> Metrics: ...
+
+    @abstractmethod
+    def example(self, controller: Controller, conditions: Conditions) -> Fleet:
+        """One craft, at the start of the flight that is recorded, drawn and watched."""
+
+    @abstractmethod
+    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
+        """The one figure that best compares recorded flights."""
+
+    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
+        """By file name. The first flight is the controller's own, and any others are baselines'."""
+        return {"response": self.comparison(flights)}
+
+    def record(self, controller: Controller, conditions: Conditions) -> Flight:
+        fleet = self.example(controller, replace(conditions, accelerometer=True))
+        signals = fly(fleet, controller, (*fleet.shown, "throttle", "controller"), self.sample_s)
+        flight = {name: values[:, 0] for name, values in signals.items()}
+        return flight | {"time": np.arange(len(flight["throttle"])) * (self.sample_s or fleet.dt)}
+
+    def close_up(self, flight: Flight) -> tuple[float, float] | None:
+        """The seconds of a recorded flight that figures show; by default all."""
+        return None
+
+    def reference_rows(self, agent: str, conditions: Conditions) -> dict[str, Metrics]:
+        """Figures from elsewhere that belong in this agent's table under these conditions."""
+        return {}
+
+    def default_config(self, trained: Config) -> Config:
+        """The world, IMU and airframe that a controller flies in when the user changes nothing."""
+        return trained
+
+    def adapted(self, label: str, controller: Any) -> tuple[str, Any]:
+        """A controller as it flies here. One that cannot is refused."""
+        return label, controller
+
+
+class Costs(NamedTuple):
+    cost: np.ndarray  # for each candidate
+    error: np.ndarray  # in the task's `error_unit`
+    steps: int  # that were simulated
+
+
+@dataclass(frozen=True)
+class Search:
+    """Positive parameters to tune. `controller` takes one set, or a row for each craft."""
+
+    controller: Callable[[np.ndarray], Any]
+    first_guess: np.ndarray
+    low: np.ndarray | float = np.finfo(float).tiny
+    high: np.ndarray | float = np.finfo(float).max
+
+
+class Task(Section, ABC):
+    """Its fields are its settings, under `task.` in the config."""
+
+    family: ClassVar[str]  # our task whose recipes and shipped baselines serve this one
+    controller_tasks: ClassVar[tuple[str, ...]]  # the `task` of a controller that can fly it
+    fleet: ClassVar[type[Fleet]]
+    step: ClassVar[type[Step]]
+    reward_terms: ClassVar[Mapping[str, Term]]
+    error_unit: ClassVar[str]
+    validation_flights: ClassVar[int]
+
+    name: str
+
+    @abstractmethod
+    def start_episodes(self, fleet: Any, ids: np.ndarray) -> None:
+        """Draw new training episodes for these crafts, from `fleet.sim.rng`, and start them."""
+
+    @abstractmethod
+    def architecture(
+        self, action: str, airframe: Airframe, baseline: Callable[[], Any]
+    ) -> Architecture:
+        """What a policy sees and does. `baseline()` gives the PID whose gains it may start from."""
+
+    @abstractmethod
+    def benchmark(self, **options: Any) -> Benchmark:
+        """`options` are the keys of `quad-mj eval` that are this task's own."""
+
+    @abstractmethod
+    def costs(
+        self,
+        controller: Controller,
+        conditions: Conditions,
+        rng: np.random.Generator,
+        flights: int,
+        candidates: int = 1,
+        chatter_budget: float | None = None,
+    ) -> Costs:
+        """What tuners minimise, and what picks checkpoints, on newly drawn flights.
+
+        Every candidate meets the same flights. Candidate k is the crafts from `k * flights` on.
+        """
+
+    def validation_cost(self, controller: Controller, conditions: Conditions) -> float:
+        rng = np.random.default_rng(VALIDATION_SEED)
+        return float(self.costs(controller, conditions, rng, self.validation_flights).cost[0])
+
+    def pid(self, airframe: Airframe, gains: Mapping[str, Any]) -> Pid:
+        """From `agent.gains`."""
+        raise QuadError(f"task {self.name} has no PID")
+
+    def pid_search(self, conditions: Conditions) -> Search:
+        raise QuadError(f"task {self.name} has no PID")
+
+    def carried_over(self, pid: Any, airframe: Airframe) -> Pid:
+        """A PID for `airframe` that places the poles where `pid` does on its own, in motor lags."""
+        raise QuadError(f"task {self.name} has no PID")
+
+    def baseline_key(self) -> tuple[Any, ...]:
+        """Tasks with the same key tune a baseline alike, so they can share one."""
+        return (type(self).costs.__qualname__,)
+
+    def check_flies(self, label: str, controller: Controller) -> None:
+        if controller.task not in self.controller_tasks:
+            raise QuadError(
+                f"{label} is a {controller.task} controller: it cannot fly task={self.name}"
+            )
+        if unknown := set(controller.inputs) - set(self.fleet.offers):
+            raise QuadError(
+                f"{label} asks for {min(unknown)}, but task={self.name} offers only "
+                + ", ".join(self.fleet.offers)
+            )
+
+    def refuse_options(self, options: Mapping[str, Any], known: tuple[str, ...] = ()) -> None:
+        if options:
+            keys = ("task", "airframe", "world", "imu", "threads", *known)
+            raise unknown_key(f"{min(options)} for task={self.name}", keys)
+
+    def refuse_action(self, action: str, known: str) -> QuadError:
+        return QuadError(f"agent.action={action}: on task={self.name} it must be {known}")

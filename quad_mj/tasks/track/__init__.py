@@ -1,0 +1,1 @@
+"""Free flight along a trajectory."""

@@ -1,0 +1,103 @@
+"""Crafts in free flight, each with a path to follow and a push on the way."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Self
+
+import mujoco
+import numpy as np
+
+from quad_mj.sim.airframe import GRAVITY
+from quad_mj.sim.arrays import norm
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.fleet import Fleet
+from quad_mj.tasks.task import TESTING
+from quad_mj.tasks.track.missions import UNSEEN_SEED, Mission, Vector
+from quad_mj.tasks.track.paths import DERIVATIVES, SampledPaths
+
+CRASH_ERROR_M = 10.0
+YAW_STEP = 0.1  # rad: a smaller turn has no overshoot to speak of
+REFERENCE = ("ref_pos", "ref_vel", "ref_acc", "ref_jerk", "ref_yaw")
+
+
+class TrackFleet(Fleet):
+    pinned, longest_dt = False, 0.01
+    offers = ("pos", "vel", "quat", "gyro", "accel", "rotor_speed", *REFERENCE, "ref_ahead")
+    shown = (
+        *("pos", "vel", "quat", "rate", "gyro", "accelerometer"),
+        *(*REFERENCE, "rotor_speed", "thrust", "crashed"),
+    )
+
+    def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
+        super().__init__(conditions, count, controller)
+        self.paths = SampledPaths(count, max(self.preview_s, default=0.0))
+        self.reference, self.ref_yaw = np.zeros((DERIVATIVES, 3, count)), np.zeros(count)
+        self.ref_pos, self.ref_vel, self.ref_acc, self.ref_jerk = (x.T for x in self.reference)
+        self.push = np.zeros((count, 3), order="F")  # in N, in the world frame
+        self.push_from_s, self.push_until_s = np.zeros((2, count))
+        self.angle_limit, self.distance = np.zeros((2, count))
+        self.yaw_direction = np.zeros(count)  # of the turn that the flight starts with, or 0
+        self.crashed = np.zeros(count, bool)  # stays set until the next start
+
+    @classmethod
+    def on(
+        cls, missions: Sequence[Mission], controller: Any, conditions: Conditions, **start: Any
+    ) -> Self:
+        """A fleet for a test flight, started."""
+        fleet = cls(conditions, len(missions), controller)
+        fleet.seed(UNSEEN_SEED, TESTING)
+        fleet.start(missions, np.arange(fleet.count), **start)
+        return fleet
+
+    def start(
+        self, missions: Sequence[Mission], ids: np.ndarray, crafts: int | None = None
+    ) -> None:
+        mass_factor = np.array([mission.mass_factor for mission in missions])
+        self.sim.reset(ids, self.airframe.hover_speed, mass_factor, crafts=crafts)
+        for craft, mission in zip(ids.tolist(), missions, strict=True):
+            self._plan(craft, mission)
+            self._place(craft, mission, *self.paths.sample(craft, mission).tolist())
+        self.tick[ids], self.crashed[ids] = 0, False
+        self.sim.read_gyro(ids)
+        self.follow()
+
+    def follow(self) -> None:
+        time = self.tick * self.dt
+        self.paths.follow(time, self.reference)
+        is_pushed = (self.push_from_s <= time + 1e-9) & (time + 1e-9 < self.push_until_s)
+        self.sim.push[:, :3] = self.push * is_pushed[:, None]
+        _, x, y, _ = self.sim.quat.T
+        self.distance = norm(self.ref_pos - self.pos)
+        self.crashed |= (x * x + y * y > 0.5) | (self.distance > CRASH_ERROR_M)  # tilt beyond 90°
+
+    @property
+    def ref_ahead(self) -> np.ndarray:
+        return self.paths.positions(self.tick[:, None] * self.dt + self.preview_s)
+
+    def path_of(self, craft: int) -> np.ndarray:
+        return self.paths.points(craft)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"paths": self.paths.state()}
+
+    def _plan(self, craft: int, mission: Mission) -> None:
+        self.push[craft] = np.multiply(mission.push, self.airframe.mass * GRAVITY)
+        self.push_from_s[craft], self.push_until_s[craft] = (
+            time - mission.start_s for time in mission.push_s
+        )
+        turn = math.remainder(mission.yaw - mission.attitude[2], math.tau)
+        self.yaw_direction[craft] = math.copysign(abs(turn) > YAW_STEP, turn)
+        self.ref_yaw[craft], self.angle_limit[craft] = mission.yaw, mission.angle_limit
+        self.end[craft] = round((mission.end_s - mission.start_s) / self.dt)
+
+    def _place(self, craft: int, mission: Mission, pos: Vector, vel: Vector, acc: Vector) -> None:
+        sim, (roll, pitch, yaw) = self.sim, mission.attitude
+        sim.pos[craft] = np.add(pos, mission.offset)
+        if mission.start_s > 0:
+            x, y, z, cos, sin = acc[0], acc[1], acc[2] + GRAVITY, math.cos(yaw), math.sin(yaw)
+            forward, left = x * cos + y * sin, y * cos - x * sin
+            roll -= math.atan2(left, math.hypot(forward, z))
+            pitch += math.atan2(forward, z)
+            sim.vel[craft] = vel
+            sim.rotor_speed[craft] *= math.sqrt(math.hypot(x, y, z) / GRAVITY)
+        mujoco.mju_euler2Quat(sim.quat[craft], np.array([roll, pitch, yaw], float), "XYZ")

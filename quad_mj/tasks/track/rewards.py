@@ -1,0 +1,110 @@
+"""The reward terms of free flight. Each maps a step to one value for each craft."""
+
+from functools import cached_property
+
+import numpy as np
+
+from quad_mj.control.pid import GainScheduling
+from quad_mj.control.position_loop import MAX_TILT, Errors
+from quad_mj.sim.airframe import GRAVITY
+from quad_mj.sim.arrays import body_z, clamp, dot, euler_angles, wrap
+from quad_mj.tasks.step import Step, Term
+
+SAFE_ANGLE = np.radians(30)
+
+
+class TrackStep(Step):
+    @cached_property
+    def euler(self) -> np.ndarray:
+        return euler_angles(self.quat)
+
+    @cached_property
+    def bank(self) -> np.ndarray:
+        """The larger of roll and pitch, in size."""
+        return np.abs(self.euler[:, :2]).max(axis=1)
+
+    @cached_property
+    def yaw_error(self) -> np.ndarray:
+        _, _, yaw = self.euler.T
+        return wrap(self.ref_yaw - yaw)
+
+    @cached_property
+    def loop_errors(self) -> Errors:
+        """From the attitude and thrust that the controller's own position loop asks for."""
+        return self.architecture.errors(self.inputs)  # type: ignore[attr-defined]
+
+    @property
+    def tracking_error(self) -> np.ndarray:
+        return self.distance
+
+    @cached_property
+    def crashed(self) -> np.ndarray:
+        return self.fleet.crashed | (self.bank > self.angle_limit)  # type: ignore[attr-defined]
+
+
+def tracking(step: TrackStep) -> np.ndarray:
+    attitude = step.loop_errors.attitude
+    return -(step.distance**2 + dot(attitude, attitude))
+
+
+def position(step: TrackStep) -> np.ndarray:
+    return -_saturating(step.distance, 0.15)
+
+
+def guidance(step: TrackStep) -> np.ndarray:
+    """How far the body rates and the thrust are from the suggested ones."""
+    if isinstance(step.architecture, GainScheduling):  # its gains would move the suggestion
+        return np.zeros(step.count)
+    errors, full_lift = step.loop_errors, GRAVITY * step.airframe.thrust_to_weight
+    lift = full_lift / 4 * dot(step.rotor_speed, step.rotor_speed)
+    thrust_error = clamp(errors.thrust, 0, full_lift) - lift
+    misses = (1 + np.abs(errors.suggested_rate)).prod(axis=1) * (1 + np.abs(thrust_error) / 3)
+    _, _, upright = body_z(step.quat).T
+    near_flipping = np.maximum(np.cos(MAX_TILT) - upright, 0)
+    return -np.log(misses) / 3 - 3 * near_flipping
+
+
+def yaw(step: TrackStep) -> np.ndarray:
+    return -_saturating(np.abs(step.yaw_error), 0.1)
+
+
+def yaw_overshoot(step: TrackStep) -> np.ndarray:
+    return -_saturating(np.maximum(-step.yaw_error * step.yaw_direction, 0), 0.05)
+
+
+def velocity(step: TrackStep) -> np.ndarray:
+    return -np.square(step.ref_vel - step.vel).sum(axis=1)
+
+
+def body_rate(step: TrackStep) -> np.ndarray:
+    return -np.square(step.loop_errors.rate).sum(axis=1)
+
+
+def smoothness(step: TrackStep) -> np.ndarray:
+    return -np.square((step.rate - step.previous_rate) / step.dt).sum(axis=1)
+
+
+def safety(step: TrackStep) -> np.ndarray:
+    return -1.0 * (step.bank > SAFE_ANGLE)
+
+
+def effort(step: TrackStep) -> np.ndarray:
+    return -np.square(step.action).mean(axis=1)
+
+
+def crash(step: TrackStep) -> np.ndarray:
+    return -1.0 * step.crashed
+
+
+def _saturating(error: np.ndarray, half: float) -> np.ndarray:
+    """From 0 to 1, so that the metres lost at a stop do not drown the centimetres elsewhere."""
+    return error / (error + half)
+
+
+TERMS: dict[str, Term] = {
+    term.__name__: term
+    for term in (
+        *(tracking, position, guidance, yaw, yaw_overshoot),
+        *(velocity, body_rate, smoothness, safety, effort, crash),
+    )
+}

@@ -1,0 +1,138 @@
+"""The spiral benchmark: the study's flight, its disturbed twin, two recoveries, 32 unseen draws."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from quad_mj.analysis.metrics import step_metrics
+from quad_mj.control.inputs import Controller
+from quad_mj.sim.airframe import GRAVITY, Airframe
+from quad_mj.sim.arrays import euler_angles
+from quad_mj.sim.conditions import Conditions, World
+from quad_mj.tasks.fleet import Flight, fly
+from quad_mj.tasks.stock import is_stock
+from quad_mj.tasks.task import Benchmark, Metrics
+from quad_mj.tasks.track import published
+from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.missions import (
+    BENCHMARK,
+    DISTURBED,
+    HOVER,
+    UNSEEN_SEED,
+    Mission,
+    draw_flight,
+)
+from quad_mj.tasks.track.pids import STOCK_AIRFRAME
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+UNSEEN = 32  # flights, and in an imperfect world as many crafts
+CHATTER_STEP_S = 0.002
+TILT = float(np.radians(20))
+FLIGHTS = {
+    "spiral": BENCHMARK,
+    "disturbed": DISTURBED,
+    "roll": Mission(HOVER, yaw=0, attitude=(TILT, 0, 0)),
+    "pitch": Mission(HOVER, yaw=0, attitude=(0, TILT, 0)),
+}
+HEADINGS = {
+    "rmse_m": "RMSE (m)",
+    "rmse_disturbed_m": "disturbed (m)",
+    "rmse_unseen_m": "unseen (m)",
+    "crashes": "unseen crashes",
+    "benchmark_crashes": "other crashes",
+    "yaw_rise_s": "yaw rise (s)",
+    "yaw_overshoot_pct": "yaw overshoot (%)",
+    "yaw_steady_state_rad": "yaw steady (rad)",
+    "hover_error_m": "hover error (m)",
+    "hover_thrust_n": "hover thrust (N)",
+}
+
+
+class SpiralBenchmark(Benchmark):
+    """In an imperfect world the same drawn crafts fly every flight, and a figure is their median."""
+
+    title, headings, main_metric = "spiral benchmark", HEADINGS, "rmse_unseen_m"
+    baselines = ("pid_tuned", "pid")
+
+    def __init__(self, mission: Mission = BENCHMARK) -> None:
+        self.mission = mission  # that is recorded
+
+    def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
+        rng, crafts = (
+            np.random.default_rng(UNSEEN_SEED),
+            UNSEEN if conditions.world != World() else 1,
+        )
+        missions = [mission for mission in FLIGHTS.values() for _ in range(crafts)]
+        missions += [draw_flight(rng) for _ in range(UNSEEN)]
+        fleet = TrackFleet.on(
+            missions, controller, conditions, crafts=crafts if crafts > 1 else None
+        )
+        signals = ("distance", "quat", "throttle", "rotor_speed")
+        flight, second = fly(fleet, controller, signals, dtype=np.float32), round(1 / fleet.dt)
+        of = {name: slice(k * crafts, (k + 1) * crafts) for k, name in enumerate(FLIGHTS)}
+        of["unseen"] = slice(-UNSEEN, None)
+
+        def median(name: str, values: np.ndarray) -> float | None:
+            middle = float(np.median(np.where(fleet.crashed[of[name]], np.inf, values)))
+            return middle if np.isfinite(middle) else None
+
+        def step(name: str, axis: str, response: np.ndarray, size: float) -> Metrics:
+            found = step_metrics(response[:, of[name]], tail=second)
+            return {
+                f"{axis}_rise_s": median(name, found.rise / second),
+                f"{axis}_overshoot_pct": median(name, 100 * found.overshoot),
+                f"{axis}_steady_state_rad": median(name, size * found.steady_state),
+            }
+
+        distance, throttle = flight["distance"].astype(float), flight["throttle"][:, of["spiral"]]
+        stops = (round(mission.stop_s / fleet.dt) for mission in missions)
+        rmse = np.sqrt([np.mean(distance[:stop, n] ** 2) for n, stop in enumerate(stops)])
+        roll, pitch, yaw = np.moveaxis(
+            euler_angles(flight["quat"][: 5 * second].astype(float)), 2, 0
+        )
+        thrust = fleet.sim.rotor_thrust(flight["rotor_speed"][-2 * second :]).sum(axis=2)
+        chatter = np.abs(np.diff(throttle, axis=0)).mean(axis=(0, 2)) * CHATTER_STEP_S / fleet.dt
+        return {
+            "rmse_m": median("spiral", rmse[of["spiral"]]),
+            "rmse_disturbed_m": median("disturbed", rmse[of["disturbed"]]),
+            "rmse_unseen_m": median("unseen", rmse[of["unseen"]]),
+            "crashes": int(fleet.crashed[-UNSEEN:].sum()),
+            "benchmark_crashes": int(fleet.crashed[:-UNSEEN].sum()),
+            **step("spiral", "yaw", yaw / BENCHMARK.yaw, BENCHMARK.yaw),
+            **step("roll", "roll", 1 - roll / TILT, TILT),
+            **step("pitch", "pitch", 1 - pitch / TILT, TILT),
+            "hover_error_m": median("spiral", distance[-2 * second :, of["spiral"]].mean(axis=0)),
+            "hover_thrust_n": median("spiral", thrust[:, of["spiral"]].mean(axis=0)),
+            "chatter": median("spiral", chatter),
+        }
+
+    def example(self, controller: Controller, conditions: Conditions) -> TrackFleet:
+        return TrackFleet.on([self.mission], controller, conditions)
+
+    def record(self, controller: Controller, conditions: Conditions) -> Flight:
+        """Up to its crash, if it has one."""
+        flight = super().record(controller, conditions)
+        flight["time"] += self.mission.start_s
+        end = np.count_nonzero(flight["crashed"] == 0) + 1
+        return {name: values[:end] for name, values in flight.items()}
+
+    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
+        from quad_mj.tasks.track import figures  # matplotlib is slow to import
+
+        return figures.position_errors(flights)
+
+    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
+        from quad_mj.tasks.track import figures
+
+        return {
+            "path": figures.path(flights),
+            "position_errors": figures.position_errors(flights),
+            "attitude": figures.attitude(*next(iter(flights.items()))),
+            "thrust": figures.thrust(flights, airframe.mass * GRAVITY),
+        }
+
+    def reference_rows(self, agent: str, conditions: Conditions) -> dict[str, Metrics]:
+        return published.nearest_row(agent) if is_stock(conditions, STOCK_AIRFRAME) else {}

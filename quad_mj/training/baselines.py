@@ -1,0 +1,78 @@
+"""The controllers that do not learn, which a result is shown beside or starts from."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from quad_mj import config
+from quad_mj.control import storage
+from quad_mj.runs import SHIPPED, Run
+from quad_mj.settings import Settings
+from quad_mj.sim.conditions import Conditions, World
+from quad_mj.tasks.baseline import Log
+from quad_mj.tasks.task import Metrics, Task
+
+Progress = Callable[[str], AbstractContextManager[Log]]  # from a label
+
+
+@contextmanager
+def silent(label: str) -> Iterator[Log]:
+    yield lambda row, done: None
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """A task's baselines, made for these conditions."""
+
+    task: Task
+    conditions: Conditions
+    folder: Path | None = None  # keeps those that are tuned, so that they never change
+    progress: Progress = silent
+
+    def controller(self, name: str) -> Any:
+        """A tuned one is the shipped one if that fits, or else is tuned now in the same way."""
+        kept = self.folder and Run(self.folder).baseline_file(name)
+        if kept and kept.exists():
+            return storage.load(kept)
+        if shipped := self.shipped(name):
+            controller, is_tuned = shipped.controller(), shipped.settings.agent.is_tuned
+        else:
+            world = "perfect" if self.conditions.world == World() else "robust"
+            recipe = Settings(
+                config.default(f"task={self.task.family}", f"agent={name}", f"world={world}")
+            )
+            with self.progress(f"tuning {name}") as log:
+                arguments = self.task, self.conditions, recipe.steps, recipe.seed, log
+                controller, is_tuned = recipe.agent.controller(*arguments), recipe.agent.is_tuned
+        if kept and is_tuned:
+            storage.save(controller, kept)
+        return controller
+
+    def metrics(self, name: str) -> Metrics:
+        if (shipped := self.shipped(name)) and self.measures_as(shipped):
+            return shipped.metrics
+        return self.task.benchmark().measure(self.controller(name), self.conditions)
+
+    def shipped(self, name: str) -> Run | None:
+        """The shipped run of this agent, if it was made for these very conditions."""
+        run, own = Run(SHIPPED / self.task.family / name), self.conditions
+        if not run.controller_file.exists():
+            return None
+        theirs = run.settings
+        is_alike = (run.mjcf, theirs.imu, theirs.world) == (own.mjcf, own.imu, own.world)
+        return run if is_alike and theirs.task.baseline_key() == self.task.baseline_key() else None
+
+    def measures_as(self, shipped: Run) -> bool:
+        return type(self.task).benchmark is type(shipped.settings.task).benchmark
+
+
+def shipped_metrics(run: Run) -> dict[str, Metrics]:
+    """Of the shipped baselines that apply to this run's conditions. No outside code is imported."""
+    if (task := run.known_task) is None:
+        return {}
+    own = Settings(run.config)
+    baselines = Baselines(task, Conditions(run.mjcf, own.imu, own.world))
+    found = {name: baselines.shipped(name) for name in task.benchmark().baselines}
+    return {name: shipped.metrics for name, shipped in found.items() if shipped}

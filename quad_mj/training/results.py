@@ -1,0 +1,40 @@
+"""What a finished run or an evaluation leaves in its folder: a flight, figures and the result."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from quad_mj.runs import Run
+from quad_mj.settings import described
+from quad_mj.tasks.fleet import Flight
+from quad_mj.tasks.task import Benchmark, Task
+
+
+def write(
+    run: Run,
+    task: Task,
+    benchmark: Benchmark,
+    controller: Any,
+    flights: Mapping[str, Flight],
+    **result: Any,
+) -> None:
+    """The first flight is the controller's own. The result comes last, as it says `done`."""
+    from quad_mj.analysis import figures, style  # matplotlib is slow to import
+
+    label, flight = next(iter(flights.items()))
+    run.write_flight(flight)
+    drawn = benchmark.figures(flights, run.conditions.airframe)
+    if "gains" in flight:
+        span = benchmark.close_up(flight)
+        drawn["gains"] = figures.gains(controller.architecture.pid, flight, span)
+    if curve := run.curve:
+        drawn["learning_curve"] = figures.learning_curves({label: [curve]}, task.error_unit)
+    for name, figure in drawn.items():
+        style.caption(figure, title(run, benchmark))
+        style.save(figure, run.path / "figures" / name)
+    shown = {"task": task.name, "error_unit": task.error_unit, "headings": dict(benchmark.headings)}
+    run.write_result("done", **result, **shown, benchmark=benchmark.title)
+
+
+def title(run: Run, benchmark: Benchmark) -> str:
+    """Says what was flown."""
+    return f"{benchmark.title} on {described(run.config)}"
