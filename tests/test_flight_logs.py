@@ -3,9 +3,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from quad_mj import logs
 from quad_mj.errors import QuadError
+from quad_mj.logs import csv_table
 from quad_mj.runs import Run
-from quad_mj.tasks import flight_log
 
 PLAIN = (
     "time_s,roll_deg_s,pitch_deg_s,yaw_deg_s\n1.000,0,10.5,-20\n1.002,5,10,-20\n1.004,15,0,1e-3\n"
@@ -23,7 +24,7 @@ EXPLORER = '"Product","Blackbox"\n"rates","70,70,70"\n' + ",".join(
 
 def read(text, **units):
     Path("log.csv").write_bytes(text.encode())
-    return flight_log.read(Path("log.csv"), **units)
+    return logs.read(Path("log.csv"), **units)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,67 @@ def test_betaflight_gives_its_gyro_and_throttle():
     log = read(f"{COLUMNS}\n{ROWS}")
     assert np.degrees(log.gyro[0]) == pytest.approx([1, 2, 3])
     assert log.throttle == pytest.approx([0.25] * 3)
+
+
+def betaflight_csv(scale, stick=True, header="", peak=200):
+    """Three rows that command `peak` deg/s of roll, with the rates and the sticks times `scale`."""
+    names = f"time,{'rcCommand[3],' * stick}setpoint[0],setpoint[1],setpoint[2],setpoint[3],gyroADC[0],gyroADC[1],gyroADC[2]"
+    row = f"{f'{1350 * scale},' * stick}{peak * scale},0,0,320,{190 * scale},0,0"
+    return f"{header}{names}\n" + "".join(f"{2000 * n},{row}\n" for n in range(3))
+
+
+HIGH, LOW = (f'"Product","Blackbox"\n"blackbox_high_resolution",{on}\n' for on in (1, 0))
+
+
+@pytest.mark.parametrize(
+    ("text", "rate_unit"),
+    [
+        (betaflight_csv(1), None),
+        (betaflight_csv(10), None),
+        (betaflight_csv(10), "deg/s"),
+        (betaflight_csv(10), "0.1deg/s"),
+        (betaflight_csv(10, header=HIGH), None),
+        (betaflight_csv(10, stick=False, header=HIGH), None),
+        (betaflight_csv(10, stick=False, header=HIGH).replace(",", ";"), None),
+        (betaflight_csv(1, stick=False, header=LOW), None),
+        (betaflight_csv(10, stick=False), "0.1deg/s"),
+        (betaflight_csv(1, header=HIGH), "deg/s"),
+    ],
+)
+def test_a_high_resolution_log_gives_the_same_rates(text, rate_unit):
+    log = read(text, rate_unit=rate_unit)
+    assert np.degrees([log.setpoint[0, 0], log.gyro[0, 0]]) == pytest.approx([200, 190])
+    assert log.throttle == pytest.approx([0.32] * 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        betaflight_csv(10, stick=False),
+        betaflight_csv(1, header=HIGH),
+        betaflight_csv(10, header=LOW),
+    ],
+)
+def test_a_log_that_may_be_high_resolution_is_refused_by_that_name(text):
+    with pytest.raises(QuadError, match=r"high-resolution.*rate_unit=0.1deg/s"):
+        read(text)
+
+
+def test_a_log_that_cannot_show_its_resolution_says_what_was_assumed():
+    assert "blackbox_high_resolution" in read(betaflight_csv(1, stick=False)).notes[0]
+    assert read(betaflight_csv(1)).notes == ()
+
+
+def test_the_header_keeps_the_tune_and_nothing_private():
+    header = '"rollPID","45,80,40"\n"Craft name","Mine"\n"gps_rescue_yaw_p",20\n"Log start datetime","2024"\n'
+    assert read(betaflight_csv(1, header=header)).header == {"rollPID": "45,80,40"}
+
+
+def test_a_pause_in_a_betaflight_log_is_cut_short():
+    rows = "".join(f"0,{us},0,0,0,0,0,0,0,\n" for us in (0, 2000, 4000, 5_004_000, 5_006_000))
+    log = read(f"{COLUMNS}\n{rows}")
+    assert log.time == pytest.approx([0, 0.002, 0.004, 0.104, 0.106])
+    assert "Pauses in the log: 1, of 5 s" in log.notes[0]
 
 
 def test_units_may_be_given_beside_the_file():
@@ -88,9 +150,9 @@ def test_what_is_unclear_is_never_guessed_at(text, cause):
 
 def test_a_file_past_the_limit_is_refused_unread():
     with Path("log.csv").open("wb") as file:
-        file.truncate(flight_log.MAX_BYTES + 1)
+        file.truncate(csv_table.MAX_BYTES + 1)
     with pytest.raises(QuadError, match="over the limit"):
-        flight_log.read(Path("log.csv"))
+        logs.read(Path("log.csv"))
 
 
 def test_eval_replays_a_log_beside_the_real_gyro(cli, refused):

@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 
 from quad_mj.analysis import rate_benchmark, style
 from quad_mj.analysis.metrics import by_axis
+from quad_mj.logs import FlightLog
 from quad_mj.sim.simulator import Conditions
 from quad_mj.tasks.commands import Commands
-from quad_mj.tasks.flight_log import FlightLog
 from quad_mj.tasks.rig import Pilot, fly
 
 HEADINGS = {
@@ -21,6 +21,11 @@ HEADINGS = {
 }
 CLOSE_UP_S = 1.5
 MOST_POINTS = 100_000  # in one line of a plot
+
+
+def commands(log: FlightLog, collective: np.ndarray | float) -> Commands:
+    values = np.column_stack([log.setpoint, np.broadcast_to(collective, log.time.shape)])
+    return Commands(1000 * log.time[None], values[None], round(1000 * log.time[-1]) + 1)
 
 
 def measure(

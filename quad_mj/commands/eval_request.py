@@ -25,7 +25,7 @@ class Request(Section):
     setpoints: str | None = None
     throttle: Literal["hover", "pilot"] = "hover"
     time_unit: Literal["s", "ms", "us"] | None = None
-    rate_unit: Literal["deg/s", "rad/s"] | None = None
+    rate_unit: Literal["deg/s", "rad/s", "0.1deg/s"] | None = None
 
 
 def make(run: Run, overrides: list[str]) -> Request:

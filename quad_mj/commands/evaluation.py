@@ -108,15 +108,18 @@ class Evaluation:
         return CascadeOverRates(cascade, inner)
 
     def _read_log(self, path: Path) -> None:
-        from quad_mj.tasks import flight_log  # pandas is slow to import
+        from quad_mj import logs  # pandas is slow to import
+        from quad_mj.analysis import replay
 
-        self.log = flight_log.read(path, self.request.time_unit, self.request.rate_unit)
+        self.log = logs.read(path, self.request.time_unit, self.request.rate_unit)
+        for note in self.log.notes:
+            print(note)
         if self.request.throttle == "hover":
-            self.commands = self.log.commands(self.conditions.airframe.hover_throttle)
+            self.commands = replay.commands(self.log, self.conditions.airframe.hover_throttle)
             return
         if self.log.throttle is None or abs(self.log.throttle - 0.5).max() > 0.5:
             raise QuadError(f"throttle=pilot: {path} has no throttle column that runs from 0 to 1")
         for name, pilot in self.pilots.items():
             if not pilot.law.follows_collective:
                 raise QuadError(f"throttle=pilot: {name} chooses its own thrust; use rate/flight")
-        self.commands = self.log.commands(self.log.throttle)
+        self.commands = replay.commands(self.log, self.log.throttle)
