@@ -21,6 +21,7 @@ _TUNE = re.compile(
     r"|pidatminthrottle|deadband",
     re.IGNORECASE | re.ASCII,
 )
+_VALUE = re.compile("[ -9;-~]{1,100}")  # a colon is left by two lines that ran together
 
 
 def tune(header: dict[str, str]) -> dict[str, str]:
@@ -28,7 +29,7 @@ def tune(header: dict[str, str]) -> dict[str, str]:
     return {
         key: value
         for key, value in header.items()
-        if _TUNE.fullmatch(key) and "gps" not in key.lower() and re.fullmatch("[ -~]{1,100}", value)
+        if _TUNE.fullmatch(key) and "gps" not in key.lower() and _VALUE.fullmatch(value)
     }
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from quad_mj import files
 from quad_mj.errors import QuadError
-from quad_mj.logs import betaflight, csv_table, units
+from quad_mj.logs import betaflight, blackbox, csv_table, units
 from quad_mj.logs.flight_log import FlightLog
-from quad_mj.logs.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Names, Table
+from quad_mj.logs.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Names, Table, lacking
 
 MAX_SECONDS = 7200
 MAX_RATE_DEG_S = 4000  # twice what Betaflight can command
@@ -50,6 +50,14 @@ def _read(
 
 
 def _table(path: Path, plain: Names, required: tuple[str, ...], flight: int | None) -> Table:
+    if blackbox.is_raw(path):
+        table = blackbox.read(path, flight)
+        if absent := lacking(BETAFLIGHT, required, table.numbers):
+            raise QuadError(
+                f"it has no {', '.join(absent)}: log with Betaflight 4.0 or later, with the "
+                "accelerometer on and no blackbox_disable_ setting"
+            )
+        return table
     if flight not in (None, 1):
         raise QuadError(f"there is no flight {flight}: a CSV holds one")
     return csv_table.read(path, plain, required)

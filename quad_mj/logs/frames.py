@@ -1,0 +1,259 @@
+"""The binary frames of a Blackbox log, as Betaflight's "Blackbox Logging Internals" describes them.
+
+An I frame stands alone, and the P frames after it hold differences: together they are a group.
+Frames have no length and no checksum, so a group counts only when what follows it confirms it:
+the next I frame in its exact place, a resumption after a pause, or the end of the flight.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from quad_mj.kernel import kernel
+
+INTRA, INTER, SLOW, GPS, GPS_HOME, EVENT = b"IPSGHE"
+SIGNED_VB, UNSIGNED_VB, NEG_14BIT, TAG8_8SVB, TAG2_3S32, TAG8_4S16, NULL = 0, 1, 3, 6, 7, 8, 9
+PREVIOUS, STRAIGHT_LINE, AVERAGE, MOTOR_0 = 1, 2, 3, 5
+SYNC_BEEP, ADJUSTMENT, RESUME, DISARM, FLIGHT_MODE, END = 0, 13, 14, 15, 30, 255
+END_TEXT = np.frombuffer(b"End of log", np.uint8)
+ITERATION, TIME = 0, 1  # the first two fields of every main frame
+MAX_STEP_US = 100_000
+BROKEN = 1 << 60  # the position after something that cannot be read
+
+
+class Format(NamedTuple):
+    """What a header says of its frames. Each array has an entry for each field."""
+
+    intra_encoding: np.ndarray
+    intra_predictor: np.ndarray
+    intra_offset: np.ndarray  # what the predictors that are constants add
+    inter_encoding: np.ndarray
+    inter_predictor: np.ndarray
+    inter_offset: np.ndarray
+    slow_encoding: np.ndarray
+    gps_encoding: np.ndarray
+    home_encoding: np.ndarray
+    motor_0: int  # the index of that field
+    group_iterations: int
+    group_frames: int
+
+
+@kernel
+def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) -> tuple:
+    """Put the wanted fields of the sound frames in `out`, as far as it has rows.
+
+    Returns the number of those frames, the microseconds that they cover, and the damaged places.
+    """
+    now, last, before = np.zeros((3, len(form.intra_encoding)), np.int64)
+    raw = np.zeros(512, np.int64)
+    at = rows = span = damage = pending = pending_span = group_iteration = sound_time = 0
+    resumed, is_lost = -1, False
+    while at < len(data):
+        kind = data[at]
+        if is_lost and kind != INTRA:
+            at += 1
+            continue
+        if kind == EVENT and _is_end(data, at):
+            break
+        after = _frame(data, at, form, raw)
+        if len(data) < after < BROKEN and not is_lost:  # the power was cut
+            break
+        is_sound = after == len(data) or (after < len(data) and _starts_frame(data[after]))
+        if is_sound and kind == INTRA:
+            _predict(raw, form.intra_predictor, form.intra_offset, form.motor_0, now, last, before)
+            step = _elapsed(last[TIME], now[TIME])
+            is_next = now[ITERATION] == group_iteration + form.group_iterations
+            is_whole = is_next and pending == form.group_frames and 0 < step <= MAX_STEP_US
+            if pending and (is_whole or (now[ITERATION] == resumed and step > 0)):
+                rows, span, sound_time = rows + pending, span + pending_span, last[TIME]
+                span += step * is_whole
+                is_lost = False
+            elif pending:
+                damage += 1
+            pending, pending_span, group_iteration = 0, 0, now[ITERATION]
+            is_later = not rows or _elapsed(sound_time, now[TIME]) > 0
+            is_sound = is_later and group_iteration % form.group_iterations == 0
+            last[:] = now
+        elif is_sound and kind == INTER:
+            _predict(raw, form.inter_predictor, form.inter_offset, form.motor_0, now, last, before)
+            step = _elapsed(last[TIME], now[TIME])
+            is_sound = 0 < pending < form.group_frames and 0 < step <= MAX_STEP_US
+            pending_span += step
+        elif is_sound and kind == EVENT and data[at + 1] == RESUME:
+            resumed = _unsigned(data, at + 2)[0]
+        if not is_sound:
+            damage += not is_lost
+            at, pending, pending_span, is_lost = at + 1, 0, 0, True
+            continue
+        if kind in (INTRA, INTER):
+            for field in range(len(now)):
+                before[field], last[field] = last[field], now[field]
+            if rows + pending < len(out):
+                for column, field in enumerate(wanted):
+                    out[rows + pending, column] = now[field]
+            pending += 1
+        at, is_lost = after, False
+    return rows + pending, span + pending_span, damage
+
+
+@kernel
+def _starts_frame(byte: int) -> bool:
+    return byte in (INTRA, INTER, SLOW, GPS, GPS_HOME, EVENT)
+
+
+@kernel
+def _is_end(data: np.ndarray, at: int) -> bool:
+    text = data[at + 2 : at + 2 + len(END_TEXT)]
+    return _byte(data, at + 1) == END and np.array_equal(text, END_TEXT[: len(text)])
+
+
+@kernel
+def _elapsed(earlier: int, later: int) -> int:
+    return _extended(later - earlier, 32)  # the clock wraps after 71 minutes
+
+
+@kernel
+def _frame(data: np.ndarray, at: int, form: Format, raw: np.ndarray) -> int:
+    """Read a frame's residuals into `raw`, and return where it ends."""
+    kind = data[at]
+    if kind == INTER:
+        return _fields(data, at + 1, form.inter_encoding, raw)
+    if kind == INTRA:
+        return _fields(data, at + 1, form.intra_encoding, raw)
+    if kind == SLOW:
+        return _fields(data, at + 1, form.slow_encoding, raw)
+    if kind == GPS:
+        return _fields(data, at + 1, form.gps_encoding, raw)
+    if kind == GPS_HOME:
+        return _fields(data, at + 1, form.home_encoding, raw)
+    return _event(data, at + 1) if kind == EVENT else BROKEN
+
+
+@kernel
+def _event(data: np.ndarray, at: int) -> int:
+    event = _byte(data, at)
+    if event == ADJUSTMENT:  # what was adjusted, then a float or an integer
+        return at + 6 if _byte(data, at + 1) > 127 else _unsigned(data, at + 2)[1]
+    if event in (RESUME, FLIGHT_MODE):
+        return _unsigned(data, _unsigned(data, at + 1)[1])[1]
+    return _unsigned(data, at + 1)[1] if event in (SYNC_BEEP, DISARM) else BROKEN
+
+
+@kernel
+def _predict(
+    raw: np.ndarray,
+    predictors: np.ndarray,
+    offsets: np.ndarray,
+    motor_0: int,
+    now: np.ndarray,
+    last: np.ndarray,
+    before: np.ndarray,
+) -> None:
+    for field, predictor in enumerate(predictors):
+        guess = offsets[field]
+        if predictor == PREVIOUS:
+            guess = last[field]
+        elif predictor == STRAIGHT_LINE:
+            guess = 2 * last[field] - before[field]
+        elif predictor == AVERAGE:
+            guess = int((last[field] + before[field]) / 2)  # towards zero, as in C
+        elif predictor == MOTOR_0:
+            guess = now[motor_0]
+        now[field] = _extended(raw[field] + guess, 32)
+
+
+@kernel
+def _fields(data: np.ndarray, at: int, encodings: np.ndarray, raw: np.ndarray) -> int:
+    field = 0
+    while field < len(encodings):
+        encoding, count = encodings[field], 1
+        if encoding == SIGNED_VB:
+            raw[field], at = _signed(data, at)
+        elif encoding == UNSIGNED_VB:
+            raw[field], at = _unsigned(data, at)
+        elif encoding == NEG_14BIT:
+            value, at = _unsigned(data, at)
+            raw[field] = -_extended(value, 14)
+        elif encoding == TAG8_8SVB:
+            while count < min(8, len(encodings) - field) and encodings[field + count] == encoding:
+                count += 1
+            at = _tag8_8svb(data, at, raw[field : field + count])
+        elif encoding == TAG2_3S32:
+            at, count = _tag2_3s32(data, at, raw[field:]), 3
+        elif encoding == TAG8_4S16:
+            at, count = _tag8_4s16(data, at, raw[field:]), 4
+        else:
+            raw[field] = 0
+        field += count
+    return at if len(encodings) else BROKEN
+
+
+@kernel
+def _tag8_8svb(data: np.ndarray, at: int, values: np.ndarray) -> int:
+    """A byte says which values are not zero. A value on its own has no such byte."""
+    present, at = (_byte(data, at), at + 1) if len(values) > 1 else (1, at)
+    for n in range(len(values)):
+        values[n], at = _signed(data, at) if present >> n & 1 else (0, at)
+    return BROKEN if present >> len(values) else at
+
+
+@kernel
+def _tag2_3s32(data: np.ndarray, at: int, values: np.ndarray) -> int:
+    """Two bits say whether three values take 2, 4 or 6 bits each, or whole bytes."""
+    lead = _byte(data, at)
+    size = lead >> 6
+    if size < 3:
+        packed, stride = 0, 2 << size
+        for n in range(size + 1):
+            packed = packed << 8 | _byte(data, at + n)
+        for n in range(3):
+            values[n] = _extended(packed >> stride * (2 - n), 2 * size + 2)
+        return at + size + 1
+    at += 1
+    for n in range(3):
+        value, length = 0, (lead >> 2 * n & 3) + 1
+        for place in range(length):
+            value |= _byte(data, at + place) << 8 * place
+        values[n], at = _extended(value, 8 * length), at + length
+    return at
+
+
+@kernel
+def _tag8_4s16(data: np.ndarray, at: int, values: np.ndarray) -> int:
+    """A byte says whether each of four values takes 0, 1, 2 or 4 nibbles."""
+    sizes, nibble = _byte(data, at), 0
+    for n in range(4):
+        value, length = 0, (1 << (sizes >> 2 * n & 3)) >> 1
+        for place in range(nibble, nibble + length):
+            value = value << 4 | _byte(data, at + 1 + place // 2) >> 4 * (1 - place % 2) & 15
+        values[n], nibble = _extended(value, 4 * length) if length else 0, nibble + length
+    return at + 1 + (nibble + 1) // 2
+
+
+@kernel
+def _unsigned(data: np.ndarray, at: int) -> tuple[int, int]:
+    """Seven bits a byte, lowest first; the top bit says that more follow."""
+    value = 0
+    for place in range(5):
+        byte = _byte(data, at + place)
+        value |= (byte & 127) << 7 * place
+        if byte < 128:
+            return value, at + place + 1
+    return 0, BROKEN
+
+
+@kernel
+def _signed(data: np.ndarray, at: int) -> tuple[int, int]:
+    zigzag, at = _unsigned(data, at)
+    return zigzag >> 1 ^ -(zigzag & 1), at
+
+
+@kernel
+def _extended(value: int, bits: int) -> int:
+    """The lowest bits, read as a signed number."""
+    return value << 64 - bits >> 64 - bits
+
+
+@kernel
+def _byte(data: np.ndarray, at: int) -> int:
+    return np.int64(data[at]) if at < len(data) else 0  # type: ignore[return-value]
