@@ -10,7 +10,7 @@ from quad_mj.sim.arrays import norm
 
 LAUNCH_THROTTLE = 0.25  # as in Betaflight
 HEADROOM = 0.3  # of a motor over the collective, on the ground
-SHARE_OF_HOVER = 0.7  # caps both, since a powerful craft would lift off
+SHARE_OF_HOVER = 0.7  # of its throttle: below this no craft stays up, so it caps both
 STILL_RAD_S = np.radians(5)
 STILL_S = 0.3
 SMOOTHING_S = 0.01  # keeps the motors' vibration from counting as a turn
@@ -18,7 +18,7 @@ SMOOTHING_S = 0.01  # keeps the motors' vibration from counting as a turn
 
 @dataclass
 class GroundDetector(Part):
-    """The craft is grounded until the throttle is first raised, and later if it sits still at idle.
+    """Grounded until the throttle is first raised, and later while still at too low a throttle.
 
     A grounded controller must empty its integrators and `limit` its throttles. A calm dive looks
     the same, but there the limited throttles do turn the craft, which ends the state at once.
@@ -44,7 +44,8 @@ class GroundDetector(Part):
         # Staying still against the sticks is stronger evidence.
         evidence = self.dt * (1 + norm(setpoint)[:, None] / STILL_RAD_S)
         still_s = np.minimum(state.still_s + evidence, STILL_S)
-        state.still_s = np.where(np.logical_or(throttled_up, turning), 0.0, still_s)
+        lifting = collective[:, None] > self._capped(1.0)
+        state.still_s = np.where(np.logical_or(lifting, turning), 0.0, still_s)
 
     def limit(self, throttle: np.ndarray, collective: np.ndarray) -> np.ndarray:
         ceiling = collective[:, None] + self._capped(HEADROOM)

@@ -9,6 +9,8 @@ from quad_mj.control.part import Part, Shapes
 from quad_mj.sim import dynamics
 from quad_mj.sim.arrays import clamp
 
+MOST_DISTURBANCE = 0.3  # of the angular acceleration that the rotors can give
+
 
 @dataclass
 class RotorModel(Part):
@@ -72,6 +74,8 @@ class RateObserver(Part):
         self.rotors.predict(throttle)
         self.state.rate = self.state.rate + self.dt * self.state.acceleration
 
-    def forget_disturbance(self, where: np.ndarray) -> None:
-        self.state.disturbance = np.where(where, 0.0, self.state.disturbance)
-        self.state.slow_disturbance = np.where(where, 0.0, self.state.slow_disturbance)
+    def prevent_windup(self, grounded: np.ndarray) -> None:
+        """The ground's torque looks like a disturbance that grows with every answer to it."""
+        state, most = self.state, MOST_DISTURBANCE * self.airframe.authority
+        state.disturbance = np.where(grounded, 0.0, state.disturbance)
+        state.slow_disturbance = np.where(grounded, 0.0, clamp(state.slow_disturbance, -most, most))

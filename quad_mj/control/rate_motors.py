@@ -112,7 +112,7 @@ class PilotedRateMotors(RateMotors):
         self.ground.update(inputs.gyro, inputs.setpoint, inputs.collective)
         # The setpoint moves on during the delay too, so only the error is to be extrapolated.
         observer.correct(inputs.gyro - observer.delay_s * slope)
-        observer.forget_disturbance(self.ground.grounded)
+        observer.prevent_windup(self.ground.grounded)
         speed = dynamics.steady_speed(self.airframe, inputs.collective[:, None] * np.ones(4))[:, 0]
         self.state.gain = np.maximum(speed[:, None] / self.airframe.hover_speed, 0.5)
         self._trim(speed, slope - observer.state.drift)
