@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from quad_mj.commands import config
+from quad_mj import config
+from quad_mj.api import new_run as create_run
 from quad_mj.commands.main import main
-from quad_mj.runs import Run
-from quad_mj.settings import Imu
+from quad_mj.preflight import airframe_mjcf
+from quad_mj.settings import Settings
+from quad_mj.sim.conditions import Conditions, Imu
 from quad_mj.sim.simulator import Simulator
-from quad_mj.tasks.make import make_conditions
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -30,8 +31,13 @@ TINY = {
 TINY["ppo_clip"] = TINY["ppo_penalty"]
 
 
-def quiet_conditions(airframe="racer", **options):
-    return replace(make_conditions(airframe, threads=1, **options), imu=SILENT)
+def make_conditions(airframe="racer", **changes):
+    found = Settings(config.changed(config.default(), {"airframe": airframe, **changes}))
+    return Conditions(airframe_mjcf(found.airframe), found.imu, found.world, found.threads or 1)
+
+
+def quiet_conditions(airframe="racer", **changes):
+    return replace(make_conditions(airframe, **changes), imu=SILENT)
 
 
 def simulator(conditions, count=1, pinned=False, rotor_speed=0.0, dt=0.001):
@@ -43,11 +49,7 @@ def simulator(conditions, count=1, pinned=False, rotor_speed=0.0, dt=0.001):
 
 def new_run(folder, *overrides):
     """A run that is ready to train, made without the command."""
-    checked = config.to_settings(config.compose(overrides), threads=1)
-    folder.mkdir(parents=True, exist_ok=True)
-    run = Run(folder)
-    run.create(checked, config.preflight(checked), {})
-    return run
+    return create_run(config.compose(["threads=1", *overrides]), folder)
 
 
 def command(*words, **options):
