@@ -1,4 +1,4 @@
-"""What PPO, SAC and DDPG share: their networks' settings, their state, and a compiled update."""
+"""What PPO, SAC and DDPG share: a few settings, their state, and a compiled update."""
 
 from abc import abstractmethod
 from typing import Annotated, Any, Literal
@@ -8,23 +8,15 @@ from gymnasium.vector import VectorEnv
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from quad_mj.agents import networks
 from quad_mj.agents.compiling import Update
-from quad_mj.agents.learner import Learner, LearnerSettings
+from quad_mj.agents.learner import Learner
+from quad_mj.agents.networks import NetworkSettings
 
-Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=8)]
-
-ACTOR_GAIN = 0.01  # an untrained actor does next to nothing
 WORTH_COMPILING = 15_000  # updates
 
 
-class ActorCritic(LearnerSettings):
+class ActorCritic(NetworkSettings):
     gamma: Annotated[float, Field(gt=0, lt=1)]
-    actor: Layers
-    critic: Layers
-    actor_bias: bool
-    actor_network: dict[str, Any]
-    critic_network: dict[str, Any]
     anneal: bool
     compile: Literal["auto", "true", "false"]
 
@@ -43,15 +35,6 @@ class ActorCritic(LearnerSettings):
         if self.compile == "auto":
             return self.actor_updates(steps) >= WORTH_COMPILING
         return self.compile == "true"
-
-    def build_actor(self, inputs: int, outputs: int) -> nn.Module:
-        sizes = {"inputs": inputs, "outputs": outputs, "hidden": self.actor}
-        node, bias = self.actor_network, self.actor_bias
-        return networks.build(node, "agent.actor_network", ACTOR_GAIN, **sizes, bias=bias)
-
-    def build_critic(self, inputs: int, gain: float) -> nn.Module:
-        sizes = {"inputs": inputs, "outputs": 1, "hidden": self.critic}
-        return networks.build(self.critic_network, "agent.critic_network", gain, **sizes, bias=True)
 
 
 class ActorCriticLearner(Learner, nn.Module):

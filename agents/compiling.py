@@ -5,15 +5,26 @@ autograd's among them, and Inductor compiles that record. Inductor's cache is ke
 which is made anew in each run, so an edit always takes effect.
 """
 
+import atexit
 import logging
+import os
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
 
-OPTIONS: dict[str, Any] = {"cpp_wrapper": True, "size_asserts": False}
+OPTIONS: dict[str, Any] = {
+    "cpp_wrapper": True,
+    "size_asserts": False,
+    "fallback_random": True,  # the same draws as without compiling, and quicker ones
+    "cpp_cache_precompile_headers": False,  # those would go to /tmp, whatever the cache's folder
+}
+CACHE = "TORCHINDUCTOR_CACHE_DIR"
 
 log = logging.getLogger(__name__)
 
@@ -59,9 +70,24 @@ def _undone(model: nn.Module) -> Iterator[None]:
             tensor.copy_(value)
 
 
+def _use_a_private_cache() -> None:
+    """In Inductor's default, /tmp/torchinductor_<user>, another user could leave code for us."""
+    if (chosen := os.environ.get(CACHE)) and not Path(chosen).name.startswith("torchinductor_"):
+        return
+    try:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "quad_mj/torch"
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except (OSError, RuntimeError):  # no home, or a read-only one
+        folder = Path(tempfile.mkdtemp())
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    os.environ[CACHE] = str(folder)
+
+
 def _compiled(
     function: Callable[..., Any], buffers: list[Tensor], inputs: tuple[Tensor, ...]
 ) -> Callable[..., Any]:
+    _use_a_private_cache()
     from torch.fx.experimental.proxy_tensor import make_fx  # slow to import
 
     traced = make_fx(lambda *tensors: function(*tensors))(*inputs)

@@ -3,14 +3,19 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Annotated, Any
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from quad_mj import components
+from quad_mj.agents.learner import LearnerSettings
 from quad_mj.errors import QuadError
 
+Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=8)]
+
+ACTOR_GAIN = 0.01  # an untrained actor does next to nothing
 ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "tanh": nn.Tanh}
 TRIAL_ROWS = 7
 
@@ -53,7 +58,26 @@ def _linear(inputs: int, outputs: int, bias: bool) -> nn.Linear:
     return layer
 
 
-def build(node: dict[str, Any], key: str, output_gain: float, **sizes: Any) -> nn.Module:
+class NetworkSettings(LearnerSettings):
+    """The settings of a learner whose actor and critic a config can swap."""
+
+    actor: Layers
+    critic: Layers
+    actor_bias: bool
+    actor_network: dict[str, Any]
+    critic_network: dict[str, Any]
+
+    def build_actor(self, inputs: int, outputs: int) -> nn.Module:
+        sizes = {"inputs": inputs, "outputs": outputs, "hidden": self.actor}
+        node, bias = self.actor_network, self.actor_bias
+        return _build(node, "agent.actor_network", ACTOR_GAIN, **sizes, bias=bias)
+
+    def build_critic(self, inputs: int, gain: float) -> nn.Module:
+        sizes = {"inputs": inputs, "outputs": 1, "hidden": self.critic}
+        return _build(self.critic_network, "agent.critic_network", gain, **sizes, bias=True)
+
+
+def _build(node: dict[str, Any], key: str, output_gain: float, **sizes: Any) -> nn.Module:
     """The network that `node` names, tried on a few rows. Ours starts scaled by `output_gain`."""
     network = components.build(node, key, **sizes)
     if isinstance(network, Mlp):

@@ -114,7 +114,8 @@ class Training:
             learner = self.learner
             if not isinstance(module := learner.policy(), torch.nn.Module):
                 raise QuadError("policy() must return a torch.nn.Module")
-            network, outputs = freeze(module, learner.width), learner.actions // learner.parts
+            network = freeze(module, learner.width)
+            outputs = learner.actions * learner.width // learner.features
             if network.outputs != outputs:
                 raise QuadError(f"the policy has {network.outputs} outputs, and needs {outputs}")
         return network

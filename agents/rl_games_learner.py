@@ -1,0 +1,86 @@
+"""rl-games' own PPO, whole and unpatched. We only call it epoch by epoch, and save its state."""
+
+import contextlib
+import io
+import tempfile
+from typing import Any
+
+import torch
+from gymnasium.vector import VectorEnv
+from rl_games.algos_torch import a2c_continuous, model_builder
+from rl_games.common.algo_observer import AlgoObserver
+from rl_games.common.tr_helpers import DefaultRewardsShaper
+from torch import nn
+
+from quad_mj.agents.learner import Learner
+from quad_mj.agents.rl_games import RlGames
+from quad_mj.agents.rl_games_hooks import Builder, Env, Network, Normalised
+
+
+class RlGamesLearner(Learner):
+    def __init__(
+        self, settings: RlGames, env: VectorEnv, budget: int, seed: int, device: str
+    ) -> None:
+        super().__init__(env, seed, device)
+        outputs = self.actions // self.parts
+        actor = settings.build_actor(self.width, outputs)
+        critic = settings.build_critic(self.features, gain=1.0)
+        self.network = Network(actor, critic, self.parts, outputs, settings.initial_std)
+        self.agent = _agent(settings, Env(env), self.network, settings.epochs(budget), device)
+        self.agent.obs = self.agent.obs_to_tensors(self.observation)
+        self.losses = {"kl": 0.0, "value_loss": 0.0}
+        if settings.config.normalize_input:  # each part then has a scale of its own
+            self.width = self.features
+
+    def iterate(self) -> None:
+        agent = self.agent
+        agent.update_epoch()
+        with torch.jit.optimized_execution(False):  # or results could change once it warms up
+            *_, value_losses, _, _, kls, _, _ = agent.train_epoch()
+        self.losses = {"kl": kls[-1].item(), "value_loss": value_losses[-1].item()}
+        self.steps = agent.frame = agent.frame + agent.curr_frames
+        self.observation = agent.obs["obs"].numpy(force=True)
+
+    def policy(self) -> nn.Module:
+        if self.agent.normalize_input:
+            return Normalised(self.network, self.agent.model.running_mean_std)
+        return self.network.actor
+
+    def statistics(self) -> dict[str, float]:
+        std = self.network.log_std.exp().mean().item()
+        return self.losses | {"lr": self.agent.last_lr, "std": std}
+
+    def state_dict(self) -> dict[str, Any]:
+        own = {"dones": self.agent.dones, "lr": self.agent.last_lr}
+        return super().state_dict() | own | {"rl_games": self.agent.get_full_state_weights()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        agent = self.agent
+        agent.set_full_state_weights(state["rl_games"])
+        agent.obs, agent.last_lr = agent.obs_to_tensors(self.observation), state["lr"]
+        agent.dones = state["dones"].to(self.device)
+
+
+def _agent(settings: RlGames, env: Env, network: Network, epochs: int, device: str) -> Any:
+    model_builder.register_network("quad_mj", lambda: Builder(network))
+    config = settings.config.model_dump() | {
+        "name": settings.name,
+        "full_experiment_name": "run",
+        "env_name": "quad_mj",
+        "env_info": env.get_env_info(),
+        "vec_env": env,
+        "num_actors": settings.envs,
+        "max_epochs": epochs,
+        "device": device,
+        "seq_length": 1,
+        "reward_shaper": DefaultRewardsShaper(),
+        "features": {"observer": AlgoObserver()},
+    }
+    params = {"model": {"name": "continuous_a2c_logstd"}, "network": {"name": "quad_mj"}}
+    # It prints, and opens a TensorBoard log that only its own outer loop writes to.
+    with contextlib.redirect_stdout(io.StringIO()), tempfile.TemporaryDirectory() as folder:
+        agent = a2c_continuous.A2CAgent("run", params | {"config": config | {"train_dir": folder}})
+        agent.writer.close()
+    agent.init_tensors()
+    return agent
