@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from quad_mj import load_controller
 from quad_mj.analysis.tables import Table
 from quad_mj.commands.main import main
 
@@ -34,12 +35,13 @@ int main(void) {
 
 
 def sizes(_threads: int) -> Table:
-    rows = [_row("rate/ppo_penalty", ""), _row("rate/flight", "0.5f,")]
+    rows = [_row(f"rate/{name}") for name in ("ppo_penalty", "flight", "pid_tuned", "ddpg_pid")]
     header = ["", "flash (bytes)", "state (bytes)", "stack (bytes)", "µs a step, here"]
     return Table("Exported C", header, rows)
 
 
-def _row(name: str, collective: str) -> list[object]:
+def _row(name: str) -> list[object]:
+    collective = "0.5f," if "collective" in load_controller(name).inputs else ""
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
 
         def output(command: str) -> str:

@@ -6,7 +6,7 @@ Operations have NumPy's names. A truth value is the number 0 or 1.
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
-from typing import Any
+from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -36,7 +36,7 @@ def _operator(name: str, *, reflected: bool = False) -> Callable[..., Any]:
 class Expression:
     """An operation on other expressions and floats. Equal expressions are the same object."""
 
-    _known: "WeakValueDictionary[Any, Expression]" = WeakValueDictionary()
+    _known: ClassVar[WeakValueDictionary[Any, "Expression"]] = WeakValueDictionary()
     operation: str
     operands: tuple[Any, ...]
 
@@ -108,7 +108,7 @@ def _simplified(name: str, *operands: Any) -> Any:
         case ("multiply", _, 0) | ("multiply", 0, _):
             return 0.0
         case ("subtract", 0, x) | ("multiply", x, -1) | ("multiply", -1, x):
-            return -x
+            return apply("negative", x)
         case ("negative", Expression(operation="negative", operands=(x,))):
             return x
         case ("power", x, 0.5):

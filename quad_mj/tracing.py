@@ -61,7 +61,8 @@ class Traced(NDArrayOperatorsMixin):
         try:
             return _wrapped(func(*_bare(args), **{key: _bare(x) for key, x in kwargs.items()}))
         except (TypeError, AttributeError):
-            raise TypeError(f"it uses np.{func.__name__}, which cannot be traced") from None
+            name = f"{func.__module__}.{func.__name__}".replace("numpy", "np")
+            raise TypeError(f"it uses {name}, which cannot be traced") from None
 
     def __array__(self, *_: Any, **__: Any) -> np.ndarray:
         raise TypeError("it needs its data as plain numbers, as a solver or np.array does")

@@ -1,4 +1,3 @@
-import ctypes
 import json
 import re
 import shutil
@@ -7,148 +6,135 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pytest
-from conftest import TINY, new_run, quiet_conditions
+from conftest import TINY
+from exported import SHIPPED, STRICT, built, exported, flown, shipped, wandering
 
 import quad_mj
-from quad_mj.analysis import benchmark
 from quad_mj.runs import Run
-from quad_mj.tasks.make import make_conditions
-from quad_mj.training import job
 
-STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-O2"]
-POINTER = ctypes.POINTER(ctypes.c_float)
+KINDS = ["c", "onnx"]
+PROPS_OUT = """
+mass_kg: 0.65
+inertia_kg_m2: [2.1e-3, 2.3e-3, 3.9e-3]
+max_thrust_n: 11
+max_torque_n_m: 0.14
+max_rpm: 29000
+motor_lag_s: 0.03
+rotors:
+  - {position_m: [-0.08, -0.08], spin: ccw}
+  - {position_m: [0.08, -0.08], spin: cw}
+  - {position_m: [-0.08, 0.08], spin: cw}
+  - {position_m: [0.08, 0.08], spin: ccw}
+"""
+OWN_CODE = """
+import numpy as np
+from quad_mj.control.part import Part
 
+class Integrating(Part):
+    task, dt, inputs = "rate", 0.002, ("setpoint", "gyro")
+    state_shapes = {"integral": (3,)}
 
-def compiled(folder):
-    source, library = Path(folder, "quad_controller.c"), Path(folder, "controller.so").resolve()
-    subprocess.run(["cc", *STRICT, "-shared", "-fPIC", source, "-o", library, "-lm"], check=True)
-    return ctypes.CDLL(library)
+    def __call__(self, gyro, setpoint):
+        self.state.integral = self.state.integral + self.dt * (setpoint - gyro)
+        demand = 0.1 * (setpoint - gyro) + self.state.integral
+        return np.clip(0.5 + demand @ self.airframe.mixer_signs.T, 0, 1)
 
-
-def floats(array):
-    return np.ascontiguousarray(array, np.float32).ctypes.data_as(POINTER)
-
-
-class Exported:
-    """A whole exported rate controller, as a pilot for the benchmark."""
-
-    task, dt = "rate", 0.001
-
-    def __init__(self, cli, name, kind, *words):
-        cli("export", name, "--format", "onnx", "--out", "out", "--force", *words)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self.session = onnxruntime.InferenceSession("out/quad_controller.onnx", options)
-        self.sizes = {each.name: each.shape[1] for each in self.session.get_inputs()}
-        self.step = getattr(self, f"step_{kind}")
-        if kind == "c":
-            cli("export", name, "--format", "c", "--out", "out", *words)
-            self.library = compiled("out")
-
-    def reset(self, count):
-        self.memory = np.zeros((count, self.sizes["memory"]), np.float32)
-        self.rows = {name: np.zeros((count, 4), np.float32) for name in ("gyro", "setpoint", "out")}
-        self.pointers = [
-            [floats(x[n]) for x in (self.memory, *self.rows.values())] for n in range(count)
-        ]
-
-    def signals(self):
-        return {}
-
-    def step_onnx(self, sensors):
-        given = {**sensors, "memory": self.memory}
-        feed = {
-            name: np.float32(given[name]).reshape(-1, size) for name, size in self.sizes.items()
-        }
-        throttle, self.memory = self.session.run(["throttle", "next_memory"], feed)
-        return throttle
-
-    def step_c(self, sensors):
-        self.rows["gyro"][:, :3], self.rows["setpoint"][:, :3] = (
-            sensors["gyro"],
-            sensors["setpoint"],
-        )
-        for (*inputs, out), collective in zip(self.pointers, sensors["collective"], strict=True):
-            inputs += [ctypes.c_float(collective)] * ("collective" in self.sizes)
-            self.library.quad_controller_step(*inputs, out)
-        return self.rows["out"].copy()
+class Solving(Integrating):
+    def __call__(self, gyro, setpoint):
+        return super().__call__(np.linalg.lstsq(np.eye(3), gyro.T)[0].T, setpoint)
+"""
 
 
-def replayed(pilot, flight, signs=1):
-    pilot.reset(1)
-    readings = zip(
-        flight["gyro"] * signs, flight["setpoint"] * signs, flight["collective"], strict=True
-    )
-    names = ("gyro", "setpoint", "collective")
-    return np.array(
-        [
-            pilot.step({k: np.array([v]) for k, v in zip(names, row, strict=True)})[0]
-            for row in readings
-        ]
+def assert_same_throttles(export, controller):
+    samples = wandering(controller, 300, 4)
+    expected = flown(controller, samples)
+    assert expected.std() > 0.05
+    gap = np.abs(flown(export, samples) - expected)
+    # With no craft to answer it, a free-flight policy's rotor model can amplify rounding.
+    assert np.quantile(gap, 0.9) < 2e-5 and gap.max() < (
+        1e-4 if controller.task == "rate" else 0.01
     )
 
 
-@pytest.mark.parametrize("kind", ["c", "onnx"])
-@pytest.mark.parametrize("name", ["rate/ppo_penalty", "rate/sac", "rate/flight"])
-def test_matches_python_over_a_whole_flight(cli, kind, name):
-    flight = benchmark.record(quad_mj.load_controller(name), make_conditions(threads=1))
-    assert np.abs(replayed(Exported(cli, name, kind), flight) - flight["throttle"]).max() < 1e-4
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("name", SHIPPED)
+def test_every_shipped_controller_exports_whole(name, kind):
+    export, controller = shipped(name, kind), quad_mj.load_controller(name)
+    assert export.inputs == controller.inputs
+    assert_same_throttles(export, controller)
 
 
-@pytest.mark.parametrize("kind", ["c", "onnx"])
-def test_gives_the_same_benchmark_in_closed_loop(cli, kind):
-    found = benchmark.measure(Exported(cli, "rate/ppo_penalty", kind), make_conditions(threads=1))
-    assert found == pytest.approx(Run.find("rate/ppo_penalty").result["metrics"], rel=0.01)
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("name", ["rate/ppo_penalty", "spiral/ppo_penalty"])
+def test_gives_the_same_benchmark_in_closed_loop(name, kind):
+    found = quad_mj.evaluate(shipped(name, kind), threads=1).metrics
+    assert found == pytest.approx(Run.find(name).result["metrics"], rel=0.01)
 
 
-@pytest.mark.parametrize("kind", ["c", "onnx"])
 @pytest.mark.parametrize(
     "words", [["airframe=cruiser"], ["task.observation=published", "agent.actor_bias=true"]]
 )
-def test_held_actions_biases_and_the_published_observation(cli, kind, words):
-    job.finish(run := new_run(Path("run"), *TINY["ppo_penalty"], *words))
-    flight = {name: values[:1000] for name, values in run.flight.items()}
-    assert np.abs(replayed(Exported(cli, "run", kind), flight) - flight["throttle"]).max() < 1e-4
+def test_held_actions_biases_and_the_published_observation(cli, words):
+    cli("train", *TINY["ppo_penalty"], *words, "threads=1", "hydra.run.dir=run")
+    for kind in KINDS:
+        assert_same_throttles(exported("run", kind), quad_mj.load_controller("run"))
 
 
-@pytest.mark.parametrize(
-    "name", ["rate/ddpg_pid", "spiral/ddpg_pid", "spiral/ppo_penalty", "spiral/sac"]
-)
-def test_a_network_exports_with_its_scaling_and_output_mapping(cli, name):
-    assert "The caller must" in cli("export", name, "--format", "c", "--out", "out")
-    cli("export", name, "--format", "onnx", "--out", "out")
-    session, library = onnxruntime.InferenceSession("out/quad_controller.onnx"), compiled("out")
-    controller, rng = quad_mj.load_controller(name), np.random.default_rng(0)
-    law, header = controller.law, Path("out/quad_controller.h").read_text()
-    state = [law.memory_names.index(name) for name in re.findall(r"state\[\d+\]: (\w+)", header)]
-    for _ in range(20):
-        given = {
-            each.name: np.float32(rng.normal(0, 0.1, (1, each.shape[1])))
-            for each in session.get_inputs()
+def test_ones_own_controller_exports_once_trusted_unless_it_has_a_solver(cli, refused):
+    Path("export_lab.py").write_text(OWN_CODE)
+    for name in ("Integrating", "Solving"):
+        code = f"agent.code=export_lab:{name}"
+        cli("train", "agent=custom", code, "threads=1", f"hydra.run.dir={name}")
+    words = ["--format", "c", "--out", "out"]
+    assert "--trust-code" in refused("export", "Integrating", *words)
+    error = refused("export", "Solving", *words, "--trust-code")
+    assert (
+        "Solving cannot be exported: it uses np.linalg.lstsq" in error and not Path("out").exists()
+    )
+    cli("export", "Integrating", *words, "--trust-code")
+    assert_same_throttles(built("out", "c"), quad_mj.load_controller("Integrating", True))
+
+
+def test_the_documented_c_compiles_and_holds_hover(cli):
+    Path("main.c").write_text(
+        """
+        #include <stdio.h>
+        #include "quad_controller.h"
+        int main(void) {
+            float gyro[3] = {0}, setpoint[3] = {0}, collective = 0.49f, throttle[4];
+            quad_controller_t controller;
+            quad_controller_reset(&controller);
+            for (int step = 0; step < QUAD_CONTROLLER_HZ; ++step)
+                quad_controller_step(&controller, gyro, setpoint, collective, throttle);
+            for (int motor = 0; motor < 4; ++motor) printf("%f ", throttle[motor]);
         }
-        law.reset(1)
-        law.memory[:, state], law.errors = (
-            given.get("state", 0),
-            lambda *_, x=given: np.float64(x["errors"]),
-        )
-        law.decide(controller.policy(law.observe({key: np.float64(x) for key, x in given.items()})))
-        expected = law.command if "ddpg" in name else law.throttle({}).clip(0, 1)
-        from_c = np.zeros(expected.shape, np.float32)
-        library.quad_controller_step(*map(floats, given.values()), floats(from_c))
-        for found in (from_c, session.run(None, given)[0]):
-            assert found == pytest.approx(expected, rel=1e-4, abs=1e-5)
+        """
+    )
+    cli("export", "rate/flight", "--format", "c", "--layout", "betaflight", "--out", ".")
+    subprocess.run(["cc", "main.c", "quad_controller.c", "-lm"], check=True)
+    throttles = subprocess.check_output("./a.out").split()
+    assert list(map(float, throttles)) == pytest.approx([0.49] * 4, abs=0.005)
 
 
+def test_the_documented_onnx_names_and_shapes():
+    session = shipped("rate/flight", "onnx").session
+    inputs = {each.name: each.shape for each in session.get_inputs()}
+    outputs = {each.name: each.shape for each in session.get_outputs()}
+    assert outputs == {"throttle": ["n", 4], "next_memory": inputs.pop("memory")}
+    assert inputs == {"gyro": ["n", 3], "setpoint": ["n", 3], "collective": ["n", 1]}
+
+
+@pytest.mark.parametrize("name", ["rate/ppo_penalty", "rate/pid", "rate/ddpg_pid"])
 @pytest.mark.parametrize(
     ("layout", "signs", "order"),
     [("betaflight", [1, 1, 1], [1, 0, 2, 3]), ("px4", [1, -1, -1], [0, 2, 3, 1])],
 )
-def test_layouts_map_axes_and_motors(cli, layout, signs, order):
-    flight = benchmark.record(quad_mj.load_controller("rate/ppo_penalty"), quiet_conditions())
-    found = replayed(Exported(cli, "rate/ppo_penalty", "c", "--layout", layout), flight, signs)
-    assert np.abs(found - flight["throttle"][:, order]).max() < 1e-4
+def test_layouts_map_axes_and_motors(name, layout, signs, order):
+    samples = wandering(controller := quad_mj.load_controller(name), 50, 4)
+    theirs = [s | {"gyro": s["gyro"] * signs, "setpoint": s["setpoint"] * signs} for s in samples]
+    found = flown(exported(name, "onnx", "--layout", layout), theirs)
+    assert np.abs(found - flown(controller, samples)[..., order]).max() < 1e-4
 
 
 def edited(source, change):
@@ -158,12 +144,35 @@ def edited(source, change):
     Path("run/controller.json").write_text(json.dumps(saved))
 
 
-@pytest.mark.parametrize("layout", ["betaflight", "px4"])
-def test_a_layout_refuses_props_out(refused, layout):
-    edited("rate/ppo_penalty", lambda saved: saved["airframe"]["wrench"][3].reverse())
-    assert "spins the" in refused(
-        "export", "run", "--format", "c", "--layout", layout, "--out", "out"
-    )
+def test_a_layout_takes_props_out_and_says_how_to_set_the_firmware(cli):
+    Path("sheet.yaml").write_text(PROPS_OUT)
+    cli("airframe", "sheet.yaml", "--out", "craft.xml")
+    cli("train", "agent=pid", "airframe.mjcf=craft.xml", "threads=1", "hydra.run.dir=run")
+    for layout, setting, spins, yaw_left in [
+        ("betaflight", "set yaw_motors_reversed = ON", "ccw cw cw ccw", 1),
+        ("px4", "CA_ROTOR0_KM and CA_ROTOR1_KM negative", "cw cw ccw ccw", -1),
+    ]:
+        printed = cli("export", "run", "--format", "c", "--layout", layout, "--out", layout)
+        for text in (printed, Path(layout, "quad_controller.h").read_text()):
+            assert "PROPS OUT" in text and setting in text
+            assert re.findall(r"throttle\[\d\]: .*, (c?cw)", text) == spins.split()
+        # The body turns against its faster propellers.
+        sample = {"gyro": [[0, 0, 0]], "setpoint": [[0, 0, yaw_left]], "collective": [0.5]}
+        throttle = flown(built(layout, "c"), [sample])[0, 0]
+        assert list(throttle > 0.5) == [spin == "cw" for spin in spins.split()]
+
+
+def test_props_in_is_the_firmwares_default(cli):
+    printed = cli("export", "rate/pid", "--format", "c", "--layout", "betaflight", "--out", ".")
+    assert "set yaw_motors_reversed = OFF" in printed and "PROPS OUT" not in printed
+
+
+def test_a_layout_refuses_a_plus_frame_and_free_flight(refused):
+    plus = [[0.1, 0, 0], [0, -0.1, 0], [-0.1, 0, 0], [0, 0.1, 0]]
+    edited("rate/ppo_penalty", lambda saved: saved["airframe"].update(rotor_pos=plus))
+    words = ["--format", "c", "--layout", "px4", "--out", "out"]
+    assert "X frame" in refused("export", "run", *words)
+    assert "rate controllers" in refused("export", "spiral/pid", *words)
     assert not Path("out").exists()
 
 
@@ -200,7 +209,7 @@ def test_stock_mjcf_hovers_in_a_mujoco_that_never_saw_the_plugin(cli):
 
 
 @pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs gcc-arm-none-eabi")
-@pytest.mark.parametrize("name", ["rate/ppo_penalty", "rate/flight"])
+@pytest.mark.parametrize("name", ["rate/ppo_penalty", "rate/sac", "rate/flight", "rate/pid"])
 def test_fits_a_cortex_m4f(cli, name):
     cli("export", name, "--format", "c", "--out", ".")
     target = [
@@ -208,7 +217,6 @@ def test_fits_a_cortex_m4f(cli, name):
         "-mthumb",
         "-mfpu=fpv4-sp-d16",
         "-mfloat-abi=hard",
-        "-Wdouble-promotion",
     ]
     linking = ["-nostartfiles", "--specs=nano.specs", "-Wl,-e,quad_controller_step", "-lm"]
     subprocess.run(

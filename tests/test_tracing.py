@@ -37,12 +37,14 @@ UNARY += " sinh cosh tanh arcsinh arctanh square degrees radians"
 BINARY = "add subtract multiply minimum maximum fmin fmax hypot arctan2 copysign less less_equal"
 BINARY += " greater greater_equal equal not_equal logical_and logical_or logical_xor"
 FORMULAS = {  # of two (n, 3) arrays within ±1
-    **{name: lambda x, y, f=getattr(np, name): f(0.9 * x) for name in UNARY.split()},
+    **{name: lambda x, y, name=name: getattr(np, name)(0.9 * x) for name in UNARY.split()},
     **{name: getattr(np, name) for name in BINARY.split()},
     "logarithms": lambda x, y: np.log(2 + x) + np.log2(2 + y) + np.log10(2 - x) + np.sqrt(1 + y),
     "powers": lambda x, y: x**3 + (2 + x) ** 0.5 + (2 + x) ** y + 2**x + (2 + y) ** -1.7,
     "quotients": lambda x, y: x / (2 + y) + np.reciprocal(2 + x) + 3 * x // 0.7 + 3 * y % 0.7,
-    "neutral": lambda x, y: (0 - x) * -1 + 0 * y + -(-y) / 1 + np.minimum(x, np.inf) + (y - 0),
+    "neutral": lambda x, y: (
+        (0 - x) * -1 + 0 * y + np.negative(-y) / 1 + np.minimum(x, np.inf) + (y - 0)
+    ),
     "where": lambda x, y: np.where((x > 0) & ~(y > 0) | (x < -0.5), x, 0.25) + np.where(x, y, 1),
     "infinity": lambda x, y: np.minimum(np.where(x > 0, y, np.inf), 0.5),
     "truths": lambda x, y: (x > y) / (1 + (x > 0)) + ((x > 0) ^ (y > 0)).astype(float),
@@ -183,7 +185,7 @@ def counts(self, gyro):
     ("formula", "cause"),
     [
         (lambda self, x: x if x.sum() > 0 else -x, "branches on its data"),
-        (lambda self, x: np.linalg.solve(np.eye(3) + MATRIX, x.T).T, "np.solve"),
+        (lambda self, x: np.linalg.solve(np.eye(3) + MATRIX, x.T).T, "np.linalg.solve"),
         (lambda self, x: np.sort(x), "np.sort"),
         (lambda self, x: np.cbrt(x), "np.cbrt"),
         (lambda self, x: x * math.sin(x[0, 0]), "plain numbers"),

@@ -71,12 +71,12 @@ class _Writer:
             yield f"next[{index}] = {bare(self._text(result))};"
 
     def _define(self, x: Expression) -> Iterator[str]:
-        match x.operation, *x.operands:
-            case "symbol", name, index:
+        match x.operation, x.operands:
+            case "symbol", (name, index):
                 self.texts[x] = name if self.program.inputs.get(name) == () else f"{name}[{index}]"
-            case "network", network, *observation:
+            case "network", (network, *observation):
                 yield from c_network.call(network, [bare(self._text(x)) for x in observation])
-            case "action", _, index:
+            case "action", (_, index):
                 self.texts[x] = f"action[{index}]"
             case _:
                 self.texts[x] = text = written(x.operation, *map(self._text, x.operands))
