@@ -1,140 +1,128 @@
 import copy
+import math
 
 import gymnasium
 import numpy as np
 import pytest
 import torch
-from gymnasium.spaces import Box
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode
 from hypothesis import given
 from hypothesis import strategies as st
-from torch.distributions import Normal, kl_divergence
+from torch import nn
+from torch.distributions import Normal, TanhTransform, TransformedDistribution
+from toy_envs import Counter, Echo
 
-from quad_mj.agents.gaussian import Gaussian
-from quad_mj.agents.networks import Adam, Mlp
+from quad_mj import components, files
+from quad_mj.agents import ppo
+from quad_mj.agents.networks import Mlp
+from quad_mj.agents.optimizers import Adam, Sgd, Target
 from quad_mj.agents.replay import Replay
-from quad_mj.commands import config
-from quad_mj.control.policy import Policy
-from quad_mj.training.learning import make_learner
+from quad_mj.agents.returns import ReturnScale
+from quad_mj.errors import QuadError
+from quad_mj.training import checkpoint
+from quad_mj.training.freezing import freeze
+
+
+def settings_for(agent, **changes):
+    preset = files.read_preset("agent", agent)
+    if "config" in changes:
+        changes["config"] = preset["config"] | changes["config"]
+    return components.build(preset | changes, "agent")
 
 
 def learner_for(env, agent, steps=1000, **changes):
-    words = [
-        f"agent={agent}",
-        f"steps={steps}",
-        f"agent.envs={env.num_envs}",
-        "agent.actor_bias=true",
-    ]
-    words += [f"agent.{key}={value}" for key, value in changes.items()]
-    return make_learner(config.to_settings(config.compose(words), threads=1), env)
+    changes = {"envs": env.num_envs, "actor_bias": True} | changes
+    return settings_for(agent, **changes).learner(env, steps, 0, "cpu", 1)
 
 
-class Counter(VectorEnv):
-    """Observes its step count, and pays 1. After two steps env 0 times out and env 1 terminates."""
-
-    num_envs, metadata = 2, {"autoreset_mode": AutoresetMode.SAME_STEP}
-    single_observation_space = single_action_space = Box(-9, 9, (1,))
-
-    def reset(self, seed=None):
-        self.count = np.zeros((2, 1), np.float32)
-        return self.count, {}
-
-    def step(self, _actions):
-        self.count = final = self.count + 1
-        over, first = final[:, 0] == 2, np.array([True, False])
-        if over.any():
-            self.reset()
-        return self.count, np.ones(2), over & ~first, over & first, {"final_obs": final}
+def weights(learner):
+    return nn.utils.parameters_to_vector(learner.policy().parameters()).detach().clone()
 
 
-def autograd_forward(network, parameters, x):
-    """The same network on a flat parameter vector that autograd can follow."""
-    for layer, weight in enumerate(network.weights):
+@pytest.mark.parametrize(("ours", "theirs"), [(Adam, torch.optim.Adam), (Sgd, torch.optim.SGD)])
+def test_optimisers_and_clipping_agree_with_torch(ours, theirs):
+    torch.manual_seed(0)
+    twin = copy.deepcopy(network := Mlp(3, 2, [5], layer_norm=True))
+    optimizer, reference = ours(network, max_grad_norm=2.0), theirs(twin.parameters(), lr=0.01)
+    norms = []
+    for x in torch.randn(20, 8, 3):
+        optimizer.descend(network(x).square().mean(), torch.tensor(0.01))
+        reference.zero_grad(), twin(x).square().mean().backward()
+        norms.append(nn.utils.clip_grad_norm_(twin.parameters(), 2.0)), reference.step()
+    assert min(norms) < 2 < max(norms)
+    torch.testing.assert_close(network.state_dict(), twin.state_dict())
 
-        def view(part):
-            start = part.storage_offset() - network.parameters.storage_offset()
-            return parameters.as_strided(part.shape, part.stride(), start)
 
-        x = (x.relu() if layer else x) @ view(weight)
-        x = x + view(network.biases[layer]) if network.biases else x
-    return x
+def test_a_target_trails_its_network():
+    network = nn.Linear(1, 1, bias=False)
+    nn.init.constant_(network.weight, 2.0)
+    optimizer, target = Sgd(network), Target(network)
+    optimizer.descend(network.weight.sum(), torch.tensor(1.0))
+    target.follow(optimizer, 0.25)
+    assert (network.weight.item(), target.network.weight.item()) == (1.0, 1.75)
+
+
+@pytest.mark.parametrize("activation", ["relu", "elu", "tanh"])
+@pytest.mark.parametrize("layer_norm", [False, True])
+def test_an_actor_without_biases_maps_zero_to_zero_and_can_be_saved(activation, layer_norm):
+    node = {"_target_": "quad_mj.agents.networks.Mlp"}
+    node |= {"activation": activation, "layer_norm": layer_norm}
+    options = {"actor_network": node, "actor_bias": False, "minibatch": 32}
+    learner = learner_for(Echo(), "ppo_penalty", **options)
+    learner.iterate()
+    kinds = {type(layer).__name__.lower() for layer in learner.policy()}
+    assert kinds == {"linear", activation, *["layernorm"] * layer_norm}
+    network = freeze(learner.policy(), 3)
+    assert not network(np.zeros((1, 6))).any() and network(np.ones((1, 6))).all()
+
+
+@given(st.lists(st.lists(st.floats(-9, 9), min_size=1, max_size=5), min_size=1, max_size=5))
+def test_the_return_scale_is_that_of_all_returns_so_far(batches):
+    scale = ReturnScale()
+    for batch in batches:
+        scale.include(torch.tensor(batch, dtype=torch.float64))
+    returns = np.concatenate([[0], *batches])  # it starts as one return of zero, of variance one
+    assert scale.mean.item() == pytest.approx(returns.mean(), abs=1e-9)
+    assert scale.variance.item() == pytest.approx(returns.var() + 1 / len(returns))
 
 
 @pytest.mark.parametrize(
-    ("members", "bias", "outputs"), [(1, True, 3), (2, True, 1), (1, False, 1)]
+    ("loss", "advantage", "expected"),
+    [
+        ("penalty", 2, 3 * 0.7 - 2 * math.exp(0.5)),
+        ("clip", 2, -2 * 1.2),
+        ("clip", -2, 2 * math.exp(0.5)),
+    ],
 )
-def test_backward_agrees_with_autograd(members, bias, outputs):
-    torch.manual_seed(0)
-    network = Mlp([5, 7, 6, outputs], np.random.default_rng(0), "cpu", members=members, bias=bias)
-    network.parameters.normal_()
-    x, push = torch.randn(9, 5), torch.randn(members, 9, outputs)
-    leaves = network.parameters.clone().requires_grad_(), x.clone().requires_grad_()
-    expected = autograd_forward(network, *leaves)
-    by_parameter, by_input = torch.autograd.grad(expected, leaves, push)
-    torch.testing.assert_close(network(x), expected)
-    network.backward(push)
-    torch.testing.assert_close(network.gradient, by_parameter, atol=1e-4, rtol=1e-4)
-    torch.testing.assert_close(
-        network.input_gradient(push, 2), by_input[:, -2:], atol=1e-4, rtol=1e-4
-    )
+def test_ppo_losses_by_hand(loss, advantage, expected):
+    """The mean has moved from 0 onto the action, 1, so the ratio is exp(1/2)."""
+    one, old = torch.ones(1, 1), Normal(0.0, 1.0).log_prob(torch.ones(1))
+    batch = ppo.Batch(0.3 * one, one, 0 * one, one, old, advantage * one[0], one[0])
+    settings = settings_for("ppo_penalty", loss=loss, gain_penalty=0.5)
+    found = settings.actor_loss(Normal(one, one), batch, torch.tensor(0.7), torch.tensor(3.0))
+    assert found.item() == pytest.approx(expected + 0.5 / (0.3**2 + 0.1**2))
 
 
-def test_adam_agrees_with_torch():
-    ours, theirs = Adam(torch.ones(4), torch.zeros(4)), torch.ones(4, requires_grad=True)
-    reference = torch.optim.Adam([theirs], lr=0.1)
-    for gradient in torch.randn(20, 4, generator=torch.Generator().manual_seed(0)):
-        ours.gradient.copy_(gradient), setattr(theirs, "grad", gradient)
-        ours.step(0.1), reference.step()
-    torch.testing.assert_close(ours.parameters, theirs)
-
-
-def test_kl_by_hand():
-    new = Gaussian(torch.tensor([[1.0, 0.0]]), torch.tensor([2.0, 0.5]).log())
-    kl, _ = new.kl_from(torch.zeros(1, 2), torch.tensor([1.0, 0.5]))
-    assert kl == pytest.approx(np.log(2) + (1 + 1) / 8 - 0.5)  # reversed, it would be 1.31
-
-
-@pytest.mark.parametrize("agent", ["ppo_penalty", "ppo_clip"])
-def test_ppo_gradients_agree_with_autograd_on_torchs_own_distributions(agent):
-    torch.manual_seed(0)
-    env = gymnasium.make_vec("quad_mj:QuadRate-v0", 8)
-    learner = learner_for(env, agent, minibatch=128, beta=3, gain_penalty=0.5)
-    learner.old_std, learner._step = torch.full((4,), 0.5), lambda _: None
-    learner.prepare_dataset(learner.play_steps())
-    batch, actor = learner.dataset[0], learner.actor
-    actor.parameters += 0.07 * torch.randn_like(actor.parameters)
-    kl = learner.calc_gradients(batch)
-
-    parameters = actor.parameters.clone().requires_grad_()
-    mean = autograd_forward(actor, parameters, batch["obs"].reshape(-1, 8)).view(-1, 4)
-    old, new = Normal(batch["mu"], 0.5), Normal(mean, parameters[-1].exp())
-    ratio = (new.log_prob(batch["actions"]) - old.log_prob(batch["actions"])).sum(1).exp()
-    gain, divergence = ratio * batch["advantages"], kl_divergence(old, new).sum(1)
-    clipped = torch.minimum(gain, ratio.clamp(0.8, 1.2) * batch["advantages"])
-    loss = 3 * divergence - gain if agent == "ppo_penalty" else -clipped
-    loss = loss + 0.5 * mean.square().sum(1) / (batch["obs"].square().sum(1) + 0.01)
-    (expected,) = torch.autograd.grad(loss.mean(), parameters)
-    assert (clipped != gain).any()  # or the two losses could not be told apart
-    assert kl == pytest.approx(divergence.mean().item(), rel=1e-4)
-    torch.testing.assert_close(actor.gradient, expected, atol=1e-5, rtol=1e-3)
+def test_kl_is_from_the_old_policy_to_the_new():
+    learner = learner_for(Counter(), "ppo_penalty", initial_std=2, minibatch=2, actor_bias=False)
+    zero, one = torch.zeros(2, 1), torch.ones(2, 1)
+    kl, _ = learner.update(*ppo.Batch(zero, zero, one, one, *[zero[:, 0]] * 3))
+    assert kl.item() == pytest.approx(np.log(2) + (1 + 1) / 8 - 0.5)  # reversed, it would be 1.31
 
 
 def test_advantages_bootstrap_a_time_out_from_its_final_state_and_a_crash_from_nothing():
-    learner = learner_for(
-        Counter(), "ppo_penalty", horizon=3, minibatch=6, gamma=0.5, gae_lambda=0.8
+    options = {"horizon": 3, "minibatch": 6, "gamma": 0.5, "gae_lambda": 0.8}
+    learner = learner_for(Counter(), "ppo_penalty", **options)
+    learner.value = lambda observation: 10 + observation[..., 0]
+    rollout = learner.rollout()
+    first, timed_out, crashed = 1 + 0.5 * 11 - 10, 1 + 0.5 * 12 - 11, 1 - 11
+    expected = np.array(
+        [first + 0.4 * timed_out, first + 0.4 * crashed, timed_out, crashed, first, first]
     )
-    learner._value, learner.old_std = lambda observation: 10 + observation, torch.ones(1)
-    rollout = learner.play_steps()
-    first = 1 + 0.5 * 11 - 10
-    timed_out, crashed = 1 + 0.5 * 12 - 11, 1 - 11
-    expected = [
-        [first + 0.4 * timed_out, first + 0.4 * crashed],
-        [timed_out, crashed],
-        [first, first],
-    ]
-    assert (rollout["returns"] - rollout["values"]).view(3, 2).numpy() == pytest.approx(
-        np.array(expected)
-    )
+    returns = learner.return_scale.unscaled(rollout.scaled_return).numpy()
+    assert returns == pytest.approx(expected + np.array([10, 10, 11, 11, 10, 10]), abs=1e-5)
+    standardised = (expected - expected.mean()) / expected.std(ddof=1)
+    assert rollout.advantage.numpy() == pytest.approx(standardised, abs=1e-5)
 
 
 @pytest.mark.parametrize(("lr", "target", "factor"), [(0.1, 1e-5, 2), (1e-12, 0.02, 0.5)])
@@ -180,48 +168,56 @@ def test_n_step_rows_agree_with_a_plain_loop(steps):
         ]
 
 
+def make_constant(network, value):
+    with torch.no_grad():
+        network[-1].weight.zero_(), network[-1].bias.fill_(value)
+
+
 @pytest.mark.parametrize("agent", ["sac", "ddpg_pid"])
 def test_off_policy_targets_by_hand(agent):
     """With constant target critics, a time-out keeps its next value and a crash loses it."""
-    options = {"initial_std": 0.01, "temperature": 0.2} if agent == "sac" else {}
-    learner = learner_for(
-        Counter(), agent, gamma=0.5, n_step=1, warmup=99, critic_warmup=9, **options
-    )
+    options = {"temperature": 0.2} if agent == "sac" else {}
+    learner = learner_for(Counter(), agent, gamma=0.5, n_step=1, warmup=99, **options)
     learner.iterate(), learner.iterate()
-    learner.actor.parameters.zero_(), learner.target_critic.parameters.zero_()
-    learner.target_critic.biases[-1][:, 0, 0] = torch.tensor([4.0, 7.0][: learner.critics])
-    learner._normal, targets = lambda *shape: torch.zeros(shape), []
-    learner._fit_critic = lambda _, target: targets.extend(target[:, 0].tolist())
-    rows = torch.tensor(learner.replay.rows[2:4])
+    for critic, value in zip(learner.target_critic.network, [4.0, 7.0], strict=False):
+        make_constant(critic, value)
+    targets, rows = [], torch.tensor(learner.replay.rows[2:4])
     assert rows[:, 2].tolist() == [2, 2]  # the final state, not the reset's
-    learner.update(*rows.split([2, 1, 1, 1], dim=1))
-    entropy_bonus = 0.2 * np.log(0.01 * np.sqrt(2 * np.pi)) if agent == "sac" else 0
-    assert targets == pytest.approx([1 + 0.5 * (4 + entropy_bonus), 1], abs=1e-5)
+    learner.actor.sample = lambda states: (0 * states, torch.full((2, 1), 3.0))  # log π is 3
+    learner.fit_critic = lambda _, __, target: targets.extend(target[:, 0].tolist())
+    learner.update_critic(rows)
+    assert targets == pytest.approx([1 + 0.5 * (4 - 0.2 * 3 * (agent == "sac")), 1])
 
 
-@pytest.mark.parametrize("agent", ["sac", "ddpg_pid"])
-def test_actor_gradients_agree_with_autograd(agent):
-    torch.manual_seed(0)
-    learner = learner_for(gymnasium.make_vec("quad_mj:QuadRate-v0", 2), agent, critic_warmup=0)
-    learner.actor.parameters.normal_(0, 0.15), learner.critic.parameters.normal_(0, 0.2)
-    inputs, noise, before = torch.randn(16, 36), torch.randn(32, 4), copy.deepcopy(learner.actor)
-    learner._normal, learner._fit_critic = lambda *_: noise, lambda *_: None
-    learner.update(inputs, torch.randn(16, 32), torch.zeros(16, 1), torch.ones(16, 1))
+def test_sac_log_probabilities_agree_with_torchs_own_distributions():
+    actor, observation = learner_for(Echo(), "sac").actor, torch.randn(50, 6)
+    (action, log_prob), (mean, log_std) = actor.sample(observation), actor.gaussian(observation)
+    squashed = TransformedDistribution(Normal(mean, log_std.exp()), TanhTransform())
+    torch.testing.assert_close(log_prob[:, 0], squashed.log_prob(action).sum(1), atol=1e-4, rtol=0)
+    torch.testing.assert_close(actor(observation.view(100, 3)).view(50, 4), mean.tanh())
 
-    parameters, observation = before.parameters.clone().requires_grad_(), inputs[:, :32]
-    heads = autograd_forward(before, parameters, observation.reshape(64, 8))[0]
-    unsquashed = heads[:, 0].view(16, 4)
-    if agent == "sac":
-        policy = Normal(unsquashed, learner.settings.initial_std * heads[:, 1].view(16, 4).exp())
-        unsquashed = policy.mean + policy.stddev * noise[:16]
-        log_prob = policy.log_prob(unsquashed) - (1 - unsquashed.tanh() ** 2).log()
-        penalty = learner.settings.temperature * log_prob.sum(1)
-    else:
-        penalty = learner.settings.action_decay * unsquashed.square().sum(1) / 2
-    choice = torch.cat([observation, unsquashed.tanh()], 1)
-    value = autograd_forward(learner.critic, learner.critic.parameters, choice).amin(0)[:, 0]
-    (expected,) = torch.autograd.grad((penalty - value).mean(), parameters)
-    torch.testing.assert_close(learner.actor.gradient, expected, atol=1e-5, rtol=1e-3)
+
+def test_off_policy_actor_losses_by_hand():
+    value, action = torch.tensor([[1.0], [3.0]]), torch.tensor([[1.0, 2.0], [0.0, 1.0]])
+    sac = settings_for("sac").actor_loss(None, action, torch.tensor([[4.0], [6.0]]), value, 0.1)
+    ddpg = settings_for("ddpg_pid", action_decay=0.3).actor_loss(None, action, value)
+    assert (sac.item(), ddpg.item()) == pytest.approx((0.1 * 5 - 2, 0.3 * 3 / 2 - 2))
+
+
+@given(
+    st.integers(0, 12), st.integers(0, 5), st.integers(1, 4), st.sampled_from([0.15625, 0.3, 1, 2])
+)
+def test_the_actor_gets_the_updates_that_the_check_counts_on(warmup, alone, n_step, updates):
+    options = {"warmup": warmup, "critic_warmup": alone, "n_step": n_step, "updates": updates}
+    learner = learner_for(Counter(), "ddpg_pid", 21, actor=[2], critic=[2], batch=2, **options)
+    before, ready = weights(learner), 0
+    while learner.steps < 21:
+        learner.iterate()
+        ready += learner.steps >= warmup and len(learner.replay) > 0
+    expected = max(int(ready * updates) - alone, 0)
+    assert learner.actor_optimizer.steps == learner.settings.actor_updates(21) == expected
+    assert learner.has_learned == (expected > 0)
+    assert expected or weights(learner).equal(before)
 
 
 @pytest.mark.parametrize(("target_entropy", "direction"), [(5, 1), (-9, -1)])
@@ -233,9 +229,61 @@ def test_temperature_moves_towards_the_target_entropy(target_entropy, direction)
 
 def test_ornstein_uhlenbeck_noise_has_its_deviation_and_memory():
     learner = learner_for(Counter(), "ddpg_pid", noise=0.1, noise_theta=0.2)
-    noise = np.array([learner.explore(torch.zeros(2, 1))[0, 0] for _ in range(5000)])
+    noise = np.array([learner.explore(np.zeros((2, 1)))[0, 0] for _ in range(5000)])
     assert noise.std() == pytest.approx(0.1, rel=0.08)
     assert np.corrcoef(noise[1:], noise[:-1])[0, 1] == pytest.approx(0.8, abs=0.03)
+
+
+OFF = {"warmup": 8, "batch": 16, "buffer": 40, "critic_warmup": 2, "updates": 1.5, "n_step": 2}
+ADAPTIVE = {"minibatch_size": 32, "normalize_input": True, "lr_schedule": "adaptive"}
+SMALL = [
+    ("ppo_penalty", {"minibatch": 32}),
+    ("sac", OFF),
+    ("ddpg_pid", OFF),
+    ("rl_games", {"config": {"minibatch_size": 32}}),
+    ("rl_games", {"config": ADAPTIVE}),
+]
+
+
+def trained(agent, options, iterations, path=None):
+    """With a path, the learner is saved there and built anew at every third iteration."""
+    learner = learner_for(Echo(), agent, **copy.deepcopy(options))
+    for iteration in range(iterations):
+        if path and iteration % 3 == 2:
+            checkpoint.save(path, {"learner": learner.state_dict(), "rng": torch.get_rng_state()})
+            learner, saved = learner_for(Echo(), agent, **options), checkpoint.load(path)
+            learner.load_state_dict(saved["learner"]), torch.set_rng_state(saved["rng"])
+        learner.iterate()
+    return learner
+
+
+@pytest.mark.parametrize(("agent", "options"), SMALL)
+def test_a_learners_state_holds_everything(agent, options, tmp_path):
+    whole, broken = trained(agent, options, 14), trained(agent, options, 14, tmp_path / "state")
+    assert weights(whole).equal(weights(broken)) and whole.statistics() == broken.statistics()
+
+
+@pytest.mark.parametrize(("agent", "options"), SMALL[3:])
+def test_rl_games_policy_is_its_own_models_mean(agent, options, capsys, tmp_path):
+    learner, observation = trained(agent, options, 3), 4 * torch.randn(9, 6)
+    expected = learner.agent.get_action_values({"obs": observation})["mus"]
+    found = freeze(learner.policy(), learner.width)(observation.numpy())
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    assert capsys.readouterr().out == "" and not list(tmp_path.iterdir())
+
+
+def test_rl_games_reads_every_setting_that_we_offer():
+    """It ignores unknown keys, so a misspelt one of ours would do nothing."""
+    config = settings_for("rl_games").config.model_dump()
+    config |= {"minibatch_size": 32, "lr_schedule": "adaptive", "bounds_loss_coef": 0.1}
+    names = {"mini_epochs": "mini_epochs_num", "learning_rate": "last_lr"}
+    for flipped in (config, {k: not v if isinstance(v, bool) else v for k, v in config.items()}):
+        agent = learner_for(Echo(), "rl_games", config=flipped).agent
+        assert agent.is_adaptive_lr
+        for key in flipped.keys() - {"lr_schedule"}:
+            assert getattr(agent, names.get(key, key)) == flipped[key], key
+    with pytest.raises(QuadError, match=r"unknown key agent\.config\.lr; .* learning_rate"):
+        settings_for("rl_games", config={"lr": 0.1})
 
 
 def pendulums(count):
@@ -245,6 +293,7 @@ def pendulums(count):
     return gymnasium.make_vec("Pendulum-v1", count, "sync", options, scaled)
 
 
+RL_GAMES = {"horizon_length": 100, "minibatch_size": 400, "mini_epochs": 8, "tau": 0.9}
 OFF_POLICY = {
     "updates": 4,
     "gamma": 0.98,
@@ -272,6 +321,7 @@ OFF_POLICY = {
                 "initial_std": 0.8,
             },
         ),
+        ("rl_games", 16, 120_000, {"initial_std": 0.8, "config": RL_GAMES}),
         ("sac", 8, 14_000, OFF_POLICY | {"initial_std": 1, "temperature": 0.5}),
         (
             "ddpg_pid",
@@ -285,7 +335,7 @@ def test_solves_pendulum(agent, envs, steps, options):
     learner = learner_for(pendulums(envs), agent, steps, **options)
     while learner.steps < steps:
         learner.iterate()
-    policy, test = Policy(*learner.policy()), pendulums(30)
+    policy, test = freeze(learner.policy(), 3), pendulums(30)
     observation, total = test.reset(seed=1000)[0], 0
     for _ in range(200):
         observation, reward, *_ = test.step(policy(observation))

@@ -1,0 +1,91 @@
+import logging
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from test_learners import OFF, learner_for, settings_for, trained, weights
+from torch import nn
+from toy_envs import Echo
+
+from quad_mj.agents.ddpg import Ddpg
+from quad_mj.agents.ppo import Ppo
+
+needs_a_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="no C++ compiler")
+
+
+class Gated(nn.Module):
+    """A user's network, with a constant, a frozen layer, and a parameter that it never uses."""
+
+    def __init__(self, inputs, outputs, hidden, bias):
+        super().__init__()
+        self.first, self.last = nn.Linear(inputs, 2 * hidden[0]), nn.Linear(hidden[0], outputs)
+        self.first.bias.requires_grad_(False)
+        self.scale, self.unused = torch.linspace(1, 2, inputs), nn.Parameter(torch.ones(2))
+
+    def forward(self, x):
+        value, gate = self.first(x * self.scale).chunk(2, 1)
+        return self.last(value * gate.sigmoid())
+
+
+class Huber(Ppo):
+    def critic_loss(self, value, target):
+        return nn.functional.huber_loss(value, target, delta=0.1)
+
+
+class Branching(Ddpg):
+    def critic_loss(self, value, target):
+        loss = super().critic_loss(value, target)
+        return loss if loss < 1 else loss.sqrt()
+
+
+THEIRS = {"_target_": "test_compiling:Huber", "actor_network": {"_target_": "test_compiling:Gated"}}
+
+
+@needs_a_compiler
+@pytest.mark.parametrize(
+    ("agent", "options"),
+    [("ppo_penalty", THEIRS | {"minibatch": 32}), ("sac", OFF), ("ddpg_pid", OFF)],
+)
+def test_compiled_learners_agree_with_plain_ones_and_resume_exactly(agent, options, tmp_path):
+    plain = trained(agent, options | {"compile": False}, 7)
+    whole = trained(agent, options | {"compile": True}, 7)
+    assert whole.compiled and not plain.compiled
+    torch.testing.assert_close(weights(whole), weights(plain), atol=2e-5, rtol=0)
+    assert whole.statistics() == pytest.approx(plain.statistics(), rel=1e-3)
+    broken = trained(agent, options | {"compile": True}, 7, tmp_path / "state")
+    assert broken.compiled and weights(broken).equal(weights(whole))
+
+
+def test_a_loss_that_cannot_be_compiled_trains_as_it_would_without(caplog):
+    options = OFF | {"_target_": "test_compiling:Branching"}
+    with caplog.at_level(logging.WARNING):
+        tried = trained("ddpg_pid", options | {"compile": True}, 9)
+    assert not tried.compiled and "without compiling" in caplog.text
+    assert weights(tried).equal(weights(trained("ddpg_pid", options | {"compile": False}, 9)))
+
+
+def test_without_a_compiler_training_goes_on(tmp_path):
+    script = (
+        "from test_learners import *\n"
+        "a, b = (trained('ddpg_pid', OFF | {'compile': choice}, 9) for choice in (True, False))\n"
+        "assert not a.compiled and weights(a).equal(weights(b))"
+    )
+    changed = {"CXX": str(tmp_path / "none"), "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "cache")}
+    env = os.environ | changed | {"PYTHONPATH": str(Path(__file__).parent)}
+    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.startswith("note: training goes on") and done.stderr.count("\n") == 1
+
+
+def test_auto_compiles_only_long_runs_and_a_resumed_run_keeps_its_choice():
+    sac = settings_for("sac")
+    assert sac.compiles(10**7) and not sac.compiles(10**5)
+    assert not settings_for("sac", compile=False).compiles(10**7)
+    learner = learner_for(Echo(), "sac", 10**6, buffer=10)
+    assert learner.compiled
+    learner.load_state_dict(learner_for(Echo(), "sac", compile=False, buffer=10).state_dict())
+    assert not learner.compiled
