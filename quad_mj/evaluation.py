@@ -16,7 +16,7 @@ from quad_mj.errors import QuadError
 from quad_mj.preflight import airframe_mjcf
 from quad_mj.runs import SHIPPED, Run
 from quad_mj.settings import Config, Settings, described
-from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.conditions import Conditions, World
 from quad_mj.sim.rotor_layout import check_same_layout
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Metrics
@@ -68,7 +68,10 @@ class Evaluation:
     def add_baselines(self, folder: Path | None = None, progress: Progress = silent) -> None:
         """They know what the controller knows: its own airframe, and the world it was made for."""
         made_for, kept = self.conditions, []
-        if self.run and not self.benchmark.is_one_flight:
+        if not self.run and made_for.world != World(**files.read_preset("world", "robust")):
+            usual = Settings(config.default())  # a user's controller is told only its airframe
+            made_for = replace(made_for, imu=usual.imu, world=usual.world)
+        elif self.run and not self.benchmark.is_one_flight:
             made_for = replace(self.run.conditions, threads=self.conditions.threads)
             kept = [n for n in self.benchmark.baselines if self.run.baseline_file(n).exists()]
         for name in self.benchmark.baselines:

@@ -57,12 +57,14 @@ class Baselines:
 
     def shipped(self, name: str) -> Run | None:
         """The shipped run of this agent, if it was made for these very conditions."""
-        run, own = Run(SHIPPED / self.task.family / name), self.conditions
-        if not run.controller_file.exists():
-            return None
-        theirs = run.settings
-        is_alike = (run.mjcf, theirs.imu, theirs.world) == (own.mjcf, own.imu, own.world)
-        return run if is_alike and theirs.task.baseline_key() == self.task.baseline_key() else None
+        own = self.conditions.mjcf, self.conditions.imu, self.conditions.world
+        for run in map(Run, sorted(SHIPPED.glob(f"{self.task.family}/{name}*"))):
+            theirs = run.settings
+            is_alike = (run.mjcf, theirs.imu, theirs.world) == own
+            is_alike = is_alike and theirs.task.baseline_key() == self.task.baseline_key()
+            if is_alike and run.config["agent"]["name"] == name:
+                return run
+        return None
 
     def measures_as(self, shipped: Run) -> bool:
         return type(self.task).benchmark is type(shipped.settings.task).benchmark
