@@ -1,45 +1,38 @@
 """The spiral study's task: its settings, its episodes, and what a policy sees and does on it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from quad_mj import components
-from quad_mj.control.cascade import Cascade, CascadeScheduling, by_loop
+from quad_mj.control.cascade import by_loop
 from quad_mj.control.guided_motors import GuidedMotors
 from quad_mj.control.inputs import Controller
 from quad_mj.control.learned import Architecture
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.arrays import euler_angles, wrap
 from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.fleet import Fleet, fly
-from quad_mj.tasks.step import Step, Term
-from quad_mj.tasks.task import Benchmark, Costs, Search, Task
-from quad_mj.tasks.track import pids, rewards
+from quad_mj.tasks.fleet import fly
+from quad_mj.tasks.task import Benchmark, Costs
+from quad_mj.tasks.track import pids
 from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.free_flight import FreeFlightTask
 from quad_mj.tasks.track.inner import OverRates
 from quad_mj.tasks.track.missions import DRAWS, draw_window
 from quad_mj.tasks.track.spiral_benchmark import SpiralBenchmark
 
-SCHEDULING_S = 0.02  # between two choices of gains
 # For the cruiser. The integral on z carries a payload; one on x or y would wind up at a stop.
 GUIDANCE_GAINS = np.array([14, 0.05, 7] * 2 + [15, 15, 6])
 CRASH_COST = 20  # in the logarithm of the cost
 
 
-class SpiralTask(Task):
+class SpiralTask(FreeFlightTask):
     family: ClassVar[str] = "spiral"
-    controller_tasks: ClassVar[tuple[str, ...]] = ("track", "spiral")
-    fleet: ClassVar[type[Fleet]] = TrackFleet
-    step: ClassVar[type[Step]] = rewards.TrackStep
-    reward_terms: ClassVar[Mapping[str, Term]] = rewards.TERMS
-    error_unit: ClassVar[str] = "m"
     validation_flights: ClassVar[int] = 192
 
     observation: Literal["default", "published"]
     missions: Literal["spirals", "recovery"]
-    feedforward: bool
     draw_mission: Any = None  # a function from a generator to a Mission, in place of `missions`
 
     def start_episodes(self, fleet: TrackFleet, ids: np.ndarray) -> None:
@@ -52,8 +45,7 @@ class SpiralTask(Task):
     ) -> Architecture:
         published = self.observation == "published"
         if action == "gains":
-            pid, hold = self.carried_over(baseline(), airframe), round(SCHEDULING_S / Cascade.dt)
-            return CascadeScheduling(airframe, hold, pid, *pids.bounds(airframe), published)
+            return self.gain_scheduling(baseline(), airframe, published)
         if action != "motors":
             raise self.refuse_action(action, "motors or gains")
         gains = GUIDANCE_GAINS * by_loop(pids.gain_scale(airframe))[0]
@@ -90,15 +82,3 @@ class SpiralTask(Task):
         cost = np.where(fleet.crashed, CRASH_COST, cost).reshape(candidates, flights)
         median = np.median(error.reshape(candidates, flights), axis=1)
         return Costs(np.exp(cost.mean(axis=1)), median, int(fleet.end.sum()))
-
-    def pid(self, airframe: Airframe, gains: Mapping[str, Any]) -> Cascade:
-        return pids.fixed(airframe, gains, self.feedforward)
-
-    def pid_search(self, conditions: Conditions) -> Search:
-        return pids.search(conditions.airframe, self.feedforward)
-
-    def carried_over(self, pid: Cascade, airframe: Airframe) -> Cascade:
-        return pids.carried_over(pid, airframe, self.feedforward)
-
-    def baseline_key(self) -> tuple[Any, ...]:
-        return *super().baseline_key(), self.feedforward
