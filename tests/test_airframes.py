@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from conftest import simulator
+from conftest import make_conditions, simulator
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
@@ -13,8 +13,7 @@ from scipy.spatial import ConvexHull
 from quad_mj.errors import QuadError
 from quad_mj.files import ASSETS
 from quad_mj.sim import mjcf, sheet
-from quad_mj.tasks import scaling
-from quad_mj.tasks.make import make_conditions
+from quad_mj.tasks.rate import scaling
 
 ROTORS = {"max_thrust_n": 5.0, "max_torque_n_m": 0.08, "max_rpm": 20000, "motor_lag_s": 0.03}
 SHEET = {"mass_kg": 0.5, "arm_m": 0.1, "inertia_kg_m2": [0.001, 0.0015, 0.002], "ideal": True}
@@ -65,9 +64,9 @@ def test_rotors_keep_the_users_order_and_spins(layout):
 
 def test_a_step_takes_longer_with_the_lag_and_with_the_root_of_a_weak_axis():
     def slowness(**changes):
-        return scaling.slowness(described(written(**changes)))
+        return scaling.rise_scale(described(written(**changes)))
 
-    assert scaling.slowness(make_conditions("racer").airframe) == 1
+    assert scaling.rise_scale(make_conditions("racer").airframe) == 1
     assert slowness(max_torque_n_m=0.2, motor_lag_s=0.09) == pytest.approx(3)
     assert slowness(max_torque_n_m=0.01) == pytest.approx(2 * slowness(max_torque_n_m=0.04))
 

@@ -4,13 +4,12 @@ from pathlib import Path
 import mujoco
 import numpy as np
 import pytest
-from conftest import quiet_conditions, simulator
+from conftest import make_conditions, quiet_conditions, simulator
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
 from quad_mj.errors import Diverged, QuadError
 from quad_mj.sim import mjcf, rotor, structs
-from quad_mj.tasks.make import make_conditions
 
 SIGNS = np.array([[-1, -1, -1], [-1, 1, 1], [1, 1, -1], [1, -1, 1]])  # roll, pitch, yaw by rotor
 RACER_INERTIA = np.array([1.323e-3, 1.400e-3, 2.405e-3])
@@ -133,7 +132,7 @@ def test_a_fast_tumble_gains_no_energy(pinned):
 
 
 def test_imu_noise_has_the_configured_statistics():
-    sim = simulator(replace(make_conditions(threads=1), accelerometer=True), count=20_000)
+    sim = simulator(replace(make_conditions(), accelerometer=True), count=20_000)
     sim.step(np.zeros((1, 4)))
     assert np.degrees(sim.gyro.mean(axis=0)) == pytest.approx([-0.071, 0.64, 0.29], abs=0.004)
     assert np.degrees(sim.gyro.std(axis=0)) == pytest.approx([0.14, 0.14, 0.13], rel=0.02)
@@ -174,7 +173,7 @@ def test_the_accelerometer_reads_in_body_axes_from_the_reset_on():
 
 
 def test_reading_the_accelerometer_changes_no_flight_and_follows_the_seed():
-    conditions = replace(make_conditions(world="robust", threads=1), accelerometer=True)
+    conditions = replace(make_conditions(world="robust"), accelerometer=True)
     read, unread = simulator(conditions), simulator(conditions)
     for _ in range(300):
         read.read_accelerometer()

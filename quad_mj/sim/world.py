@@ -58,12 +58,6 @@ class Imperfections:
             fields["opt.wind"][ids] = self.mean_wind[ids] = wind
         self.refresh(ids)
 
-    def share(self, period: int) -> None:
-        """Give every `period`-th craft the same draw, so that rivals meet the same crafts."""
-        for values in (*self.fields.values(), self.mean_wind):
-            values[:] = values[np.arange(len(values)) % period]
-        self.refresh(np.arange(self.batch.nsim))
-
     def refresh(self, ids: np.ndarray) -> None:
         """Recompute the constants that MuJoCo derives from mass and inertia."""
         if "body_mass" in self.fields or "body_inertia" in self.fields:
