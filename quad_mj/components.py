@@ -8,21 +8,31 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import ValidationError
+from pydantic import AfterValidator, ValidationError
 
 from quad_mj import files
 from quad_mj.checking import explained
 from quad_mj.errors import Interrupted, QuadError
 
 CODE_NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")  # as in my_lab:Mine
+_LABELS = (("task", "name"), ("agent", "name"), ("name",), ("airframe", "mjcf"))
 _OUR_FOLDERS = (Path(__file__).parent, Path(sys.prefix), Path(sys.base_prefix))
 
 
 def is_code_name(value: Any) -> bool:
     return isinstance(value, str) and CODE_NAME.fullmatch(value) is not None
+
+
+def _code_name(value: Any) -> Any:
+    if not (callable(value) or is_code_name(value)):
+        raise ValueError("it must name code as module:name, as in my_lab:Mine")
+    return value
+
+
+CodeName = Annotated[Any, AfterValidator(_code_name)]  # or, from Python, the code itself
 
 
 def name_of(code: Any) -> str:
@@ -83,13 +93,18 @@ def finite(values: Any, shape: tuple[int, ...], what: str) -> np.ndarray:
     return array
 
 
-def outside_code(config: Any, key: str = "") -> list[str]:
-    """Every name in a plain config that would import code other than our own components."""
+def outside_code(config: Any, path: tuple[str, ...] = ()) -> list[str]:
+    """Every name in a plain config that would import code other than our own components.
+
+    That is each `_target_`, and each other value of the form `my_lab:Mine`. So a setting that is
+    passed to `resolve` must be a `CodeName`.
+    """
     if isinstance(config, dict):
-        return [name for k, node in config.items() for name in outside_code(node, str(k))]
+        return [name for k, node in config.items() for name in outside_code(node, (*path, str(k)))]
     if isinstance(config, list):
-        return [name for node in config for name in outside_code(node, key)]
-    is_code = key == "_target_" or (key not in ("name", "mjcf") and is_code_name(config))
+        return [name for node in config for name in outside_code(node, path)]
+    is_code = path[-1:] == ("_target_",) or "reward_terms" in path
+    is_code = is_code or (path not in _LABELS and is_code_name(config))
     return [str(config)] if is_code and config not in _our_components() else []
 
 

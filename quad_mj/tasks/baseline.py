@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from quad_mj.checking import Section
+from quad_mj.components import CodeName
 from quad_mj.control.user import UserController
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.task import Task
@@ -39,7 +40,7 @@ class FixedPid(Baseline):
 class Custom(Baseline):
     """A user's own controller as an agent, so that its `options` can be swept."""
 
-    code: str
+    code: CodeName
     options: dict[str, Any]
 
     def controller(self, task: Task, conditions: Conditions, *_: Any) -> Any:  # type: ignore[override]

@@ -25,7 +25,7 @@ class Tuned(Baseline):
     population: Annotated[int, Field(ge=4, le=256)]
     flights: Annotated[int, Field(ge=1, le=256)]
     chatter_budget: Positive | None = None
-    search: str | None = None  # names a function of the task and conditions; by default the PID's
+    search: components.CodeName | None = None  # a function of the task and the conditions
 
     def check(self, task: Task, conditions: Conditions) -> None:
         search = self._search(task, conditions)
@@ -58,6 +58,6 @@ class Tuned(Baseline):
     def _search(self, task: Task, conditions: Conditions) -> Search:
         if self.search is None:
             return task.pid_search(conditions)
-        with components.blaming(self.search):
+        with components.blaming(components.name_of(self.search)):
             search: Search = components.resolve(self.search)(task, conditions)
             return search
