@@ -12,7 +12,7 @@ from quad_mj.agents.compiling import Update
 from quad_mj.agents.learner import Learner
 from quad_mj.agents.networks import NetworkSettings
 
-WORTH_COMPILING = 15_000  # updates
+WORTH_COMPILING = 10_000  # updates
 
 
 class ActorCritic(NetworkSettings):

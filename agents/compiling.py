@@ -21,6 +21,7 @@ from torch import Tensor, fx, nn
 OPTIONS: dict[str, Any] = {
     "cpp_wrapper": True,
     "size_asserts": False,
+    "cpp.vec_isa_ok": True,  # spares the trial compilations that would find that out
     "fallback_random": True,  # the same draws as without compiling, and quicker ones
     "cpp_cache_precompile_headers": False,  # those would go to /tmp, whatever the cache's folder
 }

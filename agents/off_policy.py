@@ -129,7 +129,7 @@ class OffPolicyLearner(ActorCriticLearner):
     def fit_critic(self, observation: Tensor, action: Tensor, target: Tensor) -> None:
         settings = self.settings
         losses = [settings.critic_loss(value, target) for value in self.critic(observation, action)]
-        loss = torch.stack(losses).sum()
+        loss = sum(losses[1:], losses[0])
         self.critic_optimizer.descend(loss, settings.critic_lr * self.pace)
         self.target_critic.follow(self.critic_optimizer, settings.tau)
         self.value_loss.copy_(loss.detach() / len(losses))

@@ -44,20 +44,19 @@ class Replay:
         truncated: np.ndarray,
     ) -> None:
         """One step of every env. `following` is the episode's own next state, not a reset's."""
-        pending, steps, n_step = self.pending, self.steps, len(self.pending)
-        newest = pending[steps % n_step]
-        newest[:, : self.features], newest[:, self.features : self._inputs] = observation, action
-        newest[:, -2:] = 0, 1
-        self.open[steps % n_step] = True
-        np.copyto(pending[..., self._inputs : -2], following, where=self.open[..., None])
-        pending[..., -2] += self.open * pending[..., -1] * reward
-        pending[..., -1] *= np.where(self.open, self.gamma * ~terminated, 1)
-        self.open &= ~(terminated | truncated)
-
-        self.steps += 1
-        if steps + 1 >= n_step:
-            places = (self.added + np.arange(len(reward))) % len(self.rows)
-            self.rows[places] = pending[(steps + 1) % n_step]
+        pending, n_step, discount = self.pending, len(self.pending), self.gamma * ~terminated
+        newest, self.steps = self.steps % n_step, self.steps + 1
+        columns = [observation, action, following, reward[:, None], discount[:, None]]
+        if n_step > 1:
+            np.copyto(pending[..., self._inputs : -2], following, where=self.open[..., None])
+            pending[..., -2] += self.open * pending[..., -1] * reward
+            pending[..., -1] *= np.where(self.open, discount, 1)
+            self.open[newest] = True
+            self.open &= ~(terminated | truncated)
+        np.concatenate(columns, axis=1, out=pending[newest])
+        if self.steps >= n_step:
+            places = np.arange(self.added, self.added + len(reward)) % len(self.rows)
+            self.rows[places] = pending[self.steps % n_step]
             self.added += len(reward)
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:

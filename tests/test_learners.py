@@ -152,7 +152,7 @@ def test_n_step_rows_agree_with_a_plain_loop(steps):
     replay = Replay(100, 1, 1, 1, n_step=3, gamma=0.5)
     for t, (reward, end) in enumerate(steps):
         replay.add(
-            *np.array([[t], [0], [reward], [t + 1]], float),
+            *[np.array([[t]]), np.zeros((1, 1)), np.array([reward]), np.array([[t + 1]])],
             np.array([end == "X"]),
             np.array([end == "T"]),
         )

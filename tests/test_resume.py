@@ -5,18 +5,22 @@ import shutil
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from conftest import QUAD_MJ, TINY, command, new_run
+from hypothesis import given
+from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import quad_mj
 from quad_mj import files, folders
 from quad_mj.errors import Interrupted, QuadError
 from quad_mj.runs import Run
-from quad_mj.training import job, rivals
+from quad_mj.training import checkpoint, job
 from quad_mj.training.learning import Training
 from quad_mj.training.monitor import Monitor
 
@@ -26,13 +30,17 @@ LONGER = {
     "ppo_penalty": ["steps=60000", "agent.envs=32", "agent.minibatch=256"],
     "sac": [*TINY["sac"], "steps=2000", "agent.buffer=500"],
     "ddpg_pid": [*TINY["ddpg_pid"], "steps=2000", "agent.buffer=500"],
+    "rl_games": ["steps=40000", "agent.envs=32", "agent.config.minibatch_size=256"],
 }
 
 
+def training_of(run):
+    cost = partial(run.settings.task.validation_cost, conditions=run.conditions)
+    return Training(run, job.make_env(run, Monitor(run)), cost)
+
+
 def train(run, stopping=lambda: False):
-    conditions = rivals.conditions_of(run)
-    training = Training(run, conditions, lambda: job.law_to_learn(run, conditions))
-    return training.finish(Monitor(run, stopping=stopping)).policy.to_dict()
+    return training_of(run).finish(Monitor(run, stopping=stopping)).policy.to_dict()
 
 
 def assert_same_curve(run, whole):
@@ -61,7 +69,7 @@ def test_stopping_again_and_again_changes_nothing(task, agent):
     ]
     words += [
         "agent.validations=0",
-        *["steps=20000"] * (task == "spiral" and agent == "ppo_penalty"),
+        *["steps=20000"] * (agent in ("ppo_penalty", "rl_games")),
     ]
     whole, broken = new_run(Path("whole"), *words), new_run(Path("broken"), *words)
     expected = train(whole)
@@ -133,6 +141,34 @@ def test_a_cut_off_file_is_named(refused, name):
     assert path.read_bytes() == cut
 
 
+LEAVES = st.one_of(
+    st.none(),
+    st.booleans(),
+    st.integers(),
+    st.floats(),
+    st.sampled_from(["", "dict", "é"]),
+    st.sampled_from([np.float32(0.1), np.int8(3), np.ones((0, 2), bool), np.arange(3.0)]),
+    st.sampled_from([torch.tensor(2), torch.ones(2, 1, dtype=torch.float64)]),
+)
+
+
+def containers(items):
+    keys = st.integers(0, 2) | st.sampled_from(["0", "a/b", "tree", "file"])
+    return st.lists(items) | st.lists(items).map(tuple) | st.dictionaries(keys, items)
+
+
+@given(st.recursive(LEAVES, containers, max_leaves=8))
+def test_a_checkpoint_gives_back_any_state_with_its_types(state):
+    checkpoint.save(path := Path("checkpoint.npz"), {"state": state})
+    assert repr(checkpoint.load(path)["state"]) == repr(state)
+
+
+def test_a_pickle_in_a_checkpoint_is_not_loaded():
+    np.savez("checkpoint.npz", tree=np.array([print], object))
+    with pytest.raises(QuadError, match=r"checkpoint\.npz is malformed"):
+        checkpoint.load(Path("checkpoint.npz"))
+
+
 def test_folders_made_in_the_same_second_differ():
     assert len({folders.new_folder("sweep") for _ in range(20)}) == 20
 
@@ -163,8 +199,15 @@ def test_format_1_runs_still_open(cli):
     assert Run(Path("eval")).result["metrics"] == pytest.approx(done.result["metrics"], rel=0.02)
     for stopped in ("old/stopped", "old/stopped_spiral"):
         rows = Run(Path(stopped)).curve["reward"].tolist()
+        with np.load(Path(stopped, "checkpoint.npz")) as saved:
+            learner = training_of(Run(Path(stopped))).learner
+            assert learner.steps == Run(Path(stopped)).result["env_steps"]
+            for name in ("actor", "critic"):
+                weights = getattr(learner, f"{name}_optimizer").vector.tolist()
+                assert sorted(weights) == sorted(saved[f"learner/{name}/parameters"])
         cli("resume", stopped)
         assert Run(Path(stopped)).curve["reward"].tolist()[: len(rows)] == rows
-        assert quad_mj.load_controller(stopped).policy is not None
+        assert all(np.isfinite(column).all() for column in Run(Path(stopped)).curve.values())
+        assert quad_mj.load_controller(stopped).controller.policy is not None
     assert "ppo_penalty" in cli("report", "old")
     assert done.flight["quat"].shape == (600, 4)  # cut short, to keep the fixture small

@@ -3,8 +3,8 @@
 import json
 import math
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -103,7 +103,10 @@ class Training:
     def _row(self) -> Row:
         row = {"steps": self.steps, "seconds": self.seconds} | self.env.drain_means()
         with self._blaming():
-            row |= {name: float(value) for name, value in self.learner.statistics().items()}
+            statistics = {name: float(x) for name, x in self.learner.statistics().items()}
+            if taken := row.keys() & statistics.keys():
+                raise QuadError(f"statistics() cannot use the name {min(taken)}: it is taken")
+            row |= statistics
             for name, value in row.items():
                 if not math.isfinite(value):
                     raise Diverged(f"training diverged: {name} is {value} at step {self.steps}")
@@ -139,9 +142,17 @@ class Training:
                 raise QuadError(f"the policy is still untrained after {self.steps} steps")
         return network
 
-    def _blaming(self) -> AbstractContextManager[None]:
-        """Names the outside code that the agent uses, if any, in whatever goes wrong."""
-        return components.blaming(" or ".join(self.theirs)) if self.theirs else nullcontext()
+    @contextmanager
+    def _blaming(self) -> Iterator[None]:
+        """Names the agent's outside code in what goes wrong, unless a culprit is named already."""
+        try:
+            yield
+        except Exception as error:
+            named = any(name in str(error) for name in components.outside_code(self.run.config))
+            if not self.theirs or (named and isinstance(error, QuadError)):
+                raise
+            with components.blaming(" or ".join(dict.fromkeys(self.theirs))):
+                raise
 
     def _save(self) -> None:
         state = {"env": self.env.state_dict(), "record": vars(self.record)}
@@ -149,18 +160,20 @@ class Training:
         state["torch"] = [torch.get_rng_state(), *on_gpus]
         with self._blaming():
             checkpoint.save(self.run.checkpoint, state | {"learner": self.learner.state_dict()})
-        self.run.write_curve(self.record.curve)
+        blank = {name: math.nan for row in self.record.curve for name in row}
+        self.run.write_curve([blank | row for row in self.record.curve])
         self.run.write_result("running", self.steps, self.seconds)
 
     def _restore(self) -> None:
         state = checkpoint.load(path := self.run.checkpoint)
         with files.reading(path, RuntimeError, IndexError):
-            if state["format"] == 1:  # its episodes start afresh
-                state = format_1.checkpoint(state, self.learner.state_dict())
+            if state["format"] == 1:
+                env = format_1.env_state(state, self.env.state_dict())
+                state = format_1.checkpoint(state, self.learner.state_dict()) | {"env": env}
             else:
-                self.env.load_state_dict(state["env"])
                 torch.set_rng_state(state["torch"][0])
                 torch.cuda.set_rng_state_all(state["torch"][1:])
+            self.env.load_state_dict(state["env"])
             self.record = Record(**state["record"])
             with self._blaming():
                 self.learner.load_state_dict(state["learner"])
