@@ -175,7 +175,7 @@ def _explained(error: Exception, overrides: Sequence[str]) -> QuadError:
             if not isinstance(child := node.get(part), DictConfig):
                 break
             node = child
-        return unknown_key(found[1], map(str, node))
+        return unknown_key(found[1], {str(key) for key in node} - {"_target_"})
     if found := re.match(r"(?:Ambiguous value for argument|Sweep parameters) '(.+?)'", message):
         return QuadError(f"{found[1]} is a sweep: add -m, or write a list as [a,b]")
     if override := getattr(error, "override", None):

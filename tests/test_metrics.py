@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
-from conftest import quiet_conditions
+from conftest import SILENT, quiet_conditions
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.transform import Rotation
 
-from quad_mj.analysis import benchmark, metrics, statistics
-from quad_mj.analysis.tables import HEADINGS, Table
-from quad_mj.control.controller import Controller
-from quad_mj.tasks import laws
-from quad_mj.tasks.make import make_task
+import quad_mj
+from quad_mj.analysis import metrics, statistics
+from quad_mj.control.cascade import Cascade
+from quad_mj.control.rate_pid import RatePid
+from quad_mj.sim.arrays import euler_angles
 
 T = np.arange(1000.0)
 
@@ -50,13 +50,12 @@ def test_chatter_is_the_mean_change_per_step_and_motor():
 @given(arrays(float, 3, elements=st.floats(-1.5, 1.5)))
 def test_euler_angles_are_zyx_from_wxyz(angles):
     quat = Rotation.from_euler("ZYX", angles[::-1]).as_quat(scalar_first=True)
-    assert metrics.euler_angles(quat) == pytest.approx(angles, abs=1e-9)
+    assert euler_angles(quat[None])[0] == pytest.approx(angles, abs=1e-9)
 
 
 def test_rate_benchmark_of_a_controller_that_does_nothing():
-    conditions = quiet_conditions()
-    idle = Controller(laws.gain_law(make_task("rate"), conditions.airframe, np.zeros(9)))
-    found = benchmark.measure(idle, conditions)
+    idle = RatePid(quiet_conditions().airframe, np.zeros(9))
+    found = quad_mj.evaluate(idle, imu=dict(SILENT)).metrics
     sizes = np.abs(np.random.default_rng(1).normal(0, 100, (64, 3)))
     sizes += 20 * (sizes < 20)
     assert found["mae_deg_s"] == pytest.approx(sizes.mean() * 2048 / 4608)
@@ -68,13 +67,11 @@ def test_rate_benchmark_of_a_controller_that_does_nothing():
 
 
 def test_a_crash_is_reported_as_one():
-    conditions = quiet_conditions("cruiser")
-    undamped = laws.gain_law(
-        make_task("spiral"), conditions.airframe, [20, 0.1, 1] * 3 + [10, 0.01] * 3
-    )
-    found = benchmark.measure(Controller(undamped), conditions)
+    undamped = Cascade(quiet_conditions("cruiser").airframe, [20, 0.1, 1] * 3 + [10, 0.01] * 3)
+    evaluation = quad_mj.evaluate(undamped, task="spiral")
+    found = evaluation.metrics
     assert (found["rmse_m"], found["rmse_unseen_m"], found["crashes"]) == (None, None, 32)
-    assert Table.of_metrics("", HEADINGS["spiral"], {"": found}).rows[0][1] == "crash"
+    assert evaluation.table().rows[0][1] == "crash"
 
 
 def test_iqm_drops_the_outer_quarters_and_its_interval_is_repeatable():

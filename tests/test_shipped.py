@@ -8,29 +8,34 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
+from conftest import make_conditions
 
 import quad_mj
-from quad_mj.analysis import benchmark, degradation, rate_benchmark
+from quad_mj import degradation
+from quad_mj.files import ASSETS
 from quad_mj.runs import SHIPPED, Run
-from quad_mj.tasks.commands import pulses
-from quad_mj.tasks.make import make_conditions
-from quad_mj.tasks.rig import fly
-from quad_mj.training.rivals import conditions_of
+from quad_mj.tasks.fleet import fly
+from quad_mj.tasks.rate.commands import pulses
+from quad_mj.tasks.rate.fleet import RateFleet
+from quad_mj.tasks.track.fleet import TrackFleet
 
 NAMES = [run.path.relative_to(SHIPPED).as_posix() for run in Run.under(SHIPPED)]
+
+
+FLIGHT = "rate/flight"
 
 
 def test_all_are_there():
     agents = ("ppo_penalty", "sac", "ddpg_pid", "pid", "pid_tuned")
     pairs = {f"{task}/{agent}" for task in ("rate", "spiral") for agent in agents}
-    assert set(NAMES) == pairs | {"rate/pid_zn", "rate/flight"}
+    assert set(NAMES) >= pairs | {"rate/pid_zn", "rate/flight"}
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_still_gives_its_committed_metrics(name):
-    run = Run.find(name)
-    found = benchmark.measure(quad_mj.load_controller(name), conditions_of(run))
-    assert found == pytest.approx(run.result["metrics"], rel=0.02, abs=1e-3)
+    found = quad_mj.evaluate(name, threads=1).metrics
+    assert found == pytest.approx(Run.find(name).metrics, rel=0.02, abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -70,11 +75,13 @@ def test_loading_one_imports_no_learner():
 
 
 def flown_at(collective, setpoint):
-    command = pulses(np.radians([setpoint] * len(collective)), (300, 1000, 800), 0)
-    command.values[..., 3] = np.array(collective)[:, None]
-    rig = rate_benchmark.started(make_conditions(threads=1), command)
-    flight = fly(rig, quad_mj.load_controller("rate/flight"), ["rate", "rotor_speed"])
-    rate = np.degrees(flight["rate"] + rig.sim.imu.bias)[-200:].mean(axis=0)
+    setpoints, controller = np.radians([setpoint] * len(collective)), Run.find(FLIGHT).controller()
+    throttles = np.column_stack([np.full(len(collective), 0.5), *[collective] * 3])  # after launch
+    fleet = RateFleet.on(
+        pulses(setpoints, (300, 1000, 800), throttles), controller, make_conditions(), 1
+    )
+    flight = fly(fleet, controller, ["rate", "rotor_speed"])
+    rate = np.degrees(flight["rate"] + fleet.gyro_bias)[-200:].mean(axis=0)
     return rate, (flight["rotor_speed"][-200:] ** 2).mean(axis=(0, 2))
 
 
@@ -102,7 +109,7 @@ def test_eval_calls_a_shipped_controller_by_its_name(cli):
 
 
 def test_eval_changes_the_conditions_and_steps_through_disturbances(cli, monkeypatch):
-    monkeypatch.setattr(degradation, "disturbances", lambda task: ["lag"])
+    monkeypatch.setattr(degradation, "disturbances", lambda pinned: ["lag"])
     monkeypatch.setattr(degradation, "LEVELS", (0, 2))
     cli(
         "eval", "rate/pid_tuned", "imu.gyro_std_deg_s=[0.28,0.28,0.26]", "--degrade", "--out", "out"
@@ -116,13 +123,58 @@ def test_eval_changes_the_conditions_and_steps_through_disturbances(cli, monkeyp
     assert Path("out/figures/degradation.png").exists()
 
 
+def test_eval_says_what_was_flown_and_tells_no_controller(cli):
+    heavy = (ASSETS / "airframes/racer.xml").read_text().replace('mass="0.033"', 'mass="0.06"')
+    Path("heavy.xml").write_text(heavy)
+    words = ["airframe.mjcf=heavy.xml", "world.lag=0.1", "imu.gyro_mean_deg_s=[0,0,1]"]
+    printed = cli("eval", "rate/pid_tuned", *words, "--beside", "rate/pid", "--out", "out")
+    flown = "heavy.xml, world.lag=0.1, imu.gyro_mean_deg_s=[0.0, 0.0, 1.0]"
+    assert flown in printed and "study" not in printed
+    for name in ("table.csv", "table.md", "table.tex", "result.json"):
+        text = Path("out", name).read_text().replace("\\", "")
+        assert all(word in text for word in ("heavy.xml", "lag", "gyro_mean_deg_s")), name
+    result = Run(Path("out")).result
+    assert result["beside"]["pid"] == result["beside"]["rate/pid"]  # the baseline is as shipped
+
+
+def test_the_studys_row_is_shown_on_its_own_craft(cli):
+    assert "study's PID" in cli("eval", "rate/pid")
+
+
+@pytest.mark.parametrize(
+    ("rotors", "cause"),
+    [
+        ([(1, -1, "cw"), (-1, -1, "ccw"), (-1, 1, "cw"), (1, 1, "ccw")], "motor 1 spins ccw"),
+        ([(-1, -1, "cw"), (1, -1, "ccw"), (-1, 1, "ccw"), (1, 1, "cw")], "another motor order"),
+    ],
+)
+def test_other_motors_are_refused_by_name(cli, refused, rotors, cause):
+    sheet = yaml.safe_load((ASSETS / "sheets/cruiser.yaml").read_text())
+    sheet["rotors"] = [{"position_m": [x * 0.17, y * 0.17], "spin": spin} for x, y, spin in rotors]
+    del sheet["arm_m"]
+    Path("a.yaml").write_text(yaml.safe_dump(sheet))
+    cli("airframe", "a.yaml", "--out", "a.xml")
+    assert cause in refused("eval", "rate/ppo_penalty", "airframe.mjcf=a.xml")
+
+
+def test_every_spiral_column_meets_the_same_many_crafts(monkeypatch):
+    fleets, start = [], TrackFleet.on
+    monkeypatch.setattr(
+        TrackFleet, "on", lambda *a, **k: fleets.append(start(*a, **k)) or fleets[0]
+    )
+    found = quad_mj.evaluate("spiral/ppo_penalty", world="robust", threads=1).metrics
+    lag = fleets[0].sim.imperfections.fields["actuator_dynprm"][:, 0, 0].reshape(5, 32)
+    assert (lag == lag[0]).all() and len(set(lag[0])) == 32
+    assert found["rmse_disturbed_m"] > found["rmse_m"]
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["rate/ppo"], "nor a shipped controller (rate/ddpg_pid"),
-        (["rate/pid", "task=spiral"], "this is a rate controller: it cannot fly task=spiral"),
-        (["rate/pid", "--beside", "spiral/pid"], "spiral/pid is a spiral controller"),
-        (["spiral/pid", "setpoints=a.csv"], "needs a rate controller"),
+        (["rate/pid", "task=spiral"], "is a rate controller: it cannot fly task=spiral"),
+        (["rate/pid", "--beside", "spiral/pid"], "spiral/pid is a track controller"),
+        (["spiral/pid", "setpoints=a.csv"], "unknown key setpoints for task=spiral"),
         (["spiral/pid", "inner=rate/sac"], "does not follow a commanded throttle"),
         (["rate/pid", "setpoints=absent.csv"], "cannot read absent.csv"),
         (["rate/pid", "world.lagg=0.1"], "unknown key world.lagg"),

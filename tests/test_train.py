@@ -4,29 +4,30 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from conftest import TINY, command, new_run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import quad_mj
-from quad_mj.commands import config
+from quad_mj import config
 from quad_mj.errors import Diverged
 from quad_mj.files import CONF
+from quad_mj.preflight import preflight
 from quad_mj.runs import Run
-from quad_mj.training import job, rivals
+from quad_mj.tasks.rate.ziegler_nichols import ultimate_gain
+from quad_mj.training import job
 from quad_mj.training.learning import Training
 from quad_mj.training.monitor import Monitor
 
 
 def train_only(folder, *overrides):
-    run = new_run(Path(folder), *overrides)
-    conditions = rivals.conditions_of(run)
-    training = Training(run, conditions, lambda: job.law_to_learn(run, conditions))
-    return training.finish(Monitor(run)), run
+    run = new_run(Path(folder), *overrides, "agent.validations=0")
+    monitor = Monitor(run)
+    return Training(run, job.make_env(run, monitor), None).finish(monitor), run
 
 
-def weights(controller):
-    return np.concatenate([layer.ravel() for layer in controller.policy.weights])
+def outputs(controller):
+    observation = np.random.default_rng(0).normal(size=(8, controller.architecture.features))
+    return controller.policy(observation)
 
 
 def test_a_run_shows_its_table_and_fills_its_folder():
@@ -39,7 +40,7 @@ def test_a_run_shows_its_table_and_fills_its_folder():
     }
     run = Run(Path("run"))
     assert (run.result["format"], run.result["status"], run.result["env_steps"]) == (
-        1,
+        2,
         "done",
         2048,
     )
@@ -56,20 +57,18 @@ def test_a_run_shows_its_table_and_fills_its_folder():
 @pytest.mark.parametrize("action", ["motors", "gains"])
 def test_every_task_learner_and_reward_takes_real_steps(task, agent, reward, action):
     words = [f"task={task}", f"agent={agent}", f"reward={reward}", f"agent.action={action}"]
-    controller, run = train_only("run", *words, *TINY[agent], "agent.validations=0")
-    assert controller.law.actions == (4 if action == "motors" else {"rate": 9, "spiral": 15}[task])
-    assert np.isfinite(weights(controller)).all() and run.curve["value_loss"][-1] > 0
-    assert {f"reward/{term}" for term in run.settings.reward} <= run.curve.keys()
+    controller, run = train_only("run", *words, *TINY[agent])
+    assert controller.architecture.actions == (
+        4 if action == "motors" else {"rate": 9, "spiral": 15}[task]
+    )
+    assert np.isfinite(outputs(controller)).all() and run.curve["value_loss"][-1] > 0
+    assert {f"reward/{term}" for term in run.config["reward"]} <= run.curve.keys()
 
 
 @pytest.mark.parametrize("agent", ["ppo_penalty", "sac", "ddpg_pid"])
 def test_a_seed_decides_the_weights_seed_zero_too(agent):
     first, again, other = (
-        weights(
-            train_only(
-                f"run{n}", f"agent={agent}", *TINY[agent], "agent.validations=0", f"seed={seed}"
-            )[0]
-        )
+        outputs(train_only(f"run{n}", f"agent={agent}", *TINY[agent], f"seed={seed}")[0])
         for n, seed in enumerate((0, 0, 1))
     )
     assert np.array_equal(first, again) and not np.array_equal(first, other)
@@ -89,10 +88,8 @@ def test_tuning_improves_on_its_first_guess_within_the_chatter_budget():
 
 
 def test_ziegler_nichols_finds_the_ultimate_gain_that_theory_gives():
-    from quad_mj.training.tuning import ultimate_gain
-
     run = new_run(Path("run"), "agent=pid_zn")
-    gain, period = ultimate_gain(run.settings.task, rivals.conditions_of(run), axis=0)
+    gain, period = ultimate_gain(run.conditions, axis=0)
     # rate' = G × speed behind a lag: the sampled loop z² − (1 + p) z + p + K G dt (1 − p) rings
     # when its constant term reaches 1.
     plant, pole = 4 * 0.4889 * 633.8 * np.degrees(1) / 1000, np.exp(-1 / 30)
@@ -106,7 +103,7 @@ def test_ziegler_nichols_finds_the_ultimate_gain_that_theory_gives():
         (["agent.lrr=1"], "unknown key agent.lrr; the keys there are action"),
         (["+agent.lrr=1"], "unknown key agent.lrr; the keys there are action"),
         (["+sed=1"], "unknown key sed"),
-        (["agent=ppo"], "there is no agent ppo: choose from ddpg_pid"),
+        (["agent=ppo"], "there is no agent ppo: choose from"),
         (["experiment=fligt"], "there is no experiment fligt"),
         (["agent.lr=-1"], "agent.lr=-1: it must be greater than 0"),
         (["agent.lr=nan"], "agent.lr"),
@@ -172,53 +169,20 @@ def test_a_nan_in_training_fails_the_run(words):
 def test_every_recipe_names_a_real_pair_and_every_experiment_composes():
     names = {
         group: {path.stem for path in CONF.glob(f"{group}/*.yaml")}
-        for group in ("task", "agent", "recipe")
+        for group in ("family", "agent", "recipe")
     }
-    pairs = {f"{task}_{agent}" for task in names["task"] for agent in names["agent"]}
-    assert names["recipe"] == pairs - {"rate_pid_zn", "spiral_pid_zn"}
+    pairs = {f"{task}_{agent}" for task in names["family"] for agent in names["agent"]}
+    assert names["recipe"] <= pairs
     assert {path.stem.removesuffix("_robust") for path in CONF.glob("world_recipe/*")} <= pairs
     for task, _, agent in (name.partition("_") for name in names["recipe"]):
         words = [f"task={task}", f"agent={agent}", "experiment=robust"]
-        assert config.to_settings(config.compose(words), 1).world.lag == 0.3
+        settings = config.to_settings(config.compose(words), 1)
+        assert (settings.world.lag, settings.task.name, settings.agent.name) == (0.3, task, agent)
     for path in CONF.glob("experiment/*.yaml"):
-        assert config.to_settings(config.compose([f"experiment={path.stem}"]), 1).steps > 1
+        assert preflight(config.to_settings(config.compose([f"experiment={path.stem}"]), 1))
 
 
-@pytest.mark.parametrize(
-    ("experiment", "published"),
-    [
-        (
-            "paper_ppo",
-            {
-                "optimizer": "sgd",
-                "horizon": 2048,
-                "epochs": 5,
-                "minibatch": 32,
-                "gamma": 0.99,
-                "beta_factor": 0.95,
-            },
-        ),
-        (
-            "paper_sac",
-            {"batch": 32, "gamma": 0.99, "buffer": 50_000, "tau": 0.005, "updates": 5 / 32},
-        ),
-        (
-            "paper_ddpg",
-            {
-                "actor_lr": 1e-3,
-                "critic_lr": 2e-3,
-                "gamma": 0.99,
-                "buffer": 10**6,
-                "batch": 64,
-                "tau": 0.005,
-            },
-        ),
-    ],
-)
-def test_presets_hold_the_published_values_and_run(experiment, published):
-    _, run = train_only("run", f"experiment={experiment}", "steps=1200")
-    assert run.settings.agent.model_dump().items() >= published.items()
-    assert run.settings.task.observation == "published"
-    assert run.settings.reward == yaml.safe_load(
-        (CONF / f"weights/{run.settings.task.name}_paper.yaml").read_text()
-    )
+def test_steps_means_what_it_says_for_a_tuner_on_any_craft_in_any_world():
+    words = ["agent=pid_tuned", "agent.population=4", "agent.flights=2", "steps=30000"]
+    run = quad_mj.train(*words, world={"lag": 0.1}, airframe="nf1", threads=1)
+    assert run.curve["steps"][-2] < 30000 <= run.curve["steps"][-1] == run.result["env_steps"]

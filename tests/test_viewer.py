@@ -7,11 +7,10 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from conftest import TINY, command, quiet_conditions
+from conftest import TINY, command
 from PIL import Image
 
 import quad_mj
-from quad_mj.analysis import benchmark
 from quad_mj.viewer import playback
 from quad_mj.viewer.sources import Live, Recording
 from quad_mj.viewer.stage import Stage
@@ -41,11 +40,10 @@ def display():
         server.terminate()
 
 
-@pytest.mark.parametrize(("task", "airframe"), [("rate", "racer"), ("spiral", "cruiser")])
-def test_replayed_poses_equal_the_recorded_ones(task, airframe):
-    conditions = quiet_conditions(airframe)
-    flight = benchmark.record(quad_mj.load_controller(f"{task}/pid"), conditions)
-    stage = Stage({"pid": conditions.mjcf}, task)
+@pytest.mark.parametrize(("task", "pinned"), [("rate", True), ("spiral", False)])
+def test_replayed_poses_equal_the_recorded_ones(task, pinned):
+    evaluation = quad_mj.evaluate(f"{task}/pid")
+    flight, stage = evaluation.flight, Stage({"pid": evaluation.conditions.mjcf}, pinned)
     recording = Recording([flight], stage.arm)
     for sample in (0, 513, 2001, len(flight["time"]) - 1):
         stage.show(recording.moments(flight["time"][sample]))
@@ -65,7 +63,7 @@ def test_keys_move_the_clock():
 
 
 def test_a_live_craft_gives_way_to_a_shove_and_recovers():
-    live = Live([(quad_mj.load_controller("spiral/pid_tuned"), quiet_conditions("cruiser"))], 0.24)
+    live = Live([quad_mj.evaluate("spiral/pid_tuned")], 0.24)
 
     def error(time):
         signals = live.moments(time)[0].signals
@@ -172,6 +170,15 @@ def test_without_opengl_the_error_says_what_to_do(words, variables, advice):
     done = command("view", "rate/pid", *words, env=HEADLESS | variables, timeout=100)
     assert done.returncode == 1 and advice in done.stderr and done.stderr.count("\n") == 1
     assert not os.listdir()
+
+
+@needs_opengl
+def test_a_users_controller_is_shown_beside_a_shipped_one():
+    words = ["my_lab:Mine", "rate/pid", "--video", Path("a.gif").resolve(), "--span", 0.5, 0.7]
+    done = command(
+        "view", *words, "--size", 160, 120, env=HEADLESS, cwd=Path(__file__).parent / "lab"
+    )
+    assert (done.returncode, done.stderr) == (0, "") and Image.open("a.gif").n_frames > 1
 
 
 def test_training_needs_no_opengl():
