@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from conftest import QUAD_MJ, TINY, command
-from test_resume import wait_for
+from test_operations import wait_for
 
 from quad_mj.commands import sweep_plan
 from quad_mj.runs import Run
@@ -45,12 +45,14 @@ def test_a_failed_job_is_named_and_the_others_finish():
     [
         (["agent=pid,sacc"], "no agent sacc"),
         (["agent.gamma=0.9,9"], "agent.gamma=9"),
-        (["task=rate,spiral", "reward.oscillation=0,1"], "unknown key reward.oscillation"),
+        (["task=rate,spiral", "reward.oscillation=0,1"], "reward.oscillation"),
         (["task=rate,spiral", "agent=pid_zn"], "no ultimate gain"),
         (["seed=range(1000000000)"], "over the limit"),
         (["agent.lr=interval(0.001,0.01)"], "needs a search"),
         (["hydra/sweeper=optuna", "agent.gamma=interval(0.5,2)"], "agent.gamma=2"),
         (["seed=0,1", "hydra.sweep.subdir=same"], "same folder"),
+        (["agent=glob(none*)"], "agent=glob(none*) gives no values"),
+        (["+reward_terms.heat=no_lab:heat", "+reward.heat=0,1"], "no_lab"),
     ],
 )
 def test_a_typo_in_any_point_is_caught_before_the_first_job(refused, words, cause):
@@ -66,12 +68,12 @@ def test_cores_are_divided_among_the_jobs(monkeypatch, words, workers, threads):
     monkeypatch.setattr("quad_mj.files.usable_cores", lambda: 8)
     plan = sweep_plan.make(words)
     assert f"hydra.launcher.n_jobs={workers}" in plan.overrides
-    assert {point.settings.threads for point in plan.points} == {threads}
+    assert {point.config["threads"] for point in plan.points} == {threads}
 
 
 def test_the_slurm_config_composes():
     plan = sweep_plan.make(["hydra/launcher=slurm", "seed=0,1"])
-    assert (plan.is_local, plan.points[0].settings.threads) == (False, 2)
+    assert (plan.is_local, plan.points[0].config["threads"]) == (False, 2)
 
 
 def test_a_stopped_sweep_resumes_only_what_is_missing():
@@ -107,6 +109,50 @@ def test_the_reward_search_minimises_the_validation_cost():
     done = command("train", "-m", *words, *TINY["ppo_penalty"], "hydra.sweep.dir=s")
     assert (done.returncode, done.stderr) == (0, "")
     runs = list(Run.under(Path("s")))
-    assert len({run.settings.reward["overshoot"] for run in runs}) == 2
+    assert len({run.config["reward"]["overshoot"] for run in runs}) == 2
     best = min(run.result["validation_cost"] for run in runs)
     assert f"best_value: {best}" in Path("s/optimization_results.yaml").read_text()
+
+
+LAB = """
+import os
+from pathlib import Path
+
+Path(f"imported_{os.getpid()}").touch()
+
+def heat(step):
+    return -(step.throttle**3).mean(axis=-1)
+"""
+HOT = "# @package _global_\nreward_terms: {heat: 'my_lab:heat'}\nreward: {heat: 0.1}\n"
+
+
+@pytest.mark.parametrize(
+    "launcher",
+    ["hydra.launcher.n_jobs=2", "hydra/launcher=submitit_local"],
+    ids=["joblib", "submitit"],
+)
+def test_workers_find_a_users_code_and_config_and_only_a_trusted_resume_runs_it(launcher):
+    Path("my_lab.py").write_text(LAB)
+    Path("my conf/experiment").mkdir(parents=True)
+    Path("my conf/experiment/hot.yaml").write_text(HOT)
+    words = ["agent=sac", *TINY["sac"], "agent.validations=0", "experiment=hot", "seed=0,1"]
+    done = command("train", "-m", *words, launcher, "--config-dir", "my conf", "hydra.sweep.dir=s")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert all(run.curve["reward/heat"].max() < 0 for run in Run.under(Path("s")))
+    if "submitit" in launcher:  # what follows is the same for both
+        return
+
+    weights = Path("s/1/controller.json").read_text()
+    for path in [
+        *Path().glob("imported_*"),
+        *Path("s").glob("*/result.json"),
+        Path("s/1/checkpoint.npz"),
+    ]:
+        path.unlink()
+    for folder in ("s", "s/1"):
+        done = command("resume", folder)
+        assert (done.returncode, done.stdout) == (1, "")
+        assert "my_lab:heat" in done.stderr and "--trust-code" in done.stderr
+    assert not any(Path().glob("imported_*")) and not any(Path("s").glob("*/result.json"))
+    assert command("resume", "s", "--trust-code").returncode == 0
+    assert Path("s/1/controller.json").read_text() == weights

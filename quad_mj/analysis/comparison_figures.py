@@ -1,103 +1,123 @@
 """Figures that set groups of runs side by side."""
 
-import contextlib
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import numpy as np
 from matplotlib.figure import Figure
 
-from quad_mj.analysis import figures, rate_figures, spiral_figures, style
-from quad_mj.analysis.comparison import Comparison, Group
-from quad_mj.analysis.tables import HEADINGS
+from quad_mj.analysis import factor_figures, figures, legends, style
+from quad_mj.analysis.comparison import Comparison
+from quad_mj.analysis.groups import Entry, Group, is_count
 from quad_mj.errors import QuadError
 
-MOST_CURVES = len(style.PALETTE)  # more lines than colours cannot be told apart
-MOST_SWEPT = 6
-MOST_NAMED = 30
+MOST_FLIGHTS = len(style.PALETTE)  # more lines than colours cannot be told apart
+MOST_CURVES = 2 * len(style.PALETTE)  # the second half is dashed
+MOST_FACTORS = 12
 
 
-def draw(comparison: Comparison) -> dict[str, Figure]:
-    """By caption."""
-    groups, task = [group for group in comparison.groups if group.finished], comparison.task
-    if not groups:
-        return {}
-    best = sorted(groups, key=_validation_cost)[:MOST_CURVES]
-    shown = [group for group in groups if any(group is each for each in best)]
-    note = f" (the {len(shown)} groups that validate best)" if len(shown) < len(groups) else ""
-
-    drawn = {}
-    curves = {g.label: [entry.curve for entry in g.finished if entry.curve] for g in shown}
-    if any(curves.values()):
-        caption = f"Learning curves: the median of the seeds, and their range{note}"
-        drawn[caption] = figures.learning_curves(curves, task)
-    if flights := {g.label: flight for g in shown if (flight := _recording(g))}:
-        drawn[f"Responses of each group's first seed{note}"] = (
-            rate_figures.response(flights, rate_figures.step_span(next(iter(flights.values()))))
-            if task == "rate"
-            else spiral_figures.position_errors(flights)
-        )
-    for key in comparison.swept[:MOST_SWEPT]:
-        caption = f"Each metric against {key}: every seed, the IQM and its 95% interval"
-        drawn[caption] = against(key, [group for group in groups if key in group.settings], task)
-    if task == "rate":
-        drawn["Settling against chatter"] = settling_against_chatter(groups, comparison.reference)
-    return drawn
+class Drawing(NamedTuple):
+    name: str  # for its file
+    caption: str
+    figure: Figure
 
 
-@style.styled()
-def against(key: str, groups: list[Group], task: str) -> Figure:
-    figure, axes = style.grid(3, 3, style.PAGE, 1.5, sharex=True)
-    values = [group.settings[key] for group in groups]
-    names = list(dict.fromkeys(map(str, values)))
-    is_scale = all(type(value) in (int, float) for value in values)
-    if is_scale:
-        names.sort(key=float)
-    is_scale = is_scale and len(names) > 8  # a few values are easier to read evenly spaced
-    places = np.array(values if is_scale else [names.index(str(value)) for value in values], float)
-    for plot, (metric, heading) in zip(axes.flat, HEADINGS[task].items(), strict=True):
-        seeds = [(x, y) for x, g in zip(places, groups, strict=True) for y in g.values(metric)]
-        plot.plot(*np.array(seeds, float).T, ".", color="0.6", markersize=3)
-        whole = [n for n, group in enumerate(groups) if metric in group.estimates]
-        iqm, low, high = (
-            np.array([groups[n].estimates[metric] for n in whole], float).reshape(-1, 3).T
-        )
-        plot.vlines(places[whole], low, high, color=style.PALETTE[0])
-        plot.plot(places[whole], iqm, "o", markersize=3.5)
-        plot.set_ylabel(heading)
-        plot.ticklabel_format(axis="y", useOffset=False)
-        plot.margins(x=0.12)
-    for plot in axes[-1]:
-        plot.set_xlabel(key)
-        if not is_scale and len(names) <= MOST_NAMED:
-            plot.set_xticks(range(len(names)), names, rotation=30, ha="right")
-    return figure
+def of_comparison(comparison: Comparison) -> Iterator[Drawing]:
+    """A damaged curve or flight costs its place in a figure, and adds a note to the comparison."""
+    if not comparison.finished:
+        return
+    yield from of_factors(comparison.finished, comparison.headings)
+    yield from _learning(comparison)
+    if comparison.known_benchmark:
+        yield from _responses(comparison, comparison.known_benchmark)
+        if metrics := comparison.known_benchmark.trade_off:
+            caption = "Every seed's {1} against its {0}".format(
+                *map(comparison.headings.get, metrics)
+            )
+            yield Drawing("trade_off", caption, trade_off(comparison, *metrics))
+
+
+def of_factors(groups: Sequence[Group], headings: Mapping[str, str]) -> Iterator[Drawing]:
+    for key, in_step in list(factor_figures.factors(groups).items())[:MOST_FACTORS]:
+        series = factor_figures.series(key, groups)
+        shown = dict(list(series.items())[: factor_figures.MOST_SERIES])
+        caption = f"Each metric against {key}: every seed, and the IQM with its 95% interval"
+        caption += ", or a count's total" * any(map(is_count, headings))
+        caption += f" (the first {len(shown)} of {len(series)} series)" * (shown != series)
+        caption += f". These changed with it: {', '.join(in_step)}" * bool(in_step)
+        yield Drawing(f"against_{key}", caption, factor_figures.against(key, shown, headings))
 
 
 @style.styled()
-def settling_against_chatter(groups: list[Group], reference: Any = None) -> Figure:
+def trade_off(comparison: Comparison, x: str, y: str) -> Figure:
     figure, ((plot,),) = style.grid(width=style.PAGE, height=2.6)
-    named = len(groups) <= MOST_CURVES
-    colours = style.colours(group.label for group in groups)
-    for series in [[group] for group in groups] if named else [groups]:
-        x, y = ([v for g in series for v in g.values(key)] for key in ("chatter", "settling_ms"))
-        label = series[0].label if named else "every run"
-        plot.plot(x, y, "o", markersize=4, color=colours[series[0].label], label=label)
-    if reference:
-        plot.plot(reference["chatter"], reference["settling_ms"], "k*", label="shipped pid_tuned")
-    plot.set(xlabel="chatter (throttle change per step)", ylabel="settling (ms)")
+    series = {group.label: [group] for group in comparison.finished}
+    if len(series) > factor_figures.MOST_SERIES:
+        series = {"every run": comparison.finished}
+    for label, look in legends.looks(series, marker=legends.MARKERS).items():
+        seeds = [entry.metrics for group in series[label] for entry in group.finished]
+        points = ([seed.get(metric) for seed in seeds] for metric in (x, y))
+        plot.plot(*points, linestyle="none", markersize=4, label=label, **look)
+    for label, metrics in list(comparison.references.items())[:1]:  # the strongest baseline
+        plot.plot([metrics.get(x)], [metrics.get(y)], "k*", label=label)
+    plot.set(xlabel=comparison.headings[x], ylabel=comparison.headings[y])
     plot.margins(0.08)
-    style.legend(figure, plot, columns=3)
+    style.legend(figure, plot)
     return figure
 
 
-def _recording(group: Group) -> Any:
-    """Of the first seed. A damaged one costs the report a line in a figure, and no more."""
-    with contextlib.suppress(QuadError):
-        return group.finished[0].run.flight
-    return None
+def _learning(comparison: Comparison) -> Iterator[Drawing]:
+    shown, which = _shown(comparison, MOST_CURVES)
+    curves = {
+        group.label: [curve for entry in group.finished if (curve := _curve(entry, comparison))]
+        for group in shown
+    }
+    unit = shown[0].finished[0].result["error_unit"]
+    for column, axis in (("steps", "env steps"), ("seconds", "wall time")):
+        if any(column in curve for runs in curves.values() for curve in runs):
+            caption = f"Learning curves against {axis}: the median of the seeds, and their range"
+            figure = figures.learning_curves(curves, unit, against=column)
+            yield Drawing(f"learning_{column}", caption + which, figure)
 
 
-def _validation_cost(group: Group) -> float:
-    return float(
-        np.median([entry.result.get("validation_cost", np.inf) for entry in group.finished])
-    )
+def _curve(entry: Entry, comparison: Comparison) -> dict[str, Any]:
+    with _noting_damage(entry.run.path / "curve.csv", comparison):
+        if entry.curve and not {"steps", "error"} <= entry.curve.keys():
+            raise ValueError("it lacks the column steps or error")
+        return entry.curve
+    return {}
+
+
+def _responses(comparison: Comparison, benchmark: Any) -> Iterator[Drawing]:
+    shown, which = _shown(comparison, MOST_FLIGHTS)
+    flights = {}
+    for group in shown:
+        run = group.finished[0].run
+        with _noting_damage(run.path / "flight.npz", comparison):
+            if flight := run.flight:
+                flights[group.label] = flight
+    if not flights:
+        return
+    try:
+        figure = benchmark.comparison(flights)
+    except (LookupError, ValueError) as error:  # a file opened, but holds another kind of flight
+        comparison.notes.append(
+            f"The responses are left out: a flight.npz does not fit ({error!r})"
+        )
+    else:
+        yield Drawing("responses", f"Responses of each group's first seed{which}", figure)
+
+
+@contextmanager
+def _noting_damage(path: Path, comparison: Comparison) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # csv, zipfile and NumPy have many ways to say that bytes are wrong
+        cause = error if isinstance(error, QuadError) else f"{path} is damaged: {error}"
+        comparison.notes.append(f"A figure leaves out this run: {cause}")
+
+
+def _shown(comparison: Comparison, most: int) -> tuple[list[Group], str]:
+    is_cut = len(comparison.finished) > most
+    return comparison.best(most), f" (the {most} groups that validate best)" * is_cut

@@ -5,31 +5,38 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from quad_mj.analysis import style
+from quad_mj.analysis import legends, style
 from quad_mj.control.pid import Pid
 
 Curve = Mapping[str, np.ndarray]
+_X_AXES = {"steps": ("env steps (millions)", 1e6), "seconds": ("wall time (s)", 1)}
 
 
 @style.styled()
 def learning_curves(
-    curves: Mapping[str, Sequence[Curve]], error_unit: str, most_steps: float = np.inf
+    curves: Mapping[str, Sequence[Curve]],
+    error_unit: str,
+    most_steps: float = np.inf,
+    against: str = "steps",
 ) -> Figure:
-    """For each label, the median of its runs and a band from the lowest to the highest."""
+    """For each label, the median of its runs and a band from the lowest to the highest. A run
+    that ended sooner than the others keeps its last value."""
     figure, axes = style.grid(1, 2, style.PAGE, 1.9)
-    colours = style.colours(curves)
+    looks, (x_name, x_unit) = legends.looks(curves, linestyle=legends.DASHES), _X_AXES[against]
     is_tuning = all("reward" not in curve for runs in curves.values() for curve in runs)
     columns = {"cost": "cost"} if is_tuning else {"reward": "reward per step"}
     columns["error"] = f"training error ({error_unit})"
     for plot, (column, name) in zip(axes.flat, columns.items(), strict=True):
         for label, runs in curves.items():
-            if runs := [curve for curve in runs if column in curve]:
-                steps = runs[0]["steps"][runs[0]["steps"] <= most_steps]
-                values = [np.interp(steps, curve["steps"], curve[column]) for curve in runs]
+            if runs := [curve for curve in runs if {column, against} <= curve.keys()]:
+                longest = max(runs, key=lambda curve: curve[against][-1])
+                x = longest[against][longest["steps"] <= most_steps]
+                values = [np.interp(x, curve[against], curve[column]) for curve in runs]
                 low, middle, high = np.quantile(values, [0, 0.5, 1], axis=0)
-                plot.fill_between(steps / 1e6, low, high, color=colours[label], alpha=0.2, lw=0)
-                plot.plot(steps / 1e6, middle, color=colours[label], label=label)
-        plot.set(xlabel="env steps (millions)", ylabel=name)
+                colour = looks[label]["color"]
+                plot.fill_between(x / x_unit, low, high, color=colour, alpha=0.2, lw=0)
+                plot.plot(x / x_unit, middle, label=label, **looks[label])
+        plot.set(xlabel=x_name, ylabel=name)
     style.log_scale(axes[0, 1].yaxis)
     style.legend(figure, axes[0, 1], columns=3)
     return figure

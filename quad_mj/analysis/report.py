@@ -1,75 +1,82 @@
-"""The report on many runs: CSV, LaTeX and one self-contained HTML page."""
+"""The report on many runs: CSV, LaTeX, PDF figures and one self-contained HTML page."""
 
 import base64
 import io
-from collections.abc import Mapping
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from quad_mj import files, templates
-from quad_mj.analysis import comparison_figures, style
+from quad_mj.analysis import comparison_figures, legends, report_tables, style
 from quad_mj.analysis.comparison import Comparison
-from quad_mj.analysis.tables import Table
+from quad_mj.analysis.comparison_figures import Drawing
 from quad_mj.runs import Run
+from quad_mj.settings import described
+
+FIGURES = "report_figures"
 
 
 def may_write(folder: Path) -> bool:
-    """Whether any `report.*` there is ours. Ours begin with `report_runs.csv`."""
-    others = (folder / f"report.{suffix}" for suffix in ("csv", "tex", "html"))
-    return (folder / "report_runs.csv").exists() or not any(path.exists() for path in others)
+    """Whether any report there is ours. Ours begin with `report_runs.csv`."""
+    names = ("report.csv", "report.tex", "report.html", "report_pairs.csv", FIGURES)
+    return (folder / "report_runs.csv").exists() or not any((folder / n).exists() for n in names)
 
 
 def write(folder: Path, comparisons: list[Comparison], problems: Mapping[Run, str]) -> None:
-    files.write_text(folder / "report_runs.csv", _runs(comparisons).csv())
-    files.write_text(folder / "report.csv", _summary(comparisons).csv())
-    files.write_text(folder / "report.tex", "\n".join(c.table().latex() for c in comparisons))
+    for name, table in report_tables.of(comparisons).items():
+        files.write_text(folder / name, table.csv())
+    tables = [c.table() for c in comparisons] + [c.improvement() for c in comparisons if c.pairs]
+    files.write_text(folder / "report.tex", "\n".join(table.latex() for table in tables))
+
+    _remove_last_figures(folder)
+    drawn = [(c.title, c, _drawings(c)) for c in comparisons]
     sections = [
-        {
-            "summary": comparison.table(),
-            "seeds": comparison.seeds(),
-            "figures": {
-                caption: _embedded(figure)
-                for caption, figure in comparison_figures.draw(comparison).items()
-            },
-        }
-        for comparison in comparisons
+        {"title": title, "comparison": comparison, "figures": _saved(drawings, folder, number)}
+        for number, (title, comparison, drawings) in enumerate([*drawn, *_across(comparisons)], 1)
     ]
-    files.write_text(
-        folder / "report.html",
-        templates.render("report.html", sections=sections, problems=problems),
-    )
+    page = templates.render("report.html", sections=sections, problems=problems)
+    files.write_text(folder / "report.html", page)
 
 
-def _embedded(figure: Figure) -> str:
-    style.render(figure, image := io.BytesIO(), "png")
-    return base64.b64encode(image.getvalue()).decode()
+def _drawings(comparison: Comparison) -> Iterator[Drawing]:
+    """A PDF stands alone, so it says what was flown if that is not a stock craft and world."""
+    config = comparison.groups[0].entries[0].run.config
+    for drawing in comparison_figures.of_comparison(comparison):
+        if described(config) != config["airframe"]["name"]:
+            style.caption(drawing.figure, comparison.title)
+        yield drawing
 
 
-def _summary(comparisons: list[Comparison]) -> Table:
-    """One row for each group and metric."""
-    rows: list[list[Any]] = []
+def _across(comparisons: list[Comparison]) -> Iterator[tuple[str, None, Iterator[Drawing]]]:
+    """A section for each benchmark that was flown under several conditions."""
+    by_benchmark = defaultdict(list)
     for comparison in comparisons:
-        for group in comparison.groups:
-            head = [comparison.title, group.label, len(group.finished), group.failed]
-            for key in group.finished[0].result["metrics"] if group.finished else [""]:
-                estimate = group.estimates.get(key, (None, None, None))
-                rows.append([*head, key, *estimate, group.values(key).count(None)])
-    header = ["conditions", "group", "seeds", "failed", "metric", "iqm", "low", "high", "crashed"]
-    return Table("", header, rows)
+        if comparison.finished:
+            by_benchmark[comparison.benchmark].append(comparison)
+    for benchmark, alike in by_benchmark.items():
+        if len(alike) > 1:
+            groups = [group for comparison in alike for group in comparison.finished]
+            drawings = comparison_figures.of_factors(groups, alike[0].headings)
+            yield f"{benchmark} across all these conditions", None, drawings
 
 
-def _runs(comparisons: list[Comparison]) -> Table:
-    """One row for each run."""
-    rows = [
-        {"conditions": comparison.title, "group": group.label, "folder": str(entry.run.path)}
-        | {"seed": entry.run.settings.seed}
-        | {key: entry.result.get(key) for key in ("status", "error", "env_steps", "train_seconds")}
-        | {key: "crash" if v is None else v for key, v in entry.result["metrics"].items()}
-        for comparison in comparisons
-        for group in comparison.groups
-        for entry in group.entries
-    ]
-    header = list(dict.fromkeys(key for row in rows for key in row))
-    return Table("", header, [[row.get(key) for key in header] for row in rows])
+def _saved(drawings: Iterable[Drawing], folder: Path, section: int) -> list[dict[str, Any]]:
+    """Write each as a PDF, and return what the page shows of it."""
+    shown = []
+    for name, caption, figure in drawings:
+        stem = f"{FIGURES}/{section}_{re.sub(r'[^A-Za-z0-9]+', '_', name)[:100]}"
+        style.save(legends.fitted(figure), folder / stem, ["pdf"])
+        figure.set_layout_engine("none")  # it is laid out, which takes half the time
+        style.render(figure, image := io.BytesIO(), "png")
+        png = base64.b64encode(image.getvalue()).decode()
+        shown.append({"caption": caption, "file": f"{stem}.pdf", "png": png})
+    return shown
+
+
+def _remove_last_figures(folder: Path) -> None:
+    """Those that the last page names. Any other file is the user's."""
+    if (page := folder / "report.html").exists():
+        for name in re.findall(rf"{FIGURES}/\w+\.pdf".encode(), page.read_bytes()):
+            (folder / name.decode()).unlink(missing_ok=True)

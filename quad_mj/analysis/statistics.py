@@ -1,5 +1,7 @@
-"""The middle of a few seeds, and how far to trust it."""
+"""The middle of a few seeds, the chance that one group beats another, and their intervals."""
 
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,15 @@ class Estimate(NamedTuple):
     iqm: float
     low: float | None  # of the 95% interval, which one seed cannot give
     high: float | None
+
+
+class Probability(NamedTuple):
+    value: float
+    low: float  # of the 95% interval
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} [{self.low:.2f}, {self.high:.2f}]"
 
 
 def interquartile_mean(values: np.ndarray, axis: int = -1) -> np.ndarray:
@@ -34,3 +45,20 @@ def estimates(values: np.ndarray) -> list[Estimate]:
         rng=np.random.default_rng(0),
     ).confidence_interval
     return list(map(Estimate, middles, interval.low.tolist(), interval.high.tolist()))
+
+
+def probability_of_improvement(first: Sequence[float], second: Sequence[float]) -> Probability:
+    """That a draw of `first` is lower than one of `second`, with a tie as half (Mann-Whitney)."""
+    wins, ties = np.less.outer(first, second), np.equal.outer(first, second)
+    value = float(np.mean(wins + ties / 2))
+    return Probability(value, *_score_interval(value, len(first), len(second)))
+
+
+@cache
+def _score_interval(value: float, m: int, n: int) -> tuple[float, float]:
+    """Newcombe's method 5 (Statistics in Medicine 25, 2006): every probability from which `value`
+    is within 1.96 standard errors. A bootstrap would call three wins out of three a certainty."""
+    p = np.arange(1001) / 1000
+    variance = p * (1 - p) * (1 + ((m + n) / 2 - 1) * ((1 - p) / (2 - p) + p / (1 + p))) / (m * n)
+    plausible = p[(value - p) ** 2 <= stats.norm.ppf(0.975) ** 2 * variance]
+    return float(plausible.min(initial=value)), float(plausible.max(initial=value))

@@ -4,30 +4,53 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from quad_mj.analysis import report
-from quad_mj.analysis.comparison import compare
+from quad_mj.analysis.comparison import Comparison
+from quad_mj.analysis.sorting import compare
 from quad_mj.commands import terminal
 from quad_mj.errors import QuadError
 from quad_mj.folders import output_folder
 from quad_mj.runs import Run
+from quad_mj.training.baselines import shipped_metrics
 
 
 def run(folders: Sequence[Path], out: Path | None = None) -> dict[Run, str]:
     """Returns what is wrong with each run that has no result."""
-    runs: dict[Path, Run] = {}
-    for folder in folders:
-        if not (found := list(Run.under(folder))):
-            raise QuadError(f"{folder} holds no run")
-        runs |= {each.path.resolve(): each for each in found}
+    runs = {each.path.resolve(): each for folder in folders for each in _runs_of(folder)}
     comparisons, problems = compare(runs.values())
+    for comparison in comparisons:
+        _add_baselines(comparison)
 
     # A sweep's own report is rewritten; any other folder must be free.
     own, *others = (folder.resolve() for folder in [*folders, out or folders[0]])
-    is_own = others == [own] and own not in runs and report.may_write(own)
+    is_own = others == [own] and own.is_dir() and own not in runs and report.may_write(own)
     target = folders[0] if is_own else output_folder(out, "report")
     report.write(target, comparisons, problems)
     for comparison in comparisons:
         terminal.print_table(comparison.table())
+        for note in comparison.notes:
+            print(note)
     for each, problem in problems.items():
         print(f"{each.path}: {problem}")
     print(f"Report: {target / 'report.html'}")
     return problems
+
+
+def _runs_of(name: Path) -> list[Run]:
+    if not name.is_dir():
+        return [Run.find(name)]
+    if not (found := list(Run.under(name))):
+        raise QuadError(f"{name} holds no run")
+    return found
+
+
+def _add_baselines(comparison: Comparison) -> None:
+    """The shipped ones that apply to every group, and those that evaluations flew."""
+    if comparison.finished and comparison.known_benchmark:
+        runs = (group.finished[0].run for group in comparison.finished)
+        first, *others = map(shipped_metrics, {repr(r.config["task"]): r for r in runs}.values())
+        for name, metrics in first.items():
+            if all(name in other for other in others):
+                comparison.add_reference(f"shipped {name}", metrics)
+    for group in comparison.finished:
+        for name, metrics in group.finished[0].result.get("beside", {}).items():
+            comparison.add_reference(f"{name}, beside {group.label}", metrics)

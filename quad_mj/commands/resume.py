@@ -6,8 +6,8 @@ from quad_mj.errors import QuadError
 from quad_mj.runs import Run
 
 
-def run(folder: Path) -> None:
-    runs = list(Run.under(folder))
+def run(folder: Path, trust_code: bool = False) -> None:
+    runs = list(Run.under(folder, trust_code))
     if not runs:
         raise QuadError(f"{folder} holds no run")
     if runs == [Run(folder)]:

@@ -1,16 +1,22 @@
 """Ctrl-C and SIGTERM ask for a checkpoint and a stop. A second Ctrl-C stops at once."""
 
+import os
 import shlex
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from quad_mj.errors import Interrupted
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
+PARENT_POLL_S = 0.1
 
 
 class StopRequest:
@@ -22,11 +28,11 @@ class StopRequest:
     def __call__(self) -> bool:
         return self.signalled or (self.flag is not None and self.flag.exists())
 
-    def listen(self, signals: tuple[signal.Signals, ...] = SIGNALS) -> dict[Any, Any]:
+    def listen(self) -> dict[Any, Any]:
         """Returns the handlers that it replaced."""
         if threading.current_thread() is not threading.main_thread():
             return {}
-        return {number: signal.signal(number, self._handle) for number in signals}
+        return {number: signal.signal(number, self._handle) for number in SIGNALS}
 
     def _handle(self, number: int, _frame: Any) -> None:
         if self.signalled and number == signal.SIGINT:
@@ -53,5 +59,49 @@ def resumable(folder: Path, flag: Path | None = None) -> Iterator[StopRequest]:
         command = f"quad-mj resume {shlex.quote(str(folder))}"
         raise Interrupted(f"Stopped and saved. To go on: {command}") from stop
     finally:
-        for number, handler in replaced.items():
-            signal.signal(number, handler)
+        _restore(replaced)
+
+
+def until_requeued(
+    work: Callable[[Callable[[], bool]], None], stopping: Callable[[], bool]
+) -> None:
+    """Call `work(stopping)` in a submitit job, and hold the scheduler's signals back from submitit
+    until there is a checkpoint. It requeues the job at the time limit's or pre-emption's signal.
+    It ignores SIGTERM, which comes before that signal, so the work then goes on."""
+    import submitit
+
+    requeue = signal.Signals[f"SIG{submitit.JobEnvironment.USR_SIG}"]
+    held: list[int] = []
+    while True:
+        replaced = {
+            number: signal.signal(number, lambda number, _frame: held.append(number))
+            for number in (signal.SIGTERM, requeue)
+        }
+        try:
+            return work(lambda: bool(held) or stopping())
+        except Interrupted:
+            if stopping():
+                raise
+        finally:
+            _restore(replaced)
+        while held:
+            signal.raise_signal(held.pop(0))
+
+
+@cache
+def exit_with(parent: int) -> None:
+    """End this process when that one is killed. Like any kill, it loses no saved file."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(PARENT_POLL_S)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _restore(handlers: dict[Any, Any]) -> None:
+    for number, handler in handlers.items():
+        signal.signal(number, handler)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,10 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, Override
 from omegaconf import DictConfig, OmegaConf
 
-from quad_mj import files
-from quad_mj.commands import config
+from quad_mj import config, files
 from quad_mj.errors import QuadError
-from quad_mj.settings import Settings
+from quad_mj.preflight import preflight
+from quad_mj.settings import Config
 
 MAX_POINTS = 10_000
 
@@ -21,7 +22,7 @@ MAX_POINTS = 10_000
 @dataclass(frozen=True)
 class Point:
     overrides: list[str]
-    settings: Settings
+    config: Config
     mjcf: str
     subfolder: str
 
@@ -31,6 +32,7 @@ class Plan:
     points: list[Point]  # of a search: the ends of each range
     is_grid: bool
     is_local: bool
+    is_submitit: bool
     folder: str
     threads: int  # for a job that names none
     overrides: list[str]  # for Hydra, beside the user's
@@ -58,15 +60,18 @@ def make(overrides: list[str]) -> Plan:
 
     composed = [(list(words), config.compose(words)) for words in itertools.product(*axes)]
     threads, more = _share_cores(base, count if is_grid else base.hydra.sweeper.n_jobs, composed)
-    checked = [config.to_settings(each, threads=threads) for _, each in composed]
-    points = [
-        Point(words, settings, config.preflight(settings), _subfolder(each, n))
-        for n, ((words, each), settings) in enumerate(zip(composed, checked, strict=True))
-    ]
+    points = [_point(words, each, n, threads) for n, (words, each) in enumerate(composed)]
     if is_grid and len({point.subfolder for point in points}) < len(points):
         raise QuadError("hydra.sweep.subdir gives two jobs the same folder")
-    is_local = "Slurm" not in base.hydra.launcher._target_
-    return Plan(points, is_grid, is_local, config.resolved(base, "hydra.sweep.dir"), threads, more)
+    launcher, folder = base.hydra.launcher._target_, config.resolved(base, "hydra.sweep.dir")
+    is_local, is_submitit = "Slurm" not in launcher, "submitit" in launcher
+    return Plan(points, is_grid, is_local, is_submitit, folder, threads, more)
+
+
+def _point(overrides: list[str], composed: DictConfig, number: int, threads: int) -> Point:
+    settings = config.to_settings(composed, threads=threads)
+    mjcf = preflight(settings)
+    return Point(overrides, settings.completed(), mjcf, _subfolder(composed, number))
 
 
 def _parse(overrides: list[str]) -> list[Override]:
@@ -80,7 +85,9 @@ def _choices(override: Override) -> list[str]:
         return [f"{key}={value.start}", f"{key}={value.end}"]
     if override.is_sweep_override():
         choices = itertools.islice(override.sweep_string_iterator(), MAX_POINTS + 1)
-        return [f"{key}={choice}" for choice in choices]
+        if words := [f"{key}={choice}" for choice in choices]:
+            return words
+        raise QuadError(f"{override.input_line} gives no values")
     return [override.input_line or ""]
 
 
@@ -92,10 +99,16 @@ def _share_cores(base: DictConfig, jobs: int, composed: list[Any]) -> tuple[int,
         fitting = max(1, cores // max(1, *named, 1))
         workers = min(launcher.n_jobs if launcher.n_jobs > 0 else fitting, jobs)
         more = [f"hydra.launcher.n_jobs={workers}", "hydra.launcher.batch_size=1"]
-        return max(1, cores // workers), more
+        return max(1, cores // workers), [*more, _workers_exit_with_us()]
     if "submitit" in launcher._target_:
         return launcher.cpus_per_task or 1, []
     return cores, []
+
+
+def _workers_exit_with_us() -> str:
+    """From a worker's start, so that it holds for one that never gets a job."""
+    call = f"_target_: quad_mj.commands.stopping.exit_with, _partial_: true, parent: {os.getpid()}"
+    return f"+hydra.launcher.initializer={{{call}}}"
 
 
 def _subfolder(composed: DictConfig, number: int) -> str:

@@ -1,0 +1,104 @@
+"""Sort runs into comparisons, one for each set of conditions, and those into groups of seeds."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from quad_mj import files
+from quad_mj.analysis.comparison import MOST_PAIRED, Comparison
+from quad_mj.analysis.groups import CONDITIONS, Entry, Group, swept_keys
+from quad_mj.errors import QuadError
+from quad_mj.runs import Run
+from quad_mj.settings import described
+
+_NOT_SETTINGS = ("seed", "threads", "device", "checkpoint_seconds")  # they change only rounding
+
+
+def compare(runs: Iterable[Run]) -> tuple[list[Comparison], dict[Run, str]]:
+    """The comparisons, and what is wrong with each run that has no result."""
+    entries, problems = _read_all(runs)
+    titles = {entry.task: entry.benchmark for entry in entries if entry.benchmark}
+    trained = {entry.agent for entry in entries if not entry.is_evaluation}
+    sections: dict[Any, dict[str, list[Group]]] = defaultdict(lambda: defaultdict(list))
+    for entry in entries:
+        config = entry.run.config
+        settings = _flat({key: node for key, node in config.items() if key not in _NOT_SETTINGS})
+        if entry.is_evaluation and entry.agent in trained:
+            settings["agent.name"] += " (eval)"
+        benchmark = entry.benchmark or titles.get(entry.task, entry.task)
+        conditions = entry.task, benchmark, entry.mjcf, repr(config["imu"]), repr(config["world"])
+        own = sorted(item for item in settings.items() if not item[0].startswith(CONDITIONS))
+        _join(sections[conditions][repr(own)], entry, settings)
+    comparisons = [
+        _comparison(task, benchmark, list(itertools.chain(*versions.values())))
+        for (task, benchmark, *_), versions in sections.items()
+    ]
+    _number_namesakes(comparisons)
+    return comparisons, problems
+
+
+def _read_all(runs: Iterable[Run]) -> tuple[list[Entry], dict[Run, str]]:
+    entries, problems = [], {}
+    for run in runs:
+        try:
+            entries.append(entry := _read(run))
+        except QuadError as error:
+            problems[run] = f"unreadable: {error}"
+            continue
+        if not entry.done:
+            status = entry.result["status"].replace("running", "not finished")
+            problems[run] = ": ".join(filter(None, [status, entry.result.get("error")]))
+    return entries, problems
+
+
+def _read(run: Run) -> Entry:
+    """An unfinished run does not name its benchmark. If the task is not ours, another run may."""
+    result, task = run.result, run.known_task
+    with files.reading(run.path / "result.json"):
+        if result["status"] == "done":
+            result |= {"headings": dict(result["headings"]), "error_unit": result["error_unit"]}
+        if not all(isinstance(value, int | float | None) for value in result["metrics"].values()):
+            raise ValueError("a metric is not a number")
+    return Entry(run, result, run.mjcf, result.get("benchmark", task and task.benchmark().title))
+
+
+def _join(versions: list[Group], entry: Entry, settings: dict[str, Any]) -> None:
+    """The same settings and seed give another result after the code was edited: a new version."""
+    for group in versions:
+        rivals = (other for other in group.entries if other.seed == entry.seed and other.done)
+        if not entry.done or all(other.metrics == entry.metrics for other in rivals):
+            return group.entries.append(entry)
+    return versions.append(Group(settings | {"version": len(versions) + 1}, [entry]))
+
+
+def _comparison(task: str, benchmark: str, groups: list[Group]) -> Comparison:
+    title = f"{benchmark} on {described(groups[0].entries[0].run.config)}"
+    comparison = Comparison(task, benchmark, title, groups)
+    keys = [key for key in swept_keys(groups) if not key.startswith(CONDITIONS)]
+    for group in groups:
+        group.label = group.named(list(dict.fromkeys(["agent.name", *keys])))
+        if group.settings["version"] > 1:
+            comparison.notes.append(
+                f"{group.entries[0].run.path} has the settings and seed of an earlier folder, but "
+                f"another result: it stands as version={group.settings['version']}."
+            )
+    if len(comparison.finished) > MOST_PAIRED:
+        comparison.notes.append(f"Only the {MOST_PAIRED} groups that validate best are paired.")
+    return comparison
+
+
+def _number_namesakes(comparisons: list[Comparison]) -> None:
+    """Two airframe files can have one name."""
+    titles = [comparison.title for comparison in comparisons]
+    for index, comparison in enumerate(comparisons, 1):
+        if titles.count(comparison.title) > 1:
+            comparison.title += f" ({index})"
+
+
+def _flat(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, node in tree.items():
+        name = f"{prefix}{key}"
+        flat |= _flat(node, f"{name}.") if isinstance(node, dict) else {name: node}
+    return flat
