@@ -22,13 +22,14 @@ _MODULES = {
     "RateTask": "tasks.rate.task",
     "Commands": "tasks.rate.commands",
     "SpiralTask": "tasks.track.spiral",
+    "TrackTask": "tasks.track.task",
     "Mission": "tasks.track.missions",
     "Learner": "agents.learner",
     "LearnerSettings": "agents.learner",
 }
 __all__ = ["QuadError", "load_controller"]
 
-for _task in ("rate", "spiral"):
+for _task in ("rate", "spiral", "track"):
     gymnasium.register(
         f"Quad{_task.title()}-v0",
         entry_point="quad_mj.envs:make_env",

@@ -24,7 +24,7 @@ from quad_mj.files import CONF
 from quad_mj.settings import Config, Settings
 
 GROUPS = ("task", "airframe", "world", "imu", "reward")  # that `changed` can choose from
-_PATH_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "airframe.mjcf")
+_PATH_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "airframe.mjcf", "trajectory")
 _SYNTAX = re.compile(r"""^['"]|\$\{|,|^(choice|glob)\(""")  # quotes, interpolations and sweeps
 _EXTRAS = {"optuna": "optuna", "slurm": "slurm", "submitit": "slurm", "tpe": "optuna"}
 

@@ -15,7 +15,7 @@ from quad_mj.analysis.tables import Table
 from quad_mj.evaluation import Evaluation
 from quad_mj.settings import described
 from quad_mj.sim.conditions import World
-from quad_mj.tasks.task import Benchmark, Metrics
+from quad_mj.tasks.task import Benchmark, Metrics, Task
 
 LEVELS = (0, 2 / 3, 4 / 3, 2)  # times the spreads of `world=robust`
 _NEED_FREE_FLIGHT = ("mass", "wind_m_s", "gust_m_s")
@@ -29,8 +29,9 @@ class Sample(NamedTuple):
 
 
 def save(evaluation: Evaluation, folder: Path) -> None:
-    benchmark, names = evaluation.benchmark, disturbances(evaluation.task.fleet.pinned)
-    weaker = set(benchmark.baselines[1:]) - {evaluation.label}
+    benchmark, names = evaluation.benchmark, disturbances(evaluation.task)
+    quick = [name for name in benchmark.baselines if name not in benchmark.slow_baselines]
+    weaker = set(quick[1:]) - {evaluation.label}
     labels = [label for label in evaluation.controllers if label not in weaker]
     total = len(labels) * len(LEVELS) * len(names)
     samples = list(track(_sweep(evaluation, labels, names), "Disturbing", total))
@@ -40,9 +41,10 @@ def save(evaluation: Evaluation, folder: Path) -> None:
     style.save(_figure(title, samples, benchmark), folder / "figures" / "degradation")
 
 
-def disturbances(pinned: bool) -> list[str]:
-    spreads = (name for name, spread in files.read_preset("world", "robust").items() if spread)
-    return [name for name in spreads if not pinned or name not in _NEED_FREE_FLIGHT]
+def disturbances(task: Task) -> list[str]:
+    robust = task.felt(World(**files.read_preset("world", "robust")))
+    spreads = (name for name, spread in robust if spread)
+    return [name for name in spreads if not task.fleet.pinned or name not in _NEED_FREE_FLIGHT]
 
 
 def _sweep(evaluation: Evaluation, labels: list[str], names: list[str]) -> Iterator[Sample]:

@@ -30,6 +30,7 @@ class Evaluation:
     """Every input is read and checked when this is made; nothing flies until it is asked for.
 
     A controller is a run folder, a shipped name, a name like `my_lab:Mine`, a class or an object.
+    One of `beside` may also be the name of one of the benchmark's baselines.
     """
 
     def __init__(
@@ -50,7 +51,11 @@ class Evaluation:
             trained = config.default(*search, f"task={config.quoted(task)}")
         trained = trained | {"threads": files.usable_cores()}
         self.task = Settings(config.changed(trained, own, search)).task
-        self.benchmark = self.task.benchmark(**{k: x for k, x in changes.items() if k not in own})
+        options = {key: x for key, x in changes.items() if key not in own}
+        if (name := self.task.task_for(options)) != self.task.name:
+            own = {"task": name} | own
+            self.task = Settings(config.changed(trained, own, search)).task
+        self.benchmark = self.task.benchmark(**options)
 
         usual = self.benchmark.default_config(trained)
         self.settings = settings = Settings(config.changed(usual, own, search))
@@ -60,25 +65,26 @@ class Evaluation:
         self.conditions = Conditions(mjcf, settings.imu, settings.world, settings.threads or 1)
         self.controllers: dict[str, Any] = {}
         for each in (controller, *beside):
-            self._add(each)
+            if self.controllers and each in self.benchmark.baselines and not Path(each).exists():
+                self.controllers[each] = self._baselines(each).controller(each)
+            else:
+                self._add(each)
         self.label = next(iter(self.controllers))
         self._metrics: dict[str, Metrics] = {}
         self._flights: dict[str, Flight] = {}
+        self._shipped: dict[str, Metrics] = {}
+        self.left_out: list[str] = []
 
     def add_baselines(self, folder: Path | None = None, progress: Progress = silent) -> None:
-        """They know what the controller knows: its own airframe, and the world it was made for."""
-        made_for, kept = self.conditions, []
-        if not self.run and made_for.world != World(**files.read_preset("world", "robust")):
-            usual = Settings(config.default())  # a user's controller is told only its airframe
-            made_for = replace(made_for, imu=usual.imu, world=usual.world)
-        elif self.run and not self.benchmark.is_one_flight:
-            made_for = replace(self.run.conditions, threads=self.conditions.threads)
-            kept = [n for n in self.benchmark.baselines if self.run.baseline_file(n).exists()]
-        for name in self.benchmark.baselines:
-            if name not in self.controllers:
-                where = self.run.path if self.run and name in kept else folder
-                baselines = Baselines(self.task, made_for, where, progress)
+        """A slow one is shown by its shipped figures, if those apply here, and else is left out."""
+        for name in (name for name in self.benchmark.baselines if name not in self.controllers):
+            baselines = self._baselines(name, folder, progress)
+            if name not in self.benchmark.slow_baselines:
                 self.controllers[name] = baselines.controller(name)
+            elif self._is_as_made(baselines) and (metrics := baselines.metrics(name)):
+                self._shipped[name] = metrics
+            else:
+                self.left_out.append(name)
 
     @property
     def metrics(self) -> Metrics:
@@ -87,7 +93,8 @@ class Evaluation:
     @property
     def beside(self) -> dict[str, Metrics]:
         """The other controllers' metrics, by label."""
-        return {label: self._measured(label) for label in self.controllers if label != self.label}
+        flown = (label for label in self.controllers if label != self.label)
+        return self._shipped | {label: self._measured(label) for label in flown}
 
     @property
     def flight(self) -> Flight:
@@ -117,6 +124,26 @@ class Evaluation:
         controller = self.controllers[self.label]
         results.write(run, self.task, self.benchmark, controller, self.flights, **result)
         table.save(folder / "table", titled=True)
+
+    def _baselines(
+        self, name: str, folder: Path | None = None, progress: Progress = silent
+    ) -> Baselines:
+        """They know what the controller knows: its own airframe, and the world it was made for."""
+        made_for, robust = self.conditions, World(**files.read_preset("world", "robust"))
+        if not self.run and self.task.felt(made_for.world) != self.task.felt(robust):
+            usual = Settings(config.default())  # a user's controller is told only its airframe
+            made_for = replace(made_for, imu=usual.imu, world=usual.world)
+        elif self.run and not self.benchmark.is_one_flight:
+            made_for = replace(self.run.conditions, threads=self.conditions.threads)
+            is_own_task = self.run.config["task"]["name"] == self.task.name
+            if is_own_task and self.run.baseline_file(name).exists():
+                folder = self.run.path
+        return Baselines(self.task, made_for, folder, progress)
+
+    def _is_as_made(self, baselines: Baselines) -> bool:
+        """Whether they would fly their task's own benchmark, in the conditions of their making."""
+        is_usual = self.benchmark.title == self.task.benchmark().title
+        return is_usual and baselines.conditions == self.conditions
 
     def _run_of(self, source: Any) -> Run | None:
         if isinstance(source, Run):

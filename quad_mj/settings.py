@@ -1,7 +1,7 @@
 """A run's settings. The task and the agent check their own, beside their code."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from pydantic import Field
 
@@ -34,6 +34,7 @@ class Layout(Section):
     agent: Named
     reward: dict[str, Size]
     reward_terms: dict[str, Any] = Field(default_factory=dict)
+    trajectory: Any = Field(None, exclude=True)  # a task that takes one has its own copy
     airframe: AirframeFile
     imu: Imu
     world: World
@@ -92,10 +93,18 @@ class Settings:
         }
 
 
+def felt_world(config: Config) -> World:
+    """The world as far as it can touch the task. No outside code is imported to ask."""
+    world, target = World(**config["world"]), config["task"].get("_target_")
+    if world == World() or not target or components.outside_code({"_target_": target}):
+        return world
+    return cast("Task", components.resolve(target)).felt(world)
+
+
 def described(config: Config) -> str:
     """The airframe or its file, and whatever differs from the perfect world and the stock IMU."""
-    world, presets = World(**config["world"]), {"imu": Imu(**read_preset("imu", "study"))}
-    is_robust = world == World(**read_preset("world", "robust"))
+    world, presets = felt_world(config), {"imu": Imu(**read_preset("imu", "study"))}
+    is_robust = world == felt_world(config | {"world": read_preset("world", "robust")})
     changes = [
         f"{group}.{key}={list(value) if isinstance(value, tuple) else value}"
         for group, own, usual in (

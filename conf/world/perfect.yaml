@@ -10,3 +10,8 @@ gyro_bias_deg_s: 0.0 # ± this much more bias, for each axis
 drag: 0.0 # up to this many times MuJoCo's drag on the inertia box, in sea-level air
 wind_m_s: 0.0 # a steady, level wind of up to this speed
 gust_m_s: 0.0 # the deviation of gusts, which last about a second
+# The state estimate, in free flight.
+position_noise_m: 0.0 # the deviation, for each axis
+velocity_noise_m_s: 0.0
+attitude_noise_deg: 0.0
+estimate_delay_s: 0.0 # it is up to this late

@@ -9,3 +9,7 @@ gyro_bias_deg_s: 0.5
 drag: 1.0
 wind_m_s: 3.0
 gust_m_s: 1.0
+position_noise_m: 0.002
+velocity_noise_m_s: 0.02
+attitude_noise_deg: 0.3
+estimate_delay_s: 0.02

@@ -1,6 +1,7 @@
 """Sort runs into comparisons, one for each set of conditions, and those into groups of seeds."""
 
 import itertools
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -10,8 +11,9 @@ from quad_mj.analysis.comparison import MOST_PAIRED, Comparison
 from quad_mj.analysis.groups import CONDITIONS, Entry, Group, swept_keys
 from quad_mj.errors import QuadError
 from quad_mj.runs import Run
-from quad_mj.settings import described
+from quad_mj.settings import described, felt_world
 
+LONGEST_VALUE = 200  # in a label; a longer text stands as its checksum
 _NOT_SETTINGS = ("seed", "threads", "device", "checkpoint_seconds")  # they change only rounding
 
 
@@ -27,7 +29,7 @@ def compare(runs: Iterable[Run]) -> tuple[list[Comparison], dict[Run, str]]:
         if entry.is_evaluation and entry.agent in trained:
             settings["agent.name"] += " (eval)"
         benchmark = entry.benchmark or titles.get(entry.task, entry.task)
-        conditions = entry.task, benchmark, entry.mjcf, repr(config["imu"]), repr(config["world"])
+        conditions = entry.task, benchmark, entry.mjcf, repr(config["imu"]), felt_world(config)
         own = sorted(item for item in settings.items() if not item[0].startswith(CONDITIONS))
         _join(sections[conditions][repr(own)], entry, settings)
     comparisons = [
@@ -100,5 +102,7 @@ def _flat(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, node in tree.items():
         name = f"{prefix}{key}"
+        if isinstance(node, str) and len(node) > LONGEST_VALUE:  # such as a trajectory's samples
+            node = f"#{zlib.crc32(node.encode()):08x}"
         flat |= _flat(node, f"{name}.") if isinstance(node, dict) else {name: node}
     return flat

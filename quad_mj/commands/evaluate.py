@@ -8,6 +8,7 @@ from quad_mj.commands import terminal
 from quad_mj.commands.words import changes_of
 from quad_mj.errors import QuadError
 from quad_mj.evaluation import Evaluation
+from quad_mj.training.baselines import left_out
 
 
 def run(
@@ -33,4 +34,6 @@ def run(
 
         degradation.save(evaluation, folder)
     terminal.print_table(evaluation.table())
+    for name in evaluation.left_out:
+        print(left_out(name))
     print(f"Results and plots: {folder}")

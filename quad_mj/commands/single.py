@@ -6,6 +6,7 @@ from quad_mj.analysis.tables import Table
 from quad_mj.commands import stopping, terminal
 from quad_mj.runs import Run
 from quad_mj.training import job, results
+from quad_mj.training.baselines import left_out
 from quad_mj.training.monitor import Monitor
 
 
@@ -22,7 +23,10 @@ def finish_and_show(run: Run) -> None:
             rows["untrained start"] = result["start_metrics"]
         for name in (name for name in benchmark.baselines if name != agent):
             monitor.raise_if_stopping()
-            rows[name] = baselines.metrics(name)
+            if (metrics := baselines.metrics(name)) is None:
+                print(left_out(name))
+            else:
+                rows[name] = metrics
 
     rows |= benchmark.reference_rows(agent, run.conditions)
     terminal.print_table(Table.of_metrics(results.title(run, benchmark), benchmark.headings, rows))

@@ -1,5 +1,6 @@
 """What a flight is flown under: the craft, its IMU and the world."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Self
 
@@ -7,6 +8,8 @@ from pydantic import Field, model_validator
 
 from quad_mj.checking import Section, Size, Spread
 from quad_mj.sim.airframe import Airframe
+
+ESTIMATE_KEYS = ("position_noise_m", "velocity_noise_m_s", "attitude_noise_deg", "estimate_delay_s")
 
 
 class Imu(Section):
@@ -27,6 +30,13 @@ class World(Section):
     drag: Annotated[float, Field(ge=0, le=100)] = 0
     wind_m_s: Annotated[float, Field(ge=0, le=50)] = 0
     gust_m_s: Annotated[float, Field(ge=0, le=50)] = 0
+    position_noise_m: Annotated[float, Field(ge=0, le=10)] = 0
+    velocity_noise_m_s: Annotated[float, Field(ge=0, le=10)] = 0
+    attitude_noise_deg: Annotated[float, Field(ge=0, le=30)] = 0
+    estimate_delay_s: Annotated[float, Field(ge=0, le=0.2)] = 0
+
+    def without(self, keys: Iterable[str]) -> Self:
+        return self.model_copy(update=dict.fromkeys(keys, 0))
 
     @model_validator(mode="after")
     def _wind_needs_drag(self) -> Self:

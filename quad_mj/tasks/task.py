@@ -14,7 +14,7 @@ from quad_mj.control.pid import Pid
 from quad_mj.errors import QuadError
 from quad_mj.settings import Config
 from quad_mj.sim.airframe import Airframe
-from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions, World
 from quad_mj.tasks.fleet import Fleet, Flight, fly
 from quad_mj.tasks.step import Step, Term
 
@@ -33,6 +33,7 @@ class Benchmark(ABC):
     headings: Mapping[str, str]  # the metrics that tables show
     main_metric: str
     baselines: tuple[str, ...] = ()  # the agents to show beside a controller, strongest first
+    slow_baselines: tuple[str, ...] = ()  # of those, the ones that fly only when asked for
     notes: tuple[str, ...] = ()  # to print
     sample_s: float | None = None  # of a recorded flight; by default every tick
     trade_off: tuple[str, str] | None = None  # two metrics that a report plots against each other
@@ -134,6 +135,15 @@ class Task(Section, ABC):
 
         Every candidate meets the same flights. Candidate k is the crafts from `k * flights` on.
         """
+
+    @classmethod
+    def felt(cls, world: World) -> World:
+        """The world without what cannot touch this task. Worlds that feel alike count as one."""
+        return world.without(ESTIMATE_KEYS) if cls.fleet.pinned else world
+
+    def task_for(self, options: Mapping[str, Any]) -> str:
+        """The name of the task whose benchmark takes these options."""
+        return self.name
 
     def validation_cost(self, controller: Controller, conditions: Conditions) -> float:
         rng = np.random.default_rng(VALIDATION_SEED)

@@ -39,7 +39,7 @@ class Baselines:
         if shipped := self.shipped(name):
             controller, is_tuned = shipped.controller(), shipped.settings.agent.is_tuned
         else:
-            world = "perfect" if self.conditions.world == World() else "robust"
+            world = "perfect" if self.task.felt(self.conditions.world) == World() else "robust"
             recipe = Settings(
                 config.default(f"task={self.task.family}", f"agent={name}", f"world={world}")
             )
@@ -50,17 +50,20 @@ class Baselines:
             storage.save(controller, kept)
         return controller
 
-    def metrics(self, name: str) -> Metrics:
+    def metrics(self, name: str) -> Metrics | None:
+        """None for a slow one that would have to fly."""
         if (shipped := self.shipped(name)) and self.measures_as(shipped):
             return shipped.metrics
-        return self.task.benchmark().measure(self.controller(name), self.conditions)
+        if name in (benchmark := self.task.benchmark()).slow_baselines:
+            return None
+        return benchmark.measure(self.controller(name), self.conditions)
 
     def shipped(self, name: str) -> Run | None:
         """The shipped run of this agent, if it was made for these very conditions."""
-        own = self.conditions.mjcf, self.conditions.imu, self.conditions.world
+        own = self.conditions.mjcf, self.conditions.imu, self.task.felt(self.conditions.world)
         for run in map(Run, sorted(SHIPPED.glob(f"{self.task.family}/{name}*"))):
             theirs = run.settings
-            is_alike = (run.mjcf, theirs.imu, theirs.world) == own
+            is_alike = (run.mjcf, theirs.imu, self.task.felt(theirs.world)) == own
             is_alike = is_alike and theirs.task.baseline_key() == self.task.baseline_key()
             if is_alike and run.config["agent"]["name"] == name:
                 return run
@@ -68,6 +71,10 @@ class Baselines:
 
     def measures_as(self, shipped: Run) -> bool:
         return type(self.task).benchmark is type(shipped.settings.task).benchmark
+
+
+def left_out(name: str) -> str:
+    return f"{name} is left out, since it takes minutes to fly: give quad-mj eval --beside {name}"
 
 
 def shipped_metrics(run: Run) -> dict[str, Metrics]:

@@ -21,6 +21,9 @@ def path(flights: Mapping[str, Flight]) -> Figure:
     plot.plot(*longest["ref_pos"].T, "k--", linewidth=0.6, label="reference")
     plot.set(xlabel="x (m)", ylabel="y (m)", zlabel="z (m)")
     plot.locator_params(nbins=4)
+    span = np.ptp(longest["ref_pos"], axis=0)
+    if span[2] < span.max() / 10:  # a level path would show its millimetres as metres
+        plot.set_zlim(longest["ref_pos"][:, 2].mean() + np.array([-1, 1]) * span.max() / 4)
     plot.set_box_aspect(None, zoom=0.85)
     style.legend(figure, plot, columns=3)
     return figure
@@ -56,6 +59,21 @@ def position_errors(flights: Mapping[str, Flight]) -> Figure:
         plot.yaxis.set_major_formatter("{x:g}")
     axes[-1, 0].set_xlabel("time (s)")
     style.legend(figure, axes[0, 0], columns=6)
+    return figure
+
+
+@style.styled()
+def distances(flights: Mapping[str, Flight]) -> Figure:
+    """Linear within 1 cm and logarithmic beyond, so that good and poor flights both show."""
+    figure, ((plot,),) = style.grid(1, 1, style.PAGE, 1.9)
+    colours = style.colours(flights)
+    for label, flight in reversed(list(flights.items())):
+        distance = np.linalg.norm(flight["pos"] - flight["ref_pos"], axis=1)
+        plot.plot(flight["time"], distance, color=colours[label], label=label)
+    plot.set_yscale("symlog", linthresh=0.01, linscale=0.5)
+    plot.set(xlabel="time (s)", ylabel="distance (m)", ylim=(0, None))
+    plot.yaxis.set_major_formatter("{x:g}")
+    style.legend(figure, plot, columns=6)
     return figure
 
 

@@ -9,13 +9,15 @@ import numpy as np
 
 from quad_mj.sim.airframe import GRAVITY
 from quad_mj.sim.arrays import norm
-from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions
+from quad_mj.sim.state_estimate import StateEstimate
 from quad_mj.tasks.fleet import Fleet
 from quad_mj.tasks.task import TESTING
-from quad_mj.tasks.track.missions import UNSEEN_SEED, Mission, Vector
+from quad_mj.tasks.track.missions import UNSEEN_SEED, Mission
 from quad_mj.tasks.track.paths import DERIVATIVES, SampledPaths
 
 CRASH_ERROR_M = 10.0
+RESTART_EVERY_S = 0.2
 YAW_STEP = 0.1  # rad: a smaller turn has no overshoot to speak of
 REFERENCE = ("ref_pos", "ref_vel", "ref_acc", "ref_jerk", "ref_yaw")
 
@@ -31,21 +33,30 @@ class TrackFleet(Fleet):
     def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
         super().__init__(conditions, count, controller)
         self.paths = SampledPaths(count, max(self.preview_s, default=0.0))
-        self.reference, self.ref_yaw = np.zeros((DERIVATIVES, 3, count)), np.zeros(count)
-        self.ref_pos, self.ref_vel, self.ref_acc, self.ref_jerk = (x.T for x in self.reference)
+        self.reference = np.zeros((DERIVATIVES, 4, count))  # of x, y, z and yaw
+        self.ref_pos, self.ref_vel, self.ref_acc, self.ref_jerk = (x[:3].T for x in self.reference)
+        self.ref_yaw, self.mission_yaw = np.zeros((2, count))
+        is_exact = (world := conditions.world) == world.without(ESTIMATE_KEYS)
+        self.estimate = None if is_exact else StateEstimate(self.sim, world)
         self.push = np.zeros((count, 3), order="F")  # in N, in the world frame
         self.push_from_s, self.push_until_s = np.zeros((2, count))
         self.angle_limit, self.distance = np.zeros((2, count))
         self.yaw_direction = np.zeros(count)  # of the turn that the flight starts with, or 0
+        self.clock = np.zeros(1, np.int64)  # the ticks since it was seeded
         self.crashed = np.zeros(count, bool)  # stays set until the next start
 
     @classmethod
     def on(
-        cls, missions: Sequence[Mission], controller: Any, conditions: Conditions, **start: Any
+        cls,
+        missions: Sequence[Mission],
+        controller: Any,
+        conditions: Conditions,
+        seed: int = UNSEEN_SEED,
+        **start: Any,
     ) -> Self:
         """A fleet for a test flight, started."""
         fleet = cls(conditions, len(missions), controller)
-        fleet.seed(UNSEEN_SEED, TESTING)
+        fleet.seed(seed, TESTING)
         fleet.start(missions, np.arange(fleet.count), **start)
         return fleet
 
@@ -56,14 +67,37 @@ class TrackFleet(Fleet):
         self.sim.reset(ids, self.airframe.hover_speed, mass_factor, crafts=crafts)
         for craft, mission in zip(ids.tolist(), missions, strict=True):
             self._plan(craft, mission)
-            self._place(craft, mission, *self.paths.sample(craft, mission).tolist())
+            self._place(craft, mission, self.paths.sample(craft, mission))
         self.tick[ids], self.crashed[ids] = 0, False
         self.sim.read_gyro(ids)
+        if self.estimate:
+            self.estimate.start(ids, crafts)
         self.follow()
+
+    def end_together(self, ids: np.ndarray) -> None:
+        """Shorten these flights a little, since crafts that restart together share its cost."""
+        self.end[ids] -= (self.clock + self.end[ids]) % round(RESTART_EVERY_S / self.dt)
+
+    def seed(self, seed: int, stream: int) -> None:
+        super().seed(seed, stream)
+        self.clock[:] = 0
+        if self.estimate:
+            self.estimate.reseeded()
+
+    def step(self, throttle: np.ndarray) -> None:
+        super().step(throttle)
+        self.clock += 1
+        if self.estimate:
+            self.estimate.advance()
+
+    def inputs(self) -> dict[str, np.ndarray]:
+        estimated = self.estimate.read() if self.estimate else {}
+        return {name: estimated.get(name, exact) for name, exact in super().inputs().items()}
 
     def follow(self) -> None:
         time = self.tick * self.dt
         self.paths.follow(time, self.reference)
+        self.ref_yaw = self.mission_yaw + self.reference[0, 3]
         is_pushed = (self.push_from_s <= time + 1e-9) & (time + 1e-9 < self.push_until_s)
         self.sim.push[:, :3] = self.push * is_pushed[:, None]
         _, x, y, _ = self.sim.quat.T
@@ -78,7 +112,8 @@ class TrackFleet(Fleet):
         return self.paths.points(craft)
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"paths": self.paths.state()}
+        estimate = self.estimate.state() if self.estimate else {}
+        return super().state() | {"paths": self.paths.state(), "estimate": estimate}
 
     def _plan(self, craft: int, mission: Mission) -> None:
         self.push[craft] = np.multiply(mission.push, self.airframe.mass * GRAVITY)
@@ -87,11 +122,13 @@ class TrackFleet(Fleet):
         )
         turn = math.remainder(mission.yaw - mission.attitude[2], math.tau)
         self.yaw_direction[craft] = math.copysign(abs(turn) > YAW_STEP, turn)
-        self.ref_yaw[craft], self.angle_limit[craft] = mission.yaw, mission.angle_limit
+        self.mission_yaw[craft], self.angle_limit[craft] = mission.yaw, mission.angle_limit
         self.end[craft] = round((mission.end_s - mission.start_s) / self.dt)
 
-    def _place(self, craft: int, mission: Mission, pos: Vector, vel: Vector, acc: Vector) -> None:
+    def _place(self, craft: int, mission: Mission, reference: np.ndarray) -> None:
         sim, (roll, pitch, yaw) = self.sim, mission.attitude
+        (*pos, path_yaw), (*vel, _), acc, _ = reference.tolist()
+        yaw += path_yaw
         sim.pos[craft] = np.add(pos, mission.offset)
         if mission.start_s > 0:
             x, y, z, cos, sin = acc[0], acc[1], acc[2] + GRAVITY, math.cos(yaw), math.sin(yaw)

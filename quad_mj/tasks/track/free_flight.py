@@ -24,6 +24,9 @@ class FreeFlightTask(Task):
 
     feedforward: bool
 
+    def task_for(self, options: Mapping[str, Any]) -> str:
+        return "track" if "trajectory" in options else self.name
+
     def gain_scheduling(
         self, start: Cascade, airframe: Airframe, published: bool = False
     ) -> CascadeScheduling:

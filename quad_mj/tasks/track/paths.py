@@ -1,55 +1,66 @@
 """Paths, sampled once at the start of a flight so that following them calls no Python."""
 
-import math
-
 import numpy as np
 
 from quad_mj import components
 from quad_mj.errors import QuadError
 from quad_mj.kernel import kernel
-from quad_mj.tasks.track.missions import Mission
+from quad_mj.tasks.track.missions import Mission, Path
 
-SPACING_S = 0.04
+SPACING_S = 0.02
 DERIVATIVES = 4  # position, velocity, acceleration and jerk
-_QUINTIC = np.linalg.inv(np.vander(range(-2, 4), increasing=True))  # six samples to coefficients
-_AT_START = _QUINTIC[:3] * np.array([[math.factorial(k) / SPACING_S**k] for k in range(3)])
+REACH = 4  # samples beside the nearest that a piece of the path rests on
+_QUARTIC = np.linalg.inv(np.vander(range(REACH + 1), increasing=True))  # samples to coefficients
+
+
+def sampled(path: Path, times: np.ndarray) -> np.ndarray:
+    """(k, 4): x, y, z and yaw. A path that gives no yaw has 0."""
+    with components.blaming(components.name_of(path)):
+        points = path(times)
+        if np.shape(points) == (len(times), 4):
+            points = components.finite(points, (len(times), 4), "positions")
+            return np.column_stack([points[:, :3], np.unwrap(points[:, 3])])
+        points = components.finite(points, (len(times), 3), "positions")
+    return np.column_stack([points, np.zeros(len(times))])
 
 
 class SampledPaths:
-    """Between two samples, a craft's path is the quintic through the six nearest."""
+    """From one sample to the next, a craft's path is the quartic through it and the next four.
+
+    Where those hold a corner it is the quartic through the last four instead, as in an ENO scheme
+    (Harten and others, 1987). So at a corner the velocity jumps, and nothing rings or spikes.
+    """
 
     def __init__(self, count: int, look_ahead_s: float = 0.0) -> None:
-        self.samples, self._room = np.zeros((count, 6, 3)), {"samples": 6}
+        self.samples, self._room = np.zeros((count, REACH + 1, 4)), {"samples": REACH + 1}
         self.moves_for, self.look_ahead_s = np.zeros(count), look_ahead_s
-        # Each craft's present piece is kept at hand, since its samples lie far apart in memory.
-        self.piece, self.quintic = np.zeros(count, np.int64), np.zeros((count, 6, 3))
+        self.lead = np.zeros(count, np.int64)  # how many samples come before the start
 
     def sample(self, craft: int, mission: Mission) -> np.ndarray:
-        """Returns the position, velocity and acceleration that the path starts or stops with."""
+        """Returns x, y, z and yaw, and their derivatives, where the path starts or stops."""
         if mission.end_s <= mission.start_s:
             raise QuadError("a mission must end after it starts")
         first = min(mission.start_s, mission.stop_s)
         last = min(mission.stop_s, mission.end_s + self.look_ahead_s + 0.01)
-        self.moves_for[craft], self.piece[craft] = last - first, -1
-        count = round((last - first) / SPACING_S) + 6
-        with components.blaming(components.name_of(mission.path)):
-            points = mission.path(first + SPACING_S * np.arange(-2, count - 2))
-            points = components.finite(points, (count, 3), "positions")
-        self._make_room(count)
-        self.samples[craft, :count] = points
-        return _AT_START @ points[:6]
+        lead = min(int(first / SPACING_S), REACH)
+        self.moves_for[craft], self.lead[craft] = last - first, lead
+        steps = np.arange(-lead, round((last - first) / SPACING_S) + REACH + 1)
+        self._make_room(len(steps))
+        self.samples[craft, : len(steps)] = sampled(mission.path, first + SPACING_S * steps)
+        return _at(self.samples[craft], float(lead))
 
     def follow(self, time: np.ndarray, out: np.ndarray) -> None:
-        """Fill `out`, (DERIVATIVES, 3, n), for each craft's time since its start."""
-        _follow(self.samples, self.moves_for, self.piece, self.quintic, time, out)
+        """Fill `out`, (DERIVATIVES, 4, n), for each craft's time since its start."""
+        _follow(self.samples, self.lead, self.moves_for, time, out)
 
     def positions(self, times: np.ndarray) -> np.ndarray:
         """(n, k, 3), at (n, k) times since each craft's start."""
-        return _positions(self.samples, self.moves_for, times).T
+        return _positions(self.samples, self.lead, self.moves_for, times).T
 
     def points(self, craft: int) -> np.ndarray:
         """(k, 3): the path as a line to draw."""
-        return self.samples[craft, 2 : 3 + round(self.moves_for[craft] / SPACING_S)]
+        samples = self.samples[craft, self.lead[craft] :, :3]
+        return samples[: 1 + round(self.moves_for[craft] / SPACING_S)]
 
     def state(self) -> dict[str, object]:
         self._make_room(self._room["samples"])  # a checkpoint may have set it
@@ -62,45 +73,75 @@ class SampledPaths:
 
 
 @kernel
-def _follow(
-    samples: np.ndarray,
-    moves_for: np.ndarray,
-    piece: np.ndarray,
-    quintic: np.ndarray,
-    time: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    for n in range(len(time)):
-        pace = (time[n] + 1e-9 < moves_for[n]) * (1 / SPACING_S)
-        place = min(time[n], moves_for[n]) * (1 / SPACING_S)
-        k = int(place)
-        if k != piece[n]:
-            piece[n], quintic[n] = k, 0.0
-            for power in range(6):
-                for j in range(6):
-                    for axis in range(3):
-                        quintic[n, power, axis] += _QUINTIC[power, j] * samples[n, k + j, axis]
-        for axis in range(3):
-            pos, vel, acc, jerk = quintic[n, 5, axis], 0.0, 0.0, 0.0
-            for power in range(4, -1, -1):  # Horner's rule, with three derivatives
-                jerk = jerk * (place - k) + 3 * acc
-                acc = acc * (place - k) + 2 * vel
-                vel = vel * (place - k) + pos
-                pos = pos * (place - k) + quintic[n, power, axis]
-            out[:, axis, n] = pos, pace * vel, pace**2 * acc, pace**3 * jerk
+def _roughness(samples: np.ndarray, k: int, way: int) -> float:
+    """The squares of the third and fourth differences from sample k on, forwards or backwards."""
+    total = 0.0
+    for axis in range(3):
+        a, b, c = samples[k, axis], samples[k + way, axis], samples[k + 2 * way, axis]
+        d, e = samples[k + 3 * way, axis], samples[k + 4 * way, axis]
+        total += (d - 3 * (c - b) - a) ** 2 + (e - 4 * (d + b) + 6 * c + a) ** 2
+    return total
 
 
 @kernel
-def _positions(samples: np.ndarray, moves_for: np.ndarray, times: np.ndarray) -> np.ndarray:
+def _piece(samples: np.ndarray, place: float) -> tuple[int, int]:
+    """The sample at or before `place`, and which way from it the samples hold no corner."""
+    k = int(place + 1e-9)
+    has_corner = k >= REACH and _roughness(samples, k, 1) > 4 * _roughness(samples, k, -1) + 1e-18
+    return k, -1 if has_corner else 1
+
+
+@kernel
+def _on_piece(
+    samples: np.ndarray, k: int, way: int, place: float, axis: int
+) -> tuple[float, float, float, float]:
+    """Position, velocity, acceleration and jerk along one axis."""
+    pos = vel = acc = jerk = end = 0.0
+    along, pace = way * (place - k), way / SPACING_S
+    for power in range(REACH, -1, -1):  # Horner's rule, with three derivatives
+        coefficient = 0.0
+        for j in range(1, REACH + 1):
+            coefficient += _QUARTIC[power, j] * (samples[k + way * j, axis] - samples[k, axis])
+        jerk = jerk * along + 3 * acc
+        acc = acc * along + 2 * vel
+        vel = vel * along + pos
+        pos = pos * along + coefficient
+        end = end * way + coefficient
+    miss = samples[k + 1, axis] - samples[k, axis] - end  # if a corner lies before the next sample
+    return samples[k, axis] + pos + (place - k) * miss, pace * vel, pace**2 * acc, pace**3 * jerk
+
+
+@kernel
+def _at(samples: np.ndarray, place: float) -> np.ndarray:
+    (k, way), out = _piece(samples, place), np.empty((DERIVATIVES, 4))
+    for axis in range(4):
+        out[:, axis] = _on_piece(samples, k, way, place, axis)
+    return out
+
+
+@kernel
+def _follow(
+    samples: np.ndarray, lead: np.ndarray, moves_for: np.ndarray, time: np.ndarray, out: np.ndarray
+) -> None:
+    for n in range(len(time)):
+        own, moving = samples[n], time[n] + 1e-9 < moves_for[n]
+        place = lead[n] + min(time[n], moves_for[n]) / SPACING_S
+        k, way = _piece(own, place)
+        for axis in range(4):
+            pos, vel, acc, jerk = _on_piece(own, k, way, place, axis)
+            out[:, axis, n] = pos, moving * vel, moving * acc, moving * jerk
+
+
+@kernel
+def _positions(
+    samples: np.ndarray, lead: np.ndarray, moves_for: np.ndarray, times: np.ndarray
+) -> np.ndarray:
     out = np.zeros((3, times.shape[1], len(times)))
     for n in range(len(times)):
+        own = samples[n]
         for i in range(times.shape[1]):
-            place = min(times[n, i], moves_for[n]) * (1 / SPACING_S)
-            k = int(place)
-            for j in range(6):
-                weight = 0.0
-                for power in range(5, -1, -1):
-                    weight = weight * (place - k) + _QUINTIC[power, j]
-                for axis in range(3):
-                    out[axis, i, n] += weight * samples[n, k + j, axis]
+            place = lead[n] + min(times[n, i], moves_for[n]) / SPACING_S
+            k, way = _piece(own, place)
+            for axis in range(3):
+                out[axis, i, n] = _on_piece(own, k, way, place, axis)[0]
     return out

@@ -9,8 +9,10 @@ from quad_mj.control.position_loop import MAX_TILT, Errors
 from quad_mj.sim.airframe import GRAVITY
 from quad_mj.sim.arrays import body_z, clamp, dot, euler_angles, wrap
 from quad_mj.tasks.step import Step, Term
+from quad_mj.tasks.track.fleet import CRASH_ERROR_M
 
-SAFE_ANGLE = np.radians(30)
+SAFE_ANGLE, STEEP_TILT = np.radians(30), np.radians(60)
+CLOSE_M = 0.05
 
 
 class TrackStep(Step):
@@ -96,15 +98,36 @@ def crash(step: TrackStep) -> np.ndarray:
     return -1.0 * step.crashed
 
 
+def closeness(step: TrackStep) -> np.ndarray:
+    """From 1 on the path to 0 at a crash's distance, on a log scale. So crashing never pays."""
+    return 1 - np.log1p(step.distance / CLOSE_M) / np.log1p(CRASH_ERROR_M / CLOSE_M)
+
+
+def tilt(step: TrackStep) -> np.ndarray:
+    _, _, upright = body_z(step.quat).T
+    return -np.maximum(np.cos(STEEP_TILT) - upright, 0)
+
+
+def action_change(step: TrackStep) -> np.ndarray:
+    change = step.action - step.previous_action
+    return -dot(change, change)
+
+
+def spin(step: TrackStep) -> np.ndarray:
+    return -dot(step.rate, step.rate)
+
+
 def _saturating(error: np.ndarray, half: float) -> np.ndarray:
     """From 0 to 1, so that the metres lost at a stop do not drown the centimetres elsewhere."""
     return error / (error + half)
 
 
-TERMS: dict[str, Term] = {
+UNGUIDED_TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (
-        *(tracking, position, guidance, yaw, yaw_overshoot),
-        *(velocity, body_rate, smoothness, safety, effort, crash),
+        *(closeness, position, velocity, yaw, yaw_overshoot, tilt, safety),
+        *(spin, smoothness, effort, action_change, crash),
     )
 }
+# These three need a controller with a position loop.
+TERMS = UNGUIDED_TERMS | {term.__name__: term for term in (tracking, guidance, body_rate)}

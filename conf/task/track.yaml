@@ -1,0 +1,18 @@
+# @package _global_
+defaults:
+  - _self_
+  - override /airframe: cruiser
+  - override /family: track
+
+trajectory: mix # of the families eight, smooth, zigzag, star and spiral; or one, a CSV or my_lab:path
+task:
+  _target_: quad_mj.tasks.track.task.TrackTask
+  name: track
+  feedforward: true # the cascade PID adds the reference's own acceleration
+  # What an end-to-end policy sees.
+  preview_s: [0.08, 0.16, 0.26, 0.4, 0.6] # the reference, this far ahead
+  integral: true # of the position error
+  disturbances: true # an observer's estimate of the force and torque that the airframe lacks
+  mirrored: true # one network serves all four rotors
+  flight_s: null # how long your own trajectory is flown: by default 10 s, or a CSV's length
+  trajectory: ${trajectory}

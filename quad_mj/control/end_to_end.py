@@ -1,0 +1,72 @@
+"""Free flight with nothing between the policy and the motors."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from quad_mj.control.features import by_rotor, mirrored, own
+from quad_mj.control.inputs import Inputs
+from quad_mj.control.learned import Architecture
+from quad_mj.control.path_features import PathFeatures
+from quad_mj.sim import dynamics
+from quad_mj.sim.arrays import joined, transform
+
+QUICK_LAG_S = 0.04  # a slower rotor is overdriven, to answer as quickly while it can
+
+
+@dataclass
+class EndToEnd(Architecture):
+    """State and preview in, rotor speeds about hover out.
+
+    If `mirrored`, each rotor sees the flight from its own corner, and one network serves all four.
+    """
+
+    task: ClassVar[str] = "track"
+    dt: ClassVar[float] = 0.01
+
+    seen: PathFeatures
+    mirrored: bool = True
+
+    def __post_init__(self) -> None:
+        frame, seen = self.airframe, self.seen
+        self.trim = np.sqrt(frame.mixer[:, 0] * frame.full_thrust) * frame.hover_speed
+        self.overdrive = max(frame.motor_lag / QUICK_LAG_S, 1.0)
+        roll, pitch, yaw = frame.mixer_signs.T
+        along = np.column_stack([pitch, -roll, np.ones(4)])  # where more thrust takes the craft
+        self.signs = np.hstack(
+            [
+                np.tile(along, seen.vector_count),
+                np.tile(frame.mixer_signs, seen.turn_count),
+                yaw[:, None],
+            ]
+        )
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.seen.inputs
+
+    @property
+    def preview_s(self) -> tuple[float, ...]:
+        return tuple(self.seen.preview_s)
+
+    @property
+    def features(self) -> int:
+        return 4 * self.signs.shape[1] + 4 if self.mirrored else self.signs.shape[1] + 4
+
+    @property
+    def parts(self) -> int:
+        return 4 if self.mirrored else 1
+
+    def observe(self, inputs: Inputs) -> np.ndarray:
+        shared, rotors = self.seen.observe(inputs)
+        if self.mirrored:
+            return by_rotor(mirrored(self.signs, shared), own(rotors))
+        return joined(shared, rotors)
+
+    def throttle(self, inputs: Inputs) -> np.ndarray:
+        speed = self.seen.rotors.speed
+        wanted = self.trim + transform(self.seen.speed_per_action, self.state.action)
+        throttle = dynamics.throttle_for(self.airframe, speed + self.overdrive * (wanted - speed))
+        self.seen.advance(inputs, throttle)
+        return throttle

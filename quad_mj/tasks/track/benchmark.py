@@ -1,0 +1,168 @@
+"""The track benchmark: every family of trajectories, or the one trajectory that is named."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from quad_mj.control.inputs import Controller
+from quad_mj.sim.airframe import GRAVITY, Airframe
+from quad_mj.sim.arrays import euler_angles, wrap
+from quad_mj.sim.conditions import Conditions, World
+from quad_mj.tasks.fleet import Flight, rollout
+from quad_mj.tasks.task import Benchmark, Metrics
+from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.missions import Mission
+from quad_mj.tasks.track.trajectories import FAMILIES, MIX, Trajectory
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CRAFTS = 66  # in an imperfect world; each of a family's two or three paces gets as many
+SAMPLE_S, CHATTER_STEP_S = 0.01, 0.002
+GROUPS = {"flyable_m": ("eight", "smooth"), "abrupt_m": ("zigzag", "star")}
+RECORDED = "zigzag"
+
+
+class Scores(NamedTuple):
+    """Of each flight."""
+
+    distance: np.ndarray  # the mean, in m
+    rmse: np.ndarray
+    farthest: np.ndarray
+    yaw_error: np.ndarray  # the mean size, in rad
+    chatter: np.ndarray  # the mean change of a throttle in 2 ms
+    crashed: np.ndarray
+
+    def mean(self, values: np.ndarray) -> float | None:
+        """Over the flights that did not crash, unless half of them did."""
+        return float(values[~self.crashed].mean()) if self.crashed.mean() < 0.5 else None
+
+
+def scores(fleet: TrackFleet, controller: Controller) -> Scores:
+    """Fly a started fleet whose flights are equally long."""
+    ticks, stride = int(fleet.end.max()), max(round(SAMPLE_S / fleet.dt), 1)
+    distance, square, farthest, yaw_error = np.zeros((4, fleet.count))
+    change, last = np.zeros((fleet.count, 4), order="F"), None
+    for tick, throttle in zip(range(ticks), rollout(fleet, controller), strict=False):
+        change += 0 if last is None else np.abs(throttle - last)
+        last = throttle
+        if tick % stride == 0:
+            distance += fleet.distance
+            square += fleet.distance**2
+            farthest = np.maximum(farthest, fleet.distance)
+            yaw_error += np.abs(wrap(fleet.ref_yaw - euler_angles(fleet.quat)[:, 2]))
+    fleet.sim.check()
+    count, chatter = -(-ticks // stride), change.mean(axis=1) * CHATTER_STEP_S / (ticks * fleet.dt)
+    rmse = np.sqrt(square / count)
+    return Scores(distance / count, rmse, farthest, yaw_error / count, chatter, fleet.crashed)
+
+
+class TrackBenchmark(Benchmark):
+    """One trajectory. In an imperfect world, the same drawn crafts fly for every controller."""
+
+    headings = {  # noqa: RUF012
+        "distance_m": "mean distance (m)",
+        "rmse_m": "RMSE (m)",
+        "farthest_m": "farthest (m)",
+        "yaw_error_rad": "yaw error (rad)",
+        "crashes": "crashes",
+        "chatter": "chatter",
+    }
+    main_metric, sample_s = "distance_m", SAMPLE_S
+    baselines: tuple[str, ...] = ("pid_tuned",)
+
+    def __init__(self, trajectory: Trajectory, payload: float = 0.0) -> None:
+        self.trajectory, self.payload, self.notes = trajectory, payload, trajectory.notes
+        self.title = "track benchmark" if trajectory.name == MIX else f"track of {trajectory.name}"
+        self.title += f" with a payload of {payload:.0%}" * bool(payload)
+        self.trade_off = "chatter", self.main_metric
+
+    @property
+    def recorded(self) -> Trajectory:
+        return self.trajectory
+
+    def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
+        (flown,) = self.fly([self.trajectory], controller, conditions)
+        return {
+            "distance_m": flown.mean(flown.distance),
+            "rmse_m": flown.mean(flown.rmse),
+            "farthest_m": flown.mean(flown.farthest),
+            "yaw_error_rad": flown.mean(flown.yaw_error),
+            "crashes": int(flown.crashed.sum()),
+            "chatter": flown.mean(flown.chatter),
+        }
+
+    def fly(
+        self, trajectories: Sequence[Trajectory], controller: Controller, conditions: Conditions
+    ) -> list[Scores]:
+        """All in one fleet, so their flights must be equally long."""
+        crafts = None if conditions.world == World() else CRAFTS
+        flights = [each.flights(crafts or 1) for each in trajectories]
+        missions = [self._loaded(mission) for own in flights for mission in own]
+        flown = scores(TrackFleet.on(missions, controller, conditions, crafts=crafts), controller)
+        cuts = np.cumsum([len(own) for own in flights])[:-1]
+        return [Scores(*part) for part in zip(*(np.split(x, cuts) for x in flown), strict=True)]
+
+    def example(self, controller: Controller, conditions: Conditions) -> TrackFleet:
+        mission = self._loaded(self.recorded.flights()[0])
+        return TrackFleet.on([mission], controller, conditions)
+
+    def record(self, controller: Controller, conditions: Conditions) -> Flight:
+        """Up to its crash, if it has one."""
+        flight = super().record(controller, conditions)
+        end = np.count_nonzero(flight["crashed"] == 0) + 1
+        return {name: values[:end] for name, values in flight.items()}
+
+    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
+        from quad_mj.tasks.track import figures  # matplotlib is slow to import
+
+        return figures.distances(flights)
+
+    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
+        from quad_mj.tasks.track import figures
+
+        return {
+            "path": figures.path(flights),
+            "positions": figures.positions(flights),
+            "distances": figures.distances(flights),
+            "attitude": figures.attitude(*next(iter(flights.items()))),
+            "thrust": figures.thrust(flights, airframe.mass * GRAVITY),
+        }
+
+    def _loaded(self, mission: Mission) -> Mission:
+        return replace(mission, mass_factor=1 + self.payload)
+
+
+class FamiliesBenchmark(TrackBenchmark):
+    """Every family. The spiral is in neither group, since its stop would outweigh all else."""
+
+    headings = {  # noqa: RUF012
+        **{f"{name}_m": f"{name} (m)" for name in (*FAMILIES, "flyable", "abrupt")},
+        "crashes": "crashes",
+        "chatter": "chatter",
+    }
+    main_metric = "abrupt_m"
+
+    @property
+    def recorded(self) -> Trajectory:
+        return FAMILIES[RECORDED]
+
+    def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
+        *short, spiral = FAMILIES.values()
+        flown = self.fly(short, controller, conditions) + self.fly([spiral], controller, conditions)
+        metrics: dict[str, float | None] = {}
+        for name, own in zip(FAMILIES, flown, strict=True):
+            metrics[f"{name}_m"] = own.mean(own.distance)
+            metrics[f"{name}_crashes"] = int(own.crashed.sum())
+            metrics[f"{name}_chatter"] = own.mean(own.chatter)
+        for key, names in GROUPS.items():
+            metrics[key] = _mean([metrics[f"{name}_m"] for name in names])
+        crashes = sum(int(own.crashed.sum()) for own in flown)
+        chatter = _mean([metrics[f"{each.name}_chatter"] for each in short])
+        return metrics | {"crashes": crashes, "chatter": chatter}
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    return None if None in values else float(np.mean(np.array(values)))
