@@ -5,11 +5,8 @@ autograd's among them, and Inductor compiles that record. Inductor's cache is ke
 which is made anew in each run, so an edit always takes effect.
 """
 
-import atexit
 import logging
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +14,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
+
+from quad_mj import cache
 
 OPTIONS: dict[str, Any] = {
     "cpp_wrapper": True,
@@ -75,14 +74,7 @@ def _use_a_private_cache() -> None:
     """In Inductor's default, /tmp/torchinductor_<user>, another user could leave code for us."""
     if (chosen := os.environ.get(CACHE)) and not Path(chosen).name.startswith("torchinductor_"):
         return
-    try:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "quad_mj/torch"
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except (OSError, RuntimeError):  # no home, or a read-only one
-        folder = Path(tempfile.mkdtemp())
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    os.environ[CACHE] = str(folder)
+    os.environ[CACHE] = str(cache.folder("torch"))
 
 
 def _compiled(

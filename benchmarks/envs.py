@@ -31,11 +31,11 @@ def physics_steps(task: str, action: str, count: int, threads: int) -> tuple[flo
     env.reset(seed=0), twin.reset(seed=0)
     actions = np.zeros(env.action_space.shape, np.float32)
     env.step(actions)
-    sim = twin.rig.sim  # type: ignore[attr-defined]
+    sim = twin.fleet.sim  # type: ignore[attr-defined]
     bare = partial(sim.batch.step, nstep=sim.substeps)
     rates = [(per_second(lambda: env.step(actions)), per_second(bare)) for _ in range(ROUNDS)]
     ours, ceiling = count * sim.substeps * np.mean(rates, axis=0)
-    return ours * env.law.hold, ceiling
+    return ours * env.architecture.hold, ceiling
 
 
 def single_env_steps() -> float:

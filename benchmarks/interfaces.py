@@ -69,12 +69,8 @@ def _copy_runs(folder: Path, count: int) -> None:
     source = Run.find("rate/ppo_penalty")
     for index in range(count):
         copy = Run(shutil.copytree(source.path, folder / str(index)))
-        reward = source.settings.reward | {"oscillation": index // 5}
-        copy.create(
-            source.settings.model_copy(update={"seed": index % 5, "reward": reward}),
-            source.mjcf,
-            {},
-        )
+        reward = source.config["reward"] | {"oscillation": index // 5}
+        copy.create(source.config | {"seed": index % 5, "reward": reward}, source.mjcf, {})
 
 
 def _write_log(path: Path, seconds: int) -> None:

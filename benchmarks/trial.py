@@ -48,41 +48,41 @@ class Race:
         self.started, self.limit_s, self.clips = started, limit_s, clips
         self.next_look, self.first = 0.0, 0.0
 
-    def __call__(self, steps: int, layers: Callable[[], Any]) -> None:
+    def __call__(self, steps: int, actor: Callable[[], Any]) -> None:
         elapsed = time.time() - self.started
         if elapsed > self.limit_s:
             raise Finished(float("inf"))
         if steps and elapsed >= self.next_look:
             with contextlib.suppress(Diverged):
-                if self._is_a_controller(*layers()):
+                if self._is_a_controller(actor()):
                     raise Finished(elapsed)
             self.first = self.first or elapsed
             self.next_look = elapsed + LOOK_EVERY_S + (elapsed - self.first) / 20
             self.started = time.time() - elapsed
 
-    def _is_a_controller(self, weights: Any, biases: Any) -> bool:
+    def _is_a_controller(self, network: Any) -> bool:
+        import gymnasium
         import numpy as np
 
-        from quad_mj.analysis import rate_benchmark
-        from quad_mj.analysis.published import PUBLISHED
-        from quad_mj.control.controller import Controller
-        from quad_mj.control.policy import Policy
-        from quad_mj.tasks import laws, make
-        from quad_mj.tasks.commands import VALIDATION_SEED, draw_setpoints, pulses
-        from quad_mj.tasks.rig import fly
+        from quad_mj.tasks.fleet import fly
+        from quad_mj.tasks.rate.benchmark import PulseBenchmark
+        from quad_mj.tasks.rate.commands import draw_setpoints, pulses
+        from quad_mj.tasks.rate.fleet import RateFleet
+        from quad_mj.tasks.rate.published import ROWS
+        from quad_mj.tasks.task import VALIDATION_SEED
 
-        conditions, network = make.make_conditions(), Policy(weights, biases, squash=False)
-        policy: Any = (lambda x: network(x).clip(-1, 1)) if self.clips else network
-        controller = Controller(laws.motor_law(make.make_task("rate"), conditions.airframe), policy)
+        env: Any = gymnasium.make_vec("quad_mj:QuadRate-v0")
+        conditions = env.conditions
+        controller = env.controller((lambda x: network(x).clip(-1, 1)) if self.clips else network)
         # A short look first: whatever is 5% off after half a second has no chance.
         setpoints = draw_setpoints(np.random.default_rng(VALIDATION_SEED), 8, conditions.airframe)
-        rig = rate_benchmark.started(conditions, pulses(setpoints, (200, 700, 700), 0))
-        rate = fly(rig, controller, ["rate"])["rate"][-100:].mean(axis=0) + rig.sim.imu.bias
+        fleet = RateFleet.on(pulses(setpoints, (200, 700, 700), 0), controller, conditions, 0)
+        rate = fly(fleet, controller, ["rate"])["rate"][-100:].mean(axis=0) + fleet.gyro_bias
         if np.abs(rate / setpoints - 1).mean() > 0.05:
             return False
-        metrics = rate_benchmark.measure(controller, conditions, VALIDATION_SEED)
+        metrics = PulseBenchmark(VALIDATION_SEED).measure(controller, conditions)
         keys = ("rise_ms", "settling_ms", "overshoot_pct", "steady_state_pct")
-        beats = all(metrics[key] < PUBLISHED["rate"]["ppo_penalty"][key] for key in keys)
+        beats = all(metrics[key] < ROWS["ppo_penalty"][key] for key in keys)
         return beats and max(metrics["throttle"], metrics["idle_throttle"]) <= 0.5
 
 
@@ -92,7 +92,7 @@ class Pace:
     def __init__(self, warm_steps: int) -> None:
         self.warm_steps, self.reports, self.first = warm_steps, 0, (0.0, 0)
 
-    def __call__(self, steps: int, _layers: Any) -> None:
+    def __call__(self, steps: int, _actor: Any) -> None:
         self.reports += steps > self.warm_steps
         if self.reports <= WARM_UP_REPORTS:
             self.first = time.perf_counter(), steps

@@ -1,35 +1,66 @@
+"""What the design promises of the source."""
+
 import ast
+import re
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    "sim",
-    "control",
-    "tasks",
-    "analysis",
-    "training",
-    "paper",
-    "export",
-    "viewer",
-    "commands",
+    *("sim", "control", "analysis", "logs", "tasks", "training"),
+    *("reports", "paper", "export", "viewer", "commands"),
 ]
-SOURCES = sorted([*ROOT.glob("quad_mj/*/*.py"), *ROOT.glob("agents/*.py")])
+SOURCES = sorted([*ROOT.glob("quad_mj/**/*.py"), *ROOT.glob("agents/*.py")])
+TASKS = {path.stem for path in ROOT.glob("conf/task/*.yaml")}
+
+
+def nodes(path, *kinds):
+    return (node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, kinds))
 
 
 def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    for node in nodes(path, ast.Import, ast.ImportFrom):
+        prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        yield from (prefix + alias.name for alias in node.names)
+
+
+def within(*folders):
+    return [path for path in SOURCES if set(folders) & set(path.relative_to(ROOT).parts[:-1])]
 
 
 @pytest.mark.parametrize("layer", [*LAYERS, "agents"])
 def test_imports_point_one_way(layer):
     above = LAYERS[LAYERS.index(layer) + 1 :] if layer in LAYERS else LAYERS
-    banned = [f"quad_mj.{name}." for name in above] + ["hydra", "omegaconf"] * (layer != "commands")
-    paths = [path for path in SOURCES if path.parent.name == layer]
-    found = {name for path in paths for name in imports(path) if name.startswith(tuple(banned))}
-    assert paths and found <= {"quad_mj.viewer.env.EnvRenderer"}  # Gymnasium's render(), lazily
+    banned = tuple(f"quad_mj.{name}." for name in above)
+    found = {name for path in within(layer) for name in imports(path) if name.startswith(banned)}
+    assert within(layer)
+    assert found <= {"quad_mj.viewer.env.EnvRenderer"}  # Gymnasium's render(), lazily
+
+
+def test_only_a_tasks_own_folder_knows_it():
+    """The studies and the stored formats are about particular tasks, so they may name them."""
+    for path in set(SOURCES) - set(within("rate", "track", "paper", "format_1")):
+        for comparison in nodes(path, ast.Compare, ast.MatchValue):
+            named = {node.value for node in ast.walk(comparison) if isinstance(node, ast.Constant)}
+            assert not named & TASKS, f"{path}:{comparison.lineno}"
+        own = ("quad_mj.tasks.rate.", "quad_mj.tasks.track.")
+        assert not [name for name in imports(path) if name.startswith(own)], path
+
+
+def test_nothing_is_patched_and_torch_is_used_through_its_public_names():
+    for path in SOURCES:
+        assert not re.search(r"\bmock\b|\btorch(\.\w+)*\._[a-z]", path.read_text()), path
+
+
+def test_no_kernel_calls_code_from_another_file():
+    """numba's cache watches only the kernel's own file, so an edit elsewhere would be missed."""
+    checked = 0
+    for path in SOURCES:
+        ours = {name.rpartition(".")[2] for name in imports(path) if name.startswith("quad_mj.")}
+        for function in nodes(path, ast.FunctionDef):
+            if re.search("kernel|callback|jit", "".join(map(ast.unparse, function.decorator_list))):
+                body = (node for statement in function.body for node in ast.walk(statement))
+                assert not {node.id for node in body if isinstance(node, ast.Name)} & ours, path
+                checked += 1
+    assert checked

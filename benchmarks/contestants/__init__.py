@@ -1,7 +1,7 @@
 """One module for each library, with the same `train(algorithm, recipe, seed, threads, report)`.
 
-`report(steps, layers)` is called after each iteration, and ends the training by raising. `layers`
-gives the deterministic ReLU actor's weights and biases, when they are wanted.
+`report(steps, actor)` is called after each iteration, and ends the training by raising. `actor()`
+gives the deterministic actor as a `Network`, when it is wanted.
 """
 
 from collections.abc import Callable
@@ -11,6 +11,12 @@ import gymnasium
 
 Recipe = dict[str, Any]
 Report = Callable[[int, Callable[[], Any]], None]
+
+
+def relu_network(weights: list[Any], biases: list[Any]) -> Any:
+    from quad_mj.control.network import Network
+
+    return Network.from_layers(weights, biases, squash=False)
 
 
 def make_env(recipe: Recipe, threads: int) -> Any:

@@ -1,50 +1,13 @@
-"""What Stable-Baselines3 and sbx share: their env interface and their constructors."""
+"""What Stable-Baselines3 and sbx share: their constructors."""
 
 import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import VecEnv
 
 from benchmarks.contestants import Recipe, Report, make_env
-
-
-class Adapter(VecEnv):
-    def __init__(self, env: Any, seed: int) -> None:
-        self.env, self.first_seed = env, seed
-        super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
-        self.no_news: list[dict[str, Any]] = [{} for _ in range(env.num_envs)]
-
-    def reset(self) -> Any:
-        return self.env.reset(seed=self.first_seed)[0]
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self.actions = actions
-
-    def step_wait(self) -> Any:
-        observation, reward, _, truncated, info = self.env.step(self.actions)
-        news = self.no_news
-        if "final_obs" in info:  # the rate task's episodes end by truncation alone
-            news = list(news)
-            for n in np.flatnonzero(truncated):
-                news[n] = {
-                    "terminal_observation": info["final_obs"][n],
-                    "TimeLimit.truncated": True,
-                }
-        return observation, reward.astype(np.float32), truncated, news
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self.env, attr_name)] * self.num_envs
-
-    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        return [False] * self.num_envs
-
-    def close(self) -> None:
-        self.env.close()
-
-    set_attr = env_method = None  # type: ignore[assignment]
+from quad_mj.agents.stable_baselines import Sb3VecEnv
 
 
 def train_with(
@@ -57,7 +20,7 @@ def train_with(
     threads: int,
     report: Report,
 ) -> None:
-    env: Any = Adapter(make_env(recipe, threads), seed)
+    env: Any = Sb3VecEnv(make_env(recipe, threads))
     if algorithm == "ppo":
         from stable_baselines3.common.vec_env import VecNormalize
 

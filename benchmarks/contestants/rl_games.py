@@ -9,7 +9,7 @@ from rl_games.common.algo_observer import AlgoObserver
 from rl_games.common.ivecenv import IVecEnv
 from rl_games.torch_runner import Runner
 
-from benchmarks.contestants import Recipe, Report, make_env
+from benchmarks.contestants import Recipe, Report, make_env, relu_network
 
 
 class Adapter(IVecEnv):
@@ -44,9 +44,8 @@ class Reporter(AlgoObserver):
     def _layers(self) -> Any:
         network = self.agent.model.a2c_network
         linear = [*network.actor_mlp[::2], network.mu]
-        return [x.weight.numpy(force=True).T for x in linear], [
-            x.bias.numpy(force=True) for x in linear
-        ]
+        weights = [layer.weight.numpy(force=True).T for layer in linear]
+        return relu_network(weights, [layer.bias.numpy(force=True) for layer in linear])
 
 
 def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Report) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import stable_baselines3
 import torch
 
-from benchmarks.contestants import Recipe, Report
+from benchmarks.contestants import Recipe, Report, relu_network
 from benchmarks.contestants.baselines_api import train_with
 
 
@@ -16,6 +16,5 @@ def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Repor
 
 def _layers(model: Any) -> Any:
     linear = [*model.policy.mlp_extractor.policy_net[::2], model.policy.action_net]
-    return [x.weight.numpy(force=True).T for x in linear], [
-        x.bias.numpy(force=True) for x in linear
-    ]
+    weights = [layer.weight.numpy(force=True).T for layer in linear]
+    return relu_network(weights, [layer.bias.numpy(force=True) for layer in linear])

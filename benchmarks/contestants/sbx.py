@@ -6,7 +6,7 @@ import jax
 import numpy as np
 import sbx
 
-from benchmarks.contestants import Recipe, Report
+from benchmarks.contestants import Recipe, Report, relu_network
 from benchmarks.contestants.baselines_api import train_with
 
 
@@ -17,4 +17,4 @@ def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Repor
 def _layers(model: Any) -> Any:
     parameters = model.policy.actor_state.params["params"]
     dense = [parameters[name] for name in sorted(parameters) if name.startswith("Dense")]
-    return [np.array(x["kernel"]) for x in dense], [np.array(x["bias"]) for x in dense]
+    return relu_network(*([np.array(layer[key]) for layer in dense] for key in ("kernel", "bias")))

@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -107,8 +108,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, metavar="DIR", help="by default a new folder in outputs/")
     add("--force", **force)
 
-    add = command("airframe", "make an MJCF from data-sheet numbers")
-    add("sheet", type=Path, metavar="SHEET.yaml")
+    add = command("airframe", "make an MJCF from a data sheet, or from a stock MJCF")
+    add("sheet", type=Path, metavar="SHEET.yaml|STOCK.xml")
     add("--out", type=Path, metavar="FILE.xml", help="without it, only print the figures")
     add("--force", **force)
     return parser
@@ -135,6 +136,8 @@ def tune_process() -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     tune_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an ASCII terminal has no ²
     try:
         options = vars(_parse(argv))
         name = {"eval": "evaluate"}.get(command := options.pop("command"), command)

@@ -2,17 +2,15 @@
 
 import shutil
 from collections.abc import Iterable
-from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
-from quad_mj.analysis import benchmark
-from quad_mj.analysis.comparison import Group, compare
-from quad_mj.control.controller import Controller
+from quad_mj.analysis.groups import Group
+from quad_mj.analysis.sorting import compare
 from quad_mj.errors import QuadError
 from quad_mj.runs import Run
-from quad_mj.tasks.rig import Flight
-from quad_mj.training.rivals import conditions_of
+from quad_mj.tasks.fleet import Flight
 
 COMMITTED = Path(str(files("quad_mj.results")))
 KEPT = ("config.yaml", "airframe.xml", "provenance.json", "result.json", "curve.csv")
@@ -36,7 +34,7 @@ def keep(sweep: Path, target: Path) -> None:
     for run in Run.under(sweep):
         folder = target / run.path.relative_to(sweep)
         folder.mkdir(parents=True, exist_ok=True)
-        for name in KEPT + KEPT_OF_FIRST_SEED * (run.settings.seed == 0):
+        for name in KEPT + KEPT_OF_FIRST_SEED * (run.config["seed"] == 0):
             if (run.path / name).exists() and run.path.resolve() != folder.resolve():
                 shutil.copyfile(run.path / name, folder / name)
 
@@ -46,6 +44,7 @@ class Results:
 
     def __init__(self, data: Path, task: str) -> None:
         self.data, self.task = data, task
+        self._flights: dict[str, Flight] = {}
         groups = self.groups_of(task, f"{task}_fixed", "presets")
         self.groups = {group.settings["agent.name"]: group for group in groups}
 
@@ -58,12 +57,12 @@ class Results:
     def first_run(self, agent: str) -> Run:
         return self.groups[agent].finished[0].run
 
-    def controller(self, agent: str) -> Controller:
-        return Controller.load(self.first_run(agent).controller)
+    def controller(self, agent: str) -> Any:
+        return self.first_run(agent).controller()
 
     def flights(self, agents: Iterable[str]) -> dict[str, Flight]:
         """Of seed 0, on the benchmark."""
-        return {agent: self._recordings[agent] for agent in agents}
+        return {agent: self._recorded(agent) for agent in agents}
 
     def curves(self, agents: Iterable[str]) -> dict[str, list[dict]]:
         return {agent: [entry.curve for entry in self.groups[agent].finished] for agent in agents}
@@ -75,9 +74,9 @@ class Results:
         steps = entries[0].result["env_steps"]
         return f"{agent} ({seeds}, {steps / 1e6:.3g}M steps)" if steps else agent
 
-    @cached_property
-    def _recordings(self) -> dict[str, Flight]:
-        return {
-            agent: benchmark.record(self.controller(agent), conditions_of(self.first_run(agent)))
-            for agent in self.groups
-        }
+    def _recorded(self, agent: str) -> Flight:
+        if agent not in self._flights:
+            run = self.first_run(agent)
+            benchmark = run.settings.task.benchmark()
+            self._flights[agent] = benchmark.record(run.controller(), run.conditions)
+        return self._flights[agent]

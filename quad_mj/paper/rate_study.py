@@ -1,18 +1,23 @@
 """The rate study's tables and figures, and our own of settling against chatter."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from scipy import stats
 
-from quad_mj.analysis import figures, rate_benchmark, rate_figures, style
-from quad_mj.analysis.published import PROPELLER, PUBLISHED, study_label
-from quad_mj.analysis.tables import HEADINGS, Table, number
+from quad_mj.analysis import figures, style
+from quad_mj.analysis.tables import Table, number
 from quad_mj.paper.data import Results
-from quad_mj.sim.simulator import Conditions, Simulator
-from quad_mj.tasks.commands import draw_steps
-from quad_mj.training.rivals import conditions_of
+from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.simulator import Simulator
+from quad_mj.tasks.fleet import Flight, fly
+from quad_mj.tasks.rate import figures as rate_figures
+from quad_mj.tasks.rate.benchmark import HEADINGS
+from quad_mj.tasks.rate.commands import draw_steps
+from quad_mj.tasks.rate.fleet import RateFleet
+from quad_mj.tasks.rate.published import LABELS, PROPELLER, ROWS
 
 # Each of the study's controllers, with ours that stand beside it.
 FAMILIES = {
@@ -35,11 +40,11 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
     for key, title in TABLES.items():
         columns = {f"{key}_{axis}": axis for axis in style.AXES} | {key: "mean"}
         yield f"rate_{key}", Table(title, ["", *columns.values()], _rows(results, list(columns)))
-    headings = HEADINGS["rate"]
+    headings = HEADINGS
     others = [_row(results, agent, list(headings)) for agent in ("ddpg_pid", "ppo_clip")]
     rows = _rows(results, list(headings)) + others
     yield "rate_summary", Table("Rate benchmark", ["", *headings.values()], rows)
-    yield "rate_propeller", _propeller(conditions_of(results.first_run("pid")))
+    yield "rate_propeller", _propeller(results.first_run("pid").conditions)
 
     for name, title, sweeps in (
         ("rate_chatter", "The tuned PID at each chatter budget", ["chatter"]),
@@ -53,17 +58,16 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
 
 
 def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
-    conditions = conditions_of(results.first_run("pid"))
+    conditions = results.first_run("pid").conditions
     yield "rate_gyro_noise", _gyro_noise(conditions)
     for name, agents in (("", ("ppo_penalty", "sac")), ("_presets", ("paper_ppo", "paper_sac"))):
         curves = results.curves(agents)
-        yield f"rate_learning{name}", figures.learning_curves(curves, "rate")
-        first = figures.learning_curves(curves, "rate", most_steps=1e6)
+        yield f"rate_learning{name}", figures.learning_curves(curves, "deg/s")
+        first = figures.learning_curves(curves, "deg/s", most_steps=1e6)
         yield f"rate_learning{name}_first_million", first
 
-    commands = draw_steps(np.random.default_rng(0), 1, conditions.airframe, 100)
     for agent in ("ppo_penalty", "sac", "pid", "pid_tuned"):
-        flight = rate_benchmark.record(results.controller(agent), conditions, commands)
+        flight = _on_steps(results.controller(agent), conditions)
         yield f"rate_tracking_{agent}", rate_figures.tracking(agent, flight)
 
     flights = results.flights(["ppo_penalty", "sac", "pid_tuned", "pid"])
@@ -75,11 +79,20 @@ def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
     yield "rate_settling_against_chatter", _trade_off(results)
 
 
+def _on_steps(controller: Any, conditions: Conditions) -> Flight:
+    """One episode like those of training."""
+    commands = draw_steps(np.random.default_rng(0), 1, conditions.airframe, 100)
+    fleet = RateFleet.on(commands, controller, conditions, seed=1)
+    signals = fly(fleet, controller, ("rate", "gyro_bias", "setpoint", "throttle"))
+    flight = {name: values[:, 0] for name, values in signals.items()}
+    return flight | {"time": fleet.dt * np.arange(commands.duration_ms)}
+
+
 def _rows(results: Results, keys: list[str]) -> list[list[str]]:
     rows = []
     for theirs, ours in FAMILIES.items():
-        published = PUBLISHED["rate"][theirs]
-        rows.append([study_label(theirs), *(f"{published.get(key, '')}" for key in keys)])
+        published = ROWS[theirs]
+        rows.append([LABELS[theirs], *(f"{published.get(key, '')}" for key in keys)])
         rows += [_row(results, agent, keys) for agent in ours]
     return rows
 

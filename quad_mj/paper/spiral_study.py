@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from quad_mj.analysis import figures, spiral_figures
-from quad_mj.analysis.published import EPISODE_REWARDS, PUBLISHED, study_label
-from quad_mj.analysis.tables import HEADINGS, Table, number
+from quad_mj.analysis import figures
+from quad_mj.analysis.tables import Table, number
 from quad_mj.paper.data import Results
+from quad_mj.tasks.track import figures as spiral_figures
+from quad_mj.tasks.track.published import EPISODE_REWARDS, LABELS, ROWS
+from quad_mj.tasks.track.spiral_benchmark import HEADINGS, SpiralBenchmark
 
 FAMILIES = {
     "pid": ("pid", "pid_tuned"),
@@ -22,31 +24,31 @@ RECOVERY = {
 
 
 def tables(results: Results) -> Iterator[tuple[str, Table]]:
-    yield "spiral_summary", _beside(results, "Spiral benchmark", HEADINGS["spiral"])
+    yield "spiral_summary", _beside(results, "Spiral benchmark", HEADINGS)
     yield "spiral_recovery", _beside(results, "Recovery from 20°, and chatter", RECOVERY)
     yield "spiral_episodes", _episodes(results)
 
 
 def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
     learners = results.curves(["ddpg_pid", "ppo_penalty", "sac"])
-    yield "spiral_learning", figures.learning_curves(learners, "spiral")
+    yield "spiral_learning", figures.learning_curves(learners, "m")
     yield (
         "spiral_learning_preset",
-        figures.learning_curves(results.curves(["paper_ddpg"]), "spiral"),
+        figures.learning_curves(results.curves(["paper_ddpg"]), "m"),
     )
     flights = results.flights(["ddpg_pid", "pid_tuned", "pid"])
-    for name, figure in figures.of_flights(
-        results.controller("ddpg_pid").law, flights, True
-    ).items():
+    pid = results.controller("ddpg_pid").architecture.pid
+    for name, figure in SpiralBenchmark().figures(flights, pid.airframe).items():
         yield f"spiral_{name}", figure
+    yield "spiral_gains", figures.gains(pid, flights["ddpg_pid"])
     yield "spiral_position", spiral_figures.positions(flights)
 
 
 def _beside(results: Results, title: str, headings: dict[str, str]) -> Table:
     rows = []
     for theirs, ours in FAMILIES.items():
-        cells = [f"{PUBLISHED['spiral'][theirs].get(key, '')}" for key in headings]
-        rows += [[study_label(theirs), *cells]] * any(cells)
+        cells = [f"{ROWS[theirs].get(key, '')}" for key in headings]
+        rows += [[LABELS[theirs], *cells]] * any(cells)
         for agent in ours:
             group = results.groups[agent]
             if start := group.finished[0].result.get("start_metrics"):

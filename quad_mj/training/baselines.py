@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from quad_mj import config
+import filelock
+
+from quad_mj import cache, config
 from quad_mj.control import storage
 from quad_mj.runs import SHIPPED, Run
 from quad_mj.settings import Settings
@@ -36,17 +38,13 @@ class Baselines:
         kept = self.folder and Run(self.folder).baseline_file(name)
         if kept and kept.exists():
             return storage.load(kept)
-        if shipped := self.shipped(name):
-            controller, is_tuned = shipped.controller(), shipped.settings.agent.is_tuned
-        else:
-            world = "perfect" if self.conditions.world == World() else "robust"
-            recipe = Settings(
-                config.default(f"task={self.task.family}", f"agent={name}", f"world={world}")
-            )
-            with self.progress(f"tuning {name}") as log:
-                arguments = self.task, self.conditions, recipe.steps, recipe.seed, log
-                controller, is_tuned = recipe.agent.controller(*arguments), recipe.agent.is_tuned
-        if kept and is_tuned:
+        world = "perfect" if self.conditions.world == World() else "robust"
+        words = f"task={self.task.family}", f"agent={name}", f"world={world}"
+        recipe, shipped = Settings(config.default(*words)), self.shipped(name)
+        if not recipe.agent.is_tuned:
+            return self._made(recipe)
+        controller = shipped.controller() if shipped else self._tuned_once(recipe)
+        if kept:
             storage.save(controller, kept)
         return controller
 
@@ -68,6 +66,22 @@ class Baselines:
 
     def measures_as(self, shipped: Run) -> bool:
         return type(self.task).benchmark is type(shipped.settings.task).benchmark
+
+    def _tuned_once(self, recipe: Settings) -> Any:
+        if not type(self.task).__module__.startswith("quad_mj."):  # an edit to it would go unseen
+            return self._made(recipe)
+        own = self.conditions
+        key = cache.key(recipe.config, self.task.baseline_key(), own.mjcf, own.imu, own.world)
+        path = cache.folder("baselines") / f"{key}.json"
+        with filelock.FileLock(path.with_suffix(".lock")):  # a sweep's other jobs wait for it
+            if not path.exists():
+                storage.save(self._made(recipe), path)
+        return storage.load(path)
+
+    def _made(self, recipe: Settings) -> Any:
+        with self.progress(f"tuning {recipe.agent.name}") as log:
+            arguments = self.task, self.conditions, recipe.steps, recipe.seed, log
+            return recipe.agent.controller(*arguments)
 
 
 def shipped_metrics(run: Run) -> dict[str, Metrics]:
