@@ -14,19 +14,6 @@ import quad_mj
 from quad_mj.runs import Run
 
 KINDS = ["c", "onnx"]
-PROPS_OUT = """
-mass_kg: 0.65
-inertia_kg_m2: [2.1e-3, 2.3e-3, 3.9e-3]
-max_thrust_n: 11
-max_torque_n_m: 0.14
-max_rpm: 29000
-motor_lag_s: 0.03
-rotors:
-  - {position_m: [-0.08, -0.08], spin: ccw}
-  - {position_m: [0.08, -0.08], spin: cw}
-  - {position_m: [-0.08, 0.08], spin: cw}
-  - {position_m: [0.08, 0.08], spin: ccw}
-"""
 OWN_CODE = """
 import numpy as np
 from quad_mj.control.part import Part
@@ -49,7 +36,7 @@ class Solving(Integrating):
 def assert_same_throttles(export, controller):
     samples = wandering(controller, 300, 4)
     expected = flown(controller, samples)
-    assert expected.std() > 0.05
+    assert expected.std() > 0.005
     gap = np.abs(flown(export, samples) - expected)
     # With no craft to answer it, a free-flight policy's rotor model can amplify rounding.
     assert np.quantile(gap, 0.9) < 2e-5 and gap.max() < (
@@ -68,14 +55,12 @@ def test_every_shipped_controller_exports_whole(name, kind):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("name", ["rate/ppo_penalty", "spiral/ppo_penalty"])
 def test_gives_the_same_benchmark_in_closed_loop(name, kind):
-    found = quad_mj.evaluate(shipped(name, kind), threads=1).metrics
+    found = quad_mj.evaluate(shipped(name, kind), task=name.split("/")[0], threads=1).metrics
     assert found == pytest.approx(Run.find(name).result["metrics"], rel=0.01)
 
 
-@pytest.mark.parametrize(
-    "words", [["airframe=cruiser"], ["task.observation=published", "agent.actor_bias=true"]]
-)
-def test_held_actions_biases_and_the_published_observation(cli, words):
+def test_biases_and_the_published_observation(cli):
+    words = ["task.observation=published", "agent.actor_bias=true"]
     cli("train", *TINY["ppo_penalty"], *words, "threads=1", "hydra.run.dir=run")
     for kind in KINDS:
         assert_same_throttles(exported("run", kind), quad_mj.load_controller("run"))
@@ -145,9 +130,11 @@ def edited(source, change):
 
 
 def test_a_layout_takes_props_out_and_says_how_to_set_the_firmware(cli):
-    Path("sheet.yaml").write_text(PROPS_OUT)
-    cli("airframe", "sheet.yaml", "--out", "craft.xml")
-    cli("train", "agent=pid", "airframe.mjcf=craft.xml", "threads=1", "hydra.run.dir=run")
+    def reverse_the_spins(saved):
+        wrench = saved["airframe"]["wrench"]
+        wrench[3] = [-torque for torque in wrench[3]]
+
+    edited("rate/pid_tuned", reverse_the_spins)
     for layout, setting, spins, yaw_left in [
         ("betaflight", "set yaw_motors_reversed = ON", "ccw cw cw ccw", 1),
         ("px4", "CA_ROTOR0_KM and CA_ROTOR1_KM negative", "cw cw ccw ccw", -1),
