@@ -200,7 +200,7 @@ def test_spiral_reference_stops_dead_and_the_push_comes_on_time():
 
 
 @given(
-    st.lists(st.floats(-1, 1), min_size=6, max_size=6),
+    st.lists(st.floats(-1, 1), min_size=5, max_size=5),
     st.floats(0, 3),
     st.floats(0, 3),
     st.integers(0, 400),
@@ -209,7 +209,7 @@ def test_a_polynomial_path_is_followed_exactly_until_it_stops(coefficients, star
     curve, paths, found = (
         np.polynomial.Polynomial(coefficients),
         SampledPaths(1),
-        np.ones((4, 3, 1)),
+        np.ones((4, 4, 1)),
     )
     mission = Mission(lambda t: np.outer(curve(t), [1, 2, 3]), stop_s, 10, start_s=start_s)
     first = paths.sample(0, mission)

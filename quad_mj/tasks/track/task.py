@@ -107,4 +107,4 @@ class TrackTask(FreeFlightTask):
         return Costs(np.exp(cost.mean(axis=1)), error, int(fleet.end.sum()))
 
     def baseline_key(self) -> tuple[Any, ...]:
-        return *super().baseline_key(), self.trajectory, self.flight_s
+        return *super().baseline_key(), self.flown.key
