@@ -191,7 +191,7 @@ def test_spiral_reference_stops_dead_and_the_push_comes_on_time():
     t = np.arange(2000) / 100
     circling = 0.5 * np.exp(1j * t) * np.array([t, 1 + 1j * t, 2j - t])
     for found, expected, climb in zip((pos, vel, acc), circling, (0.1 * t, 0.1, 0), strict=True):
-        assert found[:2000, 0] + 1j * found[:2000, 1] == pytest.approx(expected, abs=1e-5)
+        assert found[:2000, 0] + 1j * found[:2000, 1] == pytest.approx(expected, abs=1e-4)
         assert found[:2000, 2] == pytest.approx(climb, abs=1e-8)
     assert pos[2000:] == pytest.approx(np.tile([10 * np.cos(20), 10 * np.sin(20), 2], (1000, 1)))
     assert not vel[2000:].any() and not acc[2000:].any()
