@@ -14,7 +14,7 @@ def check_same_layout(label: str, made_for: Airframe, flown: Airframe) -> None:
         if np.cos(expected - found) < np.cos(MOST_TURNED):
             raise QuadError(
                 f"{label} was made for another motor order: its motor {rotor + 1} is "
-                f"{_place(expected)}, but this airframe's is {_place(found)}; train on this airframe"
+                f"{_place(expected)}, but this airframe's is {_place(found)}; train on this one"
             )
     for rotor, (expected, found) in enumerate(zip(made_for.spin, flown.spin, strict=True)):
         if expected != found:

@@ -52,7 +52,7 @@ HEADINGS = {
 
 
 class SpiralBenchmark(Benchmark):
-    """In an imperfect world the same drawn crafts fly every flight, and a figure is their median."""
+    """In an imperfect world the same drawn crafts fly every flight; a figure is their median."""
 
     title, headings, main_metric = "spiral benchmark", HEADINGS, "rmse_unseen_m"
     baselines = ("pid_tuned", "pid")
