@@ -63,6 +63,7 @@ def build(node: Mapping[str, Any], key: str, **more: Any) -> Any:
         raise QuadError(f"unknown key {key}.{special[0]}")
     if "${" in repr(values):  # Hydra would evaluate it, and a saved run is only data
         raise QuadError(f"{key} holds a ${{…}} that was never resolved")
+    more |= {key: values.pop(key) for key in list(values) if callable(values[key])}  # as they are
     options = {"_partial_": True, "_recursive_": False, "_convert_": "all"}
     try:
         return instantiate({"_target_": target, **values}, **options)(**more)

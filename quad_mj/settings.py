@@ -63,7 +63,7 @@ class Settings:
     def task(self) -> "Task":
         from quad_mj.tasks.task import Task  # MuJoCo and numba are slow to import
 
-        if not isinstance(task := components.build(self._layout.task.model_dump(), "task"), Task):
+        if not isinstance(task := components.build(dict(self._layout.task), "task"), Task):
             raise QuadError(f"task: {components.name_of(task)} is not a quad_mj.Task")
         return task
 

@@ -14,5 +14,6 @@ task:
   integral: true # of the position error
   disturbances: true # an observer's estimate of the force and torque that the airframe lacks
   mirrored: true # one network serves all four rotors
+  inner: null # for agent.action=rates: a run, a shipped name or my_lab:Mine; by default the tuned PID
   flight_s: null # how long your own trajectory is flown: by default 10 s, or a CSV's length
   trajectory: ${trajectory}

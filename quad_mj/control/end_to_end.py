@@ -52,7 +52,7 @@ class EndToEnd(Architecture):
 
     @property
     def features(self) -> int:
-        return 4 * self.signs.shape[1] + 4 if self.mirrored else self.signs.shape[1] + 4
+        return self.parts * self.seen.shared_count + 4
 
     @property
     def parts(self) -> int:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from quad_mj.control.inputs import Inputs
-from quad_mj.control.part import Part, Shapes
+from quad_mj.control.part import Part, Shapes, named_state
 from quad_mj.sim.arrays import clamp
 
 Policy = Callable[[np.ndarray], np.ndarray]  # (n, features) to (n, actions)
@@ -90,4 +90,32 @@ class LearnedController(Part):
         if self.ticks % architecture.hold == 0:
             architecture.decide(self.policy(architecture.observe(inputs)))
         self.ticks += 1
+        return clamp(architecture.throttle(inputs), 0.0, 1.0)
+
+
+@dataclass
+class Clocked(Part):
+    """A learned controller without its branch, for an export or as part of another controller.
+
+    The policy runs at every tick, and what it decides is kept only when a decision is due.
+    """
+
+    state_shapes: ClassVar[Shapes] = {"ticks": (1,)}  # since the last decision
+
+    architecture: Architecture
+    policy: Policy
+
+    def __post_init__(self) -> None:
+        own = self.architecture
+        self.task, self.dt, self.inputs = own.task, own.dt, own.inputs
+
+    def __call__(self, **given: Any) -> np.ndarray:
+        architecture, inputs, ticks = self.architecture, Inputs(**given), self.state.ticks
+        architecture.update(inputs)
+        before = [(own, name, getattr(own, name)) for _, own, name in named_state(architecture)]
+        architecture.decide(self.policy(architecture.observe(inputs)))
+        if architecture.hold > 1:
+            for own, name, old in before:
+                setattr(own, name, np.where(ticks[:, 0] < 1, getattr(own, name).T, old.T).T)
+            self.state.ticks = np.where(ticks + 1 < architecture.hold, ticks + 1, 0.0)
         return clamp(architecture.throttle(inputs), 0.0, 1.0)

@@ -39,6 +39,7 @@ class PathFeatures(Part):
         self.inputs = INPUTS + ("ref_ahead",) * bool(self.preview_s)
         self.vector_count = 5 + len(self.preview_s) + self.integral + self.disturbances
         self.turn_count = 2 + self.disturbances
+        self.shared_count = 3 * (self.vector_count + self.turn_count) + 1
         # Actions and rotor speeds count in what they do to the craft, so one recipe suits all.
         wrench = np.vstack([frame.wrench[0] / frame.mass, frame.inverse_inertia @ frame.wrench[1:]])
         effect = 2 * frame.hover_speed * wrench  # the accelerations from each rotor's speed

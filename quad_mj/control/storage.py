@@ -20,17 +20,30 @@ OUR_PARTS = re.compile(r"quad_mj\.control\.\w+:\w+")
 
 
 def save(controller: Any, path: Path) -> None:
+    files.write_text(path, to_text(controller) + "\n")
+
+
+def load(path: Path, trust_code: bool = False) -> Any:
+    return _controller(files.read_versioned(path), path, trust_code)
+
+
+def from_text(text: str, source: Path) -> Any:
+    """`source` names it in errors."""
+    with files.reading(source):
+        return _controller(json.loads(text), source, trust_code=False)
+
+
+def to_text(controller: Any) -> str:
     saved = {"format": files.FORMAT, "airframe": controller.airframe.to_dict()}
     if isinstance(controller, LearnedController):
         assert isinstance(controller.policy, Network)
         saved |= {"part": _plain(controller.architecture), "policy": controller.policy.to_dict()}
     else:
         saved |= {"part": _plain(controller), "policy": None}
-    files.write_text(path, json.dumps(saved, allow_nan=False) + "\n")
+    return json.dumps(saved, allow_nan=False)
 
 
-def load(path: Path, trust_code: bool = False) -> Any:
-    saved = files.read_versioned(path)
+def _controller(saved: dict[str, Any], path: Path, trust_code: bool) -> Any:
     with files.reading(path, IndexError, AttributeError):
         if saved["format"] == 1:
             saved = format_1.migrated(saved)
@@ -48,12 +61,14 @@ def _plain(value: Any) -> Any:
         names = (field.name for field in dataclasses.fields(value) if field.name != "airframe")
         settings = {name: _plain(getattr(value, name)) for name in names}
         return {"class": components.name_of(type(value)), "settings": settings}
-    if isinstance(value, LearnedController | Network):
-        raise TypeError("a part cannot hold a network")
+    if isinstance(value, Network):
+        return {"network": value.to_dict()}
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def _built(saved: Any, airframe: Airframe, path: Path, trust_code: bool) -> Any:
+    if isinstance(saved, dict) and saved.keys() == {"network"}:
+        return Network.from_dict(saved["network"])
     if not (isinstance(saved, dict) and saved.keys() == {"class", "settings"}):
         return saved
     if not (trust_code or OUR_PARTS.fullmatch(saved["class"])):

@@ -18,9 +18,9 @@ LONGEST_EXPRESSION = 48  # characters; a longer one gets a name
 
 def sources(program: Program, notes: list[str], gains: dict[str, Any]) -> dict[str, str]:
     """By file name."""
-    statements = list(_Writer(program).statements())
-    networks = [x.operands[0] for x in in_order(program.results) if x.operation == "network"]
-    network = c_network.source(networks[0]) if networks else ""
+    writer = _Writer(program)
+    statements, networks = list(writer.statements()), [x.operands[0] for x in writer.calls]
+    network = c_network.source(networks) if networks else ""
     code = "\n".join([network, *statements])
     parameters = [
         f"const float {name}[{math.prod(shape)}]" if shape else f"float {name}"
@@ -63,6 +63,7 @@ class _Writer:
         self.uses = Counter(operands + program.results)
         self.texts: dict[Expression, str] = {}
         self.variables = 0
+        self.calls = [x for x in self.expressions if x.operation == "network"]
 
     def statements(self) -> Iterator[str]:
         for x in self.expressions:
@@ -75,9 +76,10 @@ class _Writer:
             case "symbol", (name, index):
                 self.texts[x] = name if self.program.inputs.get(name) == () else f"{name}[{index}]"
             case "network", (network, *observation):
-                yield from c_network.call(network, [bare(self._text(x)) for x in observation])
-            case "action", (_, index):
-                self.texts[x] = f"action[{index}]"
+                texts = [bare(self._text(each)) for each in observation]
+                yield from c_network.call(network, texts, c_network.suffix(self.calls.index(x)))
+            case "action", (call, index):
+                self.texts[x] = f"action{c_network.suffix(self.calls.index(call))}[{index}]"
             case _:
                 self.texts[x] = text = written(x.operation, *map(self._text, x.operands))
                 if self.uses[x] > 1 or len(text) > LONGEST_EXPRESSION:

@@ -11,29 +11,37 @@ from quad_mj.templates import render
 from quad_mj.tracing import translated
 
 
-def source(network: Network) -> str:
-    """Defines `network(x, y)`, for one part."""
-    writer = _Writer(network)
-    statements = list(writer.statements())
-    has_layers = any(step.operation == "linear" for step in network.steps)
-    values = {"tables": writer.tables, "statements": statements, "has_layers": has_layers}
-    return render("quad_network.c", network=network, **values)
+def suffix(index: int) -> str:
+    """Of the names that belong to a controller's first network, its second, and so on."""
+    return f"_{index + 1}" if index else ""
 
 
-def call(network: Network, observation: list[str]) -> Iterator[str]:
+def source(networks: list[Network]) -> str:
+    """Defines `network(x, y)`, for one part, then `network_2` and so on."""
+    tables: dict[str, np.ndarray] = {}
+    functions = [
+        (suffix(index), network, list(_Writer(network, tables).statements()))
+        for index, network in enumerate(networks)
+    ]
+    has_layers = any(step.operation == "linear" for each in networks for step in each.steps)
+    return render("quad_network.c", functions=functions, tables=tables, has_layers=has_layers)
+
+
+def call(network: Network, observation: list[str], suffix: str) -> Iterator[str]:
     """Statements that fill `action`."""
     parts = len(observation) // network.width
-    yield f"float observation[{len(observation)}], action[{parts * network.outputs}];"
-    yield from (f"observation[{index}] = {text};" for index, text in enumerate(observation))
+    x, y = f"observation{suffix}", f"action{suffix}"
+    yield f"float {x}[{len(observation)}], {y}[{parts * network.outputs}];"
+    yield from (f"{x}[{index}] = {text};" for index, text in enumerate(observation))
     yield f"for (int part = 0; part < {parts}; ++part)"
-    yield f"    network(observation + part * {network.width}, action + part * {network.outputs});"
+    yield f"    network{suffix}({x} + part * {network.width}, {y} + part * {network.outputs});"
 
 
 class _Writer:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, tables: dict[str, np.ndarray]) -> None:
         self.steps, self.widths = network.steps, network.widths
         self.arrays = ["x"]  # that holds each value
-        self.tables: dict[str, np.ndarray] = {}
+        self.tables = tables
         self.last_use = {
             x: number
             for number, step in enumerate(self.steps, 1)

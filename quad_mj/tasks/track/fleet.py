@@ -14,9 +14,10 @@ from quad_mj.sim.state_estimate import StateEstimate
 from quad_mj.tasks.fleet import Fleet
 from quad_mj.tasks.task import TESTING
 from quad_mj.tasks.track.missions import UNSEEN_SEED, Mission
-from quad_mj.tasks.track.paths import DERIVATIVES, SampledPaths
+from quad_mj.tasks.track.paths import DERIVATIVES, SPACING_S, SampledPaths
 
 CRASH_ERROR_M = 10.0
+STRAY_M, BRAKING_M_S2 = 0.7, 4.0
 RESTART_EVERY_S = 0.2
 YAW_STEP = 0.1  # rad: a smaller turn has no overshoot to speak of
 REFERENCE = ("ref_pos", "ref_vel", "ref_acc", "ref_jerk", "ref_yaw")
@@ -41,6 +42,7 @@ class TrackFleet(Fleet):
         self.push = np.zeros((count, 3), order="F")  # in N, in the world frame
         self.push_from_s, self.push_until_s = np.zeros((2, count))
         self.angle_limit, self.distance = np.zeros((2, count))
+        self.distance_limit = np.zeros(count)
         self.yaw_direction = np.zeros(count)  # of the turn that the flight starts with, or 0
         self.clock = np.zeros(1, np.int64)  # the ticks since it was seeded
         self.crashed = np.zeros(count, bool)  # stays set until the next start
@@ -68,11 +70,20 @@ class TrackFleet(Fleet):
         for craft, mission in zip(ids.tolist(), missions, strict=True):
             self._plan(craft, mission)
             self._place(craft, mission, self.paths.sample(craft, mission))
-        self.tick[ids], self.crashed[ids] = 0, False
+        self.tick[ids], self.crashed[ids], self.distance_limit[ids] = 0, False, CRASH_ERROR_M
         self.sim.read_gyro(ids)
         if self.estimate:
             self.estimate.start(ids, crafts)
         self.follow()
+
+    def limit_straying(self, ids: np.ndarray) -> None:
+        """End these episodes far from the path, where a learner would only waste its time.
+
+        There is room to brake from the path's top speed, since it may stop dead.
+        """
+        for craft in ids.tolist():
+            speed = norm(np.diff(self.path_of(craft), axis=0)).max(initial=0) / SPACING_S
+            self.distance_limit[craft] = STRAY_M + speed**2 / (2 * BRAKING_M_S2)
 
     def end_together(self, ids: np.ndarray) -> None:
         """Shorten these flights a little, since crafts that restart together share its cost."""

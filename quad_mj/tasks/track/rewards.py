@@ -41,7 +41,8 @@ class TrackStep(Step):
 
     @cached_property
     def crashed(self) -> np.ndarray:
-        return self.fleet.crashed | (self.bank > self.angle_limit)  # type: ignore[attr-defined]
+        is_out = (self.bank > self.angle_limit) | (self.distance > self.distance_limit)
+        return self.fleet.crashed | is_out  # type: ignore[attr-defined]
 
 
 def tracking(step: TrackStep) -> np.ndarray:

@@ -12,11 +12,13 @@ from quad_mj.control.end_to_end import EndToEnd
 from quad_mj.control.inputs import Controller
 from quad_mj.control.learned import Architecture
 from quad_mj.control.path_features import PathFeatures
+from quad_mj.control.policy_over_rates import PolicyOverRates
+from quad_mj.errors import QuadError
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.step import Term
 from quad_mj.tasks.task import Benchmark, Costs
-from quad_mj.tasks.track import rewards, trajectories
+from quad_mj.tasks.track import rate_loop, rewards, trajectories
 from quad_mj.tasks.track.benchmark import FamiliesBenchmark, TrackBenchmark, scores
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.free_flight import FreeFlightTask
@@ -48,9 +50,11 @@ class TrackTask(FreeFlightTask):
     disturbances: bool
     mirrored: bool
     flight_s: Seconds | None
+    inner: Any
     trajectory: Any
 
-    _held = field_validator("trajectory")(trajectories.held)
+    _held_inner = field_validator("inner")(rate_loop.held)
+    _held_trajectory = field_validator("trajectory")(trajectories.held)
 
     @cached_property
     def flown(self) -> Trajectory:
@@ -61,6 +65,7 @@ class TrackTask(FreeFlightTask):
 
     def start_episodes(self, fleet: TrackFleet, ids: np.ndarray) -> None:
         fleet.start([self.flown.episode(fleet.sim.rng) for _ in ids], ids)
+        fleet.limit_straying(ids)
         fleet.end_together(ids)
 
     def architecture(
@@ -68,10 +73,15 @@ class TrackTask(FreeFlightTask):
     ) -> Architecture:
         if action == "gains":
             return self.gain_scheduling(baseline(), airframe)
+        if action == "rates":
+            inner = rate_loop.controller(self.inner, airframe)
+            hold = max(round(EndToEnd.dt / inner.dt), 1)
+            return PolicyOverRates(airframe, hold, self._features(airframe, inner.dt), inner)
         if action != "motors":
             raise self.refuse_action(action, "motors, rates or gains")
-        seen = PathFeatures(airframe, EndToEnd.dt, self.preview_s, self.integral, self.disturbances)
-        return EndToEnd(airframe, 1, seen, self.mirrored)
+        if self.inner:
+            raise QuadError("task.inner is the controller under agent.action=rates: add that")
+        return EndToEnd(airframe, 1, self._features(airframe, EndToEnd.dt), self.mirrored)
 
     def task_for(self, options: Mapping[str, Any]) -> str:
         return self.name
@@ -108,3 +118,6 @@ class TrackTask(FreeFlightTask):
 
     def baseline_key(self) -> tuple[Any, ...]:
         return *super().baseline_key(), self.flown.key
+
+    def _features(self, airframe: Airframe, dt: float) -> PathFeatures:
+        return PathFeatures(airframe, dt, self.preview_s, self.integral, self.disturbances)

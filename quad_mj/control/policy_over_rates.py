@@ -1,0 +1,57 @@
+"""Free flight as most real craft fly it: a policy commands thrust and body rates."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from quad_mj.control.inputs import Inputs
+from quad_mj.control.learned import Architecture
+from quad_mj.control.path_features import PathFeatures
+from quad_mj.sim.arrays import clamp, joined, transform
+from quad_mj.sim.dynamics import throttle_for
+
+MOST_RATES = np.array([6.0, 6, 2])  # rad/s, for an action of 1
+COMMANDS = ("setpoint", "collective")
+
+
+@dataclass
+class PolicyOverRates(Architecture):
+    """The action is the thrust about hover, then the roll, pitch and yaw rates, for `inner`."""
+
+    task: ClassVar[str] = "track"
+
+    seen: PathFeatures
+    inner: Any  # a rate controller
+
+    @property
+    def dt(self) -> float:  # type: ignore[override]
+        return float(self.inner.dt)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        sensed = (name for name in self.inner.inputs if name not in COMMANDS)
+        return tuple(dict.fromkeys([*self.seen.inputs, *sensed]))
+
+    @property
+    def preview_s(self) -> tuple[float, ...]:
+        return tuple(self.seen.preview_s)
+
+    @property
+    def features(self) -> int:
+        return self.seen.shared_count + 4
+
+    def observe(self, inputs: Inputs) -> np.ndarray:
+        return joined(*self.seen.observe(inputs))
+
+    def throttle(self, inputs: Inputs) -> np.ndarray:
+        frame, action = self.airframe, clamp(self.state.action, -1.0, 1.0)
+        change = transform(self.seen.speed_per_action, action[:, :1] * np.ones(4))
+        speed = frame.hover_speed + change.mean(axis=1)[:, None] * np.ones(4)
+        collective = clamp(throttle_for(frame, speed)[:, 0], 0.0, 1.0)
+        given = vars(inputs) | {"setpoint": MOST_RATES * action[:, 1:], "collective": collective}
+        throttle = self.inner(**{name: given[name] for name in self.inner.inputs})
+        if "collective" not in self.inner.inputs:  # it holds hover, so the thrust is added here
+            throttle = throttle + (collective - frame.hover_throttle)[:, None]
+        self.seen.advance(inputs, throttle)
+        return throttle

@@ -1,0 +1,64 @@
+"""`task.inner`: the rate controller under a policy with `agent.action=rates`."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from quad_mj import components
+from quad_mj.checking import Section, checked
+from quad_mj.control import storage
+from quad_mj.control.learned import Clocked, LearnedController
+from quad_mj.control.part import Part
+from quad_mj.control.rate_pid import RatePid
+from quad_mj.control.user import UserController
+from quad_mj.errors import QuadError
+from quad_mj.runs import Run
+from quad_mj.sim.airframe import Airframe
+from quad_mj.tasks.rate import pids
+
+DEFAULT = "rate/pid_tuned_robust"
+
+
+class Saved(Section):
+    """A run's controller as a config holds it, so that it needs that run no more."""
+
+    name: str
+    controller: str
+
+
+def held(given: Any) -> Any:
+    """The value of `task.inner`, with a run's controller in place of its name."""
+    if isinstance(given, dict):
+        return checked(Saved, given, "task.inner").model_dump()
+    is_code = components.is_code_name(given) and not Path(given).exists()
+    if is_code or not isinstance(given, str | PathLike):
+        return given
+    return {"name": str(given), "controller": storage.to_text(Run.find(given).controller())}
+
+
+def controller(given: Any, airframe: Airframe) -> Any:
+    """A PID is carried over to `airframe`. Any other saved controller must be made for it."""
+    inner: Any
+    if isinstance(given := held(given or DEFAULT), dict):
+        name = given["name"]
+        inner = storage.from_text(given["controller"], Path("task.inner"))
+    else:
+        name, inner = components.name_of(given), UserController(airframe, given).inner
+        if not isinstance(inner, Part):
+            raise QuadError(
+                f"task.inner={name} must be a quad_mj.control.part.Part, with all that changes in "
+                "its `state`, so that each craft's can restart with its episode"
+            )
+    if inner.task != "rate":
+        raise QuadError(f"task.inner={name} is no rate controller")
+    if isinstance(inner, RatePid):
+        return pids.carried_over(inner, airframe)
+    if replace(inner.airframe, name=airframe.name).to_dict() != airframe.to_dict():
+        raise QuadError(
+            f"task.inner={name} was made for another airframe, {inner.airframe.name}: "
+            "fly that one, or train a rate controller for this one"
+        )
+    if isinstance(inner, LearnedController):
+        return Clocked(airframe, inner.architecture, inner.policy)
+    return inner
