@@ -18,7 +18,7 @@ WORTH_COMPILING = 10_000  # updates
 class ActorCritic(NetworkSettings):
     gamma: Annotated[float, Field(gt=0, lt=1)]
     anneal: bool
-    compile: Literal["auto", "true", "false"]
+    compile: Literal["auto", "true", "false"] = "auto"
 
     @model_validator(mode="before")
     @classmethod

@@ -18,6 +18,7 @@ Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=
 ACTOR_GAIN = 0.01  # an untrained actor does next to nothing
 ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "tanh": nn.Tanh}
 TRIAL_ROWS = 7
+MLP = {"_target_": "quad_mj.agents.networks.Mlp"}
 
 
 class Mlp(nn.Sequential):
@@ -64,8 +65,8 @@ class NetworkSettings(LearnerSettings):
     actor: Layers
     critic: Layers
     actor_bias: bool
-    actor_network: dict[str, Any]
-    critic_network: dict[str, Any]
+    actor_network: dict[str, Any] = MLP
+    critic_network: dict[str, Any] = MLP
 
     def build_actor(self, inputs: int, outputs: int) -> nn.Module:
         sizes = {"inputs": inputs, "outputs": outputs, "hidden": self.actor}

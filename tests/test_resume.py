@@ -69,7 +69,7 @@ def test_stopping_again_and_again_changes_nothing(task, agent):
     ]
     words += [
         "agent.validations=0",
-        *["steps=20000"] * (agent in ("ppo_penalty", "rl_games")),
+        *["steps=20000"] * (agent == "rl_games" or (task, agent) == ("spiral", "ppo_penalty")),
     ]
     whole, broken = new_run(Path("whole"), *words), new_run(Path("broken"), *words)
     expected = train(whole)
