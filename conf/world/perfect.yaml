@@ -10,6 +10,9 @@ gyro_bias_deg_s: 0.0 # ± this much more bias, for each axis
 drag: 0.0 # up to this many times MuJoCo's drag on the inertia box, in sea-level air
 wind_m_s: 0.0 # a steady, level wind of up to this speed
 gust_m_s: 0.0 # the deviation of gusts, which last about a second
+rotor_inertia: 0.0 # up to 1 + this times larger or smaller
+battery: 0.0 # the voltage is up to this fraction lower
+vibration: 0.0 # up to this fraction more of the airframe's own gyro noise
 # The state estimate, in free flight.
 position_noise_m: 0.0 # the deviation, for each axis
 velocity_noise_m_s: 0.0

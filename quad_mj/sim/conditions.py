@@ -30,6 +30,9 @@ class World(Section):
     drag: Annotated[float, Field(ge=0, le=100)] = 0
     wind_m_s: Annotated[float, Field(ge=0, le=50)] = 0
     gust_m_s: Annotated[float, Field(ge=0, le=50)] = 0
+    rotor_inertia: Annotated[float, Field(ge=0, le=9)] = 0
+    battery: Annotated[float, Field(ge=0, le=0.5)] = 0
+    vibration: Size = 0
     position_noise_m: Annotated[float, Field(ge=0, le=10)] = 0
     velocity_noise_m_s: Annotated[float, Field(ge=0, le=10)] = 0
     attitude_noise_deg: Annotated[float, Field(ge=0, le=30)] = 0

@@ -74,7 +74,8 @@ class Curve:
         miss = np.linalg.norm((rough - _smoothed(rough, np.array([], int)))[:, :3], axis=1)
         height, apart = max(CORNER_M, 6 * np.median(miss)), CORNERS_APART_S / SPACING_S
         self.points = _smoothed(rough, find_peaks(miss, height, distance=apart)[0])
-        self.deviation_m = np.linalg.norm(self(rows[:, 0])[:, :3] - rows[:, 1:4], axis=1).max()
+        moved = self(rows[:, 0])[:, :3] - rows[:, 1:4]
+        self.deviation_m = float(np.linalg.norm(moved, axis=1).max())
 
     def __call__(self, t: np.ndarray) -> np.ndarray:
         return np.stack([np.interp(t, self.times, column) for column in self.points.T], axis=-1)
