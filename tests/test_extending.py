@@ -121,7 +121,7 @@ def test_the_preview_is_the_reference_at_those_times():
 
 @pytest.mark.parametrize("case", EVERYTHING)
 def test_own_code_sweeps_under_joblib_resumes_exactly_and_reports(cli, refused, case):
-    words = [*EVERYTHING[case], "agent.validations=0", "threads=1"]
+    words = [*EVERYTHING[case], "++agent.validations=0", "threads=1"]
     done = command("train", "-m", "--config-dir", "conf", *words, "seed=0,1", "hydra.sweep.dir=s")
     assert (done.returncode, done.stderr) == (0, "")
     assert (Run(Path("s/1")).curve["reward/heat"] < 0).all()
@@ -132,7 +132,7 @@ def test_own_code_sweeps_under_joblib_resumes_exactly_and_reports(cli, refused, 
     assert "--trust-code" in refused("resume", "run")
     cli("resume", "run", "--trust-code")
     assert Path("run/controller.json").read_text() == Path("s/1/controller.json").read_text()
-    assert "sines on racer" in cli("report", "s", "run")
+    assert stopped.config["agent"]["name"] in cli("report", "s", "run")
 
 
 def test_own_controller_sweeps_under_joblib_and_resumes(cli):

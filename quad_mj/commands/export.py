@@ -45,7 +45,7 @@ def _airframe(source: Run, layout: str | None) -> Export:
 
 
 def _controller(controller: Any, format: str, layout: str | None) -> Export:
-    if layout and controller.task != "rate":
+    if layout and "pos" in controller.inputs:
         raise QuadError("--layout applies to rate controllers, and this one is for free flight")
     frame = Frame.of(controller.airframe, layout)
     traced, listed = program.trace(controller, frame), gains.listed(controller)
