@@ -140,7 +140,7 @@ def test_smoothing_that_moves_the_path_is_reported():
     "text",
     [
         "t,x,y,z,yaw\n0,0,0,0,0\n1.5,1,0.5,2,1.5707963\n",
-        "\ufeffMy path\r\nTime (ms);X (cm);y_mm;Z [m];Yaw (deg)\r\n0;0;0;0;0\r\n1500;100;500;2,0;90\r\n",
+        "\ufeffMy path\r\nTime (ms);X (cm);y_mm;Z [m];Yaw \uff08deg\uff09\r\n0;0;0;0;0\r\n1500;100;500;2,0;90\r\n",
         "label,pos_z,pos_y,pos_x,yaw_deg,time_s\na,0,0,0,0,10\n\nb,2,0.5,1,90,11.5",
     ],
 )
@@ -152,7 +152,8 @@ def test_a_csv_reads_the_same_however_it_was_saved(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "no header names a column"),
+        ("", "it must be a UTF-8 CSV with the columns time, x, y, z"),
+        ("time,gyroADC[0]\n0,0", "no header names a column for x, y, z"),
         ("t,x,y\n0,0,0\n1,1,1", "column for z"),
         ("t,x,y,z\n", "at least two rows"),
         ("t,x,y,z\n0,0,0,0", "at least two rows"),

@@ -42,20 +42,22 @@ def _cells(text: str, separator: str) -> list[str]:
 
 
 def _find_layout(head: list[str], plain: Names, required: tuple[str, ...]) -> _Layout:
-    missing = lacking(plain, required, ())
+    missing, may_be_log = lacking(plain, required, ()), set(required) <= BETAFLIGHT.keys()
     for (line, text), separator in itertools.product(enumerate(head[:HEAD_LINES], 1), ",;\t"):
         if "t" not in (lower := text.lower()):  # every heading for time has one
             continue
         headings = _cells(text, separator)
-        names = BETAFLIGHT if "setpoint[0]" in lower or "gyroadc[0]" in lower else plain
+        is_log = may_be_log and ("setpoint[0]" in lower or "gyroadc[0]" in lower)
+        names = BETAFLIGHT if is_log else plain
         columns = _match(headings, names)
         if not (absent := lacking(names, required, columns)):
             has_commas = separator != "," and any("," in row for row in head[line:])
             return _Layout(line, len(headings), separator, ".,"[has_commas], names, columns)
         missing = min(missing, absent, key=len)
+    log = "a Betaflight log, raw or as CSV, or " * may_be_log
     raise QuadError(
-        f"no header names a column for {', '.join(missing)}: it must be a Betaflight log, raw or "
-        f"as CSV, or a UTF-8 CSV with the columns {', '.join(lacking(plain, required, ()))}"
+        f"no header names a column for {', '.join(missing)}: it must be {log}"
+        f"a UTF-8 CSV with the columns {', '.join(lacking(plain, required, ()))}"
     )
 
 

@@ -1,6 +1,7 @@
 """The signals that a log may hold: their column names, and their units."""
 
 import re
+import unicodedata
 from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -93,7 +94,7 @@ class Table:
 
 def unit_in(heading: str, pattern: str) -> str | None:
     """The unit that a heading gives, which may be empty; None if it is another column's."""
-    words = re.sub(r"[\s_-]+", "_", heading.strip().casefold())
+    words = re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", heading).strip().casefold())
     found = re.fullmatch(f"(?:{pattern}){_UNIT}", words)
     return (found[1] or found[2] or "").replace("_", "/") if found else None
 
