@@ -1,0 +1,52 @@
+"""Low-pass filters, as flight controllers run them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from quad_mj.control.part import Part, Shapes
+
+
+@dataclass
+class LowPass(Part):
+    """`order` equal first-order stages in a row: Betaflight's PT1, PT2 and PT3."""
+
+    dt: float
+    width: int
+    order: int = 1
+
+    def shapes(self) -> Shapes:
+        return {f"stage_{index}": (self.width,) for index in range(self.order)}
+
+    def __call__(self, signal: np.ndarray, cutoff_hz: Any) -> np.ndarray:
+        """The whole filter is 3 dB down at `cutoff_hz`."""
+        return self.delayed(signal, self.delay_at(cutoff_hz))
+
+    def delay_at(self, cutoff_hz: Any) -> Any:
+        return self.order * np.sqrt(2 ** (1 / self.order) - 1) / (2 * np.pi * cutoff_hz)
+
+    def delayed(self, signal: np.ndarray, delay_s: Any) -> np.ndarray:
+        """The whole filter delays a slow signal by `delay_s`."""
+        gain = self.dt / (self.dt + delay_s / self.order)
+        for name, stage in list(vars(self.state).items()):
+            signal = stage + gain * (signal - stage)
+            setattr(self.state, name, signal)
+        return signal
+
+
+@dataclass
+class Slope(Part):
+    """The change of a signal since the last tick, per second. It is zero at the first."""
+
+    dt: float
+    width: int
+
+    def shapes(self) -> Shapes:
+        return {"last": (self.width,), "started": (1,)}
+
+    def __call__(self, signal: np.ndarray) -> np.ndarray:
+        state = self.state
+        slope = state.started * (signal - state.last) / self.dt
+        state.last, state.started = signal, np.maximum(state.started, 1.0)
+        return slope
