@@ -66,7 +66,7 @@ class Evaluation:
         self.controllers: dict[str, Any] = {}
         for each in (controller, *beside):
             if self.controllers and each in self.benchmark.baselines and not Path(each).exists():
-                self.controllers[each] = self._baselines(each).controller(each)
+                self._add_baseline(each, self._baselines(each))
             else:
                 self._add(each)
         self.label = next(iter(self.controllers))
@@ -80,7 +80,7 @@ class Evaluation:
         for name in (name for name in self.benchmark.baselines if name not in self.controllers):
             baselines = self._baselines(name, folder, progress)
             if name not in self.benchmark.slow_baselines:
-                self.controllers[name] = baselines.controller(name)
+                self._add_baseline(name, baselines)
             elif self._is_as_made(baselines) and (metrics := baselines.metrics(name)):
                 self._shipped[name] = metrics
             else:
@@ -133,12 +133,15 @@ class Evaluation:
         if not self.run and self.task.felt(made_for.world) != self.task.felt(robust):
             usual = Settings(config.default())  # a user's controller is told only its airframe
             made_for = replace(made_for, imu=usual.imu, world=usual.world)
-        elif self.run and not self.benchmark.is_one_flight:
+        elif self.run and not self.benchmark.remakes_baselines:
             made_for = replace(self.run.conditions, threads=self.conditions.threads)
             is_own_task = self.run.config["task"]["name"] == self.task.name
             if is_own_task and self.run.baseline_file(name).exists():
                 folder = self.run.path
         return Baselines(self.task, made_for, folder, progress)
+
+    def _add_baseline(self, name: str, baselines: Baselines) -> None:
+        _, self.controllers[name] = self.benchmark.adapted(name, baselines.controller(name))
 
     def _is_as_made(self, baselines: Baselines) -> bool:
         """Whether they would fly their task's own benchmark, in the conditions of their making."""

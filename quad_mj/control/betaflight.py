@@ -11,7 +11,7 @@ import numpy as np
 
 from quad_mj.control.allocation import air_mode
 from quad_mj.control.betaflight_tune import GAIN_NAMES, TERMS, Options
-from quad_mj.control.filters import LowPass, Slope
+from quad_mj.control.filters import Biquad, LowPass, Slope
 from quad_mj.control.ground import GroundDetector
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Part, Shapes
@@ -26,7 +26,7 @@ FAST_MOVE_SCALE, FAST_GYRO_HZ, FAST_MOVE_HZ = 0.00008 / 35, 85.0, 35.0
 ANTI_GRAVITY_HZ, ANTI_GRAVITY_I, ANTI_GRAVITY_P, ANTI_GRAVITY_DEG_S = 5.0, 0.34, 0.0034, 50.0
 PACKET_S, STICK_COUNTS = 0.004, 500  # of the radio; from a stick's centre to its end
 CENTRE_DEG_S, FULL_DEG_S = 70.0, 670.0  # the default rates, which are a parabola in the stick
-STAGES = (1, 2, 2, 3)  # of each type of filter; two stand in for a biquad
+BIQUAD = 1  # of the types of filter; the others are PT1, PT2 and PT3
 TILT, YAW = np.array([1.0, 1, 0]), np.array([0.0, 0, 1])
 
 
@@ -49,8 +49,8 @@ class Betaflight(Pid):
         self.ground = GroundDetector(frame, dt)
         self.gyro_slope, self.throttle_slope = Slope(frame, dt, 3), Slope(frame, dt, 1)
         self.feedforward = Feedforward(frame, dt, self.tune)
-        self.first_d_filter = LowPass(frame, dt, 3, STAGES[self.tune.dterm_lpf1_type])
-        self.second_d_filter = LowPass(frame, dt, 3, STAGES[self.tune.dterm_lpf2_type])
+        self.first_d_filter = self._d_filter(self.tune.dterm_lpf1_type)
+        self.second_d_filter = self._d_filter(self.tune.dterm_lpf2_type)
         self.p_filter, self.relax_filter = LowPass(frame, dt, 3), LowPass(frame, dt, 3)
         self.fast_gyro, self.fast_move = LowPass(frame, dt, 3, 2), LowPass(frame, dt, 3, 2)
         self.anti_gravity_filter = LowPass(frame, dt, 1, 2)
@@ -67,7 +67,9 @@ class Betaflight(Pid):
 
         p_boost = ANTI_GRAVITY_P * anti_gravity / np.maximum(abs(setpoint) / ANTI_GRAVITY_DEG_S, 1)
         p = P_SCALE * p * (1 + p_boost) * (1 if tune.tpa_mode == 1 else tpa)
-        state.p = self.p_filter.delayed(p * error, YAW * _delay(self.p_filter, tune.yaw_lowpass_hz))
+        state.p = p * error
+        if tune.yaw_lowpass_hz:
+            state.p = TILT * state.p + YAW * self.p_filter(state.p, tune.yaw_lowpass_hz)
         state.i = self._integral((I_SCALE * i + ANTI_GRAVITY_I * anti_gravity) * error, setpoint)
         state.d = tpa * self._derivative(gyro, throttle, stick_slope, d, d_max)
         state.f = F_SCALE * f * stick_slope
@@ -93,20 +95,27 @@ class Betaflight(Pid):
         self, gyro: np.ndarray, throttle: np.ndarray, stick_slope: np.ndarray, d: Any, d_max: Any
     ) -> np.ndarray:
         """Its gain rises towards `d_max` while the craft or the sticks move fast."""
-        tune, first, second = self.tune, self.first_d_filter, self.second_d_filter
-        slope = first.delayed(self.gyro_slope(gyro), self._first_d_delay(throttle))
-        slope = second.delayed(slope, _delay(second, tune.dterm_lpf2_static_hz))
+        tune, slope = self.tune, self._d_filtered(self.gyro_slope(gyro), throttle)
         of_sticks = abs(stick_slope) * (tune.d_max_advance / 100)
         pace = np.maximum(abs(self.fast_gyro(slope, FAST_GYRO_HZ)), of_sticks)
         share = self.fast_move(FAST_MOVE_SCALE * tune.d_max_gain * pace, FAST_MOVE_HZ)
         return -D_SCALE * (d + np.maximum(d_max - d, 0.0) * np.minimum(share, 1.0)) * slope
 
-    def _first_d_delay(self, throttle: np.ndarray) -> Any:
-        tune, low = self.tune, self.tune.dterm_lpf1_dyn_min_hz
-        if not low:
-            return _delay(self.first_d_filter, tune.dterm_lpf1_static_hz)
-        curve = throttle + throttle * (1 - throttle) * (tune.dterm_lpf1_dyn_expo / 10)
-        return self.first_d_filter.delay_at(low + max(tune.dterm_lpf1_dyn_max_hz - low, 0) * curve)
+    def _d_filtered(self, slope: np.ndarray, throttle: np.ndarray) -> np.ndarray:
+        tune = self.tune
+        if low := tune.dterm_lpf1_dyn_min_hz:
+            curve = throttle + throttle * (1 - throttle) * (tune.dterm_lpf1_dyn_expo / 10)
+            span = max(tune.dterm_lpf1_dyn_max_hz - low, 0)
+            slope = self.first_d_filter(slope, low + span * curve)
+        elif tune.dterm_lpf1_static_hz:
+            slope = self.first_d_filter(slope, tune.dterm_lpf1_static_hz)
+        second_hz = tune.dterm_lpf2_static_hz
+        return self.second_d_filter(slope, second_hz) if second_hz else slope
+
+    def _d_filter(self, kind: int) -> LowPass | Biquad:
+        if kind == BIQUAD:
+            return Biquad(self.airframe, self.dt, 3)
+        return LowPass(self.airframe, self.dt, 3, order=max(kind, 1))
 
     def _anti_gravity(self, throttle: np.ndarray) -> np.ndarray:
         """(n, 3): how fast the throttle moves. A chop counts more than a rise, and more when low."""
@@ -149,7 +158,3 @@ class Feedforward(Part):
         counts = abs(packet_slope) * (PACKET_S * STICK_COUNTS) / sensitivity
         heeded = boosted * np.minimum((1 + counts) / (1 + jitter), 1.0)
         return self.average.delayed(heeded, PACKET_S * self.tune.feedforward_averaging / 2)
-
-
-def _delay(low_pass: LowPass, cutoff_hz: float) -> float:
-    return float(low_pass.delay_at(cutoff_hz)) if cutoff_hz else 0.0

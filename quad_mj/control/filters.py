@@ -21,10 +21,8 @@ class LowPass(Part):
 
     def __call__(self, signal: np.ndarray, cutoff_hz: Any) -> np.ndarray:
         """The whole filter is 3 dB down at `cutoff_hz`."""
-        return self.delayed(signal, self.delay_at(cutoff_hz))
-
-    def delay_at(self, cutoff_hz: Any) -> Any:
-        return self.order * np.sqrt(2 ** (1 / self.order) - 1) / (2 * np.pi * cutoff_hz)
+        stage_hz = cutoff_hz / np.sqrt(2 ** (1 / self.order) - 1)
+        return self.delayed(signal, self.order / (2 * np.pi * stage_hz))
 
     def delayed(self, signal: np.ndarray, delay_s: Any) -> np.ndarray:
         """The whole filter delays a slow signal by `delay_s`."""
@@ -33,6 +31,24 @@ class LowPass(Part):
             signal = stage + gain * (signal - stage)
             setattr(self.state, name, signal)
         return signal
+
+
+@dataclass
+class Biquad(Part):
+    """A second-order Butterworth low-pass, as two trapezoidal integrators, so its cutoff may move."""
+
+    dt: float
+    width: int
+
+    def shapes(self) -> Shapes:
+        return dict.fromkeys(("band", "low"), (self.width,))
+
+    def __call__(self, signal: np.ndarray, cutoff_hz: Any) -> np.ndarray:
+        state, gain = self.state, np.tan(np.pi * np.minimum(cutoff_hz * self.dt, 0.45))
+        band = (state.band + gain * (signal - state.low)) / (1 + gain * (gain + np.sqrt(2)))
+        low = state.low + gain * band
+        state.band, state.low = 2 * band - state.band, 2 * low - state.low
+        return low
 
 
 @dataclass

@@ -34,13 +34,15 @@ class Airframe:
     battery_sag: float = 0.0  # the share of the voltage that is lost at full throttle
     delay: float = 0.0  # of the commands
     gyro_noise: float = 0.0  # the deviation at hover
+    gyro_filter: float = 0.0  # the time constant of the firmware's low-pass filters, as one
     rough_air: np.ndarray = field(default_factory=lambda: np.zeros(3))  # deviation, in rad/s²
 
     @cached_property
     def is_ideal(self) -> bool:
         """Whether this is the studies' model, with nothing that a real craft adds."""
         added = (self.rotor_inertia, self.lag_ratio - 1, self.speed_curve - 1, self.battery_sag)
-        return not any(map(np.any, (*added, self.delay, self.gyro_noise, self.rough_air)))
+        sensed = (self.delay, self.gyro_noise, self.gyro_filter, self.rough_air)
+        return not any(map(np.any, (*added, *sensed)))
 
     @cached_property
     def mixer(self) -> np.ndarray:

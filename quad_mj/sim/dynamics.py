@@ -63,6 +63,11 @@ def gyroscopic_acceleration(
     return transform(airframe.inverse_inertia, cross(momentum, rate))
 
 
+def filtered_gyro(airframe: Airframe, last: np.ndarray, raw: np.ndarray, dt: float) -> np.ndarray:
+    """(n, 3): the reading after the firmware's filters, from the last such reading."""
+    return last + dt / (dt + airframe.gyro_filter) * (raw - last)
+
+
 def linear_acceleration(airframe: Airframe, quat: np.ndarray, speed: np.ndarray) -> np.ndarray:
     """(n, 3), in the world frame."""
     specific_thrust = transform(airframe.wrench[:1] / airframe.mass, speed * speed)

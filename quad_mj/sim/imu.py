@@ -18,6 +18,7 @@ class NoisyImu:
         self.imu, self.world, self.rng = imu, world, rng
         self.accelerometer_rng = np.random.default_rng()  # so that reading it changes no flight
         self._vibration = airframe.gyro_noise / airframe.hover_speed  # at full rotor speed
+        self.vibration = np.full(count, self._vibration)
         self.bias = np.zeros((count, 3))  # rad/s
         self.deviation = np.zeros((count, 3))
         self._noise = np.zeros((max(READINGS_PER_DRAW // max(count, 32), 1), count, 3))
@@ -30,6 +31,9 @@ class NoisyImu:
         extra_noise = self.world.gyro_noise_deg_s * self.rng.random((n, 1))[dealt]
         self.bias[ids] = np.radians(self.imu.gyro_mean_deg_s + extra_bias)
         self.deviation[ids] = np.radians(self.imu.gyro_std_deg_s + extra_noise)
+        if self.world.vibration:
+            more = self.world.vibration * self.rng.random(n)[dealt]
+            self.vibration[ids] = self._vibration * (1 + more)
 
     def read_gyro(self, rate: np.ndarray, rotor_speed: np.ndarray, gyro: np.ndarray) -> None:
         """Fill `gyro` with a reading of the true `rate`."""
@@ -38,7 +42,7 @@ class NoisyImu:
             self._counters["used"] = 0
         deviation = self.deviation
         if self._vibration:
-            deviation = _with_vibration(deviation, self._vibration, rotor_speed)
+            deviation = _with_vibration(deviation, self.vibration, rotor_speed)
         _measure(rate, self.bias, deviation, self._noise[self._counters["used"]], gyro)
         self._counters["used"] += 1
 
@@ -52,6 +56,7 @@ class NoisyImu:
 
     def state(self) -> dict[str, object]:
         arrays = {"bias": self.bias, "deviation": self.deviation, "noise": self._noise}
+        arrays |= {"vibration": self.vibration} if self.world.vibration else {}
         return {**arrays, "counters": self._counters}
 
 
@@ -62,13 +67,13 @@ def _draw_normal(rng: np.random.Generator, out: np.ndarray) -> None:
 
 
 @kernel
-def _with_vibration(deviation: np.ndarray, vibration: float, speed: np.ndarray) -> np.ndarray:
+def _with_vibration(deviation: np.ndarray, vibration: np.ndarray, speed: np.ndarray) -> np.ndarray:
     """The deviation together with that of independent noise, which grows with rotor speed."""
     total = np.empty_like(deviation)
     for n in range(len(speed)):
         variance = 0.0
         for rotor in range(4):
-            variance += (vibration * speed[n, rotor]) ** 2 / 4
+            variance += (vibration[n] * speed[n, rotor]) ** 2 / 4
         for a in range(3):
             total[n, a] = np.sqrt(deviation[n, a] ** 2 + variance)
     return total

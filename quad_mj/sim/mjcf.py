@@ -123,6 +123,7 @@ def _airframe(name: str, model: mujoco.MjModel) -> Airframe:
         battery_sag=_common(user["battery_sag"], "battery sag"),
         delay=float(model.actuator_delay.max()),
         gyro_noise=float(np.radians(_numeric(model, "gyro_noise_deg_s", 1))[0]),
+        gyro_filter=float(_numeric(model, "gyro_filter_s", 1)[0]),
         rough_air=np.radians(_numeric(model, "rough_air_deg_s2", 3)),
     )
 

@@ -65,6 +65,7 @@ def check_real_effects(airframe: Airframe) -> None:
         ("battery sag", airframe.battery_sag, 0, MAX_SAG),
         ("delay", airframe.delay, 0, MAX_DELAY_S),
         ("gyro_noise_deg_s", np.degrees(airframe.gyro_noise), 0, 1e3),
+        ("gyro_filter_s", airframe.gyro_filter, 0, MAX_DELAY_S),
         ("rough_air_deg_s2", np.degrees(airframe.rough_air), 0, 1e5),
     ):
         for value in np.ravel(values):

@@ -95,6 +95,7 @@ class Sheet(Section):
     battery_sag: Size | None = None
     delay_s: Annotated[Size, Field(le=refusals.MAX_DELAY_S)] | None = None
     gyro_noise_deg_s: Size | None = None
+    gyro_filter_s: Annotated[Size, Field(le=refusals.MAX_DELAY_S)] = 0
     rough_air_deg_s2: Annotated[tuple[Size, Size, Size], BeforeValidator(_per_axis)] = (0, 0, 0)
 
     @model_validator(mode="after")

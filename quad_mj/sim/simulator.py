@@ -85,11 +85,13 @@ class Simulator:
 
     def read_gyro(self, ids: np.ndarray | None = None) -> None:
         """Refresh `gyro`. The rate comes from `qvel`, since MuJoCo's sensors are one step stale."""
-        if ids is None:
+        if ids is None and not self.airframe.gyro_filter:
             self.imu.read_gyro(self.rate, self.rotor_speed, self.gyro)
+            return
+        self.imu.read_gyro(self.rate, self.rotor_speed, fresh := np.empty_like(self.gyro))
+        if ids is None:
+            self.gyro[:] = dynamics.filtered_gyro(self.airframe, self.gyro, fresh, self.dt)
         else:
-            fresh = np.empty_like(self.gyro)
-            self.imu.read_gyro(self.rate, self.rotor_speed, fresh)
             self.gyro[ids] = fresh[ids]
 
     def read_accelerometer(self) -> np.ndarray:

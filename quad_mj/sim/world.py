@@ -3,9 +3,12 @@
 import numpy as np
 from mujoco.batch import Batch
 
+from quad_mj.sim import rotor_spec
 from quad_mj.sim.conditions import World
+from quad_mj.sim.rotor import USER_VALUES
 
 AIR_DENSITY = 1.2  # kg/m³
+ROTOR_INERTIA = USER_VALUES.index("rotor_inertia_kg_m2")
 
 
 class Imperfections:
@@ -19,10 +22,14 @@ class Imperfections:
         self.model = batch.model
         self.body = int(self.model.jnt_bodyid[0])
         self.mean_wind = np.zeros((batch.nsim, 3))
+        user = rotor_spec.user_values(self.model)
+        self.speed_curve = user["speed_curve"][0] or 1.0
+        has_momentum = user["rotor_inertia_kg_m2"].any()
         spreads = {
             "body_mass": world.mass or self.model.nq == 7,  # a free craft may get a payload
             "body_inertia": world.inertia,
-            "actuator_gear": world.rotor or world.cog_m,
+            "actuator_gear": world.rotor or world.cog_m or world.battery,
+            "actuator_user": has_momentum and (world.rotor_inertia or world.battery),
             "actuator_dynprm": world.lag,
             "actuator_delay": world.delay_s,
             "opt.density": world.drag,
@@ -43,8 +50,15 @@ class Imperfections:
             # No real body has one moment above the sum of the other two.
             others = inertia.sum(axis=1, keepdims=True) - inertia
             fields["body_inertia"][ids, body] = np.minimum(inertia, others)[dealt]
+        # A weaker battery turns the rotors more slowly, at the same share of their top speed.
+        voltage = 1 - self.rng.uniform(0, world.battery, (n, 1)) if world.battery else np.ones((n, 1))
+        pace = voltage**self.speed_curve
         if "actuator_gear" in fields:
-            fields["actuator_gear"][ids] = self._gear(n)[dealt]
+            fields["actuator_gear"][ids] = (self._gear(n) * pace[..., None] ** 2)[dealt]
+        if "actuator_user" in fields:
+            factor = pace * (1 + world.rotor_inertia) ** self.rng.uniform(-1, 1, (n, 1))
+            inertia = model.actuator_user[:, ROTOR_INERTIA] * factor
+            fields["actuator_user"][ids, :, ROTOR_INERTIA] = inertia[dealt]
         if "actuator_dynprm" in fields:
             lags = model.actuator_dynprm * self._factor(world.lag, n, 1, 1)
             fields["actuator_dynprm"][ids] = lags[dealt]

@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from quad_mj import logs
-from quad_mj.analysis.metrics import by_axis
+from quad_mj.analysis.metrics import by_axis, chatter
 from quad_mj.checking import Count, Section, checked
+from quad_mj.control import betaflight_tune
+from quad_mj.control.betaflight import Betaflight
 from quad_mj.control.inputs import Controller
 from quad_mj.errors import QuadError
 from quad_mj.settings import Config
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight, fly
-from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, PulseBenchmark, tracking
+from quad_mj.tasks.rate import firmware, pieces
+from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
 from quad_mj.tasks.task import Benchmark, Metrics
@@ -42,8 +45,8 @@ class Options(Section):
 
 
 class Replay(Benchmark):
-    headings, main_metric, baselines = HEADINGS, "mae_deg_s", PulseBenchmark.baselines
-    sample_s, is_one_flight = SAMPLE_S, True
+    headings, main_metric, baselines = HEADINGS, "mae_deg_s", ("pid_tuned", "pid")
+    sample_s, is_one_flight, remakes_baselines = SAMPLE_S, True, True
 
     def __init__(self, **given: Any) -> None:
         if "setpoints" not in given:
@@ -66,26 +69,38 @@ class Replay(Benchmark):
     def adapted(self, label: str, controller: Any) -> tuple[str, Any]:
         if self.options.throttle == "pilot" and "collective" not in controller.inputs:
             raise QuadError(f"throttle=pilot: {label} chooses its own thrust; use rate/flight")
+        is_open = isinstance(controller, Betaflight) and controller.takes_log_tune
+        if is_open and betaflight_tune.has_tune(self.log.header):
+            return label, firmware.with_tune(controller.airframe, self.log.header)
         return label, controller
 
+    def commands(self, airframe: Airframe) -> Commands:
+        log, duration = self.log, round(1000 * self.log.time[-1]) + 1
+        collective: Any = airframe.hover_throttle
+        if self.options.throttle == "pilot":  # Betaflight's throttle starts at the motors' idle
+            idle = betaflight_tune.options_of(log.header).idle if log.header else 0.0
+            collective = idle + (1 - idle) * np.asarray(log.throttle)
+        return Commands(1000 * log.time[None], log.setpoint[None], collective, duration)
+
     def example(self, controller: Controller, conditions: Conditions) -> RateFleet:
-        log, hover = self.log, conditions.airframe.hover_throttle
-        collective = hover if self.options.throttle == "hover" else np.asarray(log.throttle)
-        duration = round(1000 * log.time[-1]) + 1
-        commands = Commands(1000 * log.time[None], log.setpoint[None], collective, duration)
+        commands = self.commands(conditions.airframe)
         return RateFleet.on(commands, controller, conditions, BENCHMARK_SEED)
 
     def record(self, controller: Controller, conditions: Conditions) -> Flight:
         """The flight that `measure` has just flown is not flown again."""
         if self._last and self._last[0] is controller and self._last[1] == conditions:
             return self._last[2]
-        fleet = self.example(controller, conditions)
-        flight = {name: x[:, 0] for name, x in fly(fleet, controller, RECORDED, SAMPLE_S).items()}
+        whole = self.commands(conditions.airframe)
+        cut = pieces.cut(whole, conditions.airframe.hover_throttle)
+        crafts = None if conditions.world == World() else 1  # all pieces fly the one that is drawn
+        fleet = RateFleet.on(cut, controller, conditions, BENCHMARK_SEED, crafts=crafts)
+        flown = fly(fleet, controller, RECORDED, SAMPLE_S)
+        flown["thrust"] = fleet.sim.rotor_thrust(flown["rotor_speed"])
+        flight = pieces.stitched(flown, whole.duration_ms)
         shape = flight["rate"].shape
-        flight["thrust"] = fleet.sim.rotor_thrust(flight["rotor_speed"])
         flight["time"] = SAMPLE_S * np.arange(shape[0])
         flight["pos"] = np.broadcast_to(0.0, shape)
-        flight["gyro_bias"] = np.broadcast_to(fleet.gyro_bias, shape)
+        flight["gyro_bias"] = np.broadcast_to(fleet.gyro_bias[0], shape)
         self._last = controller, conditions, flight
         return flight
 
@@ -99,6 +114,10 @@ class Replay(Benchmark):
             return {}
         error = np.degrees(self.log.gyro - self.log.setpoint)
         real = by_axis("mae_deg_s", np.abs(error)) | by_axis("mse_deg2_s2", error**2)
+        if (motors := self.log.motors) is not None:
+            every_ms = np.arange(0, self.log.time[-1], SAMPLE_S)
+            motors = np.column_stack([np.interp(every_ms, self.log.time, x) for x in motors.T])
+            real |= {"throttle": float(motors.mean()), "chatter": chatter(motors)}
         return {"the real craft": real}
 
     def comparison(self, flights: Mapping[str, Flight]) -> "Figure":

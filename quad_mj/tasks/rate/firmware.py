@@ -1,0 +1,51 @@
+"""`agent=betaflight`: the firmware's controller, with the tune that the craft has flown."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from quad_mj.checking import checked, unknown_key
+from quad_mj.control import betaflight_tune
+from quad_mj.control.betaflight import Betaflight
+from quad_mj.control.betaflight_tune import GAIN_NAMES, HIGHEST_GAINS, Options
+from quad_mj.errors import QuadError
+from quad_mj.sim import mjcf
+from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.baseline import Baseline
+from quad_mj.tasks.task import Task
+
+HEADER_ELEMENT = "betaflight_header"
+
+
+def header_of(airframe_xml: str) -> dict[str, str]:
+    """The lines of a log's header that `quad-mj fit` has left in an airframe; else none."""
+    element = mjcf.parse(airframe_xml).text(HEADER_ELEMENT)
+    lines = (line.partition(":") for line in (element.data.splitlines() if element else ()))
+    return {key.strip(): value.strip() for key, _, value in lines}
+
+
+def with_tune(airframe: Airframe, header: Mapping[str, str]) -> Betaflight:
+    gains, options = betaflight_tune.gains_of(header), betaflight_tune.options_of(header)
+    return Betaflight(airframe, gains, options.model_dump())
+
+
+class Firmware(Baseline):
+    tune: Literal["log", "defaults"]
+    set: dict[str, float]
+
+    def controller(self, task: Task, conditions: Conditions, *_: Any) -> Betaflight:  # type: ignore[override]
+        header = header_of(conditions.mjcf) if self.tune == "log" else {}
+        start = with_tune(conditions.airframe, header)
+        gains, options = start.gains, start.options
+        for name, value in self.set.items():
+            if name in options:
+                options[name] = value
+            elif name not in GAIN_NAMES:
+                raise unknown_key(f"agent.set.{name}", (*GAIN_NAMES, *options))
+            elif not 0 <= value <= (most := HIGHEST_GAINS[GAIN_NAMES.index(name)]):
+                raise QuadError(f"agent.set.{name}={value:g}: the firmware takes 0 to {most:g}")
+            else:
+                gains[GAIN_NAMES.index(name)] = value
+        options = checked(Options, options, "agent.set").model_dump()
+        is_open = self.tune == "log" and not self.set and not betaflight_tune.has_tune(header)
+        return Betaflight(conditions.airframe, gains, options, takes_log_tune=is_open)
