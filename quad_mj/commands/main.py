@@ -111,6 +111,13 @@ def _parser() -> argparse.ArgumentParser:
     add("sheet", type=Path, metavar="SHEET.yaml")
     add("--out", type=Path, metavar="FILE.xml", help="without it, only print the figures")
     add("--force", **force)
+
+    add = command("fit", "fit an airframe to a flight log")
+    add("log", type=Path, metavar="LOG", help="a Betaflight log, raw or as CSV, or a plain CSV")
+    add("--mass-kg", type=float, required=True, metavar="M", help="as flown, with the battery")
+    add("--arm-m", type=float, required=True, metavar="A", help="from the centre to a rotor")
+    add("--flight", type=int, metavar="N", help="counted from 1; by default the longest")
+    add("--out", **out)
     return parser
 
 

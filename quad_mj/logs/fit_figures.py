@@ -1,0 +1,64 @@
+"""What a fitted airframe predicts, beside what the real craft did."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from quad_mj.analysis import style
+from quad_mj.logs import prediction
+from quad_mj.logs.fitting import Fit
+from quad_mj.logs.motion import DT, delayed, smoothed
+
+CLOSE_UP_S = 1.0
+MOST_POINTS = 50_000  # in one line of a plot
+
+
+@style.styled()
+def turning(fit: Fit) -> Figure:
+    """Angular acceleration on the blocks that were held out, as `r2_held_out` scores it."""
+    figure, axes = style.grid(3, 2, style.PAGE, 1.3, width_ratios=(2, 1))
+    real, predicted = fit.held_out_acceleration
+    for axis, name in enumerate(style.AXES):
+        _compare(axes[axis], fit, fit.held_out, real[:, axis], predicted[:, axis])
+        axes[axis, 0].set_ylabel(f"{name} (rad/s²)")
+        axes[axis, 0].set_title(f"held-out R² {fit.r2_held_out[axis]:.2f}", loc="left")
+    return _finished(figure, axes)
+
+
+@style.styled()
+def rotors(fit: Fit) -> Figure:
+    """Thrust and, where the log has it, the first rotor's speed, over the whole flight."""
+    motion, values = fit.problem.motion, fit.problem.values(fit.standard)
+    thrust = delayed(prediction.specific_thrust(fit.airframe, fit.speeds), values["accel_delay_s"])
+    rows = {"thrust / mass (m/s²)": (smoothed(motion.accel, 0.02), smoothed(thrust, 0.02))}
+    if motion.rpm is not None:
+        rpm = delayed(fit.speeds[:, 0], values["rpm_delay_s"]) * values["max_rpm"]
+        rows["rotor 1 (rpm)"] = motion.rpm[:, 0], rpm
+    figure, axes = style.grid(len(rows), 2, style.PAGE, 1.5, width_ratios=(2, 1))
+    for plots, (label, (real, predicted)) in zip(axes, rows.items(), strict=True):
+        _compare(plots, fit, fit.problem.flying, real, predicted)
+        plots[0].set_ylabel(label)
+    return _finished(figure, axes)
+
+
+def _compare(
+    plots: Any, fit: Fit, shown: np.ndarray, real: np.ndarray, predicted: np.ndarray
+) -> None:
+    """All the steps that are shown, and a close-up of the largest real value."""
+    peak, half = int(np.argmax(np.abs(real) * shown)), round(CLOSE_UP_S / 2 / DT)
+    spans = slice(0, None, 1 + len(real) // MOST_POINTS), slice(max(peak - half, 0), peak + half)
+    for plot, span in zip(plots, spans, strict=True):
+        for label, values, colour in (
+            ("real", real, "0.6"),
+            ("predicted", predicted, style.PALETTE[0]),
+        ):
+            line = np.where(shown, values, np.nan)[span]
+            plot.plot(fit.problem.motion.time[span], line, label=label, color=colour, lw=0.7)
+
+
+def _finished(figure: Figure, axes: Any) -> Figure:
+    for plot in axes[-1]:
+        plot.set_xlabel("time (s)")
+    style.legend(figure, axes[0, 0])
+    return figure

@@ -1,0 +1,176 @@
+"""From a flight log to an airframe, with the uncertainty of its numbers and a held-out score."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from xml.sax.saxutils import quoteattr
+
+import numpy as np
+from scipy.optimize import approx_fprime
+
+from quad_mj.checking import checked
+from quad_mj.errors import QuadError
+from quad_mj.logs import airborne, disturbances, gyro_filters, prediction
+from quad_mj.logs.flight_log import FlightLog
+from quad_mj.logs.identification import YAW_INERTIA_SHARE, Problem
+from quad_mj.logs.motion import DT, band_passed
+from quad_mj.sim import refusals
+from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.sheet import Sheet, build
+
+BLOCK_S = 4
+MAX_DOUBT = 0.3  # the relative deviation past which a number that matters is not known
+HEADER_ELEMENT = "betaflight_header"
+_MUST_BE_KNOWN = ("roll_inertia", "pitch_inertia", "motor_lag_s", "max_thrust_n")
+
+
+@dataclass(frozen=True)
+class Fit:
+    log: FlightLog
+    problem: Problem
+    standard: np.ndarray  # the fitted numbers, in deviations of their priors
+    covariance: np.ndarray
+
+    @cached_property
+    def airframe(self) -> Airframe:
+        """With all the delay from a command to the logged gyro, and no disturbances."""
+        return self.problem.airframe(self.problem.values(self.standard))
+
+    @cached_property
+    def held_out(self) -> np.ndarray:
+        """(k,): the steps of flight in every second block."""
+        return self.problem.flying & (self.problem.motion.time // BLOCK_S % 2 == 1)
+
+    @cached_property
+    def held_out_acceleration(self) -> tuple[np.ndarray, np.ndarray]:
+        """Real and predicted, band-passed, from a second fit that saw only the other blocks."""
+        problem = self.problem
+        standard, _ = problem.solve(problem.flying & ~self.held_out)
+        predicted = self._angular_acceleration(problem.airframe(problem.values(standard)))
+        real, flying = problem.motion.angular_acceleration, problem.flying[:, None]
+        return band_passed(real * flying), band_passed(predicted * flying)
+
+    @cached_property
+    def r2_held_out(self) -> np.ndarray:
+        real, predicted = (values[self.held_out] for values in self.held_out_acceleration)
+        return 1 - (real - predicted).var(axis=0) / real.var(axis=0)
+
+    @cached_property
+    def speeds(self) -> np.ndarray:
+        return self.problem.speeds(self.airframe)
+
+    @cached_property
+    def gyro_filter_delay(self) -> float:
+        return gyro_filters.delay(self._cutoffs)
+
+    @cached_property
+    def sheet(self) -> dict[str, Any]:
+        """The airframe, under the keys of a sheet."""
+        problem, airframe = self.problem, self.airframe
+        motion, flying = problem.motion, problem.flying
+        vibration = np.sqrt((self.speeds**2).mean(axis=1)) / airframe.hover_speed
+        noise = disturbances.gyro_noise(self.log, motion, flying, vibration, self._cutoffs)
+        unexplained = motion.angular_acceleration - self._angular_acceleration(airframe)
+        rotors = zip(airframe.rotor_pos[:, :2].tolist(), airframe.spin, strict=True)
+        return {
+            "mass_kg": problem.mass,
+            **{key: np.asarray(x).tolist() for key, x in _numbers(airframe).items()},
+            "delay_s": max(airframe.delay - self.gyro_filter_delay, 0),
+            "gyro_noise_deg_s": float(np.degrees(noise)),
+            "rough_air_deg_s2": np.degrees(disturbances.rough_air(unexplained, flying)).tolist(),
+            "rotors": [{"position_m": position, "spin": spin} for position, spin in rotors],
+        }
+
+    @cached_property
+    def deviations(self) -> dict[str, Any]:
+        """One standard deviation of each fitted number of the sheet."""
+
+        def deviation(key: str) -> Any:
+            def number(standard: np.ndarray) -> Any:
+                return _numbers(self.problem.airframe(self.problem.values(standard)))[key]
+
+            slopes = approx_fprime(self.standard, number)
+            return np.sqrt((slopes @ self.covariance * slopes).sum(axis=-1)).tolist()
+
+        return {key: value for key in _numbers(self.airframe) if (value := deviation(key))}
+
+    @cached_property
+    def assumptions(self) -> list[str]:
+        motion = self.problem.motion
+        sentences = {
+            f"Yaw inertia cannot be told from the yaw torques: it is taken as {YAW_INERTIA_SHARE} "
+            "of roll plus pitch.": True,
+            "With no rotor speeds in the log, max_rpm is a typical value, and only its product "
+            "with the rotor inertia is fitted.": motion.rpm is None,
+            "With no setpoints in the log, the controller's answers to rough air bias the fit, "
+            "above all of the delay and the rotor inertia.": not motion.setpoint.size,
+            "With no header, the delay of the firmware's gyro filters is unknown, and delay_s "
+            "includes it.": not self.log.header,
+            f"Of this long log, only the stretch from {motion.time[0]:.0f} to {motion.time[-1]:.0f}"
+            " s was used.": self.log.time[-1] > airborne.MAX_SECONDS + 1,
+        }
+        return [sentence for sentence, holds in sentences.items() if holds]
+
+    def mjcf(self, name: str) -> str:
+        """The airframe's file, which also holds the header's tune, as lines of `key:value`."""
+        text = build(checked(Sheet, self.sheet | {"name": name}))
+        if not self.log.header:
+            return text
+        tune = quoteattr("\n".join(f"{key}:{value}" for key, value in self.log.header.items()))
+        custom = f'  <custom>\n    <text name="{HEADER_ELEMENT}" data={tune}/>\n  </custom>\n'
+        return text.replace("</mujoco>", f"\n{custom}</mujoco>")
+
+    @cached_property
+    def _cutoffs(self) -> np.ndarray:
+        throttle = np.median(self.problem.motion.motors[self.problem.flying])
+        return gyro_filters.cutoffs(self.log.header, float(throttle))
+
+    def _angular_acceleration(self, airframe: Airframe) -> np.ndarray:
+        speeds = self.problem.speeds(airframe)
+        return prediction.angular_acceleration(airframe, speeds, self.problem.motion.gyro)
+
+
+def check_size(mass: float, arm: float) -> None:
+    if not 0.005 <= mass <= refusals.MAX_MASS_KG:
+        raise QuadError(
+            f"a mass of {mass:g} is not from 0.005 to {refusals.MAX_MASS_KG:g} kg: is it in grams?"
+        )
+    if not 0.01 <= arm <= refusals.MAX_ARM_M:
+        raise QuadError(
+            f"an arm of {arm:g} is not from 0.01 to {refusals.MAX_ARM_M:g} m: is it in millimetres?"
+        )
+
+
+def fit(log: FlightLog, mass: float, arm: float) -> Fit:
+    """The craft that flew `log`, given its mass in kg and the distance to its rotors in m."""
+    check_size(mass, arm)
+    if log.motors is None:
+        raise QuadError("this log has more than four motors: only a quadrotor can be fitted")
+    motion = airborne.liveliest_motion(log)
+    problem = Problem(motion, airborne.free_flight(log, motion), mass, arm)
+    found = Fit(log, problem, *problem.solve(problem.flying))
+    deviations = np.sqrt(np.diag(found.covariance))
+    for (key, prior), x, deviation in zip(
+        problem.priors.items(), found.standard, deviations, strict=True
+    ):
+        is_inside = 1.01 * prior.low < prior.value(x) < 0.99 * prior.high
+        if key in _MUST_BE_KNOWN and (deviation * prior.spread > MAX_DOUBT or not is_inside):
+            raise airborne.unfit(f"it leaves {key} unknown")
+    if min(found.held_out.sum(), (problem.flying & ~found.held_out).sum()) * DT < 2:
+        raise airborne.unfit("it has too little flight to test a fit on")
+    return found
+
+
+def _numbers(airframe: Airframe) -> dict[str, Any]:
+    return {
+        "inertia_kg_m2": np.diag(airframe.inertia),
+        "max_thrust_n": airframe.wrench[0, 0],
+        "max_torque_n_m": abs(airframe.wrench[3, 0]),
+        "max_rpm": airframe.max_rpm[0],
+        "motor_lag_s": airframe.lag[0],
+        "motor_lag_down_s": airframe.lag_down[0],
+        "rotor_inertia_kg_m2": airframe.rotor_inertia[0],
+        "speed_curve": airframe.speed_curve,
+        "battery_sag": airframe.battery_sag,
+        "delay_s": airframe.delay,
+    }

@@ -1,0 +1,43 @@
+"""The firmware's low-pass filters on the gyro, as a log's header gives them."""
+
+import re
+
+import numpy as np
+
+from quad_mj.logs.motion import DT
+
+# Each type as first-order stages, whose cutoffs are these multiples of the filter's own: PT1, a
+# biquad (by its delay), PT2 and PT3.
+_STAGES = {0: [1.0], 1: [np.sqrt(2)] * 2, 2: [1.5538] * 2, 3: [1.9615] * 3}
+
+
+def cutoffs(header: dict[str, str], throttle: float) -> np.ndarray:
+    """In Hz, of each first-order stage at this throttle. A log with no header has none."""
+
+    def setting(*keys: str) -> list[int]:
+        """By its name since Betaflight 4.3, or before."""
+        text = next((header[key] for key in keys if key in header), "")
+        return [int(word) for word in re.findall("[0-9]{1,5}", text)] or [0]
+
+    first = float(setting("gyro_lpf1_static_hz", "gyro_lowpass_hz")[0])
+    dynamic = setting("gyro_lpf1_dyn_hz", "gyro_lowpass_dyn_hz")
+    if low := dynamic[0]:
+        expo = setting("gyro_lpf1_dyn_expo")[0] / 10
+        first = low + max(dynamic[-1] - low, 0) * (throttle + throttle * (1 - throttle) * expo)
+    second = setting("gyro_lpf2_static_hz", "gyro_lowpass2_hz")[0]
+    filters = [
+        (first, setting("gyro_lpf1_type", "gyro_lowpass_type")[0]),
+        (second, setting("gyro_lpf2_type", "gyro_lowpass2_type")[0]),
+    ]
+    return np.array([hz * stage for hz, kind in filters if hz for stage in _STAGES.get(kind, [1])])
+
+
+def delay(cutoffs: np.ndarray) -> float:
+    """In s, well below the cutoffs."""
+    return float((1 / (2 * np.pi * cutoffs)).sum())
+
+
+def power_gain(cutoffs: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """Of these stages when they run once a step."""
+    step_back = np.exp(-2j * np.pi * frequencies * DT)[:, None]
+    return np.abs(1 / (1 + (1 - step_back) / (2 * np.pi * cutoffs * DT))).prod(axis=1) ** 2
