@@ -1,14 +1,12 @@
 """Logs of known crafts, flown in MuJoCo under a PID that works as a pilot's firmware does."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from conftest import SILENT
 from scipy import ndimage
 
 from quad_mj.sim import dynamics
-from quad_mj.sim.conditions import Conditions, World
+from quad_mj.sim.conditions import Conditions, Imu, World
 from quad_mj.sim.sheet import Rotor, Sheet, build
 from quad_mj.sim.simulator import Simulator
 
@@ -29,6 +27,8 @@ def sheet_of(name):
     bearings, first_spin, numbers = CRAFTS[name]
     values = dict(zip(KEYS.split(), numbers, strict=True))
     arm, other_spin = values.pop("arm_m"), {"cw": "ccw", "ccw": "cw"}[first_spin]
+    # Real logs show 0.25 to 0.45 as much rough air in yaw as in roll.
+    values["rough_air_deg_s2"] = tuple(values["rough_air_deg_s2"] * np.array([1, 1, 0.45]))
     rotors = [
         Rotor(
             position_m=(arm * np.cos(np.radians(bearing)), arm * np.sin(np.radians(bearing))),
@@ -49,10 +49,9 @@ def sticks(rng, steps, columns, hold_s, smoothing_s):
 @cache
 def fly(name, seconds=30, seed=0, stick=1.0):
     """The signals of a flight at 1 kHz in SI units, by the names of `FlightLog`."""
-    conditions = Conditions(
-        build(sheet_of(name)[0]), SILENT.model_copy(update={"accelerometer_std_m_s2": 0.5}), World()
-    )
-    sim = Simulator(replace(conditions, accelerometer=True), 1, DT, pinned=False)
+    imu = Imu(gyro_mean_deg_s=(0, 0, 0), gyro_std_deg_s=(0, 0, 0), accelerometer_std_m_s2=0.5)
+    conditions = Conditions(build(sheet_of(name)[0]), imu, World(), accelerometer=True)
+    sim = Simulator(conditions, 1, DT, pinned=False)
     craft, rng, steps = sim.airframe, np.random.default_rng(seed), round(seconds / DT)
     sim.seed(seed)
     sim.reset(np.arange(1), craft.hover_speed)

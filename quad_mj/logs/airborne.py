@@ -10,7 +10,7 @@ from quad_mj.sim.arrays import norm
 
 AXES = ("roll", "pitch", "yaw")
 MIN_RATE_HZ, MIN_SECONDS, MAX_SECONDS = 190, 8, 300
-MIN_MOVE_DEG_S = 15  # what the quickest 1% of the flight must reach on each axis
+MIN_MOVE_DEG_S = 15
 IMPACT_DEG_S = 50  # above 40 Hz, where no motor can turn a craft so fast
 STILL_DEG_S = 15
 TYPICAL_THRUST_CURVE = 1.6  # thrust grows as the command to this power
@@ -55,12 +55,19 @@ def free_flight(log: FlightLog, motion: Motion) -> np.ndarray:
         raise unfit(
             f"the accelerometer reads {weight:.2g} g in flight: check its unit, and that it is on"
         )
-    moves = np.degrees(
-        np.percentile(np.abs(band_passed(motion.gyro, (0.3, 10))[flying]), 99, axis=0)
+    # Rough air moves a craft too, so the sticks must show the moves, or they must be larger.
+    moves = _quickest(motion.gyro, flying)
+    moves = (
+        np.minimum(moves, _quickest(motion.setpoint, flying)) if motion.setpoint.size else moves / 2
     )
     if quiet := [axis for axis, move in zip(AXES, moves, strict=True) if move < MIN_MOVE_DEG_S]:
         raise unfit(f"the craft hardly moves in {', '.join(quiet)}")
     return flying
+
+
+def _quickest(rates: np.ndarray, flying: np.ndarray) -> np.ndarray:
+    """(3,), in deg/s: what the quickest 1% of the flight reaches, steady turns aside."""
+    return np.degrees(np.percentile(np.abs(band_passed(rates, (0.3, 10))[flying]), 99, axis=0))
 
 
 def _on_ground(motion: Motion) -> np.ndarray:

@@ -21,7 +21,7 @@ from quad_mj.sim.sheet import Sheet, build
 BLOCK_S = 4
 MAX_DOUBT = 0.3  # the relative deviation past which a number that matters is not known
 HEADER_ELEMENT = "betaflight_header"
-_MUST_BE_KNOWN = ("roll_inertia", "pitch_inertia", "motor_lag_s", "max_thrust_n")
+_MUST_BE_KNOWN = ("roll_inertia", "motor_lag_s", "max_thrust_n")
 
 
 @dataclass(frozen=True)

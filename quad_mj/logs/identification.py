@@ -72,6 +72,7 @@ class Problem:
     def priors(self) -> dict[str, Prior]:
         typical, rpm = self.typical, self.motion.rpm
         roll, pitch, _ = typical["inertia_kg_m2"]
+        centre = Prior(0, 0.05 * self.arm, -0.3 * self.arm, 0.3 * self.arm)  # of mass
         priors = {
             "motor_lag_s": Prior(typical["motor_lag_s"], 1, 0.003, 0.5, True),
             "lag_ratio": Prior(1.5, 0.3, 1 if rpm is None else 0.3, 4, True),
@@ -79,8 +80,10 @@ class Problem:
             "max_thrust_n": Prior.about(typical["max_thrust_n"], 1),
             "max_torque_n_m": Prior.about(typical["max_torque_n_m"], 1, 15),
             "roll_inertia": Prior.about(roll, 1),
-            "pitch_inertia": Prior.about(pitch, 1),
+            "pitch_over_roll": Prior.about(pitch / roll, 0.3, 4),
             "rotor_inertia_kg_m2": Prior.about(typical["rotor_inertia_kg_m2"], 1.5, 300),
+            "centre_x": centre,
+            "centre_y": centre,
             "delay_s": Prior(typical["delay_s"], 0.005, 0, 0.05),
             "accel_delay_s": Prior(0.015, 0.02, -0.01, 0.1),
         }
@@ -89,26 +92,19 @@ class Problem:
         if rpm is not None:
             hover_speed = np.sqrt(self.mass * GRAVITY / 4 / typical["max_thrust_n"])
             priors["max_rpm"] = Prior.about(np.median(rpm[self.flying]) / hover_speed, 1)
-            # Only rotor speeds tell a centre of mass that is off from motors that are unequal.
-            centre = Prior(0, 0.05 * self.arm, -0.3 * self.arm, 0.3 * self.arm)
-            priors |= {"centre_x": centre, "centre_y": centre}
             priors["rpm_delay_s"] = Prior(0.003, 0.005, -0.005, 0.05)
         return priors
 
     @cached_property
     def fixed(self) -> Values:
         """What stands in for the numbers that have no prior."""
-        centre = {"centre_x": 0.0, "centre_y": 0.0}
-        return centre | {"max_rpm": self.typical["max_rpm"], "battery_sag": self.battery[0] or 0.0}
+        return {"max_rpm": self.typical["max_rpm"], "battery_sag": self.battery[0] or 0.0}
 
     def airframe(self, values: Values) -> Airframe:
         directions, yaw_signs = self.layout
         x, y = (self.arm * directions - (values["centre_x"], values["centre_y"])).T
-        roll, pitch, thrust = (
-            values["roll_inertia"],
-            values["pitch_inertia"],
-            values["max_thrust_n"],
-        )
+        roll, thrust = values["roll_inertia"], values["max_thrust_n"]
+        pitch = roll * values["pitch_over_roll"]
         each = np.ones(4)
         return Airframe(
             name="",
@@ -166,7 +162,8 @@ class Problem:
         moves = block_means(moves, STEPS)
         throttle = block_means(smoothed(self.motion.motors.mean(axis=1), 0.5), STEPS)
         recent = np.column_stack([np.roll(moves, lag) for lag in lags])
-        return np.column_stack([recent, recent * throttle[:, None], throttle**2])
+        thrust = [throttle**2] * (axis < 2)  # shows where the centre of mass is
+        return np.column_stack([recent, recent * throttle[:, None], *thrust])
 
     def _errors(self, standard: np.ndarray) -> list[np.ndarray]:
         values, motion = self.values(standard), self.motion

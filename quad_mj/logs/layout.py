@@ -17,7 +17,7 @@ def find(motion: Motion, flying: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for values in (differences, lagging, motion.angular_acceleration)
     )
     roll, pitch, _ = np.linalg.lstsq(thrusts, turning, rcond=1e-6)[0].T
-    bearings = np.arctan2(roll / np.ptp(roll), -pitch / np.ptp(pitch))
+    bearings = np.arctan2(roll * np.ptp(pitch), -pitch * np.ptp(roll))
     # Four arms at right angles agree on four times their bearing: 180° on an X, and 0 on a +.
     offset = np.pi / 4 * (np.cos(4 * bearings).sum() < 0)
     quarters = np.round((bearings - offset) / (np.pi / 2)) % 4
