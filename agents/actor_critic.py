@@ -12,13 +12,13 @@ from quad_mj.agents.compiling import Update
 from quad_mj.agents.learner import Learner
 from quad_mj.agents.networks import NetworkSettings
 
-WORTH_COMPILING = 15_000  # updates
+WORTH_COMPILING = 10_000  # updates
 
 
 class ActorCritic(NetworkSettings):
     gamma: Annotated[float, Field(gt=0, lt=1)]
     anneal: bool
-    compile: Literal["auto", "true", "false"]
+    compile: Literal["auto", "true", "false"] = "auto"
 
     @model_validator(mode="before")
     @classmethod
