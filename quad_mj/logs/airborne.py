@@ -36,7 +36,7 @@ def liveliest_motion(log: FlightLog) -> Motion:
     start = (
         np.argmax(turned[MAX_SECONDS:] - turned[:-MAX_SECONDS]) if turned[MAX_SECONDS:].size else 0
     )
-    return Motion.resampled(log, float(start), min(start + MAX_SECONDS, log.time[-1]))
+    return Motion.resampled(log, float(start), float(min(start + MAX_SECONDS, log.time[-1])))
 
 
 def free_flight(log: FlightLog, motion: Motion) -> np.ndarray:

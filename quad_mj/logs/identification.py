@@ -16,8 +16,8 @@ from quad_mj.sim.sheet import Sheet
 YAW_INERTIA_SHARE = 0.9  # of roll plus pitch; it would be 1 on a flat craft
 BAND_HZ = (4, 40)  # rough air is strongest below this, and gyro noise above
 STEPS = 4  # in a row of angular acceleration
-SETPOINT_LAGS = (-1, 0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28)  # in rows
-MOTION_LAGS = (-10, -5, 0, 5, 15)
+SETPOINT_LAGS = [-1, 0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28]  # in rows
+MOTION_LAGS = [-10, -5, 0, 5, 15]
 Values = dict[str, float]
 
 
