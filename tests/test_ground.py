@@ -1,11 +1,15 @@
 """No controller that takes a throttle winds its motors up on the ground, in any language."""
 
-import mujoco
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from conftest import simulator
 from exported import SHIPPED, shipped
 
 import quad_mj
+from quad_mj.runs import Run
+from quad_mj.sim.conditions import World
 
 PILOTED = [name for name in SHIPPED if "collective" in quad_mj.load_controller(name).inputs]
 MOST, IDLE = 0.35, 0.2  # throttles; rate/flight idles at 0.15
@@ -42,38 +46,31 @@ class Still:
 
 
 class Flying(Still):
-    """The same crafts in stock MuJoCo, far above the ground, until they `land`."""
+    """The same crafts in calm air, until they `land`."""
 
-    def __init__(self, controller, count, model):
+    def __init__(self, controller, count, conditions):
         super().__init__(controller, count)
-        self.model, self.rates, self.is_held = model, [], False
-        self.model.opt.timestep = controller.dt
-        self.crafts = [mujoco.MjData(model) for _ in range(count)]
-        self.speed = np.full((count, 4), controller.airframe.hover_throttle)
-        for craft in self.crafts:
-            craft.qpos[2] = 1000
+        self.sim = simulator(conditions, count, True, controller.airframe.hover_speed)
+        self.sim.turbulence.is_rough, self.sim.turbulence.torque[:] = False, 0
+        self.rates, self.is_held = [], False
 
     def land(self):
         self.is_held = True
 
     def gyro(self):
-        self.rates.append([craft.qvel[3:] * (not self.is_held) for craft in self.crafts])
+        self.rates.append(self.sim.rate * (not self.is_held))
         return super().gyro() + self.rates[-1]
 
     def move(self, throttle):
-        lag = self.controller.airframe.motor_lag
-        for craft, speed in zip(self.crafts * (not self.is_held), self.speed, strict=False):
-            craft.ctrl[:] = craft.act[:] = speed**2
-            mujoco.mj_step(self.model, craft)
-        self.speed += (1 - np.exp(-self.controller.dt / lag)) * (throttle - self.speed)
+        if not self.is_held:
+            self.sim.step(throttle)
 
 
 @pytest.fixture
-def flying(cli, name, kind):
+def flying(name, kind):
     """Crafts that have hovered for a moment."""
-    cli("export", name, "--format", "mjcf", "--out", ".")
-    model = mujoco.MjModel.from_xml_path("airframe_stock.xml")
-    crafts = Flying(shipped(name, kind), len(STICKS), model)
+    conditions = replace(Run.find(name).conditions, world=World())
+    crafts = Flying(shipped(name, kind), len(STICKS), conditions)
     crafts.run(0.1, CENTRED, crafts.controller.airframe.hover_throttle)
     return crafts
 

@@ -45,7 +45,6 @@ def _summary(fit: fitting.Fit) -> dict[str, Any]:
         "arm_m": fit.problem.arm,
         "standard_deviation": fit.deviations,
         "r2_held_out": fit.r2_held_out.tolist(),
-        "gyro_filter_delay_s": fit.gyro_filter_delay,
         "airborne_s": float(fit.problem.flying.sum() * DT),
         "notes": [*fit.log.notes, *fit.assumptions],
         "header": fit.log.header,
@@ -63,7 +62,6 @@ def _report(fit: fitting.Fit) -> list[str]:
 
     scores = dict(zip(style.AXES, fit.r2_held_out, strict=True))
     rows = {key: shown(key) for key in fit.sheet if key not in ("mass_kg", "rotors")}
-    rows["gyro_filter_delay_s"] = f"{fit.gyro_filter_delay:.2g} (the firmware's, on top of delay_s)"
     rows["spins"] = ", ".join(fit.airframe.spin)
     rows["r2_held_out"] = ", ".join(f"{axis} {score:.2f}" for axis, score in scores.items())
     lines = [f"Fitted to {fit.problem.flying.sum() * DT:.0f} s of flight:"]

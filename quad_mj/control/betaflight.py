@@ -118,7 +118,7 @@ class Betaflight(Pid):
         return LowPass(self.airframe, self.dt, 3, order=max(kind, 1))
 
     def _anti_gravity(self, throttle: np.ndarray) -> np.ndarray:
-        """(n, 3): how fast the throttle moves. A chop counts more than a rise, and more when low."""
+        """(n, 3): how fast the throttle moves. A chop counts most, and at a low throttle."""
         slope, room = self.throttle_slope(throttle), 1 - throttle
         pace = room * room * np.maximum(-slope, 0.5 * room * slope)
         return TILT * self.tune.anti_gravity_gain * self.anti_gravity_filter(pace, ANTI_GRAVITY_HZ)

@@ -35,7 +35,7 @@ class LowPass(Part):
 
 @dataclass
 class Biquad(Part):
-    """A second-order Butterworth low-pass, as two trapezoidal integrators, so its cutoff may move."""
+    """A second-order Butterworth low-pass, as trapezoidal integrators, so its cutoff may move."""
 
     dt: float
     width: int

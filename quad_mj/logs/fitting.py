@@ -77,6 +77,7 @@ class Fit:
             **{key: np.asarray(x).tolist() for key, x in _numbers(airframe).items()},
             "delay_s": max(airframe.delay - self.gyro_filter_delay, 0),
             "gyro_noise_deg_s": float(np.degrees(noise)),
+            "gyro_filter_s": self.gyro_filter_delay,
             "rough_air_deg_s2": np.degrees(disturbances.rough_air(unexplained, flying)).tolist(),
             "rotors": [{"position_m": position, "spin": spin} for position, spin in rotors],
         }

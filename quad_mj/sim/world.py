@@ -51,7 +51,9 @@ class Imperfections:
             others = inertia.sum(axis=1, keepdims=True) - inertia
             fields["body_inertia"][ids, body] = np.minimum(inertia, others)[dealt]
         # A weaker battery turns the rotors more slowly, at the same share of their top speed.
-        voltage = 1 - self.rng.uniform(0, world.battery, (n, 1)) if world.battery else np.ones((n, 1))
+        voltage = (
+            1 - self.rng.uniform(0, world.battery, (n, 1)) if world.battery else np.ones((n, 1))
+        )
         pace = voltage**self.speed_curve
         if "actuator_gear" in fields:
             fields["actuator_gear"][ids] = (self._gear(n) * pace[..., None] ** 2)[dealt]

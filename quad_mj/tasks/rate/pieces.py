@@ -10,7 +10,7 @@ PIECE_MS, LEAD_IN_MS = 3000, 1000  # a lead-in is flown, so that the controller 
 
 
 def cut(whole: Commands, hover: float) -> Commands:
-    """The first piece starts where the flight does, so it keeps its lead-in."""
+    """Piece k starts k × `PIECE_MS` into the flight, so the first one keeps its lead-in."""
     if whole.duration_ms <= (length := LEAD_IN_MS + PIECE_MS):
         return whole
     starts = np.arange(0, whole.duration_ms - LEAD_IN_MS, PIECE_MS)

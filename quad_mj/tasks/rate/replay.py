@@ -11,10 +11,12 @@ from quad_mj.analysis.metrics import by_axis, chatter
 from quad_mj.checking import Count, Section, checked
 from quad_mj.control import betaflight_tune
 from quad_mj.control.betaflight import Betaflight
+from quad_mj.control.ground import SHARE_OF_HOVER, STILL_RAD_S
 from quad_mj.control.inputs import Controller
 from quad_mj.errors import QuadError
 from quad_mj.settings import Config
 from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.arrays import norm
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight, fly
 from quad_mj.tasks.rate import firmware, pieces
@@ -42,6 +44,16 @@ class Options(Section):
     flight: Count | None = None
     time_unit: Literal["s", "ms", "us"] | None = None
     rate_unit: Literal["deg/s", "0.1deg/s", "rad/s"] | None = None
+
+
+class LoggedFleet(RateFleet):
+    """The ground holds each craft still until its `lift_off_ms`."""
+
+    lift_off_ms: np.ndarray | float = 0
+
+    def step(self, throttle: np.ndarray) -> None:
+        super().step(throttle)
+        self.sim.rate[self.tick * self.dt < self.lift_off_ms * SAMPLE_S] = 0
 
 
 class Replay(Benchmark):
@@ -83,8 +95,22 @@ class Replay(Benchmark):
         return Commands(1000 * log.time[None], log.setpoint[None], collective, duration)
 
     def example(self, controller: Controller, conditions: Conditions) -> RateFleet:
-        commands = self.commands(conditions.airframe)
-        return RateFleet.on(commands, controller, conditions, BENCHMARK_SEED)
+        return self._fleet(self.commands(conditions.airframe), controller, conditions)
+
+    def _fleet(self, cut: Commands, controller: Controller, conditions: Conditions) -> RateFleet:
+        crafts = None if conditions.world == World() else 1  # all pieces fly the one that is drawn
+        fleet = LoggedFleet.on(cut, controller, conditions, BENCHMARK_SEED, crafts=crafts)
+        starts_ms = pieces.PIECE_MS * np.arange(fleet.count)
+        fleet.lift_off_ms = self._lift_off_ms(conditions.airframe) - starts_ms
+        return fleet
+
+    def _lift_off_ms(self, airframe: Airframe) -> float:
+        """Until then the real craft was still, at a throttle too low to fly."""
+        if self.log.gyro is None:
+            return 0.0
+        is_lifting = self.commands(airframe).collective > SHARE_OF_HOVER * airframe.hover_throttle
+        is_turning = norm(self.log.gyro) > 2 * STILL_RAD_S
+        return float(1000 * self.log.time[(is_lifting | is_turning).argmax()])
 
     def record(self, controller: Controller, conditions: Conditions) -> Flight:
         """The flight that `measure` has just flown is not flown again."""
@@ -92,8 +118,7 @@ class Replay(Benchmark):
             return self._last[2]
         whole = self.commands(conditions.airframe)
         cut = pieces.cut(whole, conditions.airframe.hover_throttle)
-        crafts = None if conditions.world == World() else 1  # all pieces fly the one that is drawn
-        fleet = RateFleet.on(cut, controller, conditions, BENCHMARK_SEED, crafts=crafts)
+        fleet = self._fleet(cut, controller, conditions)
         flown = fly(fleet, controller, RECORDED, SAMPLE_S)
         flown["thrust"] = fleet.sim.rotor_thrust(flown["rotor_speed"])
         flight = pieces.stitched(flown, whole.duration_ms)

@@ -1,0 +1,209 @@
+"""Betaflight's controller against known answers, its tune from a log, and replays."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from conftest import make_conditions, quiet_conditions, simulator
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import signal
+
+import quad_mj
+from quad_mj.control import betaflight_tune
+from quad_mj.control.betaflight import Betaflight
+from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES
+from quad_mj.control.filters import Biquad, LowPass
+from quad_mj.errors import QuadError
+from quad_mj.files import ASSETS
+from quad_mj.sim import mjcf, sheet
+from quad_mj.tasks.rate import firmware, pieces
+
+FIVE_INCH = mjcf.describe(mjcf.shipped("five_inch"))
+TIME = np.arange(600)[:, None] / 1000
+PIDS = {"rollPID": "67,144,49", "pitchPID": "70,151,57", "yawPID": "60,140,0"}
+FIRMWARE_4_2 = PIDS | {
+    "d_min": "40,0,0",
+    "feedforward_weight": "140,170,90",
+    "ff_boost": "10",
+    "dterm_filter_type": "1",
+    "dterm_lowpass_hz": "100",
+    "dterm_lowpass_dyn_hz": "0,350",
+    "anti_gravity_gain": "3500",
+    "motorOutput": "148,2047",
+}
+
+
+def flown(gyro=0.0, setpoint=0.0, throttle=0.3, **changes):
+    """The terms and the motors over `TIME`, from rates in deg/s and Betaflight's own throttle."""
+    gains = [
+        changes.pop(name, usual) for name, usual in zip(GAIN_NAMES, DEFAULT_GAINS, strict=True)
+    ]
+    controller = Betaflight(FIVE_INCH, gains, {"anti_gravity_gain": 0} | changes)
+    controller.reset(1)
+    gyro, setpoint = (np.radians(x + 0 * TIME * np.ones(3))[:, None] for x in (gyro, setpoint))
+    rows = []
+    for sample in zip(gyro, setpoint, 0.055 + 0.945 * throttle + 0 * TIME, strict=True):
+        motors = controller(**dict(zip(controller.inputs, sample, strict=True)))
+        rows.append(controller.signals() | {"motors": motors})
+    return {name.removesuffix("_term"): np.vstack([row[name] for row in rows]) for name in rows[0]}
+
+
+def test_a_steady_error_gives_the_firmwares_p_and_i():
+    terms = flown(gyro=-10.0)
+    assert terms["p"][-1] == pytest.approx([14.413, 15.054, 14.413], rel=1e-3)
+    assert terms["i"][499] == pytest.approx([97.75, 102.64, 244.38], rel=1e-3)
+    assert flown(gyro=-500.0)["i"][-1] == pytest.approx([400, 400, 320])
+
+
+def test_d_opposes_the_gyros_slope_rises_in_fast_moves_and_falls_with_throttle():
+    slow, fast = (flown(gyro=slope * TIME)["d"][-1] / slope for slope in (1, 20_000))
+    assert slow == pytest.approx(-0.000529 * np.array([30, 34, 0]), rel=1e-3)
+    assert fast == pytest.approx(-0.000529 * np.array([40, 46, 0]), rel=1e-3)
+    assert flown(gyro=TIME, throttle=1)["d"][-1] == pytest.approx(0.35 * slow, rel=1e-3)
+
+
+def test_f_follows_the_setpoints_slope_and_on_roll_and_pitch_its_curvature():
+    terms = flown(setpoint=1000 * TIME**2, feedforward_jitter_factor=0)
+    slope = terms["f"][-1] / (0.00013754 * np.array([120, 125, 120]))
+    assert slope[2] == pytest.approx(2000 * TIME[-1, 0], rel=0.025)
+    assert slope[:2] - slope[2] == pytest.approx(0.015 * 2000)
+    assert flown(setpoint=TIME)["f"][-1, 2] == pytest.approx(0.00013754 * 120 / 8, rel=0.05)
+
+
+def test_moving_sticks_stop_the_integral_on_roll_and_pitch_only():
+    integral = flown(setpoint=5000 * TIME, gyro=5000 * TIME - 10)["i"]
+    assert integral[300] - integral[100] == pytest.approx([0, 0, 97.75], abs=0.01)
+
+
+def test_a_throttle_chop_speeds_the_integral_up():
+    calm, chop = (
+        flown(-5.0, throttle=0.6 - TIME / 2, anti_gravity_gain=x)["i"][-1] for x in (0, 80)
+    )
+    assert (chop[:2] > 1.1 * calm[:2]).all() and chop[2] == calm[2]
+
+
+@pytest.mark.parametrize(
+    ("axis", "signs"), [(0, [-1, -1, 1, 1]), (1, [1, -1, 1, -1]), (2, [-1, 1, 1, -1])]
+)
+def test_the_mixer_is_betaflights_with_props_out_and_air_mode(axis, signs):
+    push = -2000 * np.eye(3)[axis]
+    most = 0.4 if axis == 2 else 0.5
+    mixed = (flown(gyro=push, throttle=0.0)["motors"][-1] - 0.055) / 0.945
+    assert np.sign(mixed - mixed.mean()).tolist() == signs  # though the ground limits it
+    mixed = (flown(gyro=push, throttle=0.3)["motors"][-1] - 0.055) / 0.945
+    assert mixed == pytest.approx(most + most * np.array(signs))
+
+
+@given(st.floats(10, 300))
+def test_the_biquad_is_a_butterworth_filter(cutoff_hz):
+    (biquad := Biquad(FIVE_INCH, 0.001, 1)).reset(1)
+    noise = np.random.default_rng(0).standard_normal(30)
+    expected = signal.lfilter(*signal.butter(2, cutoff_hz, fs=1000), noise)
+    assert [biquad(np.array([[x]]), cutoff_hz).item() for x in noise] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_a_low_pass_is_3_db_down_at_its_cutoff(order):
+    (low_pass := LowPass(FIVE_INCH, 0.001, 1, order)).reset(1)
+    wave = [low_pass(np.sin(2 * np.pi * 5 * t[None]), 5).item() for t in TIME]
+    assert max(wave[-200:]) == pytest.approx(0.5**0.5, rel=0.025)
+
+
+def test_a_tune_is_read_under_the_names_of_each_firmware():
+    old, options = betaflight_tune.gains_of(FIRMWARE_4_2), betaflight_tune.options_of(FIRMWARE_4_2)
+    assert old.tolist() == [67, 144, 40, 49, 140, 70, 151, 57, 57, 170, 60, 140, 0, 0, 90, 10, 7]
+    assert (options.dterm_lpf1_type, options.dterm_lpf1_dyn_min_hz) == (1, 0)
+    assert (options.anti_gravity_gain, options.idle) == (80, pytest.approx(0.05, abs=1e-4))
+    new = betaflight_tune.gains_of(PIDS | {"d_max": "55,0,0", "ff_weight": "1,2,3"})
+    assert new[:10].tolist() == [67, 144, 49, 55, 1, 70, 151, 57, 57, 2]
+    assert (betaflight_tune.gains_of({"rollPID": "67"}) == DEFAULT_GAINS).all()
+    with pytest.raises(QuadError, match=r"header\.tpa_rate=400"):
+        betaflight_tune.options_of({"tpa_rate": "400"})
+
+
+def fitted_airframe():
+    lines = "&#10;".join(f"{key}:{value}" for key, value in FIRMWARE_4_2.items())
+    custom = f'<custom><text name="{firmware.HEADER_ELEMENT}" data="{lines}"/></custom></mujoco>'
+    text = (ASSETS / "airframes/five_inch.xml").read_text().replace("</mujoco>", custom)
+    (path := Path("fitted.xml")).write_text(text)
+    return make_conditions(path)
+
+
+def made(conditions, tune="log", **changes):
+    return firmware.Firmware(name="betaflight", tune=tune, set=changes).controller(None, conditions)
+
+
+def test_the_agent_takes_a_fitted_airframes_tune_and_the_users_changes():
+    conditions = fitted_airframe()
+    assert firmware.header_of(conditions.mjcf) == FIRMWARE_4_2
+    assert made(conditions).gains[0] == 67 and not made(conditions).takes_log_tune
+    assert (made(conditions, "defaults").gains == DEFAULT_GAINS).all()
+    changed = made(conditions, p_roll=61, tpa_rate=50)
+    assert (changed.gains[0], changed.gains[1], changed.tune.tpa_rate) == (61, 144, 50)
+    for key, cause in (("p_rol", "unknown key"), ("p_roll", "0 to 250"), ("tpa_rate", "100")):
+        with pytest.raises(QuadError, match=cause):
+            made(conditions, **{key: 300})
+
+
+def write_log(seconds, header=()):
+    """On the ground for half a second, and then rolling to and fro."""
+    time = np.arange(0, seconds, 0.002)
+    roll, throttle = 200 * np.sin(3 * time) * (time > np.pi / 3), 250 * (time > 0.5)
+    names = "time,setpoint[0],setpoint[1],setpoint[2],setpoint[3],gyroADC[0],gyroADC[1],gyroADC[2]"
+    columns = np.column_stack(
+        [1e6 * time, roll, 0 * time, 0 * time, throttle, roll, *[0 * time] * 2]
+    )
+    lines = [*(f'"{key}","{value}"' for key, value in dict(header).items()), names]
+    np.savetxt("log.csv", columns, "%d", ",", header="\n".join(lines), comments="")
+
+
+def replayed(controller):
+    words = {"airframe": "five_inch", "setpoints": "log.csv", "throttle": "pilot"}
+    return quad_mj.evaluate(controller, **words, threads=1)
+
+
+def test_default_gains_give_way_to_a_replayed_logs_tune():
+    write_log(1, FIRMWARE_4_2)
+    conditions = make_conditions("five_inch")
+    for tune, p_roll in (("log", 67), ("defaults", 45)):
+        (controller,) = replayed(made(conditions, tune)).controllers.values()
+        assert controller.gains[0] == p_roll
+
+
+def test_a_replay_in_pieces_is_the_whole_flight(monkeypatch):
+    write_log(4.5)
+    controller = made(make_conditions("five_inch"))
+    monkeypatch.setattr(pieces, "PIECE_MS", 500)
+    cut = (evaluation := replayed(controller)).flight
+    monkeypatch.setattr(pieces, "PIECE_MS", 5000)
+    assert cut["setpoint"] == pytest.approx((whole := replayed(controller)).flight["setpoint"])
+    assert evaluation.metrics["chatter"] == pytest.approx(whole.metrics["chatter"], rel=0.05)
+    assert evaluation.metrics["mae_deg_s"] == pytest.approx(whole.metrics["mae_deg_s"], rel=0.2)
+    assert np.abs((cut["quat"][1:] * cut["quat"][:-1]).sum(axis=1)).min() > 0.9999
+    assert not cut["rate"][:500].any() and cut["rate"][510].all()
+
+
+def test_the_gyro_filter_delays_the_gyro_by_its_time_constant():
+    values = yaml.safe_load((ASSETS / "sheets/nf1.yaml").read_text()) | {"gyro_filter_s": 0.003}
+    Path("a.xml").write_text(sheet.build(sheet.Sheet(**values)))
+    sim = simulator(quiet_conditions("a.xml"), pinned=True)
+    for tick in range(60):
+        sim.rate[:, 0] = tick
+        sim.read_gyro()
+    assert sim.gyro[0, 0] == pytest.approx(59 - 3)
+
+
+def test_a_weak_battery_and_other_rotors_change_yaw_as_they_should():
+    def yaw_rate(ticks, **world):
+        sim = simulator(quiet_conditions("five_inch", world=world), 200, True, rotor_speed=0.3)
+        sim.turbulence.is_rough, sim.turbulence.torque[:] = False, 0
+        for _ in range(ticks):
+            sim.step([0.6, 0.1, 0.1, 0.6])
+        return sim.rate[:, 2]
+
+    by_rotors = yaw_rate(8, rotor_inertia=1) / yaw_rate(8)  # at first it is all their reaction
+    assert (by_rotors.min(), by_rotors.max()) == pytest.approx((0.5, 2), abs=0.05)
+    by_battery = yaw_rate(8, battery=0.2) / yaw_rate(8)
+    assert (by_battery.min(), by_battery.max()) == pytest.approx((0.8**0.79, 1), abs=0.01)
