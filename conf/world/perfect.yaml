@@ -4,9 +4,6 @@ inertia: 0.0 # ± this fraction, for each axis
 cog_m: 0.0 # the centre of gravity lies up to this far to the side
 rotor: 0.0 # ± this fraction of thrust and torque, for each rotor
 lag: 0.0 # ± this fraction
-rotor_inertia: 0.0 # up to 1 + this times larger or smaller
-battery: 0.0 # the voltage is up to this fraction lower
-vibration: 0.0 # up to this fraction more of the airframe's own gyro noise
 delay_s: 0.0 # throttles arrive up to this late, in whole steps
 gyro_noise_deg_s: 0.0 # up to this much more deviation
 gyro_bias_deg_s: 0.0 # ± this much more bias, for each axis

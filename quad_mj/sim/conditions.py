@@ -24,9 +24,6 @@ class World(Section):
     cog_m: Annotated[float, Field(ge=0, le=0.2)] = 0
     rotor: Spread = 0
     lag: Spread = 0
-    rotor_inertia: Annotated[float, Field(ge=0, le=9)] = 0
-    battery: Annotated[float, Field(ge=0, le=0.5)] = 0
-    vibration: Size = 0
     delay_s: Annotated[float, Field(ge=0, le=0.1)] = 0
     gyro_noise_deg_s: Size = 0
     gyro_bias_deg_s: Size = 0
