@@ -16,6 +16,7 @@ from conftest import QUAD_MJ, TINY, command
 
 ROOT = Path(__file__).parents[1]
 TRAIN = ["train", "agent=sac", *TINY["sac"], "agent.validations=0", "threads=1"]
+TRAIN += ["agent.compile=false"]
 # The test is the scheduler: it starts the script that sbatch was given, and signals srun's task.
 SLURM = {
     "sbatch": 'cp "$1" submitted.sh; echo Submitted batch job 7',
@@ -129,7 +130,8 @@ def test_a_killed_sweep_leaves_no_worker_behind(launcher):
     words.remove("steps=640")
     with started(*QUAD_MJ, *words) as sweep:
         wait_for(lambda: Path("s/1/tensorboard").exists() and Path("s/0/tensorboard").exists())
-        wait_for(lambda: result("s/0")["status"] == "done")
+        wait_for(lambda: result("s/0")["status"] != "running")
+        assert result("s/0")["status"] == "done"
         workers = psutil.Process(sweep.pid).children(recursive=True)
         assert len(workers) >= 2
         sweep.kill()

@@ -13,7 +13,7 @@ from conftest import command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quad_mj.analysis import comparison_figures, legends
+from quad_mj.analysis import comparison_figures
 from quad_mj.analysis.sorting import compare
 from quad_mj.analysis.statistics import probability_of_improvement
 from quad_mj.analysis.tables import Table
@@ -242,7 +242,7 @@ def test_curves_against_wall_time_use_the_runs_seconds():
 def test_legends_are_never_cut_off_and_tell_every_series_apart(groups, letters):
     for n in range(groups):
         copied(f"s/{n}", agent__name=f"{n}{'W' * letters}")
-    figures = [legends.fitted(figure) for figure in drawings().values() if figure.legends]
+    figures = [figure for figure in drawings().values() if figure.legends]
     assert len(figures) >= 3
     for figure in figures:
         figure.draw_without_rendering()

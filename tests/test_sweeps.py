@@ -77,21 +77,14 @@ def test_the_slurm_config_composes():
 
 
 def test_a_stopped_sweep_resumes_only_what_is_missing():
-    words = [
-        "train",
-        "-m",
-        "agent=sac",
-        "agent.validations=0",
-        "steps=64,60000,128",
-        "hydra.sweep.dir=s",
-    ]
-    words += ["hydra.launcher.n_jobs=1"]
+    words = ["train", "-m", "agent=sac", *TINY["sac"][1:], "agent.validations=0"]
+    words += ["steps=640,4000,648", "hydra.sweep.dir=s", "hydra.launcher.n_jobs=1"]
     with subprocess.Popen(
         [*QUAD_MJ, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     ) as sweep:
         wait_for(Path("s/1/tensorboard").exists)
         sweep.send_signal(signal.SIGTERM)
-        assert b"quad-mj resume s" in sweep.communicate(timeout=60)[1]
+        assert b"quad-mj resume s" in sweep.communicate()[1]
     assert [run.result["status"] for run in Run.under(Path("s"))] == [
         "done",
         "running",

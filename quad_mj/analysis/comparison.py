@@ -39,8 +39,8 @@ class Comparison:
     @cached_property
     def known_benchmark(self) -> Any:
         """The benchmark, if it is the usual one of a task of ours."""
-        task = self.groups[0].entries[0].run.known_task
-        return task.benchmark() if task and task.benchmark().title == self.benchmark else None
+        usual = self.groups[0].entries[0].usual_benchmark
+        return usual if usual and usual.title == self.benchmark else None
 
     def best(self, count: int) -> list[Group]:
         """Those that validate best, in their own order. An evaluation has no cost, and is kept."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from quad_mj.analysis import factor_figures, figures, legends, style
+from quad_mj.analysis import factor_figures, figures, style
 from quad_mj.analysis.comparison import Comparison
 from quad_mj.analysis.groups import Entry, Group, is_count
 from quad_mj.errors import QuadError
@@ -55,7 +55,7 @@ def trade_off(comparison: Comparison, x: str, y: str) -> Figure:
     series = {group.label: [group] for group in comparison.finished}
     if len(series) > factor_figures.MOST_SERIES:
         series = {"every run": comparison.finished}
-    for label, look in legends.looks(series, marker=legends.MARKERS).items():
+    for label, look in style.looks(series, marker=style.MARKERS).items():
         seeds = [entry.metrics for group in series[label] for entry in group.finished]
         points = ([seed.get(metric) for seed in seeds] for metric in (x, y))
         plot.plot(*points, linestyle="none", markersize=4, label=label, **look)

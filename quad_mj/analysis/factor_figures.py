@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from quad_mj.analysis import legends, style
+from quad_mj.analysis import style
 from quad_mj.analysis.groups import Group, differing, is_count, levels, swept_keys
 
 FEW_VALUES = 8  # these are easier to read evenly spaced
 MOST_NAMED = 30
-MOST_SERIES = len(legends.MARKERS) * len(style.PALETTE)
+MOST_SERIES = len(style.MARKERS) * len(style.PALETTE)
 COLUMNS = 3
 
 
@@ -55,19 +55,19 @@ def against(key: str, series: Mapping[str, Sequence[Group]], headings: Mapping[s
     nudges = nudge * (np.arange(len(series)) - (len(series) - 1) / 2)
 
     figure, plots = _panels(list(headings.values()))
-    looks = legends.looks(series, marker=legends.MARKERS)
+    looks = style.looks(series, marker=style.MARKERS)
     for (label, groups), shift in zip(series.items(), nudges, strict=True):
         groups = sorted(groups, key=lambda group: places[str(group.settings[key])])
         x = np.array([places[str(group.settings[key])] for group in groups]) + shift
         line = "-" if is_number and not is_scale else "none"
         for plot, metric in zip(plots, headings, strict=True):
             _draw(plot, x, groups, metric, label=label, linestyle=line, **looks[label])
+    for plot, metric in zip(plots, headings, strict=True):
+        if is_count(metric):
+            plot.set_ylim(np.array([-0.05, 1]) * max(plot.get_ylim()[1], 1.05))
+            plot.locator_params(axis="y", integer=True)
     for plot in plots[-COLUMNS:]:
-        plot.set_xlabel(key)
-        plot.tick_params(labelbottom=True)
-        if not is_scale and len(names) <= MOST_NAMED:
-            slant = {"rotation": 30, "ha": "right"} if len("".join(names)) > 20 else {}
-            plot.set_xticks(range(len(names)), [textwrap.fill(n, 24) for n in names], **slant)
+        _name_axis(plot, key, [] if is_scale else names)
     if is_scale and float(names[-1]) > 30 * float(names[0]) > 0:
         style.log_scale(plots[0].xaxis)
     if len(series) > 1:
@@ -84,6 +84,14 @@ def _panels(headings: list[str]) -> tuple[Figure, list[Any]]:
         plot.ticklabel_format(axis="y", useOffset=False)
         plot.margins(x=0.1)
     return figure, list(axes.flat[: len(headings)])
+
+
+def _name_axis(plot: Any, key: str, names: list[str]) -> None:
+    plot.set_xlabel(key)
+    plot.tick_params(labelbottom=True)
+    if 0 < len(names) <= MOST_NAMED:
+        slant = {"rotation": 30, "ha": "right"} if len("".join(names)) > 20 else {}
+        plot.set_xticks(range(len(names)), [textwrap.fill(name, 24) for name in names], **slant)
 
 
 def _draw(plot: Any, x: np.ndarray, groups: Sequence[Group], metric: str, **look: Any) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from quad_mj.analysis import legends, style
+from quad_mj.analysis import style
 from quad_mj.control.pid import Pid
 
 Curve = Mapping[str, np.ndarray]
@@ -22,7 +22,7 @@ def learning_curves(
     """For each label, the median of its runs and a band from the lowest to the highest. A run
     that ended sooner than the others keeps its last value."""
     figure, axes = style.grid(1, 2, style.PAGE, 1.9)
-    looks, (x_name, x_unit) = legends.looks(curves, linestyle=legends.DASHES), _X_AXES[against]
+    looks, (x_name, x_unit) = style.looks(curves, linestyle=style.DASHES), _X_AXES[against]
     is_tuning = all("reward" not in curve for runs in curves.values() for curve in runs)
     columns = {"cost": "cost"} if is_tuning else {"reward": "reward per step"}
     columns["error"] = f"training error ({error_unit})"

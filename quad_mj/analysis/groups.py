@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 
 from quad_mj.analysis.statistics import Estimate, estimates
 from quad_mj.analysis.tables import number
+from quad_mj.errors import QuadError
 from quad_mj.runs import Run
 
 CONDITIONS = ("airframe.", "imu.", "world.")
@@ -27,7 +29,6 @@ class Entry:
     run: Run
     result: dict[str, Any]
     mjcf: str
-    benchmark: str | None  # its title
 
     @property
     def task(self) -> str:
@@ -52,6 +53,18 @@ class Entry:
     @property
     def metrics(self) -> dict[str, float | None]:
         return dict(self.result["metrics"])
+
+    @cached_property
+    def usual_benchmark(self) -> Any:
+        """Of its task, unless that is outside code or names a file that is gone."""
+        with suppress(QuadError):
+            return (task := self.run.known_task) and task.benchmark()
+        return None
+
+    @property
+    def benchmark(self) -> str | None:
+        """The title. An unfinished run has not saved it."""
+        return self.result.get("benchmark") or getattr(self.usual_benchmark, "title", None)
 
     @cached_property
     def curve(self) -> dict[str, np.ndarray]:

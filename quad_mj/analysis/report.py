@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from quad_mj import files, templates
-from quad_mj.analysis import comparison_figures, legends, report_tables, style
+from quad_mj.analysis import comparison_figures, report_tables, style
 from quad_mj.analysis.comparison import Comparison
 from quad_mj.analysis.comparison_figures import Drawing
 from quad_mj.runs import Run
@@ -67,7 +67,7 @@ def _saved(drawings: Iterable[Drawing], folder: Path, section: int) -> list[dict
     shown = []
     for name, caption, figure in drawings:
         stem = f"{FIGURES}/{section}_{re.sub(r'[^A-Za-z0-9]+', '_', name)[:100]}"
-        style.save(legends.fitted(figure), folder / stem, ["pdf"])
+        style.save(figure, folder / stem, ["pdf"])
         figure.set_layout_engine("none")  # it is laid out, which takes half the time
         style.render(figure, image := io.BytesIO(), "png")
         png = base64.b64encode(image.getvalue()).decode()

@@ -55,14 +55,14 @@ def _read_all(runs: Iterable[Run]) -> tuple[list[Entry], dict[Run, str]]:
 
 
 def _read(run: Run) -> Entry:
-    """An unfinished run does not name its benchmark. If the task is not ours, another run may."""
-    result, task = run.result, run.known_task
+    """Whatever a report cannot do without is read, and so checked, here."""
+    result, _ = run.result, run.config
     with files.reading(run.path / "result.json"):
         if result["status"] == "done":
             result |= {"headings": dict(result["headings"]), "error_unit": result["error_unit"]}
         if not all(isinstance(value, int | float | None) for value in result["metrics"].values()):
             raise ValueError("a metric is not a number")
-    return Entry(run, result, run.mjcf, result.get("benchmark", task and task.benchmark().title))
+    return Entry(run, result, run.mjcf)
 
 
 def _join(versions: list[Group], entry: Entry, settings: dict[str, Any]) -> None:

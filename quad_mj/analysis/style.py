@@ -1,6 +1,7 @@
 """One look for every figure: column width, readable type, and a colour-blind-safe palette."""
 
 import logging
+import textwrap
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -26,6 +27,9 @@ AGENT_COLOURS = {
 }
 PALETTE = list(AGENT_COLOURS.values())
 AGENT_COLOURS |= {"paper_ppo": PALETTE[0], "paper_sac": PALETTE[1], "paper_ddpg": PALETTE[2]}
+MARKERS = "os^Dv"
+DASHES = ("-", "--", ":", "-.")
+LEGEND_LINES = (90, 45, 20)  # the lengths, in characters, at which to try breaking labels
 RC: Any = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -62,6 +66,15 @@ def colours(labels: Iterable[str]) -> dict[str, str]:
     return {label: (AGENT_COLOURS | taken)[label] for label in labels}
 
 
+def looks(labels: Iterable[str], **cycles: Sequence[str]) -> dict[str, dict[str, str]]:
+    """A colour for each label, and the next of each cycle whenever a colour returns."""
+    found: dict[str, dict[str, str]] = {}
+    for label, colour in colours(labels).items():
+        turn = sum(look["color"] == colour for look in found.values())
+        found[label] = {"color": colour} | {k: each[turn % len(each)] for k, each in cycles.items()}
+    return found
+
+
 def grid(
     rows: int = 1, columns: int = 1, width: float = COLUMN, height: float = 1.5, **sharing: Any
 ) -> tuple[Figure, Any]:
@@ -71,10 +84,21 @@ def grid(
 
 
 def legend(figure: Figure, axes: Any, columns: int = 4) -> None:
-    """The labels of `axes`, above the figure."""
+    """The labels of `axes` above the figure, in as many of these columns as fit. The figure grows
+    by the height that they take."""
     handles = [line for line in axes.lines if not line.get_label().startswith("_child")]
     labels = [" " + line.get_label() for line in handles]  # matplotlib hides a leading _
-    figure.legend(handles, labels, loc="outside upper center", ncols=columns, handletextpad=0.3)
+    layouts = [(count, LEGEND_LINES[0]) for count in range(min(columns, len(labels)), 1, -1)]
+    for count, line in layouts + [(1, line) for line in LEGEND_LINES]:
+        wrapped = [textwrap.fill(label, line) for label in labels]
+        drawn = figure.legend(
+            handles, wrapped, loc="outside upper center", ncols=count, handletextpad=0.3
+        )
+        box = drawn.get_window_extent()
+        if box.width < 0.96 * figure.bbox.width or line == LEGEND_LINES[-1]:
+            break
+        drawn.remove()
+    figure.set_figheight(figure.get_figheight() + max(box.height / figure.dpi - 0.2, 0))
 
 
 def caption(figure: Figure, text: str) -> None:

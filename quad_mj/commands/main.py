@@ -81,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--beside", action="append", default=[], metavar="CONTROLLER", help="measure this one too")
 
     add = command("report", "compare runs and sweeps")
-    add("folders", nargs="+", type=Path, metavar="DIR")
+    add("folders", nargs="+", type=Path, metavar="DIR", help="a run, sweep, eval or shipped name")
     add("--out", type=Path, metavar="DIR", help="by default the sweep's own folder, or in outputs/")
 
     add = command("paper", "make every table and figure of both studies")

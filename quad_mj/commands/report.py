@@ -45,9 +45,10 @@ def _runs_of(name: Path) -> list[Run]:
 
 def _add_baselines(comparison: Comparison) -> None:
     """The shipped ones that apply to every group, and those that evaluations flew."""
-    if comparison.finished and comparison.known_benchmark:
-        runs = (group.finished[0].run for group in comparison.finished)
-        first, *others = map(shipped_metrics, {repr(r.config["task"]): r for r in runs}.values())
+    entries = [group.finished[0] for group in comparison.finished]
+    by_task = {repr(entry.run.config["task"]): entry for entry in entries}.values()
+    if entries and comparison.known_benchmark and all(each.usual_benchmark for each in by_task):
+        first, *others = (shipped_metrics(each.run) for each in by_task)
         for name, metrics in first.items():
             if all(name in other for other in others):
                 comparison.add_reference(f"shipped {name}", metrics)
