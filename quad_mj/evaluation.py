@@ -117,13 +117,20 @@ class Evaluation:
     def save(self, folder: Path, provenance: dict[str, Any]) -> None:
         """The folder opens like a run's, for `report` and `view`."""
         run, table = Run(folder, self.trust_code), self.table()
-        flown: Config = self.settings.config | {"agent": {"name": self.label}, "reward_terms": {}}
+        flown: Config = self.settings.config | {"agent": self._agent(), "reward_terms": {}}
         run.create(flown, self.conditions.mjcf, provenance)
         conditions = {key: flown[key] for key in CONFIG_KEYS} | {"task": self.task.name}
         result = {"metrics": self.metrics, "beside": self.beside, "conditions": conditions}
         controller = self.controllers[self.label]
         results.write(run, self.task, self.benchmark, controller, self.flights, **result)
         table.save(folder / "table", titled=True)
+
+    def _agent(self) -> Config:
+        """With the run's own settings, so that a report pools only runs that differ in seed."""
+        if not self.run:
+            return {"name": self.label}
+        trained = self.run.config
+        return trained["agent"] | {"name": self.label, "trained_on": described(trained)}
 
     def _baselines(
         self, name: str, folder: Path | None = None, progress: Progress = silent

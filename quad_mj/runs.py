@@ -143,7 +143,7 @@ class Run:
         """The learning curve's columns; none for a fixed PID."""
         if not (path := self.path / "curve.csv").exists():
             return {}
-        with files.reading(path), path.open(encoding="utf-8") as file:
+        with files.reading(path, csv.Error), path.open(encoding="utf-8") as file:
             header, *rows = csv.reader(file)
             return dict(zip(header, np.array(rows, float).T, strict=True))
 

@@ -13,10 +13,10 @@ from conftest import command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quad_mj.analysis import comparison_figures
-from quad_mj.analysis.sorting import compare
 from quad_mj.analysis.statistics import probability_of_improvement
 from quad_mj.analysis.tables import Table
+from quad_mj.reports import comparison_figures
+from quad_mj.reports.sorting import compare
 from quad_mj.runs import Run
 
 ODD = "=a<script>&_%$x$ é"

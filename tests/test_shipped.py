@@ -14,6 +14,7 @@ from conftest import make_conditions
 import quad_mj
 from quad_mj import degradation
 from quad_mj.files import ASSETS
+from quad_mj.folders import claim
 from quad_mj.runs import SHIPPED, Run
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.rate.commands import pulses
@@ -135,6 +136,15 @@ def test_eval_says_what_was_flown_and_tells_no_controller(cli):
         assert all(word in text for word in ("heavy.xml", "lag", "gyro_mean_deg_s")), name
     result = Run(Path("out")).result
     assert result["beside"]["pid"] == result["beside"]["rate/pid"]  # the baseline is as shipped
+
+
+def test_a_report_does_not_pool_evaluations_of_different_runs(cli):
+    for seed, kp in enumerate((1, 2)):
+        run = quad_mj.train("agent=pid", f"agent.gains.roll=[{kp},32,0.045]", seed=seed)
+        quad_mj.evaluate(run).save(claim(Path(f"evals/{seed}")), {})
+    cli("report", "evals")
+    rows = csv.DictReader(Path("evals/report.csv").open())
+    assert len({row["group"] for row in rows if row["seeds"] == "1"}) >= 2
 
 
 def test_the_studys_row_is_shown_on_its_own_craft(cli):

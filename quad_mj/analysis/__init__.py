@@ -1,1 +1,1 @@
-"""Benchmarks, metrics, statistics, figures and reports."""
+"""Metrics, statistics, tables and the look of figures."""

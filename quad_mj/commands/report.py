@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from quad_mj.analysis import report
-from quad_mj.analysis.comparison import Comparison
-from quad_mj.analysis.sorting import compare
 from quad_mj.commands import terminal
 from quad_mj.errors import QuadError
 from quad_mj.folders import output_folder
+from quad_mj.reports import report
+from quad_mj.reports.comparison import Comparison
+from quad_mj.reports.sorting import compare
 from quad_mj.runs import Run
 from quad_mj.training.baselines import shipped_metrics
 

@@ -6,9 +6,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from quad_mj.analysis.groups import Group
-from quad_mj.analysis.sorting import compare
 from quad_mj.errors import QuadError
+from quad_mj.reports.groups import Group
+from quad_mj.reports.sorting import compare
 from quad_mj.runs import Run
 from quad_mj.tasks.fleet import Flight
 

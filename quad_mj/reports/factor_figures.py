@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from quad_mj.analysis import style
-from quad_mj.analysis.groups import Group, differing, is_count, levels, swept_keys
+from quad_mj.reports.groups import Group, differing, is_count, levels, swept_keys
 
 FEW_VALUES = 8  # these are easier to read evenly spaced
 MOST_NAMED = 30

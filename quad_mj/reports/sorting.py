@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from quad_mj import files
-from quad_mj.analysis.comparison import MOST_PAIRED, Comparison
-from quad_mj.analysis.groups import CONDITIONS, Entry, Group, swept_keys
 from quad_mj.errors import QuadError
+from quad_mj.reports.comparison import MOST_PAIRED, Comparison
+from quad_mj.reports.groups import CONDITIONS, Entry, Group, swept_keys
 from quad_mj.runs import Run
 from quad_mj.settings import described, felt_world
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.analysis.groups import Group
 from quad_mj.analysis.statistics import Probability, probability_of_improvement
 from quad_mj.analysis.tables import Table, number
+from quad_mj.reports.groups import Group
 
 Metrics = Mapping[str, float | None]
 MOST_PAIRED = 50  # groups, which make 1,225 pairs

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from quad_mj.analysis import factor_figures, figures, style
-from quad_mj.analysis.comparison import Comparison
-from quad_mj.analysis.groups import Entry, Group, is_count
+from quad_mj.analysis import figures, style
 from quad_mj.errors import QuadError
+from quad_mj.reports import factor_figures
+from quad_mj.reports.comparison import Comparison
+from quad_mj.reports.groups import Entry, Group, is_count
 
 MOST_FLIGHTS = len(style.PALETTE)  # more lines than colours cannot be told apart
 MOST_CURVES = 2 * len(style.PALETTE)  # the second half is dashed

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from quad_mj.analysis.comparison import Comparison
-from quad_mj.analysis.groups import Group, is_count, swept_keys
 from quad_mj.analysis.tables import Table
+from quad_mj.reports.comparison import Comparison
+from quad_mj.reports.groups import Group, is_count, swept_keys
 
 Row = dict[str, Any]
 

@@ -1,0 +1,1 @@
+"""Comparing many runs: groups of seeds, their tables and their figures."""
