@@ -80,10 +80,10 @@ def test_the_ablations_remove_their_inputs():
         architecture = hovering(**keys)[1].architecture
         return architecture.features, "ref_ahead" in architecture.inputs
 
-    assert features(mirrored=False) == (50, True)
-    assert features(mirrored=False, preview_s=[]) == (35, False)
-    assert features(mirrored=False, integral=False, disturbances=False) == (41, True)
-    assert features() == (4 * 47, True)
+    assert features(mirrored=False) == (52, True)
+    assert features(mirrored=False, preview_s=[]) == (37, False)
+    assert features(mirrored=False, integral=False, disturbances=False) == (43, True)
+    assert features() == (4 * 49, True)
 
 
 @pytest.mark.parametrize(

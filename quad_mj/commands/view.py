@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from quad_mj import components, folders
 from quad_mj.commands.words import changes_of
 from quad_mj.errors import QuadError
@@ -44,7 +46,8 @@ def run(
     crafts = {n: saved[n][0].mjcf if n in saved else flown[n].conditions.mjcf for n in names}
     flights = [] if live else [saved[n][1] if n in saved else flown[n].flight for n in names]
 
-    stage = Stage(crafts, pinned, min((flight["pos"][:, 2].min() for flight in flights), default=0))
+    lines = [flight["pos"] for flight in flights] or [_path(each) for each in flown.values()]
+    stage = Stage(crafts, pinned, min(line[:, 2].min() for line in lines))
     source = Live(list(flown.values()), stage.arm) if live else Recording(flights, stage.arm)
     start, end = span or (0, source.duration)
     if not 0 <= start < min(end, source.duration):
@@ -57,6 +60,11 @@ def run(
         print(f"Wrote {video}")
     else:
         window.play(stage, source, playback)
+
+
+def _path(evaluation: Evaluation) -> np.ndarray:
+    controller = evaluation.controllers[evaluation.label]
+    return evaluation.benchmark.example(controller, evaluation.conditions).path_of(0)
 
 
 def _check_options(

@@ -8,7 +8,7 @@ import numpy as np
 from quad_mj.control.features import by_rotor, mirrored, own
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.learned import Architecture
-from quad_mj.control.path_features import PathFeatures
+from quad_mj.control.path_features import SIZES, PathFeatures
 from quad_mj.sim import dynamics
 from quad_mj.sim.arrays import joined, transform
 
@@ -34,13 +34,9 @@ class EndToEnd(Architecture):
         self.overdrive = max(frame.motor_lag / QUICK_LAG_S, 1.0)
         roll, pitch, yaw = frame.mixer_signs.T
         along = np.column_stack([pitch, -roll, np.ones(4)])  # where more thrust takes the craft
-        self.signs = np.hstack(
-            [
-                np.tile(along, seen.vector_count),
-                np.tile(frame.mixer_signs, seen.turn_count),
-                yaw[:, None],
-            ]
-        )
+        vectors = np.tile(along, seen.vector_count)
+        turns = np.tile(frame.mixer_signs, seen.turn_count)
+        self.signs = np.column_stack([vectors, turns, yaw, np.ones((4, SIZES))])
 
     @property
     def inputs(self) -> tuple[str, ...]:

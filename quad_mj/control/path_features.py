@@ -18,7 +18,8 @@ LEAK_S = 1.0  # of the position error's integral
 FORCE_SMOOTHING_S, TORQUE_SMOOTHING_S = 0.2, 0.15
 # What brings each feature to about ±1.
 POSITION, VELOCITY, SPEED, THRUST, AHEAD, INTEGRAL, FORCE = 12.0, 2.5, 0.15, 0.3, 1.0, 15.0, 0.3
-YAW, GYRO, ROTORS = 2.0, np.array([0.4, 0.4, 1.0]), 1.5
+YAW, GYRO, ROTORS, TORQUE = 2.0, np.array([0.4, 0.4, 1.0]), 1.5, 4.0
+SIZES = 2  # the errors of position and velocity are also given as lengths, which helps a critic
 # The most that an action of 1 asks for: thrust in m/s², then roll, pitch and yaw in rad/s².
 ACCELERATIONS = np.array([16.0, 120, 120, 15])
 MOST_SPEED_CHANGE = 0.5  # of a rotor, for an action of 1
@@ -39,7 +40,7 @@ class PathFeatures(Part):
         self.inputs = INPUTS + ("ref_ahead",) * bool(self.preview_s)
         self.vector_count = 5 + len(self.preview_s) + self.integral + self.disturbances
         self.turn_count = 2 + self.disturbances
-        self.shared_count = 3 * (self.vector_count + self.turn_count) + 1
+        self.shared_count = 3 * (self.vector_count + self.turn_count) + 1 + SIZES
         # Actions and rotor speeds count in what they do to the craft, so one recipe suits all.
         wrench = np.vstack([frame.wrench[0] / frame.mass, frame.inverse_inertia @ frame.wrench[1:]])
         effect = 2 * frame.hover_speed * wrench  # the accelerations from each rotor's speed
@@ -73,33 +74,40 @@ class PathFeatures(Part):
             state.started = np.maximum(state.started, 1.0)
 
     def observe(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
-        """The vectors, the turns and the yaw error side by side; and the rotor speeds, in actions.
+        """What all rotors share, and each one's own speed. All are zero in a hover on the path.
 
-        All are zero in a hover on the reference.
+        The shared are `vector_count` vectors, `turn_count` turns, the yaw error and `SIZES` sizes.
         """
-        state, (w, _, _, z) = self.state, inputs.quat.T
-        vectors_w = [
-            THRUST * (inputs.ref_acc + GRAVITY * UP),
-            UP + 0 * inputs.vel,
-            POSITION * (inputs.ref_pos - inputs.pos),
-            VELOCITY * (inputs.ref_vel - inputs.vel),
-            SPEED * inputs.vel,
-            *(self._ahead(inputs, index) for index in range(len(self.preview_s))),
-            *[INTEGRAL * state.integral] * self.integral,
-            *[FORCE * state.force] * self.disturbances,
-        ]
-        vectors = _to_body(inputs.quat, np.stack([vector.T for vector in vectors_w]))
-        at_hover = np.zeros((self.vector_count, 3, 1))
-        at_hover[:2, 2, 0] = THRUST * GRAVITY, 1
         rotors = ROTORS * (self.action_per_speed @ self.rotors.state.above_hover.T)
         turns = [
             (GYRO * inputs.gyro).T,
             self.airframe.mixer_signs.T @ rotors / 2,
-            *[(4 / self.most_turn * state.torque).T] * self.disturbances,
+            *[(TORQUE / self.most_turn * self.state.torque).T] * self.disturbances,
         ]
+        w, _, _, z = inputs.quat.T
         yaw_error = wrap(inputs.ref_yaw - 2 * np.arctan2(z, w))  # the twist, which no tilt changes
-        vectors = _bounded(vectors - at_hover).reshape(3 * self.vector_count, -1)
-        return np.concatenate([vectors, *turns, np.arcsinh(YAW * yaw_error)[None]]).T, rotors.T
+        vectors = self._vectors(inputs)
+        length = np.sqrt((vectors * vectors).sum(axis=1) + 1e-18)
+        size = np.arcsinh(length)  # each keeps its direction, and grows like a logarithm
+        vectors = (vectors * (size / length)[:, None]).reshape(3 * self.vector_count, -1)
+        shared = [vectors, *turns, np.arcsinh(YAW * yaw_error)[None], size[:SIZES]]
+        return np.concatenate(shared).T, rotors.T
+
+    def _vectors(self, inputs: Inputs) -> np.ndarray:
+        """(vector_count, 3, n), in the body frame."""
+        vectors_w = [
+            POSITION * (inputs.ref_pos - inputs.pos),
+            VELOCITY * (inputs.ref_vel - inputs.vel),
+            THRUST * (inputs.ref_acc + GRAVITY * UP),
+            UP + 0 * inputs.vel,
+            SPEED * inputs.vel,
+            *(self._ahead(inputs, index) for index in range(len(self.preview_s))),
+            *[INTEGRAL * self.state.integral] * self.integral,
+            *[FORCE * self.state.force] * self.disturbances,
+        ]
+        at_hover = np.zeros((self.vector_count, 3, 1))
+        at_hover[2:4, 2, 0] = THRUST * GRAVITY, 1
+        return _to_body(inputs.quat, np.stack([vector.T for vector in vectors_w])) - at_hover
 
     def _ahead(self, inputs: Inputs, index: int) -> np.ndarray:
         """How far the path will leave the parabola that it is now on."""
@@ -117,9 +125,3 @@ def _to_body(quat: np.ndarray, vectors_w: np.ndarray) -> np.ndarray:
         columns(x * z + w * y, y * z - w * x, 0.5 - x * x - y * y),
     )
     return np.stack([(2 * axis.T * vectors_w).sum(axis=1) for axis in axes], axis=1)
-
-
-def _bounded(vectors: np.ndarray) -> np.ndarray:
-    """Their directions stay, and their lengths grow like a logarithm."""
-    length = np.sqrt((vectors * vectors).sum(axis=1) + 1e-12)
-    return vectors * (np.arcsinh(length) / length)[:, None]

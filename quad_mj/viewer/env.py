@@ -11,7 +11,8 @@ from quad_mj.viewer.window import Window
 
 class EnvRenderer:
     def __init__(self, fleet: Fleet, mjcf: str, mode: str) -> None:
-        self.stage = Stage({"craft": mjcf}, fleet.pinned, lowest=0.0 if fleet.pinned else -3.0)
+        lowest = 0.0 if fleet.pinned else min(fleet.path_of(0)[:, 2].min(), 0.0) - 3.0
+        self.stage = Stage({"craft": mjcf}, fleet.pinned, lowest)
         self.watcher = Watcher(fleet, self.stage.arm)
         self.screen = Window(self.stage) if mode == "human" else Offscreen(self.stage, 640, 480)
 

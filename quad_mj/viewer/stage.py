@@ -98,7 +98,7 @@ class Stage:
         """Add the reference's path, each craft's trail, and an arrow for each rotor's thrust."""
         for index, moment in enumerate(self.moments):
             stand, colour, signals = self.stands[index], self.colours[index], moment.signals
-            if index == 0 or self.pinned:
+            if index == 0 or self.pinned or not _end_alike(moment.path, self.moments[0].path):
                 _line(scene, moment.path + stand, PATH_PIXELS, (1, 1, 1, 1))
             _line(scene, moment.trail + stand, TRAIL_PIXELS, (*colour, 1))
             frame = self.airframes[index]
@@ -145,6 +145,11 @@ def rotated(vector: np.ndarray, quat: np.ndarray) -> np.ndarray:
     """By one wxyz quaternion, or by each of many."""
     turned = np.cross(quat[..., 1:], vector)
     return vector + 2 * (quat[..., :1] * turned + np.cross(quat[..., 1:], turned))
+
+
+def _end_alike(path: np.ndarray, other: np.ndarray) -> bool:
+    """Runs may have flown different trajectories."""
+    return np.allclose(path[-1], other[-1], atol=0.05)
 
 
 def _line(scene: mujoco.MjvScene, points: np.ndarray, width: float, rgba: Any) -> None:
