@@ -88,7 +88,7 @@ def test_the_ablations_remove_their_inputs():
 
 @pytest.mark.parametrize(
     "keys",
-    [{}, {"airframe": "racer", "inner": "rate/flight"}, {"airframe": "racer", "inner": "rate/sac"}],
+    [{}, {"airframe": "racer", "inner": "rate/ddpg_pid"}, {"airframe": "racer", "inner": "rate/sac"}],
 )
 def test_rates_and_thrust_are_flown_as_commanded(keys):
     env, batch = hovering(action="rates", **keys)
@@ -100,7 +100,7 @@ def test_rates_and_thrust_are_flown_as_commanded(keys):
 
 def test_a_run_over_a_learned_rate_controller_holds_it_and_exports_both_networks():
     Path("up.csv").write_text("t,x,y,z\n0,0,0,0\n0.3,0,0,0.1")
-    shutil.copytree(Run.find("rate/flight").path, "inner")
+    shutil.copytree(Run.find("rate/ddpg_pid").path, "inner")
     words = ["task=track", "airframe=racer", "agent.action=rates", "task.inner=inner"]
     run = new_run(
         Path("run"), *words, *TINY["ppo_penalty"], "agent.validations=0", "trajectory=up.csv"
@@ -135,7 +135,7 @@ class NoPart:
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ({"action": "rates", "inner": "rate/flight"}, "another airframe, racer"),
+        ({"action": "rates", "inner": "rate/ddpg_pid"}, "another airframe, racer"),
         ({"action": "rates", "inner": "spiral/pid"}, "no rate controller"),
         ({"action": "rates", "inner": NoPart}, "must be a quad_mj.control.part.Part"),
         ({"inner": "rate/pid"}, "agent.action=rates"),
