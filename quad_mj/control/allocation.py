@@ -42,3 +42,13 @@ def yaw_last(airframe: Airframe, thrust: np.ndarray, torque: np.ndarray) -> np.n
     room = np.where(turning > 0, 1 - squares, squares) / np.maximum(np.abs(turning), 1e-12)
     share = np.minimum(room.min(axis=0), 1.0)
     return np.sqrt(np.maximum(squares + share * turning, 0.0)).T
+
+
+def tilt_first(airframe: Airframe, thrust: np.ndarray, torque: np.ndarray) -> np.ndarray:
+    """Rotor speeds. The thrust gives way to roll and pitch, and yaw gets what room is left."""
+    top = airframe.top_speed**2
+    by_thrust, tilting = airframe.mixer[:, 0], transform(airframe.mixer[:, 1:3], torque[:, :2])
+    least, most = (-tilting / by_thrust).max(axis=1), ((top - tilting) / by_thrust).min(axis=1)
+    middle = (least + most) / 2  # where even the torque alone does not fit
+    thrust = clamp(thrust, np.minimum(least, middle), np.maximum(most, middle))
+    return airframe.top_speed * yaw_last(airframe, thrust / top, torque / top)
