@@ -109,10 +109,10 @@ class FlatnessControl(Tunable):
 
 @dataclass
 class Geometric(FlatnessControl):
-    """Two integrals carry the wind and a payload. It needs no accelerometer and no rotor speeds."""
+    """An integral carries the wind and a payload. It needs no accelerometer and no rotor speeds."""
 
     inputs: ClassVar[tuple[str, ...]] = (*position_loop.INPUTS, "ref_jerk")
-    state_shapes: ClassVar[Shapes] = {**FlatnessControl.state_shapes, "wind": (3,), "payload": (1,)}
+    state_shapes: ClassVar[Shapes] = {**FlatnessControl.state_shapes, "integral": (3,)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -123,28 +123,22 @@ class Geometric(FlatnessControl):
         return super().first_guess(airframe, lateness_s) | {"wind": 0.2, "payload": 2.0}
 
     def control(self, inputs: Inputs) -> np.ndarray:
-        state, speed = self.state, self.rotors.speed
-        heavier = 1 + state.payload / GRAVITY
-        now = caught_up(
-            inputs, specific_thrust(self.airframe, speed) / heavier * UP, self.k.lateness_s
-        )
+        frame, speed, integral = self.airframe, self.rotors.speed, self.state.integral
+        wind, heavier = integral * (1 - UP), 1 + integral[:, 2:] / GRAVITY
+        now = caught_up(inputs, specific_thrust(frame, speed) / heavier * UP, self.k.lateness_s)
         feedback = self.feedback(now)
-        thrust_w = limited(feedback + state.wind + now.ref_acc + GRAVITY * UP)
+        thrust_w = limited(feedback + wind + now.ref_acc + GRAVITY * UP)
         thrust = heavier * dot(thrust_w, body_z(now.quat))[:, None]
-        coupling = dynamics.gyroscopic_acceleration(self.airframe, now.gyro, speed)
+        coupling = dynamics.gyroscopic_acceleration(frame, now.gyro, speed)
         throttle = self.throttle(thrust, self.angular_acceleration(now, thrust_w) - coupling, speed)
         self.rotors.predict(throttle)
         self._integrate(feedback)
         return throttle
 
     def _integrate(self, feedback: np.ndarray) -> None:
-        state, step = self.state, self.dt * clamp(feedback, -MOST_INTEGRAND, MOST_INTEGRAND)
-        state.wind = clamp(
-            state.wind + self.k.wind * step * (1 - UP), -MOST_INTEGRAL, MOST_INTEGRAL
-        )
-        state.payload = clamp(
-            state.payload + self.k.payload * step[:, 2:], -MOST_INTEGRAL, MOST_INTEGRAL
-        )
+        gain = joined(self.k.wind, self.k.wind, self.k.payload)
+        step = gain * self.dt * clamp(feedback, -MOST_INTEGRAND, MOST_INTEGRAND)
+        self.state.integral = clamp(self.state.integral + step, -MOST_INTEGRAL, MOST_INTEGRAL)
 
 
 def closing(error: np.ndarray, gain: np.ndarray, braking: np.ndarray) -> np.ndarray:

@@ -1,8 +1,7 @@
 """A linear law on a learned controller's own observation: what is left without the network.
 
 Rajeswaran, Lowrey, Todorov and Kakade, "Towards Generalization and Simplicity in Continuous
-Control", NeurIPS 2017, and Mania, Guy and Recht, "Simple random search of static linear policies is
-competitive for reinforcement learning", NeurIPS 2018.
+Control", NeurIPS 2017.
 """
 
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from quad_mj.sim.arrays import clamp, columns, dot
 
 @dataclass
 class Linear(Part):
-    """Each action is the same weighted sum, of its own part of the observation. It acts each tick."""
+    """At every tick, each action is the same weighted sum of its own part of the observation."""
 
     architecture: Architecture
     weights: np.ndarray  # a tuner gives each craft a row of its own
@@ -29,6 +28,8 @@ class Linear(Part):
         self.inputs, self.preview_s = architecture.inputs, architecture.preview_s
         if self.weights.shape[-1:] != (architecture.features / architecture.actions,):
             raise ValueError("its weights do not fit its architecture")
+        if not np.isfinite(self.weights).all():
+            raise ValueError("its weights must be numbers")
 
     def __call__(self, **given: Any) -> np.ndarray:
         architecture, inputs = self.architecture, Inputs(**given)

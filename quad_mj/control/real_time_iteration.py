@@ -2,7 +2,7 @@
 
 Diehl, Bock and Schlöder, "A real-time iteration scheme for nonlinear optimization in optimal
 feedback control", SIAM J. Control Optim. 2005. CasADi differentiates the model. The states are then
-condensed away, which leaves a small dense QP for DAQP (Arnström, Bemporad and Axehill, 2022).
+condensed away, which leaves a small dense QP for DAQP, an active-set solver that CasADi ships.
 """
 
 from collections.abc import Callable, Mapping, Sequence

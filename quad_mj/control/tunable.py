@@ -26,6 +26,8 @@ class Tunable(Part, ABC):
         if self.gains.keys() != (names := self.first_guess(self.airframe).keys()):
             raise ValueError(f"its gains must be {', '.join(names)}")
         columns = {name: np.array(x, float).reshape(-1, 1) for name, x in self.gains.items()}
+        if not all(np.isfinite(x).all() for x in columns.values()):
+            raise ValueError("its gains must be numbers")
         self.k = SimpleNamespace(**columns)
 
     @property
