@@ -81,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--beside", action="append", default=[], metavar="CONTROLLER", help="measure this one too")
 
     add = command("report", "compare runs and sweeps")
-    add("folders", nargs="+", type=Path, metavar="DIR")
+    add("folders", nargs="+", type=Path, metavar="DIR", help="a run, sweep, eval or shipped name")
     add("--out", type=Path, metavar="DIR", help="by default the sweep's own folder, or in outputs/")
 
     add = command("paper", "make every table and figure of both studies")
@@ -112,6 +112,13 @@ def _parser() -> argparse.ArgumentParser:
     add("sheet", type=Path, metavar="SHEET.yaml|STOCK.xml")
     add("--out", type=Path, metavar="FILE.xml", help="without it, only print the figures")
     add("--force", **force)
+
+    add = command("fit", "fit an airframe to a flight log")
+    add("log", type=Path, metavar="LOG", help="a Betaflight log, raw or as CSV, or a plain CSV")
+    add("--mass-kg", type=float, required=True, metavar="M", help="as flown, with the battery")
+    add("--arm-m", type=float, required=True, metavar="A", help="from the centre to a rotor")
+    add("--flight", type=int, metavar="N", help="counted from 1; by default the longest")
+    add("--out", **out)
     return parser
 
 
