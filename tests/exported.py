@@ -18,6 +18,7 @@ FAST_MATH = ["-O3", "-ffast-math"]
 SHIPPED = sorted(
     path.parent.relative_to(path.parents[2]).as_posix()
     for path in Path(__file__).parents[1].glob("assets/controllers/*/*/controller.json")
+    if not path.parent.name.startswith("mpc")  # it calls a solver
 )
 
 

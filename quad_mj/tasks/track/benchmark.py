@@ -71,7 +71,8 @@ class TrackBenchmark(Benchmark):
         "chatter": "chatter",
     }
     main_metric, sample_s = "distance_m", SAMPLE_S
-    baselines: tuple[str, ...] = ("pid_tuned",)
+    baselines: tuple[str, ...] = ("mpc", "indi", "geometric", "pid_tuned")
+    slow_baselines: tuple[str, ...] = ("mpc",)
 
     def __init__(self, trajectory: Trajectory, payload: float = 0.0) -> None:
         self.trajectory, self.payload, self.notes = trajectory, payload, trajectory.notes

@@ -11,6 +11,7 @@ task:
   integral: true
   disturbances: true
   mirrored: true
+  inner: null
   flight_s: null
   trajectory: mix
 agent:
