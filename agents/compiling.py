@@ -98,7 +98,8 @@ def _lift_state(traced: fx.GraphModule, buffers: list[Tensor]) -> list[Tensor]:
     """
     graph, aten = traced.graph, torch.ops.aten
     owners = {buffer.untyped_storage().data_ptr(): buffer for buffer in buffers}
-    first, lifted = next(iter(graph.nodes)), {}
+    first = next(iter(graph.nodes))
+    lifted: dict[int, fx.Node] = {}
     for node in graph.find_nodes(op="get_attr"):
         tensor = getattr(traced, str(node.target))
         if (address := tensor.untyped_storage().data_ptr()) not in owners:

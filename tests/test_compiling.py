@@ -7,12 +7,15 @@ from pathlib import Path
 
 import pytest
 import torch
+from conftest import TINY, new_run
 from test_learners import OFF, learner_for, settings_for, trained, weights
+from test_resume import train
 from torch import nn
 from toy_envs import Echo
 
 from quad_mj.agents.ddpg import Ddpg
 from quad_mj.agents.ppo import Ppo
+from quad_mj.errors import Interrupted
 
 needs_a_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="no C++ compiler")
 
@@ -79,6 +82,17 @@ def test_without_a_compiler_training_goes_on(tmp_path):
     done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stderr.startswith("note: training goes on") and done.stderr.count("\n") == 1
+
+
+def test_a_stop_that_ends_the_compiler_does_not_turn_compiling_off_for_good(monkeypatch):
+    def killed(*_, **__):
+        raise RuntimeError("g++ got SIGINT")
+
+    monkeypatch.setattr(torch, "compile", killed)
+    run = new_run(Path("run"), *TINY["ppo_penalty"], "agent.compile=true")
+    with pytest.raises(Interrupted):
+        train(run, stopping=lambda: True)
+    assert not run.checkpoint.exists()
 
 
 def test_auto_compiles_only_long_runs_and_a_resumed_run_keeps_its_choice():

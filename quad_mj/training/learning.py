@@ -73,7 +73,7 @@ class Training:
         monitor.catch_up(record.curve)
         started, saved = time.monotonic() - record.seconds, time.monotonic()
         while (before := self.steps) < budget:
-            self._iterate()
+            self._iterate(monitor)
             record.seconds = (now := time.monotonic()) - started
             if self._passed(before, CURVE_ROWS):
                 record.curve.append(self._row())
@@ -88,12 +88,14 @@ class Training:
         self._save()
         return self.env.controller(self._result())
 
-    def _iterate(self) -> None:
-        before = self.learner.steps
+    def _iterate(self, monitor: Monitor) -> None:
+        before, was_compiled = self.learner.steps, self.compiled
         with self._blaming():
             self.learner.iterate()
             if not self.learner.steps > before:
                 raise QuadError("iterate() must step the env, and add those env steps to `steps`")
+        if was_compiled and not self.compiled:  # Ctrl-C also ends the compiler: save no such choice
+            monitor.raise_if_stopping()
 
     def _passed(self, before: int, marks: int) -> bool:
         """Whether the last iteration crossed one of `marks` even marks up to the budget."""
