@@ -171,6 +171,13 @@ def test_the_score_comes_from_a_fit_that_never_saw_its_blocks():
     assert real @ predicted / (predicted @ predicted) == pytest.approx(2, rel=0.2)
 
 
+def test_a_fit_that_predicts_nothing_is_refused(refused):
+    flight = fly("five_inch")
+    share = np.where(flight["time"] // 4 % 2 == 1, 0.3, 1)[:, None]
+    gyro = np.cumsum(np.diff(flight["gyro"], axis=0, prepend=0) * share, axis=0)
+    assert "explains no axis" in refused("fit", plain_csv(flight | {"gyro": gyro}), *SIZE)
+
+
 def plain_csv(flight, **changes):
     columns = {"Time (ms)": 1000 * flight["time"], "accel_z (g)": flight["accel"] / 9.81}
     columns |= {f"gyro_{axis}_rad_s": x for axis, x in zip("xyz", flight["gyro"].T, strict=True)}
@@ -192,6 +199,18 @@ def test_a_plain_csv_with_no_setpoints_gives_a_rougher_fit_and_says_so():
 def changed(**changes):
     flight = fly("five_inch")
     return flight | {key: change(flight[key]) for key, change in changes.items()}
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"rpm": lambda rpm: rpm * (1, 1, 0, 1), "voltage": lambda volts: volts % 0.1},
+        {"rpm": lambda rpm: np.where(np.arange(len(rpm))[:, None] % 500, rpm, 300_000)},
+    ],
+)
+def test_faulty_telemetry_does_not_spoil_the_fit(fault):
+    true, found, _ = fitted("five_inch", FlightLog(**changed(**fault)))
+    assert_alike(found, true)
 
 
 def shortened(rows):

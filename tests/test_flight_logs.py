@@ -69,6 +69,7 @@ HIGH, LOW = (f'"Product","Blackbox"\n"blackbox_high_resolution",{on}\n' for on i
     [
         (betaflight_csv(1), None),
         (betaflight_csv(10), None),
+        (betaflight_csv(10).replace("rcCommand", "Rc Command "), None),
         (betaflight_csv(10), "deg/s"),
         (betaflight_csv(10), "0.1deg/s"),
         (betaflight_csv(10, header=HIGH), None),

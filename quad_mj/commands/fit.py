@@ -25,6 +25,7 @@ def run(log: Path, mass_kg: float, arm_m: float, flight: int | None, out: Path |
     name = re.sub(r"[^\w -]+", "_", log.stem)
     try:
         fit = fitting.fit(record, mass_kg, arm_m)
+        fit.check_score()
         text = fit.mjcf(name)
     except QuadError as error:
         raise QuadError(f"{log}: {error}") from error
@@ -34,7 +35,7 @@ def run(log: Path, mass_kg: float, arm_m: float, flight: int | None, out: Path |
     files.write_json(folder / "fit.json", _summary(fit))
     style.save(fit_figures.turning(fit), folder / "figures" / "turning")
     style.save(fit_figures.rotors(fit), folder / "figures" / "rotors")
-    print(*_report(fit), sep="\n")
+    print(*fit.log.notes[len(record.notes) :], *_report(fit), sep="\n")
     print(f"Train on it: quad-mj train {shlex.quote(f'airframe.mjcf={airframe}')}")
 
 
@@ -70,7 +71,7 @@ def _report(fit: fitting.Fit) -> list[str]:
     lines += [f"  {key:21}{value}" for key, value in rows.items()] + fit.assumptions
     if weak := [axis for axis, score in scores.items() if score < WEAK_R2]:
         lines.append(
-            f"Most of the motion in {' and '.join(weak)} came from the air, not from the sticks. "
-            "Sharper stick moves there would give a surer fit."
+            f"The commands explain little of the motion in {' and '.join(weak)}, as when the air "
+            "turns a craft more than the sticks do. Sharper stick moves would give a surer fit."
         )
     return lines

@@ -1,5 +1,7 @@
 """The part of a log in which the craft flew freely, and whether that is enough to fit it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from quad_mj.errors import QuadError
@@ -13,15 +15,29 @@ MIN_RATE_HZ, MIN_SECONDS, MAX_SECONDS = 190, 8, 300
 MIN_MOVE_DEG_S = 15
 IMPACT_DEG_S = 50  # above 40 Hz, where no motor can turn a craft so fast
 STILL_DEG_S = 15
+MIN_VOLTS = 1
 TYPICAL_THRUST_CURVE = 1.6  # thrust grows as the command to this power
 ADVICE = (
-    "Fly for about a minute, with quick moves of the stick both ways on roll, pitch and yaw and "
-    "a few bursts of throttle, and log at 500 Hz or more"
+    "Fly for about a minute in rate mode, with quick moves of the stick both ways on roll, "
+    "pitch and yaw and a few bursts of throttle, and log at 500 Hz or more"
 )
 
 
 def unfit(reason: str) -> QuadError:
     return QuadError(f"this log cannot identify the craft: {reason}. {ADVICE}")
+
+
+def without_dead_sensors(log: FlightLog) -> FlightLog:
+    """An ESC that sends no speed, or a battery that is not wired up, still fills its column."""
+    if log.rpm is not None and not (log.rpm > 0).mean(axis=0).min() > 0.5 * (log.rpm > 0).mean():
+        log = replace(
+            log, rpm=None, notes=(*log.notes, "A rotor's speed is missing: none is used.")
+        )
+    if log.voltage is not None and (np.median(log.voltage) < MIN_VOLTS or not np.ptp(log.voltage)):
+        log = replace(
+            log, voltage=None, notes=(*log.notes, "The voltage is not a battery's: it is not used.")
+        )
+    return log
 
 
 def liveliest_motion(log: FlightLog) -> Motion:

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ def _find_layout(head: list[str], plain: Names, required: tuple[str, ...]) -> _L
         if "t" not in (lower := text.lower()):  # every heading for time has one
             continue
         headings = _cells(text, separator)
-        names = BETAFLIGHT if "setpoint[0]" in lower or "gyroadc[0]" in lower else plain
+        names = BETAFLIGHT if re.search(r"(setpoint|adc) ?\[0\]", lower) else plain
         columns = _match(headings, names)
         if not (absent := lacking(names, required, columns)):
             has_commas = separator != "," and any("," in row for row in head[line:])

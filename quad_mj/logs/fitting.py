@@ -20,6 +20,7 @@ from quad_mj.sim.sheet import Sheet, build
 
 BLOCK_S = 4
 MAX_DOUBT = 0.3  # the relative deviation past which a number that matters is not known
+MIN_R2 = 0.3
 HEADER_ELEMENT = "betaflight_header"
 _MUST_BE_KNOWN = ("roll_inertia", "motor_lag_s", "max_thrust_n")
 
@@ -111,6 +112,12 @@ class Fit:
         }
         return [sentence for sentence, holds in sentences.items() if holds]
 
+    def check_score(self) -> None:
+        if (best := self.r2_held_out.max()) < MIN_R2:
+            raise airborne.unfit(
+                f"the fit explains no axis, with a held-out R² of {best:.2f} at best"
+            )
+
     def mjcf(self, name: str) -> str:
         """The airframe's file, which also holds the header's tune, as lines of `key:value`."""
         text = build(checked(Sheet, self.sheet | {"name": name}))
@@ -146,6 +153,7 @@ def fit(log: FlightLog, mass: float, arm: float) -> Fit:
     check_size(mass, arm)
     if log.motors is None:
         raise QuadError("this log has more than four motors: only a quadrotor can be fitted")
+    log = airborne.without_dead_sensors(log)
     motion = airborne.liveliest_motion(log)
     problem = Problem(motion, airborne.free_flight(log, motion), mass, arm)
     found = Fit(log, problem, *problem.solve(problem.flying))

@@ -18,6 +18,7 @@ BAND_HZ = (4, 40)  # rough air is strongest below this, and gyro noise above
 STEPS = 4  # in a row of angular acceleration
 SETPOINT_LAGS = [-1, 0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28]  # in rows
 MOTION_LAGS = [-10, -5, 0, 5, 15]
+LARGE_SPEED_ERROR = 0.05  # of the top speed
 Values = dict[str, float]
 
 
@@ -173,9 +174,9 @@ class Problem:
         thrust = delayed(prediction.specific_thrust(airframe, speeds), values["accel_delay_s"])
         errors = [*(motion.angular_acceleration - turning).T, motion.accel - thrust]
         if motion.rpm is not None:
-            errors += list(
-                (motion.rpm - delayed(speeds, values["rpm_delay_s"]) * airframe.max_rpm).T
-            )
+            misses = motion.rpm / airframe.max_rpm - delayed(speeds, values["rpm_delay_s"])
+            # Telemetry has glitches, so a large miss counts by its logarithm.
+            errors += list((np.arcsinh(misses / LARGE_SPEED_ERROR) * airframe.max_rpm).T)
         return errors
 
     @cached_property

@@ -26,7 +26,13 @@ def read(
 
     `flight` counts a raw log's flights from 1; by default the longest is taken.
     """
-    return _read(path, PLAIN_COMMANDS, ("time", "setpoint"), time_unit, rate_unit, flight)
+    log = _read(path, PLAIN_COMMANDS, ("time", "setpoint"), time_unit, rate_unit, flight)
+    if log.time[-1] > MAX_SECONDS:
+        raise QuadError(
+            f"{path}: it lasts {log.time[-1]:.0f} s, over the limit of {MAX_SECONDS} s for a "
+            "replay: check the unit of time"
+        )
+    return log
 
 
 def read_motion(path: Path, flight: int | None = None) -> FlightLog:
@@ -98,9 +104,9 @@ def _clock(table: Table, unit: str | None) -> np.ndarray:
             f"Each was cut to {longest:.3g} s."
         )
         time[1:] -= np.cumsum(gaps * (steps - longest))
-    if not 0.001 <= time[-1] <= MAX_SECONDS or np.median(steps) < 1e-5:
+    if time[-1] < 0.001 or np.median(steps) < 1e-5:
         raise QuadError(
             f"it lasts {time[-1]:.3g} s in {len(time)} rows: check the unit of time "
-            f"(the limits are {MAX_SECONDS} s and 100 kHz)"
+            "(the limit is 100 kHz)"
         )
     return time

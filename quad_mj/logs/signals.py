@@ -27,8 +27,8 @@ Names = dict[str, dict[str, str]]
 
 
 def _fields(stem: str, *indices: int) -> dict[str, str]:
-    pattern = stem.lower().replace("gyroadc", "gyro_?adc_?")
-    return {f"{stem}[{n}]": rf"{pattern}\[{n}\]" for n in indices}
+    pattern = re.sub("(?<=[a-z])(?=[A-Z])", "_?", stem).lower()  # its words may stand apart
+    return {f"{stem}[{n}]": rf"{pattern}_?\[{n}\]" for n in indices}
 
 
 BETAFLIGHT: Names = {
@@ -41,7 +41,7 @@ BETAFLIGHT: Names = {
     "fifth_motor": _fields("motor", 4),
     "rpm": _fields("eRPM", 0, 1, 2, 3),
     "accel": _fields("accSmooth", 2),
-    "voltage": {"vbatLatest": "vbatlatest"},
+    "voltage": {"vbatLatest": "vbat_?latest"},
     "throttle_stick": _fields("rcCommand", 3),
 }
 PLAIN_COMMANDS: Names = {
