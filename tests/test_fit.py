@@ -117,7 +117,7 @@ def test_the_firmware_gyro_filters_are_told_from_the_delay():
     flight, gain = fly("five_inch"), 1 / (1 + 1000 / (2 * np.pi * 80))
     filtered = signal.lfilter([gain], [1, gain - 1], flight["gyro"], axis=0)
     log = FlightLog(**flight | {"gyro": filtered}, header={"gyro_lpf1_static_hz": "80"})
-    true, found, fit = fitted("five_inch", log)
+    true, found, _ = fitted("five_inch", log)
     assert found.gyro_filter == pytest.approx(0.00199, abs=1e-5)
     assert found.delay == pytest.approx(true.delay, abs=0.001)
     assert found.gyro_noise == pytest.approx(true.gyro_noise, rel=0.1)
