@@ -121,6 +121,10 @@ class Evaluation:
         run.create(flown, self.conditions.mjcf, provenance)
         conditions = {key: flown[key] for key in CONFIG_KEYS} | {"task": self.task.name}
         result = {"metrics": self.metrics, "beside": self.beside, "conditions": conditions}
+        if self.benchmark.is_one_flight:  # then its reference flew the very same flight
+            result["beside"] = self.beside | self.benchmark.reference_rows(
+                self.label, self.conditions
+            )
         controller = self.controllers[self.label]
         results.write(run, self.task, self.benchmark, controller, self.flights, **result)
         table.save(folder / "table", titled=True)
