@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ def _find_layout(head: list[str], plain: Names, required: tuple[str, ...]) -> _L
         if "t" not in (lower := text.lower()):  # every heading for time has one
             continue
         headings = _cells(text, separator)
-        is_log = may_be_log and ("setpoint[0]" in lower or "gyroadc[0]" in lower)
+        is_log = may_be_log and re.search(r"(setpoint|adc) ?\[0\]", lower)
         names = BETAFLIGHT if is_log else plain
         columns = _match(headings, names)
         if not (absent := lacking(names, required, columns)):
