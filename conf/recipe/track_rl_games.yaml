@@ -1,0 +1,13 @@
+# @package _global_
+steps: 6_000_000
+agent:
+  envs: 512
+  initial_std: 0.35
+  validations: 5
+  config:
+    horizon_length: 32
+    minibatch_size: 2048
+    gamma: 0.98
+    tau: 0.92
+    e_clip: 0.2
+    learning_rate: 0.003
