@@ -53,7 +53,7 @@ def test_the_added_reward_terms():
     fleet.sim.rate[:] = [1, -2, 3]
     found = terms(env, [0.5, 0, 0, -0.2], [0.5] * 4, {"action": [0.2, 0.1, 0, 0.2]})
     expected = {
-        "log_distance": -np.log(4) / np.log(201),
+        "closeness": -np.log(4) / np.log(201),
         "tilt": -(0.5 - 0.173648),
         "action_change": -(0.09 + 0.01 + 0.16),
         "spin": -14,

@@ -1,4 +1,4 @@
-log_distance: 3.0
+closeness: 3.0
 yaw: 0.3
 tilt: 3.0
 action_change: 0.05

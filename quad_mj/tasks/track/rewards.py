@@ -99,7 +99,7 @@ def crash(step: TrackStep) -> np.ndarray:
     return -1.0 * step.crashed
 
 
-def log_distance(step: TrackStep) -> np.ndarray:
+def closeness(step: TrackStep) -> np.ndarray:
     """From 0 on the path to −1 at a crash's distance. Centimetres count, and so do metres."""
     return -np.log1p(step.distance / CLOSE_M) / np.log1p(CRASH_ERROR_M / CLOSE_M)
 
@@ -126,7 +126,7 @@ def _saturating(error: np.ndarray, half: float) -> np.ndarray:
 UNGUIDED_TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (
-        *(log_distance, position, velocity, yaw, yaw_overshoot, tilt, safety),
+        *(closeness, position, velocity, yaw, yaw_overshoot, tilt, safety),
         *(spin, smoothness, effort, action_change, crash),
     )
 }

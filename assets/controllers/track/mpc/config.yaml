@@ -23,12 +23,12 @@ agent:
   flights: 14
   chatter_budget: null
 reward:
-  log_distance: 3.0
+  closeness: 3.0
   yaw: 0.3
   tilt: 3.0
   action_change: 0.05
   spin: 0.002
-  crash: 150.0
+  crash: 20.0
 reward_terms: {}
 airframe:
   name: cruiser
