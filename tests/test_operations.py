@@ -177,7 +177,9 @@ def test_sigterm_stops_the_tuning_of_a_baseline(words):
     )
     words = [sys.executable, "-c", eager, "train", *words, "world.lag=0.01", "threads=1"]
     with started(*words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert any("tuning pid_tuned" in line for line in process.stdout)
+        assert any("tuning " in line for line in process.stdout)
         process.terminate()
         assert "quad-mj resume s" in process.communicate()[1]
-    assert process.returncode == 130 and not any(Path("s").rglob("pid_tuned.json"))
+    assert process.returncode == 130 and not any(
+        path.stem in ("linear", "pid_tuned") for path in Path("s").rglob("*.json")
+    )

@@ -38,7 +38,7 @@ HEADINGS = {
 
 class PulseBenchmark(Benchmark):
     title, headings, main_metric = "rate benchmark", HEADINGS, "mae_deg_s"
-    baselines, sample_s = ("pid_tuned", "pid"), SAMPLE_S
+    baselines, sample_s = ("linear", "pid_tuned", "pid"), SAMPLE_S
     trade_off = "chatter", "settling_ms"
 
     def __init__(self, seed: int = BENCHMARK_SEED) -> None:
