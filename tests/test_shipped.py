@@ -117,7 +117,7 @@ def test_eval_changes_the_conditions_and_steps_through_disturbances(cli, monkeyp
     )
     chatter = Run.find("rate/pid_tuned").result["metrics"]["chatter"]
     assert Run(Path("out")).result["metrics"]["chatter"] == pytest.approx(2 * chatter, rel=0.2)
-    perfect, slow = csv.DictReader(Path("out/degradation.csv").open())
+    perfect, _, slow, _ = csv.DictReader(Path("out/degradation.csv").open())  # and linear's
     assert float(slow["spread"]) == 0.6 and float(slow["overshoot_pct"]) > float(
         perfect["overshoot_pct"]
     )
