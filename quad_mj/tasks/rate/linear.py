@@ -42,5 +42,5 @@ def first_guess(airframe: Airframe, is_perfect_world: bool) -> np.ndarray:
     # A rotor that speeds up kicks the yaw harder than its drag does, unknown to the observer.
     drag = 2 * airframe.hover_speed * np.abs(airframe.wrench[3]).sum()
     kick = np.abs(airframe.rotor_momentum[2] / airframe.lag).sum()
-    gentle = GENTLE_GUESS * np.where(ON_YAW, drag / (drag + kick), 1)
+    gentle = GENTLE_GUESS * np.where(ON_YAW, drag / (drag + 2 * kick), 1)
     return gentle if is_perfect_world else gentle / 4
