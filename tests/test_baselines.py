@@ -89,6 +89,14 @@ def test_indi_tells_a_payload_from_a_push():
     assert found.state.angular == pytest.approx(np.zeros((2, 3)), abs=0.05)
 
 
+def test_mpc_finds_that_the_craft_is_harder_to_turn_than_it_was_told():
+    conditions = quiet_conditions("cruiser")
+    told = replace(conditions.airframe, inertia=conditions.airframe.inertia / [1.3, 0.8, 1])
+    controller = guessed(Mpc, told)
+    distances(controller, conditions, on(families.zigzag(np.random.default_rng(0)), 3))
+    assert controller.disturbances.agility[0] == pytest.approx([1 / 1.3, 1 / 0.8, 1], rel=0.05)
+
+
 def test_a_late_state_is_carried_forward():
     zero, late = np.zeros((1, 3)), 0.02
     falling = Inputs(pos=zero, vel=np.array([[2.0, 0, 0]]), quat=np.eye(4)[:1], gyro=np.eye(3)[2:])
@@ -144,7 +152,7 @@ def test_the_model_of_mpc_predicts_mujoco():
     def state():
         return np.hstack([sim.pos, sim.vel, sim.quat, sim.rate, sim.rotor_speed])
 
-    calm = Inputs(span_s=0.05, linear=0.0, angular=0.0, lift=1.0)
+    calm = Inputs(span_s=0.05, linear=0.0, angular=0.0, lift=1.0, agility=1.0)
     predicted = guessed(Mpc, frame).flown(state(), target, calm, runge_kutta)
     for _ in range(500):
         sim.step(target)

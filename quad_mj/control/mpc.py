@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from quad_mj.control.estimation import UP, Disturbances, caught_up
+from quad_mj.control.estimation import UP, AdaptiveDisturbances, caught_up
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Shapes
 from quad_mj.control.real_time_iteration import Integrator, Outcome, RealTimeIteration, runge_kutta
@@ -40,7 +40,7 @@ class Mpc(Tunable):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.disturbances = Disturbances(self.airframe, self.dt)
+        self.disturbances = AdaptiveDisturbances(self.airframe, self.dt)
         self.solver = RealTimeIteration(self.stage, TRUST)
         self.span_s = np.diff(self.preview_s)[:, None]
 
@@ -53,23 +53,25 @@ class Mpc(Tunable):
     @classmethod
     def first_guess(cls, airframe: Airframe, lateness_s: float = 0.0) -> dict[str, float]:
         """A weight is the error of position, in m, that one unit of its residual is worth."""
+        caution = 1 + lateness_s / cls.dt  # a late estimate is a noisy one too
         return {
             "velocity": 0.03,
             "final_velocity": 0.1,
-            "yaw": 0.1,
-            "tilt_rate": 0.003,
+            "yaw": 0.1 * caution,
+            "tilt_rate": 0.003 * caution,
             "yaw_rate": 0.01,
-            "effort": 0.02 + 3 * lateness_s,
-            "damping": 0.02 + 4 * lateness_s,
+            "effort": 0.02 * caution,
+            "damping": 0.02 * caution**2,
             "knee_m": 0.05,
             "lateness_s": lateness_s,
-        } | Disturbances.first_guess(pace_of(airframe, lateness_s))
+        } | AdaptiveDisturbances.first_guess(pace_of(airframe, lateness_s))
 
     def control(self, inputs: Inputs) -> np.ndarray:
         frame, now = self.airframe, caught_up(inputs, inputs.accel, self.k.lateness_s)
         self.disturbances.update(now, self.k)
         found = self.disturbances
-        lasting = {"linear": found.state.linear, "angular": found.state.angular, "lift": found.lift}
+        lasting = {"linear": found.state.linear, "angular": found.state.angular}
+        lasting |= {"lift": found.lift, "agility": found.agility}
         state = joined(now.pos, now.vel, now.quat, now.gyro, now.rotor_speed)
         if frame.delay:
             on_its_way = SimpleNamespace(span_s=frame.delay, **lasting)
@@ -115,7 +117,7 @@ class Mpc(Tunable):
             _, vel, quat, rate, _ = unpacked(body)
             speed = dynamics.lagged(frame, first_speed, target, elapsed_s)
             thrust = dynamics.linear_acceleration(frame, quat, speed) + GRAVITY * UP
-            turn = dynamics.rotor_angular_acceleration(frame, speed) + pushed
+            turn = p.agility * dynamics.rotor_angular_acceleration(frame, speed) + pushed
             turn = turn + dynamics.gyroscopic_acceleration(frame, rate, speed)
             acceleration = p.lift * thrust - GRAVITY * UP + p.linear
             return joined(vel, acceleration, dynamics.quat_derivative(quat, rate), turn)
