@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -64,12 +64,32 @@ class _Writer:
         self.texts: dict[Expression, str] = {}
         self.variables = 0
         self.calls = [x for x in self.expressions if x.operation == "network"]
+        self.holds = {call: hold for call in self.calls if (hold := self._hold(call))}
 
     def statements(self) -> Iterator[str]:
+        """A result is stored as soon as it is known, which frees its register."""
+        places = defaultdict(list)
+        for index, result in enumerate(self.program.results):
+            places[result].append(index)
         for x in self.expressions:
             yield from self._define(x)
-        for index, result in enumerate(self.program.results):
-            yield f"next[{index}] = {bare(self._text(result))};"
+            yield from (f"next[{index}] = {bare(self._text(x))};" for index in places.pop(x, ()))
+        for number, indices in places.items():
+            yield from (f"next[{index}] = {text_of(number)};" for index in indices)
+
+    def _hold(self, call: Expression) -> tuple[Expression, int] | None:
+        """If this network's actions only ever replace a stretch of the memory: when, and where."""
+        network, *observation = call.operands
+        actions = [x for x in self.expressions if x.operation == "action" and call in x.operands]
+        found = set[Any]()
+        for x in self.expressions:
+            match x.operation, x.operands:
+                case "where", (due, action, Expression(operands=("memory", index))):
+                    if action in actions and self.uses[action] == 1:
+                        found.add((due, index - action.operands[1], action))
+        holds = {(due, start) for due, start, _ in found}
+        is_whole = len(found) == len(observation) // network.width * network.outputs
+        return holds.pop() if is_whole and len(holds) == 1 else None
 
     def _define(self, x: Expression) -> Iterator[str]:
         match x.operation, x.operands:
@@ -77,7 +97,11 @@ class _Writer:
                 self.texts[x] = name if self.program.inputs.get(name) == () else f"{name}[{index}]"
             case "network", (network, *observation):
                 texts = [bare(self._text(each)) for each in observation]
-                yield from c_network.call(network, texts, c_network.suffix(self.calls.index(x)))
+                hold = x in self.holds and (self._text(self.holds[x][0]), self.holds[x][1])
+                suffix = c_network.suffix(self.calls.index(x))
+                yield from c_network.call(network, texts, suffix, hold or None)
+            case "where", (_, Expression(operands=(call, _)) as action, _) if call in self.holds:
+                self.texts[x] = self.texts[action]
             case "action", (call, index):
                 self.texts[x] = f"action{c_network.suffix(self.calls.index(call))}[{index}]"
             case _:

@@ -27,14 +27,26 @@ def source(networks: list[Network]) -> str:
     return render("quad_network.c", functions=functions, tables=tables, has_layers=has_layers)
 
 
-def call(network: Network, observation: list[str], suffix: str) -> Iterator[str]:
-    """Statements that fill `action`."""
+def call(
+    network: Network, observation: list[str], suffix: str, hold: tuple[str, int] | None
+) -> Iterator[str]:
+    """Statements that fill `action`. `hold` is when to decide, and where the last action is."""
     parts = len(observation) // network.width
-    x, y = f"observation{suffix}", f"action{suffix}"
-    yield f"float {x}[{len(observation)}], {y}[{parts * network.outputs}];"
-    yield from (f"{x}[{index}] = {text};" for index, text in enumerate(observation))
-    yield f"for (int part = 0; part < {parts}; ++part)"
-    yield f"    network{suffix}({x} + part * {network.width}, {y} + part * {network.outputs});"
+    x, y, actions = f"observation{suffix}", f"action{suffix}", parts * network.outputs
+    deciding = [
+        *(f"{x}[{index}] = {text};" for index, text in enumerate(observation)),
+        f"for (int part = 0; part < {parts}; ++part)",
+        f"    network{suffix}({x} + part * {network.width}, {y} + part * {network.outputs});",
+    ]
+    yield f"float {x}[{len(observation)}], {y}[{actions}];"
+    if hold is None:
+        yield from deciding
+        return
+    is_due, start = hold
+    holding = _loop(actions, f"{y}[j] = memory[{start} + j];")
+    yield f"if ({is_due} != 0.0f) {{"
+    yield from (f"    {line}" for line in deciding)
+    yield from ("} else {", f"    {holding}", "}")
 
 
 class _Writer:
