@@ -1,20 +1,20 @@
-"""The exported C: its size on a Cortex-M4F, and its time per step on this machine."""
+"""The exported C: its size and its instructions on a Cortex-M4F, and its time on this machine."""
 
 import contextlib
 import io
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from quad_mj import load_controller
 from quad_mj.analysis.tables import Table
 from quad_mj.commands.main import main
 
-STRICT = "-std=c99 -Wall -Wextra -Werror -O2 quad_controller.c"
-ARM = (
-    f"arm-none-eabi-gcc {STRICT} -mcpu=cortex-m4 -mthumb -mfpu=fpv4-sp-d16 -mfloat-abi=hard "
-    "-fstack-usage -nostartfiles --specs=nano.specs -Wl,-e,quad_controller_step -lm -o arm"
-)
+NAMES = ("flight", "betaflight", "ppo_penalty", "pid_tuned", "ddpg_pid")
+COUNTED_STEPS = 200
 TIMER = """
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,24 +35,30 @@ int main(void) {
 
 
 def sizes(_threads: int) -> Table:
-    rows = [_row(f"rate/{name}") for name in ("ppo_penalty", "flight", "pid_tuned", "ddpg_pid")]
-    header = ["", "flash (bytes)", "state (bytes)", "stack (bytes)", "µs a step, here"]
-    return Table("Exported C", header, rows)
+    header = ["", "flash (bytes)", "state (bytes)", "stack (bytes)"]
+    header += ["instructions, median", "instructions, most", "µs a step, here"]
+    return Table("Exported C", header, [_row(f"rate/{name}") for name in NAMES])
+
+
+def instructions(board: Any, state_bytes: int) -> list[int]:
+    """Of each step, on inputs from calm to wild: branches and a network's zeros depend on them."""
+    rng, memory = np.random.default_rng(0), np.zeros(state_bytes // 4, np.float32)
+    sizes_rad_s = np.geomspace(0.01, 20, COUNTED_STEPS)[:, None, None]
+    rates = (sizes_rad_s * rng.uniform(-1, 1, (COUNTED_STEPS, 2, 3))).astype(np.float32)
+    return [board.call(memory, *pair, rng.random(), np.zeros(4, np.float32)) for pair in rates]
 
 
 def _row(name: str) -> list[object]:
+    from benchmarks.cortex_m4 import CortexM4  # the other benchmarks need no emulator
+
     collective = "0.5f," if "collective" in load_controller(name).inputs else ""
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-
-        def output(command: str) -> str:
-            return subprocess.check_output(command.split(), cwd=folder, text=True)
-
         main(["export", name, "--format", "c", "--out", folder])
         Path(folder, "timer.c").write_text(TIMER.replace("COLLECTIVE", collective))
-        output(ARM)
-        output(f"cc {STRICT} timer.c -lm -o timer")
-        text, data, *_ = output("arm-none-eabi-size arm").splitlines()[1].split()
-        frames = next(Path(folder).glob("*.su")).read_text().splitlines()
-        microseconds, state = output("./timer").split()
-    stack = sum(int(frame.split("\t")[1]) for frame in frames)
-    return [name, int(text) + int(data), state, stack, microseconds]
+        compiler = ["cc", "-std=c99", "-O2", "quad_controller.c", "timer.c", "-lm", "-o", "timer"]
+        subprocess.run(compiler, cwd=folder, check=True)
+        microseconds, state = subprocess.check_output("./timer", cwd=folder, text=True).split()
+        board = CortexM4(Path(folder), "quad_controller_step", "quad_controller.c")
+    counts = instructions(board, int(state))
+    memory = [board.flash_bytes, state, board.stack_bytes]
+    return [name, *memory, round(np.median(counts)), max(counts), microseconds]
