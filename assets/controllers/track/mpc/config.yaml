@@ -55,6 +55,9 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
+  rotor_inertia: 0.0
+  battery: 0.0
+  vibration: 0.0
   position_noise_m: 0.0
   velocity_noise_m_s: 0.0
   attitude_noise_deg: 0.0
