@@ -96,7 +96,7 @@ def test_the_documented_c_compiles_and_holds_hover(cli):
         }
         """
     )
-    cli("export", "rate/flight", "--format", "c", "--layout", "betaflight", "--out", ".")
+    cli("export", "rate/betaflight", "--format", "c", "--layout", "betaflight", "--out", ".")
     subprocess.run(["cc", "main.c", "quad_controller.c", "-lm"], check=True)
     throttles = subprocess.check_output("./a.out").split()
     assert list(map(float, throttles)) == pytest.approx([0.49] * 4, abs=0.005)
@@ -110,18 +110,6 @@ def test_the_documented_onnx_names_and_shapes():
     assert inputs == {"gyro": ["n", 3], "setpoint": ["n", 3], "collective": ["n", 1]}
 
 
-@pytest.mark.parametrize("name", ["rate/ppo_penalty", "rate/pid", "rate/ddpg_pid"])
-@pytest.mark.parametrize(
-    ("layout", "signs", "order"),
-    [("betaflight", [1, 1, 1], [1, 0, 2, 3]), ("px4", [1, -1, -1], [0, 2, 3, 1])],
-)
-def test_layouts_map_axes_and_motors(name, layout, signs, order):
-    samples = wandering(controller := quad_mj.load_controller(name), 50, 4)
-    theirs = [s | {"gyro": s["gyro"] * signs, "setpoint": s["setpoint"] * signs} for s in samples]
-    found = flown(exported(name, "onnx", "--layout", layout), theirs)
-    assert np.abs(found - flown(controller, samples)[..., order]).max() < 1e-4
-
-
 def edited(source, change):
     shutil.copytree(Run.find(source).path, "run")
     saved = json.loads(Path("run/controller.json").read_text())
@@ -129,17 +117,34 @@ def edited(source, change):
     Path("run/controller.json").write_text(json.dumps(saved))
 
 
-def test_a_layout_takes_props_out_and_says_how_to_set_the_firmware(cli):
-    def reverse_the_spins(saved):
-        wrench = saved["airframe"]["wrench"]
-        wrench[3] = [-torque for torque in wrench[3]]
+def on_the_racer():
+    """Betaflight's controller, on a craft with props in and another order of motors."""
+    racer = Run.find("rate/pid").conditions
+    edited("rate/betaflight", lambda saved: saved.update(airframe=racer.airframe.to_dict()))
+    Path("run/airframe.xml").write_text(racer.mjcf, "utf-8")
+    return "run"
 
-    edited("rate/pid_tuned", reverse_the_spins)
+
+@pytest.mark.parametrize(
+    ("layout", "signs", "order"),
+    [("betaflight", [1, 1, 1], [1, 0, 2, 3]), ("px4", [1, -1, -1], [0, 2, 3, 1])],
+)
+def test_layouts_map_axes_and_motors(layout, signs, order):
+    samples = wandering(controller := quad_mj.load_controller(on_the_racer()), 50, 4)
+    theirs = [s | {"gyro": s["gyro"] * signs, "setpoint": s["setpoint"] * signs} for s in samples]
+    found = flown(exported("run", "onnx", "--layout", layout), theirs)
+    assert np.abs(found - flown(controller, samples)[..., order]).max() < 1e-4
+
+
+def test_a_layout_takes_props_out_and_says_how_to_set_the_firmware(cli):
     for layout, setting, spins, yaw_left in [
         ("betaflight", "set yaw_motors_reversed = ON", "ccw cw cw ccw", 1),
         ("px4", "CA_ROTOR0_KM and CA_ROTOR1_KM negative", "cw cw ccw ccw", -1),
     ]:
-        printed = cli("export", "run", "--format", "c", "--layout", layout, "--out", layout)
+        printed = cli(
+            "export", "rate/betaflight", "--format", "c", "--layout", layout, "--out", layout
+        )
+        assert Path(layout, "quad_betaflight.c").exists() == (layout == "betaflight")
         for text in (printed, Path(layout, "quad_controller.h").read_text()):
             assert "PROPS OUT" in text and setting in text
             assert re.findall(r"throttle\[\d\]: .*, (c?cw)", text) == spins.split()
@@ -150,7 +155,7 @@ def test_a_layout_takes_props_out_and_says_how_to_set_the_firmware(cli):
 
 
 def test_props_in_is_the_firmwares_default(cli):
-    printed = cli("export", "rate/pid", "--format", "c", "--layout", "betaflight", "--out", ".")
+    printed = cli("export", on_the_racer(), "--format", "c", "--layout", "betaflight", "--out", ".")
     assert "set yaw_motors_reversed = OFF" in printed and "PROPS OUT" not in printed
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from quad_mj import files, folders
 from quad_mj.errors import QuadError
-from quad_mj.export import c, gains, program, stock_mjcf
+from quad_mj.export import betaflight_c, c, gains, program, stock_mjcf
 from quad_mj.export.layouts import Frame
 from quad_mj.export.notes import notes
 from quad_mj.runs import Run
@@ -26,8 +26,10 @@ def run(
     source = Run.find(controller, trust_code)
     if format == "mjcf":
         contents, lines = _airframe(source, layout)
+    elif format == "betaflight-cli":
+        contents, lines = _gains(source, layout)
     else:
-        contents, lines = _controller(source.controller(), format, layout)
+        contents, lines = _controller(source, format, layout)
 
     folder = out or folders.new_folder("export")
     folders.make_way([folder / name for name in contents], force)
@@ -44,19 +46,40 @@ def _airframe(source: Run, layout: str | None) -> Export:
     return {"airframe_stock.xml": stock_mjcf.without_plugin(source.mjcf)}, stock_mjcf.NOTES
 
 
-def _controller(controller: Any, format: str, layout: str | None) -> Export:
+def _gains(source: Run, layout: str | None) -> Export:
+    from quad_mj.export import betaflight_cli, preflight  # MuJoCo is slow to import
+
+    if layout not in (None, "betaflight"):
+        raise QuadError(f"--layout {layout} does not go with --format betaflight-cli")
+    text = betaflight_cli.lines(source)
+    return {"betaflight_cli.txt": text}, [text, preflight.PASSED]
+
+
+def _preflight(controller: Any, source: Run) -> str:
+    from quad_mj.export import preflight  # MuJoCo is slow to import
+
+    preflight.check(controller, source.conditions)
+    return preflight.PASSED
+
+
+def _controller(source: Run, format: str, layout: str | None) -> Export:
+    controller = source.controller()
     if layout and "pos" in controller.inputs:
         raise QuadError("--layout applies to rate controllers, and this one is for free flight")
     frame = Frame.of(controller.airframe, layout)
     traced, listed = program.trace(controller, frame), gains.listed(controller)
     lines = notes(controller, traced, frame)
+    last_lines = [_preflight(controller, source)] if layout else []
     contents: dict[str, str | bytes] = {}
     if format == "c":
         contents |= c.sources(traced, lines, listed)
+        if layout == "betaflight":
+            contents |= (adapter := betaflight_c.sources(traced, controller.airframe))
+            last_lines.append(betaflight_c.note(adapter))
     else:
         from quad_mj.export import onnx_model  # onnx is slow to import
 
         contents["quad_controller.onnx"] = onnx_model.build(traced, lines)
     if listed:
         contents["gains.json"] = json.dumps(listed, indent=1) + "\n"
-    return contents, lines + gains.notes(listed)
+    return contents, lines + gains.notes(listed) + last_lines

@@ -103,8 +103,8 @@ def _parser() -> argparse.ArgumentParser:
     add = command("export", "write a controller for firmware or another runtime")
     add("controller", **controller)
     add("--trust-code", **trust)
-    add("--format", required=True, choices=["c", "onnx", "mjcf"])
-    add("--layout", choices=["betaflight", "px4"], help="use this firmware's axes and motor order")
+    add("--format", required=True, choices=["c", "onnx", "mjcf", "betaflight-cli"])
+    add("--layout", choices=["betaflight", "px4"], help="its axes and motors, after a preflight")
     add("--out", type=Path, metavar="DIR", help="by default a new folder in outputs/")
     add("--force", **force)
 

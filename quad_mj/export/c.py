@@ -8,7 +8,7 @@ from typing import Any
 
 from quad_mj.errors import QuadError
 from quad_mj.export import c_network, guard
-from quad_mj.export.c_syntax import HELPERS, bare, text_of, written
+from quad_mj.export.c_syntax import HELPERS, bare, comment, text_of, written
 from quad_mj.export.program import Program
 from quad_mj.expressions import Expression, in_order
 from quad_mj.templates import render
@@ -37,7 +37,7 @@ def sources(program: Program, notes: list[str], gains: dict[str, Any]) -> dict[s
         "unused": [x for x in ("memory", *program.inputs) if not re.search(rf"\b{x}\b", code)],
         "sizes": {name: math.prod(shape) for name, shape in program.inputs.items()},
         "guard": guard,
-        "comment": _comment,
+        "comment": comment,
     }
     return {name: render(name, **values) for name in ("quad_controller.h", "quad_controller.c")}
 
@@ -46,12 +46,6 @@ def _macro(name: str) -> str:
     if not re.fullmatch(r"\w+", name, re.ASCII):
         raise QuadError(f"the gain {name!r} needs a name of letters, digits and underscores")
     return f"QUAD_{name.upper()}"
-
-
-def _comment(text: str) -> str:
-    """Plain ASCII that cannot end the comment which holds it."""
-    plain = text.replace("²", "^2").replace("³", "^3")
-    return re.sub(r"[^ -~]|[*?\\]", " ", plain)
 
 
 class _Writer:

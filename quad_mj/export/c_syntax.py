@@ -1,5 +1,6 @@
 """Each operation as a C expression in single precision."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -54,6 +55,12 @@ def text_of(x: Any) -> str:
 
 def bare(text: str) -> str:
     return text[1:-1] if text.startswith("(") else text
+
+
+def comment(text: str) -> str:
+    """Plain ASCII that cannot end the comment which holds it."""
+    plain = text.replace("²", "^2").replace("³", "^3")
+    return re.sub(r"[^ -~]|[*?\\]", " ", plain)
 
 
 BACKEND = {operation: partial(written, operation) for operation in _FORMS}

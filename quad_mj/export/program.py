@@ -30,6 +30,7 @@ class Program:
     throttle: list[Any]
     next_memory: list[Any]
     dt: float
+    airborne: dict[int, float]  # the entries that are not zero at a fresh start in the air
 
     @property
     def results(self) -> list[Any]:
@@ -64,7 +65,10 @@ def _traced(controller: Any, frame: Frame) -> Program:
     names = _carried(*everything)
     throttle, after = tick(names)
     next_memory = [after[name] for name in names]
-    return Program(shapes, names, [throttle[i] for i in frame.rotors], next_memory, controller.dt)
+    airborne = {index: tick.airborne[name] for index, name in enumerate(names)}
+    airborne = {index: value for index, value in airborne.items() if value}
+    throttle = [throttle[rotor] for rotor in frame.rotors]
+    return Program(shapes, names, throttle, next_memory, controller.dt, airborne)
 
 
 def _carried(throttle: list[Any], after: dict[str, Any]) -> list[str]:

@@ -23,9 +23,11 @@ class Tick:
         self.controller, self.inputs, self.state = controller, inputs, []
         if isinstance(controller, Part):
             self.state = list(named_state(controller))
+            controller.start_airborne()
             _trace_networks(controller)
         self.shapes = {name: getattr(owner, field).shape for name, owner, field in self.state}
         self.names = [each for name in self.shapes for each in self._entry_names(name)]
+        self.airborne = self._entries()
 
     def __call__(self, kept: list[str]) -> tuple[list[Any], dict[str, Any]]:
         """The throttles and the next state, if the memory holds the entries `kept`."""
@@ -34,8 +36,11 @@ class Tick:
             before = [memory.get(each, 0.0) for each in self._entry_names(name)]
             setattr(owner, field, Traced(before).reshape(self.shapes[name]))
         throttle = self.controller(**{name: x.copy() for name, x in self.inputs.items()})
-        after = [x for _, owner, field in self.state for x in entries(getattr(owner, field))]
-        return entries(clamp(throttle, 0.0, 1.0)), dict(zip(self.names, after, strict=True))
+        return entries(clamp(throttle, 0.0, 1.0)), self._entries()
+
+    def _entries(self) -> dict[str, Any]:
+        values = [x for _, owner, field in self.state for x in entries(getattr(owner, field))]
+        return dict(zip(self.names, values, strict=True))
 
     def _entry_names(self, name: str) -> Iterable[str]:
         return (f"{name}[{index}]" for index in range(math.prod(self.shapes[name])))

@@ -1,0 +1,32 @@
+"""The small C file that runs an exported controller inside Betaflight."""
+
+from quad_mj.control.betaflight_tune import DSHOT_FULL, DSHOT_STOPPED
+from quad_mj.control.ground import LAUNCH_THROTTLE, SHARE_OF_HOVER
+from quad_mj.export import guard
+from quad_mj.export.c_syntax import comment
+from quad_mj.export.program import Program
+from quad_mj.sim.airframe import Airframe
+from quad_mj.templates import render
+
+INPUTS = {"gyro", "setpoint", "collective"}
+
+
+def sources(program: Program, airframe: Airframe) -> dict[str, str]:
+    """By file name. There are none for a controller that takes other inputs."""
+    if program.inputs.keys() != INPUTS:
+        return {}
+    values = {
+        "program": program,
+        "guard": guard,
+        "comment": comment,
+        "dshot_zero": DSHOT_STOPPED,
+        "dshot_span": DSHOT_FULL - DSHOT_STOPPED,
+        "launch_collective": min(LAUNCH_THROTTLE, SHARE_OF_HOVER * airframe.hover_throttle),
+    }
+    return {name: render(name, **values) for name in ("quad_betaflight.h", "quad_betaflight.c")}
+
+
+def note(written: dict[str, str]) -> str:
+    if written:
+        return "Call quad_betaflight_step, which takes Betaflight's units: see docs/betaflight.md."
+    return "There is no quad_betaflight.c, which passes on only gyro, setpoint and collective."

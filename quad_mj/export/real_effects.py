@@ -1,0 +1,38 @@
+"""The craft that the preflight flies: real rotors, delay and gyro noise, in calm air."""
+
+from dataclasses import replace
+
+import mujoco
+
+from quad_mj.sim import estimates, mjcf, rotor_spec
+from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.conditions import Conditions, World
+
+
+def realistic(conditions: Conditions) -> Conditions:
+    """An ideal airframe gets the typical effects for its size. Rough air would hide a wobble."""
+    spec = mjcf.parse(conditions.mjcf)
+    for numeric in [each for each in spec.numerics if each.name == "rough_air_deg_s2"]:
+        spec.delete(numeric)
+    if conditions.airframe.is_ideal:
+        _add_typical_effects(spec, conditions.airframe)
+    spec.compile()
+    return replace(conditions, mjcf=spec.to_xml(), world=World(), threads=1)
+
+
+def _add_typical_effects(spec: mujoco.MjSpec, airframe: Airframe) -> None:
+    user = rotor_spec.user_values(spec.compile())
+    craft = estimates.layout(airframe.rotor_pos) | {"mass_kg": airframe.mass}
+    for rotor, actuator in enumerate(spec.actuators):
+        known = {key: values[rotor] for key, values in user.items() if values[rotor]}
+        known = {key: value for key, value in known.items() if key not in estimates.REAL}
+        known |= craft | {"motor_lag_s": airframe.lag[rotor]}
+        typical = known | estimates.estimate(known)
+        actuator.userdata = rotor_spec.user_from(typical)
+        actuator.dynprm[1] = typical["motor_lag_down_s"]
+        actuator.delay, actuator.interp = typical["delay_s"], rotor_spec.LINEAR
+        actuator.nsample = rotor_spec.samples_for(actuator.delay, spec.option.timestep)
+    spec.nuser_actuator = max(len(actuator.userdata) for actuator in spec.actuators)
+    for numeric in [each for each in spec.numerics if each.name == "gyro_noise_deg_s"]:
+        spec.delete(numeric)
+    spec.add_numeric(name="gyro_noise_deg_s", size=1, data=[typical["gyro_noise_deg_s"]])
