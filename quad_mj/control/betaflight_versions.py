@@ -33,7 +33,8 @@ def highest_gains(version: Version | None) -> np.ndarray:
 
 def settings(gains: np.ndarray, version: Version) -> dict[str, int]:
     """Gains in the order of `GAIN_NAMES`, as this version's command line takes them."""
-    ours, theirs = dict(zip(GAIN_NAMES, map(round, gains.tolist()), strict=True)), {}
+    ours = dict(zip(GAIN_NAMES, map(round, gains.tolist()), strict=True))
+    theirs: dict[str, int] = {}
     for axis in AXES:
         lower, upper = ours[f"d_{axis}"], max(ours[f"d_{axis}"], ours[f"d_max_{axis}"])
         rises = upper > lower  # a second D of 0 keeps D constant
