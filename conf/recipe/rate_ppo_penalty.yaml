@@ -1,5 +1,5 @@
 # @package _global_
-steps: 2_000_000
+steps: 1_400_000
 agent:
   kl_target: 0.02
   gain_penalty: 0.002
