@@ -88,7 +88,11 @@ def test_the_ablations_remove_their_inputs():
 
 @pytest.mark.parametrize(
     "keys",
-    [{}, {"airframe": "racer", "inner": "rate/ddpg_pid"}, {"airframe": "racer", "inner": "rate/sac"}],
+    [
+        {},
+        {"airframe": "racer", "inner": "rate/ddpg_pid"},
+        {"airframe": "racer", "inner": "rate/sac"},
+    ],
 )
 def test_rates_and_thrust_are_flown_as_commanded(keys):
     env, batch = hovering(action="rates", **keys)

@@ -198,6 +198,6 @@ def test_tasks_do_not_mix_and_a_video_is_not_overwritten(refused):
 def test_any_trajectory_is_shown():
     Path("dive.csv").write_text("t,x,y,z\n0,0,0,-5\n1,0.5,0,-5.5")
     words = ["spiral/pid", "trajectory=dive.csv", "--video", "out.gif", "--size", 160, 120]
-    done = command("view", *words, "--speed", 8, env=HEADLESS)
+    done = command("view", *words, "--speed", 2, env=HEADLESS)
     assert (done.returncode, done.stderr) == (0, "")
     assert Image.open("out.gif").n_frames > 2

@@ -55,3 +55,7 @@ class PolicyOverRates(Architecture):
             throttle = throttle + (collective - frame.hover_throttle)[:, None]
         self.seen.advance(inputs, throttle)
         return throttle
+
+    def signals(self) -> dict[str, np.ndarray]:
+        """The inner controller's would be taken for the policy's."""
+        return {"action": self.state.action}
