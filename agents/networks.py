@@ -59,19 +59,24 @@ def _linear(inputs: int, outputs: int, bias: bool) -> nn.Linear:
     return layer
 
 
-class NetworkSettings(LearnerSettings):
-    """The settings of a learner whose actor and critic a config can swap."""
+class ActorSettings(LearnerSettings):
+    """The settings of a learner whose actor a config can swap."""
 
     actor: Layers
-    critic: Layers
     actor_bias: bool
     actor_network: dict[str, Any] = MLP
-    critic_network: dict[str, Any] = MLP
 
     def build_actor(self, inputs: int, outputs: int) -> nn.Module:
         sizes = {"inputs": inputs, "outputs": outputs, "hidden": self.actor}
         node, bias = self.actor_network, self.actor_bias
         return _build(node, "agent.actor_network", ACTOR_GAIN, **sizes, bias=bias)
+
+
+class NetworkSettings(ActorSettings):
+    """And whose critic, too."""
+
+    critic: Layers
+    critic_network: dict[str, Any] = MLP
 
     def build_critic(self, inputs: int, gain: float) -> nn.Module:
         sizes = {"inputs": inputs, "outputs": 1, "hidden": self.critic}

@@ -1,9 +1,7 @@
 # @package _global_
-# A rate controller that also follows a pilot's throttle, in the imperfect world.
+# A rate controller for a real craft and its pilot, beside Betaflight's.
 defaults:
-  - override /world: robust
-
-task:
-  commands: pilot
-reward:
-  overshoot: 0.7
+  - override /airframe: five_inch
+  - override /world: flight
+  - override /task: flight
+  - override /agent: bptt

@@ -1,6 +1,7 @@
 """Low-pass filters, as flight controllers run them."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,40 @@ class Biquad(Part):
         low = state.low + gain * band
         state.band, state.low = 2 * band - state.band, 2 * low - state.low
         return low
+
+
+@dataclass
+class FilterBank(Part):
+    """Ever slower first-order stages in a row, which split a signal into bands."""
+
+    dt: float
+    width: int
+    times_s: Any  # of the stages
+
+    def shapes(self) -> Shapes:
+        return {f"stage_{index}": (self.width,) for index in range(len(self.times_s) + 1)}
+
+    @property
+    def stages(self) -> list[np.ndarray]:
+        """The signal itself comes first."""
+        return list(vars(self.state).values())
+
+    @property
+    def bands(self) -> list[np.ndarray]:
+        """What each stage takes out. With the last stage's output they add up to the signal."""
+        return [quick - slow for quick, slow in pairwise(self.stages)]
+
+    def update(self, signal: np.ndarray) -> None:
+        for name, time_s in zip(self.shapes(), (0, *self.times_s), strict=True):
+            if time_s:
+                stage = getattr(self.state, name)
+                signal = stage + self.dt / (self.dt + time_s) * (signal - stage)
+            setattr(self.state, name, signal)
+
+    def forget_slowest(self, where: np.ndarray) -> None:
+        """That stage is as good as an integrator."""
+        *_, (name, stage) = vars(self.state).items()
+        setattr(self.state, name, np.where(where, 0.0, stage))
 
 
 @dataclass

@@ -14,20 +14,14 @@ import casadi
 import numpy as np
 
 from quad_mj import tracing
-from quad_mj.expressions import NUMPY, evaluate
+from quad_mj.casadi_backend import CASADI, InPlace
+from quad_mj.expressions import evaluate
 
 Named = Mapping[str, np.ndarray]
 Slope = Callable[[np.ndarray, Any], np.ndarray]  # of a state, so long after a stage's start
 Integrator = Callable[[Slope, np.ndarray, np.ndarray], np.ndarray]
 
 BATCH = 16  # problems at a time, so that their matrices stay in the processor's cache
-_RENAMED = {
-    **{"add": "plus", "subtract": "minus", "multiply": "times", "divide": "rdivide"},
-    **{"minimum": "fmin", "maximum": "fmax", "absolute": "fabs", "where": "if_else"},
-    **{"less": "lt", "less_equal": "le", "equal": "eq"},
-}
-CASADI = {name: getattr(casadi, _RENAMED.get(name, name)) for name in NUMPY.keys() - {"negative"}}
-CASADI["negative"] = lambda x: -x
 
 
 class Outcome(NamedTuple):
@@ -95,12 +89,12 @@ class RealTimeIteration:
         moved = (moves @ change.reshape(count, 1, -1, 1))[..., 0] / self.trust
         return change.reshape(plan.shape) / np.abs(moved).max(axis=(1, 2), initial=1, keepdims=True)
 
-    def _build(self, states: int, shape: tuple[int, int, int], sizes: Any) -> list["_InPlace"]:
+    def _build(self, states: int, shape: tuple[int, int, int], sizes: Any) -> list["InPlace"]:
         count, stages, inputs = shape
         rollout = _differentiated(self.stage, states, inputs, dict(sizes)).mapaccum(stages)
         dense = casadi.Sparsity.dense(stages * inputs, stages * inputs)
         qp = casadi.conic("qp", "daqp", {"h": dense}, {"error_on_fail": False})
-        return [_InPlace(function.map(count)) for function in (rollout, qp)]
+        return [InPlace(function.map(count)) for function in (rollout, qp)]
 
 
 def condensed(local: np.ndarray, states: int) -> np.ndarray:
@@ -136,22 +130,3 @@ def _differentiated(stage: Stage, states: int, inputs: int, sizes: dict[str, int
         "jacobian": casadi.densify((casadi.diag(weights) @ jacobian).T),  # CasADi stores columns
     }
     return casadi.Function("stage", given | found, list(given), list(found), {"cse": True})
-
-
-class _InPlace:
-    """A CasADi function on flat NumPy arrays of its own, which spares it all conversions."""
-
-    def __init__(self, function: Any) -> None:
-        self.buffer, self.evaluate = function.buffer()
-        self.given = {name: np.zeros(function.nnz_in(name)) for name in function.name_in()}
-        self.found = {name: np.zeros(function.nnz_out(name)) for name in function.name_out()}
-        for index, array in enumerate(self.given.values()):
-            self.buffer.set_arg(index, array.data)
-        for index, array in enumerate(self.found.values()):
-            self.buffer.set_res(index, array.data)
-
-    def __call__(self, **given: np.ndarray) -> dict[str, np.ndarray]:
-        for name, values in given.items():
-            self.given[name].reshape(values.shape)[:] = values
-        self.evaluate()
-        return self.found

@@ -53,6 +53,15 @@ def rotor_reaction(airframe: Airframe, speed_slope: np.ndarray) -> np.ndarray:
     return transform(-airframe.inverse_inertia @ airframe.rotor_momentum, speed_slope)
 
 
+def effectiveness(airframe: Airframe) -> tuple[np.ndarray, np.ndarray]:
+    """Each axis's rad/s² for a unit of its throttle mix, at hover: from the rotors' new speeds once
+    they have them, and from their reaction as they start to change."""
+    speed, mix = airframe.hover_speed, airframe.mixer_signs.T
+    change = mix * airframe.speed_curve * speed / airframe.hover_throttle
+    steady = transform(airframe.inverse_inertia @ airframe.wrench[1:], 2 * speed * change)
+    return np.diag(steady), np.diag(rotor_reaction(airframe, change / airframe.motor_lag))
+
+
 def gyroscopic_acceleration(
     airframe: Airframe, rate: np.ndarray, speed: np.ndarray | None = None
 ) -> np.ndarray:

@@ -34,6 +34,13 @@ HEADINGS = {
     "chatter": "chatter",
     "settling_failures": "never settled",
 }
+TRACKING_HEADINGS = {
+    "mae_deg_s": "MAE (deg/s)",
+    **{f"mae_deg_s_{axis}": axis for axis in ("roll", "pitch", "yaw")},
+    "mse_deg2_s2": "MSE (deg²/s²)",
+    "throttle": "throttle",
+    "chatter": "chatter",
+}
 
 
 class PulseBenchmark(Benchmark):

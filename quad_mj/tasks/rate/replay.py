@@ -20,7 +20,7 @@ from quad_mj.sim.arrays import norm
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight, fly
 from quad_mj.tasks.rate import firmware, pieces
-from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, tracking
+from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
 from quad_mj.tasks.task import Benchmark, Metrics
@@ -28,13 +28,6 @@ from quad_mj.tasks.task import Benchmark, Metrics
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-HEADINGS = {
-    "mae_deg_s": "MAE (deg/s)",
-    **{f"mae_deg_s_{axis}": axis for axis in ("roll", "pitch", "yaw")},
-    "mse_deg2_s2": "MSE (deg²/s²)",
-    "throttle": "throttle",
-    "chatter": "chatter",
-}
 RECORDED = ("quat", "rate", "setpoint", "rotor_speed", "throttle")  # a log may be hours long
 
 
@@ -57,7 +50,7 @@ class LoggedFleet(RateFleet):
 
 
 class Replay(Benchmark):
-    headings, main_metric, baselines = HEADINGS, "mae_deg_s", ("pid_tuned", "pid")
+    headings, main_metric, baselines = TRACKING_HEADINGS, "mae_deg_s", ("pid_tuned", "pid")
     sample_s, is_one_flight, remakes_baselines = SAMPLE_S, True, True
 
     def __init__(self, **given: Any) -> None:

@@ -39,6 +39,11 @@ def tracking(step: RateStep) -> np.ndarray:
     return -np.square(step.error).sum(axis=1)
 
 
+def abs_tracking(step: RateStep) -> np.ndarray:
+    """The benchmarks' MAE, in deg/s."""
+    return -step.tracking_error
+
+
 def log_tracking(step: RateStep) -> np.ndarray:
     # A weak axis takes longest to settle, yet each action moves it least, so it weighs more.
     weights = np.sqrt(step.overload)
@@ -77,7 +82,7 @@ def passive(step: RateStep) -> np.ndarray:
 TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (
-        *(tracking, log_tracking, overshoot, collective),
+        *(tracking, abs_tracking, log_tracking, overshoot, collective),
         *(oscillation, min_output, oversaturation, passive),
     )
 }

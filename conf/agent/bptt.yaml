@@ -1,0 +1,24 @@
+# @package _global_
+defaults:
+  - override /task: flight
+  - override /world: flight
+
+steps: 2_000_000
+agent:
+  _target_: quad_mj.agents.bptt.Bptt
+  name: bptt
+  action: law # or motors or gains
+  envs: 64
+  actor: [16]
+  actor_bias: true # the last layer's biases are the law's usual gains
+  actor_network:
+    _target_: quad_mj.agents.networks.Mlp
+  lr: 0.005
+  horizon: 32 # steps that a gradient reaches back through
+  validations: 0
+reward: # a multiplier keeps the chatter within task.chatter_budget
+  abs_tracking: 1.0
+  log_tracking: 0.0
+  overshoot: 0.0
+  collective: 0.0
+  oscillation: 0.0

@@ -1,0 +1,94 @@
+"""`agent=betaflight_tuned`: Betaflight's gains, found as the learned flight controller is."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from quad_mj.checking import Count, Positive
+from quad_mj.control.betaflight import Betaflight
+from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES, HIGHEST_GAINS
+from quad_mj.control.inputs import Inputs
+from quad_mj.control.learned import Architecture
+from quad_mj.errors import QuadError
+from quad_mj.sim import dynamics, mjcf
+from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.baseline import Baseline, Log
+from quad_mj.tasks.rate import firmware
+from quad_mj.tasks.step import Reward
+from quad_mj.tasks.task import Task
+
+WINDOW_TICKS = 128
+CURVE_ROWS = 50
+LOWER_D, UPPER_D = (
+    [GAIN_NAMES.index(f"{term}_{axis}") for axis in ("roll", "pitch")] for term in ("d", "d_max")
+)
+
+
+@dataclass
+class GivenGains(Architecture):
+    """Its action is the gains, and it observes nothing."""
+
+    task: ClassVar[str] = Betaflight.task
+    dt: ClassVar[float] = Betaflight.dt
+    inputs: ClassVar[tuple[str, ...]] = Betaflight.inputs
+    features: ClassVar[int] = 1
+    actions: ClassVar[int] = len(GAIN_NAMES)
+
+    pid: Betaflight
+
+    def observe(self, inputs: Inputs) -> np.ndarray:
+        return 0 * inputs.gyro[:, :1]
+
+    def throttle(self, inputs: Inputs) -> np.ndarray:
+        return self.pid.control(inputs, self.state.action)
+
+
+class TunedFirmware(Baseline):
+    """Filters and limits stay the log's own: the model lacks the resonances that they guard."""
+
+    is_tuned: ClassVar[bool] = True
+
+    updates: Count  # unless `steps` is given
+    envs: Annotated[int, Field(ge=1, le=4096)]
+    lr: Positive  # for the gains' logarithms
+
+    def check(self, task: Task, conditions: Conditions) -> None:
+        if not hasattr(task, "differentiable"):
+            raise QuadError(f"agent={self.name} is tuned on a pilot's sticks: use task=flight")
+        firmware.with_tune(conditions.airframe, firmware.header_of(conditions.mjcf))
+
+    def controller(
+        self, task: Any, conditions: Conditions, steps: int | None, seed: int, log: Log
+    ) -> Betaflight:
+        from quad_mj.agents.bptt import Constant, Descent, annealed  # torch is slow to import
+
+        airframe, started = conditions.airframe, time.monotonic()
+        pid = firmware.with_tune(airframe, firmware.header_of(conditions.mjcf))
+        reward = Reward({"abs_tracking": 1.0}, task.reward_terms, {})
+        model = task.differentiable(conditions, GivenGains(airframe, WINDOW_TICKS, pid), reward, self.envs)
+        model.reset(seed)
+        descent = Descent(gains := Constant(_first_guess(airframe), HIGHEST_GAINS), model, 1)
+        per_update = self.envs * WINDOW_TICKS
+        updates, errors = -(-steps // per_update) if steps else self.updates, []
+        for update in range(1, updates + 1):
+            errors.append(descent.update(self.lr * annealed(update / updates))["model_error"])
+            gains.bound(at_least=dict(zip(UPPER_D, LOWER_D, strict=True)))
+            if update * CURVE_ROWS % updates < CURVE_ROWS:
+                row = {"steps": update * per_update, "seconds": time.monotonic() - started}
+                log(row | {"error": float(np.mean(errors))}, update / updates)
+                errors.clear()
+        return replace(pid, gains=gains.values().round())
+
+
+def _first_guess(airframe: Airframe) -> np.ndarray:
+    """The defaults, less on an axis that answers more strongly than a five-inch's."""
+    own, usual = (
+        sum(dynamics.effectiveness(x)) / x.motor_lag
+        for x in (airframe, mjcf.describe(mjcf.shipped("five_inch")))
+    )
+    scale = np.append(np.minimum(usual / own, 1).repeat(5), [1, 1])
+    return DEFAULT_GAINS * scale

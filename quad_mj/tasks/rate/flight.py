@@ -1,0 +1,139 @@
+"""The flight task: a pilot's sticks and throttle, on a craft with all its real effects."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from quad_mj.control.inputs import Controller
+from quad_mj.control.learned import Architecture
+from quad_mj.control.scheduled_law import ScheduledLaw
+from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.fleet import Flight, fly
+from quad_mj.tasks.rate import margins, pilot
+from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
+from quad_mj.tasks.rate.commands import Commands
+from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
+from quad_mj.tasks.rate.model import RateModel
+from quad_mj.tasks.rate.task import RateTask
+from quad_mj.tasks.step import Reward
+from quad_mj.tasks.task import Benchmark, Costs, Metrics
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from quad_mj.tasks.differentiable import DifferentiableEnv
+
+BASELINES = ("betaflight_tuned", "betaflight")
+BENCHMARK_FLIGHTS = 64
+SCHEDULING_TICKS = 4
+CHATTER_MARGIN = 0.95  # so that other sticks stay within the budget too
+
+
+class PilotBenchmark(Benchmark):
+    title, main_metric = "flight benchmark", "mae_deg_s"
+    headings = {k: x for k, x in TRACKING_HEADINGS.items() if "mse" not in k} | margins.HEADINGS
+    baselines, sample_s, trade_off = BASELINES, SAMPLE_S, ("chatter", "mae_deg_s")
+
+    def commands(self, airframe: Airframe) -> Commands:
+        return pilot.draw(np.random.default_rng(BENCHMARK_SEED), BENCHMARK_FLIGHTS, airframe)
+
+    def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
+        commands = self.commands(conditions.airframe)
+        fleet = RateFleet.on(commands, controller, conditions, BENCHMARK_SEED)
+        return tracking(*_errors(fleet, controller)) | margins.measure(controller, conditions)
+
+    def example(self, controller: Controller, conditions: Conditions) -> RateFleet:
+        """The first flight that has a flip."""
+        every = self.commands(conditions.airframe)
+        first = (np.abs(every.setpoint).max(axis=(1, 2)) > np.radians(pilot.FLIP_DEG_S[0])).argmax()
+        arrays = every.times_ms, every.setpoint, np.asarray(every.collective)
+        times_ms, setpoint, collective = (x[first][None] for x in arrays)
+        commands = Commands(times_ms, setpoint, collective, every.duration_ms)
+        return RateFleet.on(commands, controller, conditions, BENCHMARK_SEED)
+
+    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
+        from quad_mj.tasks.rate import figures  # matplotlib is slow to import
+
+        return figures.response(flights, band=False)
+
+    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
+        from quad_mj.tasks.rate import figures
+
+        return {"response": self.comparison(flights), "motors": figures.motors(flights)}
+
+
+class FlightTask(RateTask):
+    validation_flights: ClassVar[int] = 32
+
+    commands: Literal["pilot"]
+    chatter_budget: Annotated[float, Field(gt=0, le=1)]
+
+    def draw_commands(self, rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
+        return pilot.draw(rng, count, airframe)
+
+    def start_episodes(self, fleet: RateFleet, ids: np.ndarray) -> None:
+        super().start_episodes(fleet, ids)
+        fleet.runaway_rate[ids] = 2 * np.radians(pilot.FLIP_DEG_S[1])
+
+    def architecture(
+        self, action: str, airframe: Airframe, baseline: Callable[[], Any]
+    ) -> Architecture:
+        if action == "law":
+            return ScheduledLaw(airframe, SCHEDULING_TICKS)
+        if action not in ("motors", "gains"):
+            raise self.refuse_action(action, "law, motors or gains")
+        return super().architecture(action, airframe, baseline)
+
+    def benchmark(self, **options: Any) -> Benchmark:
+        if not options:
+            return PilotBenchmark()
+        replay = super().benchmark(**options)
+        replay.baselines, replay.remakes_baselines = BASELINES, False
+        return replay
+
+    def costs(
+        self,
+        controller: Controller,
+        conditions: Conditions,
+        rng: np.random.Generator,
+        flights: int,
+        candidates: int = 1,
+        chatter_budget: float | None = None,
+    ) -> Costs:
+        """The MAE, times a penalty for chatter over the task's own budget."""
+        commands = self.draw_commands(rng, flights, conditions.airframe).repeated(candidates)
+        seed = int(rng.integers(2**32))
+        fleet = RateFleet.on(commands, controller, conditions, seed, crafts=flights)
+        error, throttle = _errors(fleet, controller)
+        mae, chatter = (
+            np.abs(x).mean(axis=0).reshape(candidates, -1).mean(axis=1)
+            for x in (np.degrees(error), np.diff(throttle, axis=0))
+        )
+        load = chatter / (CHATTER_MARGIN * self.chatter_budget)
+        return Costs(mae * np.maximum(load, 1), mae, int(fleet.end.sum()))
+
+    def baseline_key(self) -> tuple[Any, ...]:
+        return *super().baseline_key(), type(self).draw_commands.__qualname__, self.chatter_budget
+
+    def differentiable(
+        self, conditions: Conditions, architecture: Architecture, reward: Reward, count: int
+    ) -> "DifferentiableEnv":
+        """This task's training flights, for a learner that takes gradients."""
+        from quad_mj.tasks.differentiable import DifferentiableEnv  # CasADi is slow to import
+
+        airframe, budget = conditions.airframe, CHATTER_MARGIN * self.chatter_budget
+        model = RateModel(airframe, architecture.dt, conditions.imu, conditions.world)
+
+        def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
+            return model.draw_given(rng, self.draw_commands(rng, count, airframe))
+
+        return DifferentiableEnv(model, draw, architecture, self.step, reward, budget, count)
+
+
+def _errors(fleet: RateFleet, controller: Controller) -> tuple[np.ndarray, np.ndarray]:
+    """And the throttles, at every millisecond of a started fleet's flight."""
+    flight = fly(fleet, controller, ("rate", "setpoint", "throttle"), SAMPLE_S)
+    return flight["rate"] + fleet.gyro_bias - flight["setpoint"], flight["throttle"]

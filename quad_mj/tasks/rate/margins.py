@@ -1,0 +1,71 @@
+"""How much more gain, and how much more delay, a controller bears before it oscillates."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from quad_mj.control.inputs import Controller
+from quad_mj.sim.conditions import Conditions, World
+from quad_mj.tasks.fleet import fly
+from quad_mj.tasks.rate import scaling
+from quad_mj.tasks.rate.commands import pulses
+from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
+
+GAINS = np.array([1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 3, 3.5, 4, 5, 6, 8])
+DELAYS_MS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20])
+KICK_DEG_S, FLIGHT_MS = 20, 1000  # on the racer
+GROWTH, FLOOR_DEG_S, CEILING_DEG_S = 3, 1, 30
+HEADINGS = {"gain_margin": "gain margin (×)", "delay_margin_ms": "delay margin (ms)"}
+SEED = 5
+
+
+class Strained:
+    """Gives a controller each craft's gyro larger, or later."""
+
+    def __init__(self, controller: Controller, gains: np.ndarray, delays_ms: np.ndarray) -> None:
+        self.controller, self.gains = controller, gains[:, None]
+        self.task, self.dt, self.preview_s = controller.task, controller.dt, controller.preview_s
+        self.inputs = controller.inputs
+        self.calls_late = np.round(delays_ms * SAMPLE_S / self.dt).astype(int)
+
+    def reset(self, count: int) -> None:
+        self.controller.reset(count)
+        self.history = np.zeros((self.calls_late.max() + 1, count, 3))
+
+    def __call__(self, **inputs: Any) -> np.ndarray:
+        if "gyro" in inputs:
+            self.history = np.concatenate([inputs["gyro"][None], self.history[:-1]])
+            late = self.history[self.calls_late, np.arange(len(self.gains))]
+            inputs["gyro"] = np.asfortranarray(self.gains * late)
+        return self.controller(**inputs)
+
+
+def measure(controller: Controller, conditions: Conditions) -> dict[str, float]:
+    """On the nominal craft, the less of those at hover and halfway from there to full throttle.
+
+    A craft oscillates if, after a kick, its rate about some axis varies `GROWTH` times as much as
+    the unchanged craft's, and a little more. Both margins are 0 if that craft itself oscillates.
+    """
+    gains = np.concatenate([GAINS, np.ones(len(DELAYS_MS))])
+    delays = np.concatenate([np.zeros(len(GAINS)), DELAYS_MS])
+    deviation = _deviations(Strained(controller, np.tile(gains, 2), np.tile(delays, 2)), conditions)
+    most = np.minimum(GROWTH * deviation[:, :1] + FLOOR_DEG_S, CEILING_DEG_S)
+    by_gain, by_delay = np.split((deviation < most).all(axis=(0, 2)), [len(GAINS)])
+    return {"gain_margin": _last(GAINS, by_gain), "delay_margin_ms": _last(DELAYS_MS, by_delay)}
+
+
+def _deviations(strained: Strained, conditions: Conditions) -> np.ndarray:
+    """(throttles, strains, 3), in deg/s, over the second half of the flight."""
+    hover, count = conditions.airframe.hover_throttle, len(strained.gains)
+    end = round(FLIGHT_MS * scaling.time_scale(conditions.airframe) ** 0.5)
+    throttles = np.repeat([hover, (1 + hover) / 2], count // 2)[:, None]
+    kick = pulses(np.full((count, 3), np.radians(KICK_DEG_S)), (20, 60, end), throttles)
+    fleet = RateFleet.on(kick, strained, replace(conditions, world=World()), SEED, crafts=1)
+    rate = fly(fleet, strained, ("rate",), SAMPLE_S)["rate"][end // 2 :]
+    return np.degrees(rate.std(axis=0)).reshape(2, -1, 3)
+
+
+def _last(levels: np.ndarray, is_calm: np.ndarray) -> float:
+    """The highest level up to which all are calm."""
+    return float(levels[np.logical_and.accumulate(is_calm)].max(initial=0))

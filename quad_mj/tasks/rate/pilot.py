@@ -1,0 +1,62 @@
+"""A made-up pilot, whose sticks and throttle have the sizes and the pace of real freestyle flying.
+
+The figures follow two public Betaflight logs. No setpoint of theirs is used.
+"""
+
+import numpy as np
+
+from quad_mj.sim.airframe import Airframe
+from quad_mj.tasks.rate.commands import Commands
+
+FLIGHT_MS = 2048
+TILT_CORNERS_HZ, YAW_CORNERS_HZ, THROTTLE_CORNERS_HZ = (0.25, 1.5, 12), (0.15, 0.8, 8), (0.5, 2, 6)
+RATES_DEG_S = (8, 80)  # the range of an axis's usual rate, from one flight to the next
+THROTTLE_SPREAD = 0.45  # of its logarithm, about hover
+IDLE = 0.055
+FLIP_EVERY, PUNCH_EVERY = 4, 8  # flights
+FLIP_DEG_S, FLIP_AXES, FLIP_SHARES = (400, 1050), (0.5, 0.35, 0.15), (1, 1, 0.4)
+FADE_IN_MS = 200
+
+
+def draw(rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
+    """Flights that start at rest in a hover. Setpoints are whole deg/s, as in a log."""
+    time = np.arange(float(FLIGHT_MS))
+    fade_in, turn = _ramp(time, 0, FADE_IN_MS), np.arange(count) + rng.integers(PUNCH_EVERY)
+    sizes = np.exp(rng.uniform(*np.log(RATES_DEG_S), (count, 3, 1)))
+    sticks = _wander(rng, (count, 2), TILT_CORNERS_HZ), _wander(rng, (count, 1), YAW_CORNERS_HZ)
+    rates = sizes * np.sinh(np.hstack(sticks)) * fade_in
+    wander = _wander(rng, (count,), THROTTLE_CORNERS_HZ) * fade_in
+    throttle = airframe.hover_throttle * np.exp(THROTTLE_SPREAD * wander)
+
+    for flight in np.flatnonzero(turn % FLIP_EVERY == 0):
+        axis, peak = rng.choice(3, p=FLIP_AXES), rng.uniform(*FLIP_DEG_S)
+        start, rise, fall = rng.uniform((300, 80, 60), (800, 250, 180))
+        end = start + rise + 300_000 / peak
+        stick = _ramp(time, start, rise) - _ramp(time, end, fall)
+        flip = rng.choice((-1, 1)) * FLIP_SHARES[axis] * peak
+        rates[flight, axis] += stick**2 * (flip - rates[flight, axis])
+        if rng.random() < 0.7:  # most flips are flown with the throttle shut
+            throttle[flight] *= 1 - _ramp(time, start - 100, 120) + _ramp(time, end, 250)
+    for flight in np.flatnonzero(turn % PUNCH_EVERY == 1):
+        start, rise, held, fall = rng.uniform((200, 100, 100, 60), (700, 300, 600, 200))
+        punch = _ramp(time, start, rise) - _ramp(time, start + rise + held, fall)
+        throttle[flight] += punch * (min(rng.uniform(0.6, 1.1), 1) - throttle[flight])
+
+    setpoint = np.radians(rates.clip(-FLIP_DEG_S[1], FLIP_DEG_S[1]).round()).swapaxes(1, 2)
+    return Commands(np.tile(time, (count, 1)), setpoint, throttle.clip(IDLE, 1), FLIGHT_MS)
+
+
+def _wander(
+    rng: np.random.Generator, shape: tuple[int, ...], corners_hz: tuple[float, ...]
+) -> np.ndarray:
+    """(*shape, time): white noise through a first-order lag at each corner, with a deviation of 1."""
+    hertz = np.fft.rfftfreq(FLIGHT_MS, 0.001)
+    response = (1 / (1 + 1j * hertz[:, None] / corners_hz)).prod(axis=1)
+    response /= np.linalg.norm(np.fft.irfft(response))
+    return np.fft.irfft(response * np.fft.rfft(rng.standard_normal((*shape, FLIGHT_MS))))
+
+
+def _ramp(time: np.ndarray, start: float, length: float) -> np.ndarray:
+    """Smoothly from 0 to 1."""
+    share = ((time - start) / length).clip(0, 1)
+    return share * share * (3 - 2 * share)
