@@ -13,7 +13,7 @@ agent:
   actor_bias: true # the last layer's biases are the law's usual gains
   actor_network:
     _target_: quad_mj.agents.networks.Mlp
-  lr: 0.005
+  lr: 0.012
   horizon: 32 # steps that a gradient reaches back through
   validations: 0
 reward: # a multiplier keeps the chatter within task.chatter_budget

@@ -8,3 +8,4 @@ task:
   name: flight
   commands: pilot
   chatter_budget: 0.006 # the mean change of a motor's command in a millisecond, as on real crafts
+  gain_margin: 1.6 # a tenth of the crafts in the model answer this much more strongly

@@ -3,10 +3,10 @@ defaults:
   - perfect
   - _self_
 
-inertia: 0.25
+inertia: 0.2
 rotor: 0.04
-lag: 0.25
-rotor_inertia: 0.8
+lag: 0.2
+rotor_inertia: 1.0
 battery: 0.15
 vibration: 0.5
 delay_s: 0.003

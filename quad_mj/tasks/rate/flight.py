@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 BASELINES = ("betaflight_tuned", "betaflight")
 BENCHMARK_FLIGHTS = 64
 SCHEDULING_TICKS = 4
-CHATTER_MARGIN = 0.95  # so that other sticks stay within the budget too
 
 
 class PilotBenchmark(Benchmark):
@@ -70,9 +69,10 @@ class FlightTask(RateTask):
 
     commands: Literal["pilot"]
     chatter_budget: Annotated[float, Field(gt=0, le=1)]
+    gain_margin: Annotated[float, Field(ge=1, le=10)]
 
     def draw_commands(self, rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
-        return pilot.draw(rng, count, airframe)
+        return pilot.with_steps(rng, pilot.draw(rng, count, airframe))
 
     def start_episodes(self, fleet: RateFleet, ids: np.ndarray) -> None:
         super().start_episodes(fleet, ids)
@@ -104,7 +104,7 @@ class FlightTask(RateTask):
         chatter_budget: float | None = None,
     ) -> Costs:
         """The MAE, times a penalty for chatter over the task's own budget."""
-        commands = self.draw_commands(rng, flights, conditions.airframe).repeated(candidates)
+        commands = pilot.draw(rng, flights, conditions.airframe).repeated(candidates)
         seed = int(rng.integers(2**32))
         fleet = RateFleet.on(commands, controller, conditions, seed, crafts=flights)
         error, throttle = _errors(fleet, controller)
@@ -112,11 +112,12 @@ class FlightTask(RateTask):
             np.abs(x).mean(axis=0).reshape(candidates, -1).mean(axis=1)
             for x in (np.degrees(error), np.diff(throttle, axis=0))
         )
-        load = chatter / (CHATTER_MARGIN * self.chatter_budget)
+        load = chatter / self.chatter_budget
         return Costs(mae * np.maximum(load, 1), mae, int(fleet.end.sum()))
 
     def baseline_key(self) -> tuple[Any, ...]:
-        return *super().baseline_key(), type(self).draw_commands.__qualname__, self.chatter_budget
+        own = type(self).draw_commands.__qualname__, self.chatter_budget, self.gain_margin
+        return *super().baseline_key(), *own
 
     def differentiable(
         self, conditions: Conditions, architecture: Architecture, reward: Reward, count: int
@@ -124,8 +125,8 @@ class FlightTask(RateTask):
         """This task's training flights, for a learner that takes gradients."""
         from quad_mj.tasks.differentiable import DifferentiableEnv  # CasADi is slow to import
 
-        airframe, budget = conditions.airframe, CHATTER_MARGIN * self.chatter_budget
-        model = RateModel(airframe, architecture.dt, conditions.imu, conditions.world)
+        airframe, budget = conditions.airframe, self.chatter_budget
+        model = RateModel(airframe, architecture.dt, conditions.imu, conditions.world, self.gain_margin)
 
         def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
             return model.draw_given(rng, self.draw_commands(rng, count, airframe))

@@ -18,6 +18,7 @@ from quad_mj.sim.turbulence import ROUGH_AIR_TIME_S
 from quad_mj.tasks.rate.commands import Commands
 
 Named = dict[str, np.ndarray]
+STRAINED_SHARE = 0.1
 LEAST_THROTTLE = 1e-4  # the speed curve is infinitely steep at zero
 
 
@@ -28,6 +29,7 @@ class RateModel(Part):
     dt: float
     imu: Imu
     world: World
+    gain_margin: float = 1.0  # some crafts are nominal, but answer this much more strongly
 
     def __post_init__(self) -> None:
         self.depth = math.ceil((self.airframe.delay + self.world.delay_s) / self.dt) + 1
@@ -43,15 +45,17 @@ class RateModel(Part):
         def even(width: int, low: float = -1) -> np.ndarray:
             return rng.uniform(low, 1, (count, width))
 
-        pace = (1 - world.battery * even(1, 0)) ** frame.speed_curve
+        is_strained = (even(1, 0) < STRAINED_SHARE) & (self.gain_margin > 1)
+        varies = ~is_strained
+        pace = (1 - varies * world.battery * even(1, 0)) ** frame.speed_curve
         later = rng.integers(0, round(world.delay_s / self.dt), (count, 1), endpoint=True)
-        late = frame.delay / self.dt + later
+        late = frame.delay / self.dt + varies * later
         shift, angle = world.cog_m * np.sqrt(even(1, 0)), np.pi * even(1)
         return {
-            "inertia": 1 + world.inertia * even(3),
+            "inertia": np.where(varies, 1 + world.inertia * even(3), 1 / self.gain_margin),
             "strength": pace * np.sqrt(1 + world.rotor * even(4)),
-            "momentum": pace * (1 + world.rotor_inertia) ** even(1),
-            "lag": 1 + world.lag * even(1),
+            "momentum": pace * (1 + world.rotor_inertia) ** np.where(varies, even(1), 0.3),
+            "lag": 1 + varies * world.lag * even(1),
             "arriving": np.maximum(1 - abs(np.arange(self.depth) - late), 0),
             "cog": shift * np.hstack([np.cos(angle), np.sin(angle), 0 * angle]),
             "bias": np.radians(imu.gyro_mean_deg_s + world.gyro_bias_deg_s * even(3)),

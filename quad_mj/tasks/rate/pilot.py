@@ -3,6 +3,8 @@
 The figures follow two public Betaflight logs. No setpoint of theirs is used.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from quad_mj.sim.airframe import Airframe
@@ -15,6 +17,7 @@ THROTTLE_SPREAD = 0.45  # of its logarithm, about hover
 IDLE = 0.055
 FLIP_EVERY, PUNCH_EVERY = 4, 8  # flights
 FLIP_DEG_S, FLIP_AXES, FLIP_SHARES = (400, 1050), (0.5, 0.35, 0.15), (1, 1, 0.4)
+STEPS_SHARE, STEPS_DEG_S = 0.08, (150, 900)
 FADE_IN_MS = 200
 
 
@@ -44,6 +47,17 @@ def draw(rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
 
     setpoint = np.radians(rates.clip(-FLIP_DEG_S[1], FLIP_DEG_S[1]).round()).swapaxes(1, 2)
     return Commands(np.tile(time, (count, 1)), setpoint, throttle.clip(IDLE, 1), FLIGHT_MS)
+
+
+def with_steps(rng: np.random.Generator, flights: Commands) -> Commands:
+    """Some flights get what no pilot's thumbs do: steps on any axes at once, at any throttle."""
+    setpoint, throttle = flights.setpoint.copy(), np.array(flights.collective)
+    for flight in np.flatnonzero(rng.random(len(setpoint)) < STEPS_SHARE):
+        start, end = rng.integers((200, 900), (500, 1400))
+        size = np.radians(rng.choice(STEPS_DEG_S))
+        setpoint[flight, start:end] = size * rng.uniform(-1, 1, 3) * (rng.random(3) < 0.7)
+        throttle[flight, 100:] = rng.uniform(IDLE, 1)
+    return replace(flights, setpoint=setpoint, collective=throttle)
 
 
 def _wander(

@@ -8,6 +8,7 @@ from quad_mj.sim.dynamics import steady_speed
 from quad_mj.tasks.step import Step, Term
 
 PRECISION = np.radians(3)  # where `log_tracking` turns from linear to logarithmic, on the racer
+HOPELESS = np.radians(50)
 
 
 class RateStep(Step):
@@ -40,8 +41,8 @@ def tracking(step: RateStep) -> np.ndarray:
 
 
 def abs_tracking(step: RateStep) -> np.ndarray:
-    """The benchmarks' MAE, in deg/s."""
-    return -step.tracking_error
+    """The MAE in deg/s, which turns logarithmic for errors that only saturation leaves."""
+    return np.log1p(np.abs(step.error) / HOPELESS).sum(axis=1) * (np.degrees(HOPELESS) / -3)
 
 
 def log_tracking(step: RateStep) -> np.ndarray:
