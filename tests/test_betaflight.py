@@ -17,7 +17,7 @@ from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES
 from quad_mj.control.filters import Biquad, LowPass
 from quad_mj.errors import QuadError
 from quad_mj.files import ASSETS
-from quad_mj.sim import mjcf, sheet
+from quad_mj.sim import log_header, mjcf, sheet
 from quad_mj.tasks.rate import firmware, pieces
 
 FIVE_INCH = mjcf.describe(mjcf.shipped("five_inch"))
@@ -125,7 +125,7 @@ def test_a_tune_is_read_under_the_names_of_each_firmware():
 
 def fitted_airframe():
     lines = "&#10;".join(f"{key}:{value}" for key, value in FIRMWARE_4_2.items())
-    custom = f'<custom><text name="{firmware.HEADER_ELEMENT}" data="{lines}"/></custom></mujoco>'
+    custom = f'<custom><text name="{log_header.HEADER_ELEMENT}" data="{lines}"/></custom></mujoco>'
     text = (ASSETS / "airframes/five_inch.xml").read_text().replace("</mujoco>", custom)
     (path := Path("fitted.xml")).write_text(text)
     return make_conditions(path)
@@ -137,7 +137,7 @@ def made(conditions, tune="log", **changes):
 
 def test_the_agent_takes_a_fitted_airframes_tune_and_the_users_changes():
     conditions = fitted_airframe()
-    assert firmware.header_of(conditions.mjcf) == FIRMWARE_4_2
+    assert log_header.header_of(conditions.mjcf) == FIRMWARE_4_2
     assert made(conditions).gains[0] == 67 and not made(conditions).takes_log_tune
     assert (made(conditions, "defaults").gains == DEFAULT_GAINS).all()
     changed = made(conditions, p_roll=61, tpa_rate=50)

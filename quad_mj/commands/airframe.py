@@ -34,7 +34,7 @@ def _figures(airframe: Airframe) -> dict[str, str]:
         "inertia": _per_axis(np.diag(airframe.inertia), "kg m²"),
         "hover throttle": f"{airframe.hover_throttle:.3f}",
         "thrust to weight": f"{airframe.thrust_to_weight:.2f}" + sagged * (airframe.top_speed < 1),
-        "authority": _per_axis(airframe.authority, "rad/s²"),
+        "authority": _per_axis(airframe.peak_authority, "rad/s²"),
         "motor lag": f"{1000 * airframe.lag.mean():.4g} ms" + down * any(airframe.lag_ratio != 1),
     }
 

@@ -34,7 +34,8 @@ class RateObserver(Part):
     """A Luenberger observer of the body rates and of the angular acceleration that the model lacks.
 
     Call `correct` with each gyro sample, and then `predict` with the throttles that answer it. The
-    estimate runs ahead of the gyro by `delay_s`, the time that a throttle takes to arrive.
+    estimate runs ahead of the gyro by the time that a throttle takes to arrive: the airframe's
+    latency, and `delay_s` more.
     """
 
     state_shapes: ClassVar[Shapes] = {
@@ -54,7 +55,15 @@ class RateObserver(Part):
         self.rotors = RotorModel(self.airframe, self.dt)
         pole = np.exp(-2 * np.pi * self.bandwidth_hz * self.dt)  # a double one
         self.rate_gain, self.disturbance_gain = 1 - pole**2, (1 - pole) ** 2 / self.dt
-        self.smoothing = self.dt / (2 * self.airframe.motor_lag)
+        frame = self.airframe
+        self.lead_s, self.has_reaction = self.delay_s + frame.latency, frame.rotor_inertia.any()
+        # To answer a torque sooner than this, the rotors' reaction would overdo it.
+        by_speed, by_reaction = dynamics.effectiveness(frame)
+        self.smoothing = self.dt / (frame.motor_lag * (2 + by_reaction / by_speed))
+
+    def shapes(self) -> Shapes:
+        """`unseen` is the rate that the rotors' reaction has given, and the gyro has yet to show."""
+        return {**self.state_shapes, **({"unseen": (3,)} if self.has_reaction else {})}
 
     def correct(self, gyro: np.ndarray) -> None:
         state = self.state
@@ -63,7 +72,9 @@ class RateObserver(Part):
         state.drift = coupling + state.slow_disturbance
         state.acceleration = coupling + driven + state.disturbance
 
-        innovation = gyro + self.delay_s * (state.drift + driven) - state.rate
+        innovation = gyro + self.lead_s * (state.drift + driven) - state.rate
+        if self.has_reaction:
+            innovation = innovation + state.unseen
         state.rate = state.rate + (1 - state.started * (1 - self.rate_gain)) * innovation
         state.disturbance = state.disturbance + self.disturbance_gain * state.started * innovation
         lag = state.disturbance - state.slow_disturbance
@@ -71,8 +82,13 @@ class RateObserver(Part):
         state.started = np.maximum(state.started, 1.0)
 
     def predict(self, throttle: np.ndarray) -> None:
+        state, before = self.state, self.rotors.speed
         self.rotors.predict(throttle)
-        self.state.rate = self.state.rate + self.dt * self.state.acceleration
+        state.rate = state.rate + self.dt * state.acceleration
+        if self.has_reaction:
+            gained = dynamics.rotor_reaction(self.airframe, self.rotors.speed - before)
+            state.rate = state.rate + gained
+            state.unseen = (state.unseen + gained) * (self.lead_s / (self.lead_s + self.dt))
 
     def prevent_windup(self, grounded: np.ndarray) -> None:
         """The ground's torque looks like a disturbance that grows with every answer to it."""

@@ -37,7 +37,8 @@ class RateMotors(Architecture):
 
     def __post_init__(self) -> None:
         frame = self.airframe
-        self.allocation = frame.mixer[:, 1:] @ frame.inertia  # squared speed for each rad/s²
+        # Squared speed for each rad/s².
+        self.allocation = frame.mixer[:, 1:] @ frame.inertia * (frame.authority / frame.peak_authority)
         self.reach = max(frame.hover_throttle, 1 - frame.hover_throttle)  # ±1 covers all throttles
 
     @property
@@ -76,8 +77,8 @@ class RateMotors(Architecture):
         frame, signs = self.airframe, self.airframe.mixer_signs
         error = (self.observer.state.rate - inputs.setpoint) * self.sensitivity / frame.motor_lag
         return [
-            mirrored(signs, compress(error * (ERROR_SCALE / frame.authority))),
-            mirrored(signs, error_slope * (ACCELERATION_SCALE / frame.authority)),
+            mirrored(signs, compress(error * (ERROR_SCALE / frame.peak_authority))),
+            mirrored(signs, error_slope * (ACCELERATION_SCALE / frame.peak_authority)),
             own(compress(transform(IMPULSE_SCALE * self.allocation, error))),
             own(SPEED_SCALE * gain * (self.observer.rotors.speed - self.state.trim)),
         ]
@@ -111,11 +112,12 @@ class PilotedRateMotors(RateMotors):
         observer, slope = self.observer, self.state.setpoint_slope
         self.ground.update(inputs.gyro, inputs.setpoint, inputs.collective)
         # The setpoint moves on during the delay too, so only the error is to be extrapolated.
-        observer.correct(inputs.gyro - observer.delay_s * slope)
+        observer.correct(inputs.gyro - observer.lead_s * slope)
         observer.prevent_windup(self.ground.grounded)
         speed = dynamics.steady_speed(self.airframe, inputs.collective[:, None] * np.ones(4))[:, 0]
         self.state.gain = np.maximum(speed[:, None] / self.airframe.hover_speed, 0.5)
-        self._trim(speed, slope - observer.state.drift)
+        steady = self.airframe.authority / self.airframe.peak_authority  # reaction gives the rest
+        self._trim(speed, steady * slope - observer.state.drift)
 
     def observe(self, inputs: Inputs) -> np.ndarray:
         error_slope = self.observer.state.acceleration - self.state.setpoint_slope
@@ -134,7 +136,7 @@ class PilotedRateMotors(RateMotors):
         state = self.state
         slope = state.started * (setpoint - state.last_setpoint) / self.dt
         # What is too steep for the craft to follow is a step, and is not fed forward.
-        slope = slope / (1 + np.square(np.square(slope * (5 / self.airframe.authority))))
+        slope = slope / (1 + np.square(np.square(slope * (5 / self.airframe.peak_authority))))
         smoothing = self.dt / SLOPE_SMOOTHING_S
         state.setpoint_slope = state.setpoint_slope + smoothing * (slope - state.setpoint_slope)
         state.last_setpoint, state.started = setpoint, np.maximum(state.started, 1.0)

@@ -83,7 +83,7 @@ class RateScheduling(GainScheduling):
         error, pid, authority = (
             inputs.setpoint - inputs.gyro,
             self.pid.state,
-            self.airframe.authority,
+            self.airframe.peak_authority,
         )
         side = np.sign(error)
         return by_axis(

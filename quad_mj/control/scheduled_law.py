@@ -40,7 +40,7 @@ class ScheduledLaw(Architecture):
 
     def __post_init__(self) -> None:
         frame, dt = self.airframe, self.dt
-        self.loop_delay = frame.delay + frame.gyro_filter + FILTERING_S
+        self.loop_delay = frame.latency + FILTERING_S
         self.integral_s = SLOWEST_LAGS * frame.motor_lag
         times = np.geomspace(QUICKEST_S, self.integral_s, BANDS)
         self.band_scale = np.maximum(frame.motor_lag / times, 1)  # makes it a slope, over one lag

@@ -16,12 +16,12 @@ from quad_mj.logs.identification import YAW_INERTIA_SHARE, Problem
 from quad_mj.logs.motion import DT, band_passed
 from quad_mj.sim import refusals
 from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.log_header import HEADER_ELEMENT
 from quad_mj.sim.sheet import Sheet, build
 
 BLOCK_S = 4
 MAX_DOUBT = 0.3  # the relative deviation past which a number that matters is not known
 MIN_R2 = 0.3
-HEADER_ELEMENT = "betaflight_header"
 _MUST_BE_KNOWN = ("roll_inertia", "motor_lag_s", "max_thrust_n")
 
 

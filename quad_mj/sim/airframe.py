@@ -96,8 +96,19 @@ class Airframe:
 
     @cached_property
     def authority(self) -> np.ndarray:
-        """(3,): peak angular acceleration about each axis, in rad/s²."""
+        """(3,): the most angular acceleration that steady rotors give each axis, in rad/s²."""
         return np.abs(self.wrench[1:]).sum(axis=1) / 2 / np.diag(self.inertia)
+
+    @cached_property
+    def peak_authority(self) -> np.ndarray:
+        """(3,): with the reaction of rotors that change speed, which gives most of a real yaw."""
+        reaction = np.abs(self.rotor_momentum).sum(axis=1) / 2 / self.motor_lag
+        return self.authority + reaction / np.diag(self.inertia)
+
+    @cached_property
+    def latency(self) -> float:
+        """All the delay from a command to the gyro, but for the motors' lag."""
+        return self.delay + self.gyro_filter
 
     @cached_property
     def lag_down(self) -> np.ndarray:

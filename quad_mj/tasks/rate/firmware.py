@@ -7,25 +7,18 @@ from quad_mj.checking import checked, unknown_key
 from quad_mj.control import betaflight_tune
 from quad_mj.control.betaflight import Betaflight
 from quad_mj.control.betaflight_tune import GAIN_NAMES, HIGHEST_GAINS, Options
+from quad_mj.control.betaflight_versions import highest_gains, version_of
 from quad_mj.errors import QuadError
-from quad_mj.sim import mjcf
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.log_header import header_of
 from quad_mj.tasks.baseline import Baseline
 from quad_mj.tasks.task import Task
-
-HEADER_ELEMENT = "betaflight_header"
-
-
-def header_of(airframe_xml: str) -> dict[str, str]:
-    """The lines of a log's header that `quad-mj fit` has left in an airframe; else none."""
-    element = mjcf.parse(airframe_xml).text(HEADER_ELEMENT)
-    lines = (line.partition(":") for line in (element.data.splitlines() if element else ()))
-    return {key.strip(): value.strip() for key, _, value in lines}
 
 
 def with_tune(airframe: Airframe, header: Mapping[str, str]) -> Betaflight:
     gains, options = betaflight_tune.gains_of(header), betaflight_tune.options_of(header)
+    gains[highest_gains(version_of(header)) == 0] = 0  # that firmware lacks them
     return Betaflight(airframe, gains, options.model_dump())
 
 

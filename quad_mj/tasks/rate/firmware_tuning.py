@@ -9,13 +9,15 @@ from pydantic import Field
 
 from quad_mj.checking import Count, Positive
 from quad_mj.control.betaflight import Betaflight
-from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES, HIGHEST_GAINS
+from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES
+from quad_mj.control.betaflight_versions import highest_gains, version_of
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.learned import Architecture
 from quad_mj.errors import QuadError
 from quad_mj.sim import dynamics, mjcf
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.log_header import header_of
 from quad_mj.tasks.baseline import Baseline, Log
 from quad_mj.tasks.rate import firmware
 from quad_mj.tasks.step import Reward
@@ -59,7 +61,7 @@ class TunedFirmware(Baseline):
     def check(self, task: Task, conditions: Conditions) -> None:
         if not hasattr(task, "differentiable"):
             raise QuadError(f"agent={self.name} is tuned on a pilot's sticks: use task=flight")
-        firmware.with_tune(conditions.airframe, firmware.header_of(conditions.mjcf))
+        firmware.with_tune(conditions.airframe, header_of(conditions.mjcf))
 
     def controller(
         self, task: Any, conditions: Conditions, steps: int | None, seed: int, log: Log
@@ -67,11 +69,13 @@ class TunedFirmware(Baseline):
         from quad_mj.agents.bptt import Constant, Descent, annealed  # torch is slow to import
 
         airframe, started = conditions.airframe, time.monotonic()
-        pid = firmware.with_tune(airframe, firmware.header_of(conditions.mjcf))
+        pid = firmware.with_tune(airframe, header := header_of(conditions.mjcf))
         reward = Reward({"abs_tracking": 1.0}, task.reward_terms, {})
         model = task.differentiable(conditions, GivenGains(airframe, WINDOW_TICKS, pid), reward, self.envs)
         model.reset(seed)
-        descent = Descent(gains := Constant(_first_guess(airframe), HIGHEST_GAINS), model, 1)
+        highest = highest_gains(version_of(header))
+        gains = Constant(np.minimum(_first_guess(airframe), highest), highest)
+        descent = Descent(gains, model, horizon=1)
         per_update = self.envs * WINDOW_TICKS
         updates, errors = -(-steps // per_update) if steps else self.updates, []
         for update in range(1, updates + 1):

@@ -11,7 +11,7 @@ STOCK_AIRFRAME = "racer"
 def agility(airframe: Airframe) -> np.ndarray:
     """(3,): the rate that each axis can gain in one motor lag, over the racer's."""
     racer = mjcf.describe(mjcf.shipped(STOCK_AIRFRAME))
-    return airframe.authority * airframe.motor_lag / (racer.authority * racer.motor_lag)
+    return airframe.peak_authority * airframe.motor_lag / (racer.authority * racer.motor_lag)
 
 
 def setpoint_scale(airframe: Airframe) -> np.ndarray:
@@ -42,6 +42,12 @@ def settling_scale(airframe: Airframe) -> float:
 
 
 def gain_scale(airframe: Airframe) -> np.ndarray:
-    """(9,): PID gains that place both poles at about one over the motor lag."""
-    acceleration = 4 * airframe.hover_speed * np.degrees(airframe.authority) / 1000  # per unit
-    return np.outer(1 / acceleration, airframe.motor_lag ** np.array([-1, -2, 0])).ravel()
+    """(9,): PID gains that place both poles at about one over the motor lag.
+
+    A late gyro bears less of them, and an axis that the rotors' reaction turns bears little D.
+    """
+    acceleration = 4 * airframe.hover_speed * np.degrees(airframe.peak_authority) / 1000  # per unit
+    gains = np.outer(1 / acceleration, airframe.motor_lag ** np.array([-1, -2, 0]))
+    gains[:, 2] *= (airframe.authority / airframe.peak_authority) ** 2
+    pace = 1 / (1 + 20 * airframe.latency / airframe.motor_lag)
+    return (gains * pace ** np.array([1.5, 0, 1])).ravel()
