@@ -63,12 +63,18 @@ class Descent(nn.Module):
     def update(self, lr: float) -> dict[str, float]:
         reward, load, error = self._window()
         with torch.no_grad():
-            self.reward_size.lerp_(reward.abs(), max(SMOOTHING, 1 / (1 + self.optimizer.steps.item())))
+            self.reward_size.lerp_(
+                reward.abs(), max(SMOOTHING, 1 / (1 + self.optimizer.steps.item()))
+            )
             self.multiplier.mul_(torch.exp(MULTIPLIER_RATE * (load - 1).clamp(max=1)))
             self.multiplier.clamp_(*MULTIPLIERS)
         loss = -reward / self.reward_size + self.multiplier * load
         self.optimizer.descend(loss, torch.tensor(lr))
-        return {"model_error": error.item(), "load": load.item(), "multiplier": float(self.multiplier)}
+        return {
+            "model_error": error.item(),
+            "load": load.item(),
+            "multiplier": float(self.multiplier),
+        }
 
     def _window(self) -> Tensor:
         """The mean reward, load and error."""
@@ -89,7 +95,9 @@ class BpttLearner(Learner):
         if not hasattr(env.task, "differentiable"):
             raise QuadError(f"agent={settings.name} needs a task with a model: use task=flight")
         self.settings, self.budget = settings, budget
-        self.model = env.task.differentiable(env.conditions, env.architecture, env.reward, env.num_envs)
+        self.model = env.task.differentiable(
+            env.conditions, env.architecture, env.reward, env.num_envs
+        )
         self.model.reset(seed)
         self.actor = settings.build_actor(self.width, self.actions // self.parts)
         self.descent = Descent(ByPart(self.actor, self.parts), self.model, settings.horizon)

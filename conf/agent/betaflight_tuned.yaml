@@ -7,6 +7,6 @@ steps: null # a number here takes the place of agent.updates
 agent:
   _target_: quad_mj.tasks.rate.firmware_tuning.TunedFirmware
   name: betaflight_tuned
-  updates: 500
+  updates: 800
   envs: 64
   lr: 0.05

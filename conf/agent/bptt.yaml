@@ -3,7 +3,7 @@ defaults:
   - override /task: flight
   - override /world: flight
 
-steps: 2_000_000
+steps: 4_000_000
 agent:
   _target_: quad_mj.agents.bptt.Bptt
   name: bptt

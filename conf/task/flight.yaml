@@ -8,4 +8,4 @@ task:
   name: flight
   commands: pilot
   chatter_budget: 0.006 # the mean change of a motor's command in a millisecond, as on real crafts
-  gain_margin: 1.6 # a tenth of the crafts in the model answer this much more strongly
+  gain_margin: 1.7 # a tenth of the crafts in the model answer this much more strongly

@@ -4,7 +4,7 @@ defaults:
   - _self_
 
 inertia: 0.2
-rotor: 0.04
+rotor: 0.1
 lag: 0.2
 rotor_inertia: 1.0
 battery: 0.15

@@ -38,7 +38,9 @@ class RateMotors(Architecture):
     def __post_init__(self) -> None:
         frame = self.airframe
         # Squared speed for each rad/s².
-        self.allocation = frame.mixer[:, 1:] @ frame.inertia * (frame.authority / frame.peak_authority)
+        self.allocation = (
+            frame.mixer[:, 1:] @ frame.inertia * (frame.authority / frame.peak_authority)
+        )
         self.reach = max(frame.hover_throttle, 1 - frame.hover_throttle)  # ±1 covers all throttles
 
     @property

@@ -114,7 +114,10 @@ class ScheduledLaw(Architecture):
     def _gentle_pid(self) -> np.ndarray:
         """Its D cancels the motors' lag, where their reaction does not already."""
         whole = np.append(1 / self.band_scale, 1)[:, None] * np.ones(3)  # the bands add up again
-        lead = np.eye(BANDS + 1)[2][:, None] * (self.by_speed / (self.by_speed + self.by_reaction)) ** 2
+        lead = (
+            np.eye(BANDS + 1)[2][:, None]
+            * (self.by_speed / (self.by_speed + self.by_reaction)) ** 2
+        )
         proportional = 0.25
         rest = np.array([0.0] * BANDS + [1, proportional])[:, None] * np.ones(3)
         return np.vstack([proportional * (whole + lead), whole + lead, rest]).ravel()

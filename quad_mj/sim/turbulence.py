@@ -31,6 +31,10 @@ class Turbulence:
         if self.is_rough:
             self.torque[ids] = self._noise()[ids] @ self._torque_scale
 
+    def calm(self) -> None:
+        """No more rough air, so that all that is left is the controller's doing."""
+        self.is_rough, self.torque[:] = False, 0
+
     def blow(self, dt: float) -> None:
         if self.gust_m_s:
             wind, pull = self.imperfections.fields["opt.wind"], dt / GUST_TIME_S

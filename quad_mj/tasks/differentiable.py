@@ -112,7 +112,9 @@ class DifferentiableEnv:
     def _traced(self) -> Differentiated:
         model, architecture, widths = self.model, self.architecture, _widths(self._state())
         sizes = {"state": sum(widths.values()), "action": architecture.actions}
-        sizes |= {"craft": self.craft.shape[-1]} | dict.fromkeys(("now", "coming"), self.given.shape[-1])
+        sizes |= {"craft": self.craft.shape[-1]} | dict.fromkeys(
+            ("now", "coming"), self.given.shape[-1]
+        )
         state, action, craft, now, coming = (symbols(k, (1, size)) for k, size in sizes.items())
         craft, state = _named(craft, self.craft_widths), _named(state, widths)
         now, coming = _named(now, self.given_widths), _named(coming, self.given_widths)

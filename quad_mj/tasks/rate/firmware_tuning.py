@@ -71,7 +71,9 @@ class TunedFirmware(Baseline):
         airframe, started = conditions.airframe, time.monotonic()
         pid = firmware.with_tune(airframe, header := header_of(conditions.mjcf))
         reward = Reward({"abs_tracking": 1.0}, task.reward_terms, {})
-        model = task.differentiable(conditions, GivenGains(airframe, WINDOW_TICKS, pid), reward, self.envs)
+        model = task.differentiable(
+            conditions, GivenGains(airframe, WINDOW_TICKS, pid), reward, self.envs
+        )
         model.reset(seed)
         highest = highest_gains(version_of(header))
         gains = Constant(np.minimum(_first_guess(airframe), highest), highest)

@@ -1,6 +1,7 @@
 """The flight task: a pilot's sticks and throttle, on a craft with all its real effects."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -9,8 +10,10 @@ from pydantic import Field
 from quad_mj.control.inputs import Controller
 from quad_mj.control.learned import Architecture
 from quad_mj.control.scheduled_law import ScheduledLaw
+from quad_mj.errors import QuadError
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.dynamics import effectiveness
 from quad_mj.tasks.fleet import Flight, fly
 from quad_mj.tasks.rate import margins, pilot
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
@@ -29,6 +32,9 @@ if TYPE_CHECKING:
 BASELINES = ("betaflight_tuned", "betaflight")
 BENCHMARK_FLIGHTS = 64
 SCHEDULING_TICKS = 4
+RUNAWAY_RAD_S = 20
+USUAL_DEG_S = 100  # the `setpoint_std_deg_s` at which training meets the pilot's own rates
+ROUGH_AIR = 0.002  # in throttle, about as in a five-inch's log
 
 
 class PilotBenchmark(Benchmark):
@@ -72,15 +78,18 @@ class FlightTask(RateTask):
     gain_margin: Annotated[float, Field(ge=1, le=10)]
 
     def draw_commands(self, rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
-        return pilot.with_steps(rng, pilot.draw(rng, count, airframe))
+        flights = pilot.with_steps(rng, pilot.draw(rng, count, airframe))
+        return replace(flights, setpoint=flights.setpoint * (self.setpoint_std_deg_s / USUAL_DEG_S))
 
     def start_episodes(self, fleet: RateFleet, ids: np.ndarray) -> None:
         super().start_episodes(fleet, ids)
-        fleet.runaway_rate[ids] = 2 * np.radians(pilot.FLIP_DEG_S[1])
+        fleet.runaway_rate[ids] = np.abs(fleet.knot_setpoint[ids]).max(axis=(1, 2)) + RUNAWAY_RAD_S
 
     def architecture(
         self, action: str, airframe: Airframe, baseline: Callable[[], Any]
     ) -> Architecture:
+        if action == "law" and self.observation == "published":
+            raise QuadError("task.observation=published needs agent.action=motors or gains")
         if action == "law":
             return ScheduledLaw(airframe, SCHEDULING_TICKS)
         if action not in ("motors", "gains"):
@@ -116,8 +125,8 @@ class FlightTask(RateTask):
         return Costs(mae * np.maximum(load, 1), mae, int(fleet.end.sum()))
 
     def baseline_key(self) -> tuple[Any, ...]:
-        own = type(self).draw_commands.__qualname__, self.chatter_budget, self.gain_margin
-        return *super().baseline_key(), *own
+        own = self.chatter_budget, self.gain_margin, self.setpoint_std_deg_s
+        return *super().baseline_key(), type(self).draw_commands.__qualname__, *own
 
     def differentiable(
         self, conditions: Conditions, architecture: Architecture, reward: Reward, count: int
@@ -126,7 +135,11 @@ class FlightTask(RateTask):
         from quad_mj.tasks.differentiable import DifferentiableEnv  # CasADi is slow to import
 
         airframe, budget = conditions.airframe, self.chatter_budget
-        model = RateModel(airframe, architecture.dt, conditions.imu, conditions.world, self.gain_margin)
+        if not airframe.rough_air.any():  # or nothing would ask a controller to resist the air
+            airframe = replace(airframe, rough_air=ROUGH_AIR * sum(effectiveness(airframe)))
+        model = RateModel(
+            airframe, architecture.dt, conditions.imu, conditions.world, self.gain_margin
+        )
 
         def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
             return model.draw_given(rng, self.draw_commands(rng, count, airframe))

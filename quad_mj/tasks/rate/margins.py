@@ -15,9 +15,9 @@ from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
 GAINS = np.array([1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 3, 3.5, 4, 5, 6, 8])
 DELAYS_MS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20])
 KICK_DEG_S, FLIGHT_MS = 20, 1000  # on the racer
-GROWTH, FLOOR_DEG_S, CEILING_DEG_S = 3, 1, 30
+GROWTH, FLOOR_DEG_S, CEILING_DEG_S = 3, 1, 5
 HEADINGS = {"gain_margin": "gain margin (×)", "delay_margin_ms": "delay margin (ms)"}
-SEED = 5
+THROTTLES, SEED = 3, 5
 
 
 class Strained:
@@ -42,15 +42,16 @@ class Strained:
 
 
 def measure(controller: Controller, conditions: Conditions) -> dict[str, float]:
-    """On the nominal craft, the less of those at hover and halfway from there to full throttle.
+    """On the nominal craft in calm air: the least of those at hover, at full throttle and between.
 
     A craft oscillates if, after a kick, its rate about some axis varies `GROWTH` times as much as
-    the unchanged craft's, and a little more. Both margins are 0 if that craft itself oscillates.
+    the unchanged craft's, and a little more. If that one's passes `CEILING_DEG_S`, both are 0.
     """
     gains = np.concatenate([GAINS, np.ones(len(DELAYS_MS))])
     delays = np.concatenate([np.zeros(len(GAINS)), DELAYS_MS])
-    deviation = _deviations(Strained(controller, np.tile(gains, 2), np.tile(delays, 2)), conditions)
-    most = np.minimum(GROWTH * deviation[:, :1] + FLOOR_DEG_S, CEILING_DEG_S)
+    strained = Strained(controller, np.tile(gains, THROTTLES), np.tile(delays, THROTTLES))
+    deviation = _deviations(strained, conditions)
+    most = (GROWTH * deviation[:, :1] + FLOOR_DEG_S) * (deviation[:, :1] < CEILING_DEG_S)
     by_gain, by_delay = np.split((deviation < most).all(axis=(0, 2)), [len(GAINS)])
     return {"gain_margin": _last(GAINS, by_gain), "delay_margin_ms": _last(DELAYS_MS, by_delay)}
 
@@ -59,11 +60,12 @@ def _deviations(strained: Strained, conditions: Conditions) -> np.ndarray:
     """(throttles, strains, 3), in deg/s, over the second half of the flight."""
     hover, count = conditions.airframe.hover_throttle, len(strained.gains)
     end = round(FLIGHT_MS * scaling.time_scale(conditions.airframe) ** 0.5)
-    throttles = np.repeat([hover, (1 + hover) / 2], count // 2)[:, None]
+    throttles = np.linspace(hover, 1, THROTTLES).repeat(count // THROTTLES)[:, None]
     kick = pulses(np.full((count, 3), np.radians(KICK_DEG_S)), (20, 60, end), throttles)
     fleet = RateFleet.on(kick, strained, replace(conditions, world=World()), SEED, crafts=1)
+    fleet.sim.turbulence.calm()
     rate = fly(fleet, strained, ("rate",), SAMPLE_S)["rate"][end // 2 :]
-    return np.degrees(rate.std(axis=0)).reshape(2, -1, 3)
+    return np.degrees(rate.std(axis=0)).reshape(THROTTLES, -1, 3)
 
 
 def _last(levels: np.ndarray, is_calm: np.ndarray) -> float:

@@ -1,0 +1,3 @@
+# @package _global_
+defaults:
+  - rate_ppo_clip_robust
