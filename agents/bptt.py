@@ -140,11 +140,14 @@ class ByPart(nn.Module):
 class Constant(nn.Module):
     """A policy that is only its positive numbers, such as a PID's gains. Zeros stay zero."""
 
-    def __init__(self, start: np.ndarray, highest: np.ndarray) -> None:
+    def __init__(self, start: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> None:
         super().__init__()
-        self.is_used = nn.Buffer(torch.tensor(start > 0))
-        self.highest = nn.Buffer(torch.tensor(highest, dtype=torch.float32).log())
-        self.logarithms = nn.Parameter(torch.tensor(start, dtype=torch.float32).clamp(1).log())
+        self.is_used = torch.tensor(start > 0)
+        own, self.lowest, self.highest = (
+            torch.tensor(np.where(start > 0, x, 1), dtype=torch.float32).log()
+            for x in (start, lowest, highest)
+        )
+        self.logarithms = nn.Parameter(own)
 
     def forward(self, observation: Tensor) -> Tensor:
         return (self.is_used * self.logarithms.exp()).expand(len(observation), -1)
@@ -152,7 +155,7 @@ class Constant(nn.Module):
     @torch.no_grad()
     def bound(self, at_least: dict[int, int]) -> None:
         """Bring each within its range, and each of `at_least` up to the one that it maps to."""
-        self.logarithms.clamp_(max=self.highest).clamp_(min=math.log(0.25))
+        self.logarithms.clamp_(self.lowest, self.highest)
         for higher, lower in at_least.items():
             self.logarithms[higher].clamp_(min=self.logarithms[lower])
 

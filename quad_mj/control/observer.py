@@ -62,7 +62,7 @@ class RateObserver(Part):
         self.smoothing = self.dt / (frame.motor_lag * (2 + by_reaction / by_speed))
 
     def shapes(self) -> Shapes:
-        """`unseen` is the rate that the rotors' reaction has given, and the gyro has yet to show."""
+        """`unseen` is the rate from the rotors' reaction that the gyro has yet to show."""
         return {**self.state_shapes, **({"unseen": (3,)} if self.has_reaction else {})}
 
     def correct(self, gyro: np.ndarray) -> None:

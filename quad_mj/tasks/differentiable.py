@@ -60,7 +60,7 @@ class DifferentiableEnv:
         return self.state, self.observation
 
     def step(self, action: np.ndarray) -> tuple[tuple[np.ndarray, ...], Pullback]:
-        """The next state, the observation and (n, 3) scores: reward, chatter over its budget, error.
+        """The next state, the observation and (n, 3) scores: reward, chatter / budget and error.
 
         The pullback takes a loss's gradients by those three, and gives them by state and action.
         """

@@ -25,6 +25,9 @@ from quad_mj.tasks.task import Task
 
 WINDOW_TICKS = 128
 CURVE_ROWS = 50
+# Of the first guess. A noisy, slow craft tracks a little better with no I and D, but no pilot could
+# fly it in a wind.
+LOWEST_SHARES = np.array([0.25 if name[:2] in ("i_", "d_") else 0.02 for name in GAIN_NAMES])
 LOWER_D, UPPER_D = (
     [GAIN_NAMES.index(f"{term}_{axis}") for axis in ("roll", "pitch")] for term in ("d", "d_max")
 )
@@ -76,7 +79,8 @@ class TunedFirmware(Baseline):
         )
         model.reset(seed)
         highest = highest_gains(version_of(header))
-        gains = Constant(np.minimum(_first_guess(airframe), highest), highest)
+        start = np.minimum(_first_guess(airframe), highest)
+        gains = Constant(start, LOWEST_SHARES * start, highest)
         descent = Descent(gains, model, horizon=1)
         per_update = self.envs * WINDOW_TICKS
         updates, errors = -(-steps // per_update) if steps else self.updates, []

@@ -63,7 +63,7 @@ def with_steps(rng: np.random.Generator, flights: Commands) -> Commands:
 def _wander(
     rng: np.random.Generator, shape: tuple[int, ...], corners_hz: tuple[float, ...]
 ) -> np.ndarray:
-    """(*shape, time): white noise through a first-order lag at each corner, with a deviation of 1."""
+    """(*shape, time): white noise through a lag at each corner. Its deviation is 1."""
     hertz = np.fft.rfftfreq(FLIGHT_MS, 0.001)
     response = (1 / (1 + 1j * hertz[:, None] / corners_hz)).prod(axis=1)
     response /= np.linalg.norm(np.fft.irfft(response))
