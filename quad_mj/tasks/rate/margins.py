@@ -16,6 +16,7 @@ GAINS = np.array([1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 3, 3.5, 4, 
 DELAYS_MS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20])
 KICK_DEG_S, FLIGHT_MS = 20, 1000  # on the racer
 GROWTH, FLOOR_DEG_S, CEILING_DEG_S = 3, 1, 5
+DYING = 0.8  # the most of a swing that is left a third of the flight later
 HEADINGS = {"gain_margin": "gain margin (×)", "delay_margin_ms": "delay margin (ms)"}
 THROTTLES, SEED = 3, 5
 
@@ -44,28 +45,32 @@ class Strained:
 def measure(controller: Controller, conditions: Conditions) -> dict[str, float]:
     """On the nominal craft in calm air: the least of those at hover, at full throttle and between.
 
-    A craft oscillates if, after a kick, its rate about some axis varies `GROWTH` times as much as
-    the unchanged craft's, and a little more. If that one's passes `CEILING_DEG_S`, both are 0.
+    A craft oscillates if a kick leaves a swing about some axis that does not die away, and that is
+    well above the unchanged craft's noise. Both margins are 0 if that craft itself oscillates.
     """
     gains = np.concatenate([GAINS, np.ones(len(DELAYS_MS))])
     delays = np.concatenate([np.zeros(len(GAINS)), DELAYS_MS])
     strained = Strained(controller, np.tile(gains, THROTTLES), np.tile(delays, THROTTLES))
-    deviation = _deviations(strained, conditions)
-    most = (GROWTH * deviation[:, :1] + FLOOR_DEG_S) * (deviation[:, :1] < CEILING_DEG_S)
-    by_gain, by_delay = np.split((deviation < most).all(axis=(0, 2)), [len(GAINS)])
+    earlier, later = _deviations(strained, conditions)
+    noise = later[:, 0].min(axis=0)
+    is_calm = later < np.maximum(
+        np.minimum(GROWTH * noise + FLOOR_DEG_S, CEILING_DEG_S), DYING * earlier
+    )
+    by_gain, by_delay = np.split(is_calm.all(axis=(0, 2)), [len(GAINS)])
     return {"gain_margin": _last(GAINS, by_gain), "delay_margin_ms": _last(DELAYS_MS, by_delay)}
 
 
 def _deviations(strained: Strained, conditions: Conditions) -> np.ndarray:
-    """(throttles, strains, 3), in deg/s, over the second half of the flight."""
+    """(2, throttles, strains, 3), in deg/s: over the middle and the last third of the flight."""
     hover, count = conditions.airframe.hover_throttle, len(strained.gains)
     end = round(FLIGHT_MS * scaling.time_scale(conditions.airframe) ** 0.5)
     throttles = np.linspace(hover, 1, THROTTLES).repeat(count // THROTTLES)[:, None]
     kick = pulses(np.full((count, 3), np.radians(KICK_DEG_S)), (20, 60, end), throttles)
     fleet = RateFleet.on(kick, strained, replace(conditions, world=World()), SEED, crafts=1)
     fleet.sim.turbulence.calm()
-    rate = fly(fleet, strained, ("rate",), SAMPLE_S)["rate"][end // 2 :]
-    return np.degrees(rate.std(axis=0)).reshape(THROTTLES, -1, 3)
+    rate = fly(fleet, strained, ("rate",), SAMPLE_S)["rate"]
+    thirds = [third.std(axis=0) for third in np.array_split(rate, 3)[1:]]
+    return np.degrees(thirds).reshape(2, THROTTLES, -1, 3)
 
 
 def _last(levels: np.ndarray, is_calm: np.ndarray) -> float:

@@ -6,6 +6,7 @@ The figures follow two public Betaflight logs. No setpoint of theirs is used.
 from dataclasses import replace
 
 import numpy as np
+from scipy.signal import lfilter
 
 from quad_mj.sim.airframe import Airframe
 from quad_mj.tasks.rate.commands import Commands
@@ -18,6 +19,7 @@ IDLE = 0.055
 FLIP_EVERY, PUNCH_EVERY = 4, 8  # flights
 FLIP_DEG_S, FLIP_AXES, FLIP_SHARES = (400, 1050), (0.5, 0.35, 0.15), (1, 1, 0.4)
 STEPS_SHARE, STEPS_DEG_S = 0.08, (150, 900)
+PACKET_MS, JITTER_MS, SMOOTHING = 4, 0.5, 0.42  # a radio of 250 Hz, and a PT3 at 60 Hz
 FADE_IN_MS = 200
 
 
@@ -33,11 +35,14 @@ def draw(rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
 
     for flight in np.flatnonzero(turn % FLIP_EVERY == 0):
         axis, peak = rng.choice(3, p=FLIP_AXES), rng.uniform(*FLIP_DEG_S)
-        start, rise, fall = rng.uniform((300, 80, 60), (800, 250, 180))
-        end = start + rise + 300_000 / peak
-        stick = _ramp(time, start, rise) - _ramp(time, end, fall)
+        start, rise, fall, expo, push = rng.uniform(
+            (300, 120, 80, 1.5, 0.8), (800, 300, 200, 4, 1.6)
+        )
+        end = start + rise + 270_000 / peak
+        stick = (push * _ramp(time, start, rise)).clip(max=1)  # most hit the end stop at speed
+        stick *= 1 - _ramp(time, end, fall)
         flip = rng.choice((-1, 1)) * FLIP_SHARES[axis] * peak
-        rates[flight, axis] += stick**2 * (flip - rates[flight, axis])
+        rates[flight, axis] += (stick / stick.max()) ** expo * (flip - rates[flight, axis])
         if rng.random() < 0.7:  # most flips are flown with the throttle shut
             throttle[flight] *= 1 - _ramp(time, start - 100, 120) + _ramp(time, end, 250)
     for flight in np.flatnonzero(turn % PUNCH_EVERY == 1):
@@ -45,7 +50,8 @@ def draw(rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
         punch = _ramp(time, start, rise) - _ramp(time, start + rise + held, fall)
         throttle[flight] += punch * (min(rng.uniform(0.6, 1.1), 1) - throttle[flight])
 
-    setpoint = np.radians(rates.clip(-FLIP_DEG_S[1], FLIP_DEG_S[1]).round()).swapaxes(1, 2)
+    received = _by_radio(rng, rates.clip(-FLIP_DEG_S[1], FLIP_DEG_S[1]))
+    setpoint = np.radians(received.round()).swapaxes(1, 2)
     return Commands(np.tile(time, (count, 1)), setpoint, throttle.clip(IDLE, 1), FLIGHT_MS)
 
 
@@ -68,6 +74,15 @@ def _wander(
     response = (1 / (1 + 1j * hertz[:, None] / corners_hz)).prod(axis=1)
     response /= np.linalg.norm(np.fft.irfft(response))
     return np.fft.irfft(response * np.fft.rfft(rng.standard_normal((*shape, FLIGHT_MS))))
+
+
+def _by_radio(rng: np.random.Generator, rates: np.ndarray) -> np.ndarray:
+    """Read at slightly uneven times, held for a packet, and smoothed as the firmware does it."""
+    sampled, slope = rates[..., ::PACKET_MS], np.gradient(rates, axis=-1)[..., ::PACKET_MS]
+    held = (sampled + slope * rng.normal(0, JITTER_MS, slope.shape)).repeat(PACKET_MS, axis=-1)
+    for _ in range(3):
+        held = lfilter([SMOOTHING], [1, SMOOTHING - 1], held)
+    return held
 
 
 def _ramp(time: np.ndarray, start: float, length: float) -> np.ndarray:

@@ -1,0 +1,259 @@
+"""The flight task: its pilot, its model and gradients, its margins, and what it ships."""
+
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from conftest import make_conditions, new_run, quiet_conditions, simulator
+
+import quad_mj
+from quad_mj import config
+from quad_mj.agents.bptt import Constant, Descent, ModelStep
+from quad_mj.control.betaflight_tune import HIGHEST_GAINS
+from quad_mj.control.observer import RateObserver
+from quad_mj.errors import Interrupted, QuadError
+from quad_mj.runs import Run
+from quad_mj.settings import Settings
+from quad_mj.sim import dynamics
+from quad_mj.sim.conditions import World
+from quad_mj.tasks.fleet import fly
+from quad_mj.tasks.rate import flight, margins, pilot
+from quad_mj.tasks.rate.commands import pulses
+from quad_mj.tasks.rate.fleet import RateFleet
+from quad_mj.tasks.rate.model import RateModel
+from quad_mj.tasks.step import Reward
+from quad_mj.training import job
+from quad_mj.training.monitor import Monitor
+
+FORMAT_1 = Path(__file__).parent / "fixtures/format_1/flight"
+SETTINGS = Settings(config.default("experiment=flight"))
+FIVE_INCH = make_conditions("five_inch")
+
+
+def test_the_pilot_flies_like_the_logged_ones():
+    """Two real logs have median rates of 0 to 23 deg/s, and mean slopes of 58 to 353 deg/s²."""
+    flights = pilot.draw(np.random.default_rng(0), 200, FIVE_INCH.airframe)
+    rates, throttle = np.degrees(flights.setpoint), flights.collective
+    assert rates == pytest.approx(rates.round()) and not rates[:, 0].any()
+    assert 10 < np.median(abs(rates)) < 25
+    assert (abs(100 * abs(np.diff(rates[:, ::10], axis=1)).mean(axis=(0, 1)) - 205) < 150).all()
+    assert 0.15 < (abs(rates).max(axis=(1, 2)) > 400).mean() < 0.35
+    assert np.median(throttle) == pytest.approx(FIVE_INCH.airframe.hover_throttle, rel=0.1)
+    assert (throttle.min(), throttle.max()) == pytest.approx((0.055, 1))
+
+
+def flown_open_loop(conditions, count, throttles):
+    """The rates at the end, in MuJoCo and in the model, in calm air and from a throttle of 0.3."""
+    frame = replace(conditions.airframe, rough_air=np.zeros(3))
+    sim = simulator(conditions, count, True, dynamics.steady_speed(frame, np.full((1, 4), 0.3)))
+    sim.turbulence.calm()
+    model = RateModel(frame, 0.001, conditions.imu, conditions.world)
+    craft = SimpleNamespace(**model.draw_crafts(np.random.default_rng(0), count))
+    given = SimpleNamespace(collective=np.full((count, 1), 0.3), gyro_noise=0, air_noise=0)
+    model.reset(count)
+    model.start(craft, given)
+    for throttle in throttles:
+        sim.step(throttle)
+        model.step(np.tile(throttle, (count, 1)), craft, given)
+    return sim.rate, model.state.rate
+
+
+def test_the_model_flies_as_mujoco_does():
+    throttles = np.random.default_rng(1).uniform(0.1, 0.6, (10, 4)).repeat(15, axis=0)
+    simulated, modelled = flown_open_loop(quiet_conditions("five_inch"), 1, throttles)
+    assert abs(simulated).min() > 0.5 and modelled == pytest.approx(simulated, rel=0.01, abs=0.01)
+
+
+@pytest.mark.parametrize("world", ["flight", {"cog_m": 0.01}])
+def test_the_models_crafts_vary_as_the_simulators_do(world):
+    conditions = quiet_conditions("five_inch", world=world)
+    simulated, modelled = flown_open_loop(conditions, 1000, [np.array([0.6, 0.2, 0.3, 0.3])] * 25)
+    assert modelled.mean(axis=0) == pytest.approx(simulated.mean(axis=0), rel=0.05)
+    assert modelled.std(axis=0) == pytest.approx(simulated.std(axis=0), rel=0.12, abs=1e-3)
+
+
+def differentiable(reward=SETTINGS.reward):
+    architecture = SETTINGS.task.architecture("law", FIVE_INCH.airframe, None)
+    return SETTINGS.task.differentiable(FIVE_INCH, architecture, reward, 4)
+
+
+def test_gradients_match_differences_and_need_no_compiler(monkeypatch):
+    def outcome(env, action):
+        env.reset(0)
+        state, total = torch.from_numpy(env.open_window(12)[0]), 0
+        for _ in range(12):
+            state, observation, scores = ModelStep.apply(env, state, action.expand(4, -1))
+            total = total + scores[:, :2].sum() + observation.sum()
+        return total
+
+    generator = torch.Generator().manual_seed(0)
+    action, along = 0.05 * torch.randn(2, 57, dtype=torch.float64, generator=generator)
+    compiled = differentiable()
+    (gradient,) = torch.autograd.grad(outcome(compiled, action.requires_grad_()), action)
+    higher, lower = (outcome(compiled, action + x * along).item() for x in (1e-6, -1e-6))
+    assert (gradient @ along).item() == pytest.approx((higher - lower) / 2e-6, rel=1e-3)
+    monkeypatch.setenv("CC", "no-such-compiler")
+    assert outcome(differentiable(), action + 1e-6 * along).item() == pytest.approx(higher, 1e-12)
+
+
+def test_a_reward_term_without_gradients_is_named():
+    reward = Reward({"odd": 1}, {}, {"odd": lambda step: np.array([float(step.throttle.sum())])})
+    with pytest.raises(QuadError, match=r"reward\.odd has no gradients"):
+        differentiable(reward)
+
+
+class Bowl:
+    """Its reward is best at an action of 4, but its load reaches the budget at 2."""
+
+    def open_window(self, steps):
+        return np.zeros((1, 1)), np.zeros((1, 1))
+
+    def step(self, action):
+        x, zero = float(action[0, 0]), np.zeros((1, 1))
+        scores = np.array([[-1 - (x - 4) ** 2, x / 2, 0]])
+        return (zero, zero, scores), lambda _, __, by: (zero, by @ [[8 - 2 * x], [0.5], [0]])
+
+
+def test_the_multiplier_holds_the_load_to_its_budget():
+    descent = Descent(policy := Constant(*np.array([[1.0], [0.1], [9]])), Bowl(), horizon=1)
+    for _ in range(600):
+        descent.update(0.03)
+    assert policy.values() == pytest.approx([2], rel=0.05)
+
+
+class Proportional:
+    """On yaw alone; the other axes are left to drift."""
+
+    task, dt, inputs, preview_s = "rate", 0.001, ("gyro", "setpoint", "collective"), ()
+
+    def __init__(self, gain):
+        self.mix = gain * FIVE_INCH.airframe.mixer_signs[:, 2]
+
+    def reset(self, count):
+        pass
+
+    def __call__(self, gyro, setpoint, collective):
+        return 0.3 + (setpoint - gyro)[:, 2:] * self.mix
+
+
+def test_margins_agree_with_those_of_the_linear_loop():
+    frame, hertz = FIVE_INCH.airframe, np.linspace(1, 200, 4000)
+    by_speed, by_reaction = (x[2] for x in dynamics.effectiveness(frame))
+    s = 2j * np.pi * hertz
+    plant = (by_speed + by_reaction * frame.motor_lag * s) / (s * (frame.motor_lag * s + 1))
+    loop = 0.2 * plant * np.exp(-s * (frame.delay + 0.0005))
+    phase = np.unwrap(np.angle(loop))
+    at_half_turn, at_unity = abs(phase + np.pi).argmin(), abs(abs(loop) - 1).argmin()
+    gain, delay = 1 / abs(loop[at_half_turn]), (np.pi + phase[at_unity]) / abs(s[at_unity])
+    found = margins.measure(Proportional(0.2), FIVE_INCH)
+    assert 0.8 * gain < found["gain_margin"] < 1.05 * gain
+    assert 700 * delay < found["delay_margin_ms"] < 1050 * delay
+    assert not any(margins.measure(Proportional(0.2 * 1.5 * gain), FIVE_INCH).values())
+
+
+def test_the_observer_runs_ahead_of_a_real_crafts_yaw():
+    conditions = quiet_conditions("five_inch")
+    frame, rates, estimates = conditions.airframe, [], []
+    (sim := simulator(conditions, 1, True, frame.hover_speed)).turbulence.calm()
+    (observer := RateObserver(frame, 0.001, 12)).reset(1)
+    for tick in range(150):
+        throttle = frame.hover_throttle + 0.1 * np.sin(tick / 15) * frame.mixer_signs[None, :, 2]
+        observer.correct(sim.rate)
+        rates.append(sim.rate[0, 2].copy()), estimates.append(observer.state.rate[0, 2])
+        observer.predict(throttle), sim.step(throttle)
+    assert estimates[:-5] == pytest.approx(rates[5:], abs=0.07 * max(rates))
+
+
+@pytest.fixture
+def unmeasured(monkeypatch):
+    """Spares a tiny run the benchmark's flights."""
+    monkeypatch.setattr(pilot, "FLIGHT_MS", 256)
+    monkeypatch.setattr(flight, "BENCHMARK_FLIGHTS", 4)
+    monkeypatch.setattr(margins, "FLIGHT_MS", 100)
+
+
+def test_training_lowers_the_error_and_resumes_exactly(unmeasured):
+    words = "experiment=flight", "steps=7680", "agent.envs=16", "agent.horizon=16"
+    job.finish(whole := new_run("whole", *words))
+    broken, rows = new_run("broken", *words), []
+    with pytest.raises(Interrupted):
+        job.finish(broken, Monitor(broken, lambda row, _: rows.append(row), lambda: len(rows) > 9))
+    job.finish(broken)
+    assert broken.controller_file.read_text() == whole.controller_file.read_text()
+    untrained = whole.controller()
+    untrained.policy = lambda observation: np.zeros((len(observation), 57))
+    start = SETTINGS.task.benchmark().measure(untrained, whole.conditions)
+    assert whole.metrics["mae_deg_s"] < 0.9 * start["mae_deg_s"]
+
+
+def test_tuning_gives_whole_gains_that_the_firmware_takes(unmeasured):
+    words = "agent=betaflight_tuned", "airframe=five_inch", "agent.updates=20", "agent.envs=8"
+    run = quad_mj.train(*words, "agent.lr=1", out="run", threads=1)
+    gains = run.controller().gains
+    assert run.config["task"]["name"] == "flight" and gains[0] != 45
+    assert (gains == gains.round()).all() and ((gains >= 0) & (gains <= HIGHEST_GAINS)).all()
+    assert gains[3] >= gains[2] >= 7 and gains[12] == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("agent=betaflight_tuned task=rate", "use task=flight"),
+        ("agent=bptt task=rate", "it must be motors or gains"),
+        ("experiment=flight steps=1000", "raise steps"),
+        ("experiment=flight agent.horizon=600", "agent.horizon"),
+        ("experiment=flight task.chatter_budget=0", "task.chatter_budget=0"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(refused, words, cause):
+    assert cause in refused("train", *words.split()) and not Path("outputs").exists()
+
+
+def test_the_shipped_controller_beats_both_betaflights_within_its_budget_and_margins():
+    learned, tuned, default = (
+        Run.find(f"rate/{name}").metrics for name in ("flight", "betaflight_tuned", "betaflight")
+    )
+    assert learned["mae_deg_s"] < 0.85 * tuned["mae_deg_s"] < 0.85 * default["mae_deg_s"]
+    assert max(learned["chatter"], tuned["chatter"]) <= 0.006
+    assert learned["gain_margin"] >= 1.5 and learned["delay_margin_ms"] >= 3
+
+
+def settled(name, setpoint, collective):
+    """Rates in deg/s and motor commands, 0.4 to 0.6 s after a step, in calm air."""
+    controller, conditions = Run.find(name).controller(), Run.find(name).conditions
+    throttles = np.column_stack([np.full(len(collective), 0.5), *[collective] * 3])  # after launch
+    steps = pulses(np.radians([setpoint] * len(collective)), (200, 1000, 800), throttles)
+    fleet = RateFleet.on(steps, controller, replace(conditions, world=World()), 1)
+    fleet.sim.turbulence.calm()
+    signals = fly(fleet, controller, ["rate", "throttle"])
+    return np.degrees(signals["rate"] + fleet.gyro_bias)[-200:], signals["throttle"][-200:]
+
+
+@pytest.mark.parametrize("setpoint", [[100, -60, 40], [800, 0, 0], [-800, 800, 800]])
+def test_it_tracks_steps_at_any_throttle(setpoint):
+    rate, throttle = settled("rate/flight", setpoint, [0, 0.5, 1])
+    assert abs(rate - setpoint).mean(axis=0).max() < 0.04 * np.linalg.norm(setpoint)
+    assert abs(np.diff(throttle, axis=0)).mean(axis=(0, 2)).max() < 0.03
+
+
+def test_it_gives_the_throttle_that_the_pilot_asks_for():
+    collective = np.linspace(0.1, 0.9, 9)
+    _, throttle = settled("rate/flight", [0, 0, 0], collective)
+    assert throttle.mean(axis=(0, 2)) == pytest.approx(collective, abs=0.01)
+
+
+def test_held_still_at_hover_throttle_it_winds_up_only_slowly():
+    controller, rng = Run.find("rate/flight").controller(), np.random.default_rng(0)
+    controller.reset(1)
+    inputs = {"setpoint": np.zeros((1, 3)), "collective": np.array([0.275])}
+    for _ in range(1000):
+        throttle = controller(gyro=np.radians(rng.normal(0.5, 0.3, (1, 3))), **inputs)
+    assert throttle.max() < 0.5
+
+
+def test_a_flight_run_of_format_1_flies_as_it_did():
+    found = quad_mj.evaluate(FORMAT_1, threads=1).metrics
+    assert found == pytest.approx(Run(FORMAT_1).metrics, rel=0.02, abs=1e-3)
