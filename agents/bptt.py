@@ -27,7 +27,7 @@ SMOOTHING = 0.02  # of the reward's running size, which makes the loss free of u
 
 class Bptt(ActorSettings):
     lr: Positive
-    horizon: Annotated[int, Field(ge=1, le=1000)]
+    horizon: Annotated[int, Field(ge=1, le=256)]
 
     def check(self, steps: int) -> None:
         check_updates(steps // (self.envs * self.horizon), steps, "lower agent.envs")

@@ -170,7 +170,7 @@ def test_the_observer_runs_ahead_of_a_real_crafts_yaw():
 @pytest.fixture
 def unmeasured(monkeypatch):
     """Spares a tiny run the benchmark's flights."""
-    monkeypatch.setattr(pilot, "FLIGHT_MS", 256)
+    monkeypatch.setattr(pilot, "FLIGHT_MS", 900)
     monkeypatch.setattr(flight, "BENCHMARK_FLIGHTS", 4)
     monkeypatch.setattr(margins, "FLIGHT_MS", 100)
 

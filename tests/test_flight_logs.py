@@ -167,7 +167,7 @@ def test_eval_replays_a_log_beside_the_real_gyro(cli, refused):
     cli("eval", "rate/flight", "setpoints=log.csv", "throttle=pilot", "--out", "out")
     result = Run(Path("out")).result
     assert result["beside"]["the real craft"]["mae_deg_s"] == pytest.approx(1)
-    assert result["metrics"]["mae_deg_s"] < result["beside"]["pid_tuned"]["mae_deg_s"] < 1.5
+    assert result["metrics"]["mae_deg_s"] < result["beside"]["betaflight_tuned"]["mae_deg_s"] < 4
     assert result["metrics"]["throttle"] == pytest.approx(0.3, abs=0.01)
     assert Path("out/figures/replay.png").exists()
     assert "own thrust" in refused("eval", "rate/sac", "setpoints=log.csv", "throttle=pilot")

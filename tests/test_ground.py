@@ -12,7 +12,7 @@ from quad_mj.runs import Run
 from quad_mj.sim.conditions import World
 
 PILOTED = [name for name in SHIPPED if "collective" in quad_mj.load_controller(name).inputs]
-MOST, IDLE = 0.35, 0.2  # throttles; rate/flight idles at 0.15
+MOST, IDLE = 0.35, 0.2  # throttles
 BIAS, NOISE = np.radians([-0.071, 0.64, 0.29]), np.radians(0.14)  # of the study's gyro
 STICKS = np.radians(30) * np.array([*np.eye(3), *-np.eye(3), [1, -1, 1]])
 CENTRED = np.zeros_like(STICKS)

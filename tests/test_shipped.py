@@ -24,7 +24,7 @@ from quad_mj.tasks.track.fleet import TrackFleet
 NAMES = [run.path.relative_to(SHIPPED).as_posix() for run in Run.under(SHIPPED)]
 
 
-FLIGHT = "rate/flight"
+FLIGHT = Path(__file__).parent / "fixtures/format_1/flight"  # on the motors, for the racer
 
 
 def test_all_are_there():
@@ -100,7 +100,7 @@ def test_flight_flies_the_spiral_as_the_inner_loop(cli):
     cli("eval", "spiral/pid_tuned", "inner=rate/flight", "--out", "out")
     metrics = Run(Path("out")).result["metrics"]
     assert metrics["rmse_m"] < 0.1 and metrics["hover_error_m"] < 0.05 and metrics["crashes"] == 0
-    assert metrics["hover_thrust_n"] == pytest.approx(0.5254 * 9.81, rel=0.01)
+    assert metrics["hover_thrust_n"] == pytest.approx(0.65 * 9.81, rel=0.01)
 
 
 def test_eval_calls_a_shipped_controller_by_its_name(cli):

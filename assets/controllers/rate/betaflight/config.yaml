@@ -1,11 +1,13 @@
 task:
-  name: rate
-  _target_: quad_mj.tasks.rate.task.RateTask
+  name: flight
+  _target_: quad_mj.tasks.rate.flight.FlightTask
   observation: default
-  commands: steps
+  commands: pilot
   setpoint_std_deg_s: 100.0
   observer_hz: 12.0
   observer_delay_s: 0.0
+  chatter_budget: 0.006
+  gain_margin: 1.7
 agent:
   name: betaflight
   _target_: quad_mj.tasks.rate.firmware.Firmware
@@ -36,19 +38,19 @@ imu:
   accelerometer_std_m_s2: 0.05
 world:
   mass: 0.0
-  inertia: 0.0
+  inertia: 0.2
   cog_m: 0.0
-  rotor: 0.0
-  lag: 0.0
-  delay_s: 0.0
+  rotor: 0.1
+  lag: 0.2
+  delay_s: 0.003
   gyro_noise_deg_s: 0.0
   gyro_bias_deg_s: 0.0
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
-  rotor_inertia: 0.0
-  battery: 0.0
-  vibration: 0.0
+  rotor_inertia: 1.0
+  battery: 0.15
+  vibration: 0.5
   position_noise_m: 0.0
   velocity_noise_m_s: 0.0
   attitude_noise_deg: 0.0

@@ -1,51 +1,40 @@
 task:
-  name: rate
+  name: flight
+  _target_: quad_mj.tasks.rate.flight.FlightTask
   observation: default
   commands: pilot
   setpoint_std_deg_s: 100.0
-  observer_hz: 120.0
-  observer_delay_s: 0.002
+  observer_hz: 12.0
+  observer_delay_s: 0.0
+  chatter_budget: 0.006
+  gain_margin: 1.7
 agent:
-  name: ppo_penalty
-  action: motors
-  start_gains: pid_tuned
-  envs: 512
-  gamma: 0.95
+  name: bptt
+  _target_: quad_mj.agents.bptt.Bptt
+  action: law
+  envs: 64
   actor:
-  - 32
-  - 32
-  critic:
-  - 64
-  - 64
-  actor_bias: false
-  anneal: true
-  validations: 8
-  kind: ppo
-  loss: penalty
-  optimizer: adam
-  lr: 0.005
+  - 16
+  actor_bias: true
+  actor_network:
+    _target_: quad_mj.agents.networks.Mlp
+  lr: 0.012
   horizon: 32
-  minibatch: 2048
-  epochs: 3
-  gae_lambda: 0.9
-  initial_std: 0.5
-  max_grad_norm: 1.0
-  kl_target: 0.03
-  beta: 1.0
-  beta_factor: 0.7
-  clip: 0.2
-  gain_penalty: 0.1
+  validations: 0
+  start_gains: pid_tuned
 reward:
   tracking: 0.0
-  log_tracking: 1.0
-  overshoot: 0.7
-  collective: 5.0
-  oscillation: 0.1
+  log_tracking: 0.0
+  overshoot: 0.0
+  collective: 0.0
+  oscillation: 0.0
   min_output: 0.0
   oversaturation: 0.0
   passive: 0.0
+  abs_tracking: 1.0
+reward_terms: {}
 airframe:
-  name: racer
+  name: five_inch
   mjcf: null
 imu:
   gyro_mean_deg_s:
@@ -58,17 +47,24 @@ imu:
   - 0.13
   accelerometer_std_m_s2: 0.05
 world:
-  mass: 0.2
-  inertia: 0.3
-  cog_m: 0.005
+  mass: 0.0
+  inertia: 0.2
+  cog_m: 0.0
   rotor: 0.1
-  lag: 0.3
+  lag: 0.2
   delay_s: 0.003
-  gyro_noise_deg_s: 0.05
-  gyro_bias_deg_s: 0.5
-  drag: 1.0
-  wind_m_s: 3.0
-  gust_m_s: 1.0
+  gyro_noise_deg_s: 0.0
+  gyro_bias_deg_s: 0.0
+  drag: 0.0
+  wind_m_s: 0.0
+  gust_m_s: 0.0
+  rotor_inertia: 1.0
+  battery: 0.15
+  vibration: 0.5
+  position_noise_m: 0.0
+  velocity_noise_m_s: 0.0
+  attitude_noise_deg: 0.0
+  estimate_delay_s: 0.0
 seed: 0
 steps: 4000000
 threads: 1
