@@ -176,7 +176,7 @@ def unmeasured(monkeypatch):
 
 
 def test_training_lowers_the_error_and_resumes_exactly(unmeasured):
-    words = "experiment=flight", "steps=7680", "agent.envs=16", "agent.horizon=16"
+    words = "experiment=flight", "steps=20480", "agent.envs=16", "agent.lr=0.005"
     job.finish(whole := new_run("whole", *words))
     broken, rows = new_run("broken", *words), []
     with pytest.raises(Interrupted):
