@@ -102,7 +102,8 @@ def test_rates_and_thrust_are_flown_as_commanded(keys):
     assert batch.fleet.thrust.sum() / batch.fleet.airframe.mass == pytest.approx(11.5, abs=0.3)
 
 
-def test_a_run_over_a_learned_rate_controller_holds_it_and_exports_both_networks():
+def test_a_run_over_a_learned_rate_controller_holds_it_and_exports_both_networks(monkeypatch):
+    monkeypatch.setattr("quad_mj.tasks.track.trajectories.EPISODE_S", 0.3)
     Path("up.csv").write_text("t,x,y,z\n0,0,0,0\n0.3,0,0,0.1")
     shutil.copytree(Run.find("rate/ddpg_pid").path, "inner")
     words = ["task=track", "airframe=racer", "agent.action=rates", "task.inner=inner"]

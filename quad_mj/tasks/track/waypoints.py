@@ -128,7 +128,7 @@ def _check(rows: np.ndarray, lines: Sequence[int], longest_s: float) -> None:
     steps, seconds = np.diff(rows[:, 0]), rows[-1, 0]
     if (stuck := steps <= 0).any():
         what = "runs backwards" if steps[stuck.argmax()] else "stands still"
-        raise QuadError(f"time {what} at line {lines[stuck.argmax() + 1]}")
+        raise QuadError(f"time {what} at line {lines[int(stuck.argmax()) + 1]}")
     if not SHORTEST_S <= seconds <= longest_s:
         raise QuadError(
             f"it lasts {seconds:.4g} s, and the limits are {SHORTEST_S} and {longest_s:.0f} s: "
@@ -137,7 +137,7 @@ def _check(rows: np.ndarray, lines: Sequence[int], longest_s: float) -> None:
     speed = np.linalg.norm(np.diff(rows[:, 1:4], axis=0), axis=1) / np.maximum(steps, SPACING_S)
     if speed.max() > FASTEST_M_S:
         raise QuadError(
-            f"it moves at {speed.max():.3g} m/s before line {lines[speed.argmax() + 1]}: "
+            f"it moves at {speed.max():.3g} m/s before line {lines[int(speed.argmax()) + 1]}: "
             "if positions are not in metres, write their unit, as in x (mm)"
         )
     if np.abs(rows[:, 1:4]).max() > FARTHEST_M:
