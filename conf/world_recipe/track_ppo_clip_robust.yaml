@@ -1,0 +1,3 @@
+# @package _global_
+defaults:
+  - track_ppo_penalty_robust
