@@ -16,6 +16,7 @@ _FORMS = {
     "divide": "({} / {})",
     "negative": "(-{})",
     "power": "powf({}, {})",
+    "root": "root({}, {})",
     "minimum": "lesser({}, {})",
     "maximum": "greater({}, {})",
     "absolute": "fabsf({})",
@@ -33,6 +34,7 @@ HELPERS = {
     for name, parameters, result in (
         ("lesser", "float a, float b", "a < b ? a : b"),
         ("greater", "float a, float b", "a > b ? a : b"),
+        ("root", "float x, float power", "x == 0.0f ? 0.0f : expf(power * logf(x))"),
         ("sign", "float x", "(float)((x > 0.0f) - (x < 0.0f))"),
         ("is_below", "float a, float b", "(float)(a < b)"),
         ("is_at_most", "float a, float b", "(float)(a <= b)"),
@@ -43,6 +45,8 @@ HELPERS = {
 
 
 def written(operation: str, *operands: Any) -> str:
+    if operation == "power" and isinstance(operands[1], float) and 0 < operands[1] < 1:
+        operation = "root"  # such as a speed curve; powf takes a kilobyte more
     form, texts = _FORMS[operation], map(text_of, operands)
     return form.format(*(texts if form.startswith("(") else map(bare, texts)))
 
