@@ -12,7 +12,7 @@ from quad_mj.runs import Run
 from quad_mj.sim.conditions import World
 
 PILOTED = [name for name in SHIPPED if "collective" in quad_mj.load_controller(name).inputs]
-MOST, IDLE = 0.35, 0.2  # throttles; rate/flight idles at 0.15
+MOST, IDLE = 0.35, 0.2  # throttles
 BIAS, NOISE = np.radians([-0.071, 0.64, 0.29]), np.radians(0.14)  # of the study's gyro
 STICKS = np.radians(30) * np.array([*np.eye(3), *-np.eye(3), [1, -1, 1]])
 CENTRED = np.zeros_like(STICKS)
@@ -51,7 +51,7 @@ class Flying(Still):
     def __init__(self, controller, count, conditions):
         super().__init__(controller, count)
         self.sim = simulator(conditions, count, True, controller.airframe.hover_speed)
-        self.sim.turbulence.is_rough, self.sim.turbulence.torque[:] = False, 0
+        self.sim.turbulence.calm()
         self.rates, self.is_held = [], False
 
     def land(self):

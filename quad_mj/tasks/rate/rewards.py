@@ -8,6 +8,7 @@ from quad_mj.sim.dynamics import steady_speed
 from quad_mj.tasks.step import Step, Term
 
 PRECISION = np.radians(3)  # where `log_tracking` turns from linear to logarithmic, on the racer
+HOPELESS = np.radians(50)
 
 
 class RateStep(Step):
@@ -37,6 +38,11 @@ class RateStep(Step):
 
 def tracking(step: RateStep) -> np.ndarray:
     return -np.square(step.error).sum(axis=1)
+
+
+def abs_tracking(step: RateStep) -> np.ndarray:
+    """The MAE in deg/s, which turns logarithmic for errors that only saturation leaves."""
+    return np.log1p(np.abs(step.error) / HOPELESS).sum(axis=1) * (np.degrees(HOPELESS) / -3)
 
 
 def log_tracking(step: RateStep) -> np.ndarray:
@@ -77,7 +83,7 @@ def passive(step: RateStep) -> np.ndarray:
 TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (
-        *(tracking, log_tracking, overshoot, collective),
+        *(tracking, abs_tracking, log_tracking, overshoot, collective),
         *(oscillation, min_output, oversaturation, passive),
     )
 }
