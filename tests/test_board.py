@@ -26,7 +26,7 @@ from quad_mj.export.real_effects import realistic
 from quad_mj.runs import Run
 from quad_mj.sim.conditions import World
 
-FLOWN = "rate/betaflight"
+FLOWN = "rate/flight"
 ZERO, IDLE, FULL = 48, 158, 2047  # DShot
 HARNESS = """
 #include "quad_betaflight.h"
@@ -394,6 +394,13 @@ def test_a_learned_run_gives_the_gains_that_it_was_compared_with(cli):
     text, new, old = pasted(cli)
     assert (new["p_roll"], old["p_roll"], new["d_max_roll"]) == (41, 45, 52)
     assert "No log names the firmware" in text and "d_roll 52, d_min_roll 45" in text
+
+
+@pytest.mark.parametrize("name", ["rate/flight", "rate/betaflight_tuned"])
+def test_the_shipped_tuned_gains_can_be_pasted(cli, name):
+    shutil.copytree(Run.find(name).path, "run")
+    tuned = Run.find("rate/betaflight_tuned").controller()
+    assert pasted(cli)[1]["p_pitch"] == tuned.gains[GAIN_NAMES.index("p_pitch")]
 
 
 def test_no_text_from_a_log_reaches_the_command_line(cli):

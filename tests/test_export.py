@@ -96,7 +96,7 @@ def test_the_documented_c_compiles_and_holds_hover(cli):
         }
         """
     )
-    cli("export", "rate/betaflight", "--format", "c", "--layout", "betaflight", "--out", ".")
+    cli("export", "rate/flight", "--format", "c", "--layout", "betaflight", "--out", ".")
     subprocess.run(["cc", "main.c", "quad_controller.c", "-lm"], check=True)
     throttles = subprocess.check_output("./a.out").split()
     assert list(map(float, throttles)) == pytest.approx([0.49] * 4, abs=0.005)

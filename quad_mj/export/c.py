@@ -99,7 +99,8 @@ class _Writer:
             case "action", (call, index):
                 self.texts[x] = f"action{c_network.suffix(self.calls.index(call))}[{index}]"
             case _:
-                self.texts[x] = text = written(x.operation, *map(self._text, x.operands))
+                operands = (self.texts.get(each, each) for each in x.operands)
+                self.texts[x] = text = written(x.operation, *operands)
                 if self.uses[x] > 1 or len(text) > LONGEST_EXPRESSION:
                     self.variables += 1
                     self.texts[x] = f"t{self.variables}"
