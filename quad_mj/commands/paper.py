@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from quad_mj import folders
+from quad_mj import config, folders
 from quad_mj.analysis import style
-from quad_mj.commands import config, sweep, terminal
+from quad_mj.commands import sweep, terminal
 from quad_mj.errors import Interrupted, QuadError
 from quad_mj.paper import data, rate_study, spiral_study
 from quad_mj.runs import Run

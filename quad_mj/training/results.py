@@ -31,8 +31,8 @@ def write(
     for name, figure in drawn.items():
         style.caption(figure, title(run, benchmark))
         style.save(figure, run.path / "figures" / name)
-    shown = {"task": task.name, "error_unit": task.error_unit, "headings": dict(benchmark.headings)}
-    run.write_result("done", **result, **shown, benchmark=benchmark.title)
+    result |= {"task": task.name, "error_unit": task.error_unit}
+    run.write_result("done", **result, headings=dict(benchmark.headings), benchmark=benchmark.title)
 
 
 def title(run: Run, benchmark: Benchmark) -> str:

@@ -55,7 +55,7 @@ class SpiralBenchmark(Benchmark):
     """In an imperfect world the same drawn crafts fly every flight; a figure is their median."""
 
     title, headings, main_metric = "spiral benchmark", HEADINGS, "rmse_unseen_m"
-    baselines = ("geometric", "pid_tuned", "pid")
+    baselines: tuple[str, ...] = ("geometric", "pid_tuned", "pid")
 
     def __init__(self, mission: Mission = BENCHMARK) -> None:
         self.mission = mission  # that is recorded
