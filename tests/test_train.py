@@ -119,7 +119,7 @@ def test_ziegler_nichols_finds_the_ultimate_gain_that_theory_gives():
         ),
         (
             ["task=spiral", "+reward.passive=1"],
-            "unknown key reward.passive; the keys there are body_rate",
+            "unknown key reward.passive; the keys there are action_change, body_rate",
         ),
         (["task=spiral", "agent=pid_zn"], "no ultimate gain"),
         (["agent=pid", "agent.gains.roll=[1,2]"], "agent.gains.roll"),
@@ -173,7 +173,7 @@ def test_every_recipe_names_a_real_pair_and_every_experiment_composes():
     }
     pairs = {f"{task}_{agent}" for task in names["family"] for agent in names["agent"]}
     assert names["recipe"] <= pairs
-    assert {path.stem.removesuffix("_robust") for path in CONF.glob("world_recipe/*")} <= pairs
+    assert {path.stem.rpartition("_")[0] for path in CONF.glob("world_recipe/*")} <= pairs
     for task, _, agent in (name.partition("_") for name in names["recipe"]):
         words = [f"task={task}", f"agent={agent}", "experiment=robust"]
         settings = config.to_settings(config.compose(words), 1)

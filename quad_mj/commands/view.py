@@ -43,6 +43,8 @@ def run(
     pinned, *others = kinds | {each.task.fleet.pinned for each in flown.values()}
     if others:
         raise QuadError("rate controllers and free-flight controllers cannot fly together")
+    if video is None:
+        opengl.require_window()
     crafts = {n: saved[n][0].mjcf if n in saved else flown[n].conditions.mjcf for n in names}
     flights = [] if live else [saved[n][1] if n in saved else flown[n].flight for n in names]
 
@@ -74,12 +76,9 @@ def _check_options(
         raise QuadError(f"--speed must be between {SPEED_RANGE[0]:.3f} and {SPEED_RANGE[1]}")
     if live and (video or span):
         raise QuadError("--live flies in a window, so it takes no --video or --span")
-    if video is None:
-        opengl.require_window()
-    elif video.suffix.lower() in (".mp4", ".gif"):
-        folders.make_way([video], force)
-    else:
+    if video and video.suffix.lower() not in (".mp4", ".gif"):
         raise QuadError(f"{video}: a video's name must end in .mp4 or .gif")
+    folders.make_way([video] if video else [], force)
 
 
 def _saved_flights(names: list[str], trust_code: bool) -> dict[str, tuple[Run, Flight]]:
