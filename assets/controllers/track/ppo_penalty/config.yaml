@@ -19,7 +19,7 @@ agent:
   _target_: quad_mj.agents.ppo.Ppo
   action: motors
   start_gains: pid_tuned
-  envs: 512
+  envs: 768
   gamma: 0.98
   actor:
   - 32
@@ -34,25 +34,25 @@ agent:
     _target_: quad_mj.agents.networks.Mlp
   compile: auto
   anneal: true
-  validations: 5
+  validations: 8
   loss: penalty
   optimizer: adam
-  lr: 0.004
+  lr: 0.003
   horizon: 32
-  minibatch: 2048
+  minibatch: 3072
   epochs: 4
   gae_lambda: 0.92
   initial_std: 0.35
   max_grad_norm: 1.0
-  kl_target: 0.03
+  kl_target: 0.02
   beta: 0.3
   beta_factor: 0.7
   clip: 0.2
   gain_penalty: 0.0
 reward:
   closeness: 3.0
-  yaw: 0.3
-  tilt: 3.0
+  yaw: 0.2
+  tilt: 12.0
   action_change: 0.05
   spin: 0.002
   crash: 150.0
@@ -90,7 +90,7 @@ world:
   attitude_noise_deg: 0.0
   estimate_delay_s: 0.0
 seed: 0
-steps: 6000000
+steps: 10000000
 threads: 1
 device: cpu
 checkpoint_seconds: 30.0
