@@ -18,15 +18,20 @@ KEPT_OF_FIRST_SEED = ("controller.json", "pid_tuned.json")
 
 _SEEDS = "seed=0,1,2,3,4"
 SWEEPS = {
-    "rate_fixed": ["task=rate", "agent=pid_tuned,pid,pid_zn"],
-    "spiral_fixed": ["task=spiral", "agent=pid_tuned,pid"],
+    "rate_fixed": ["task=rate", "agent=pid_tuned,pid,pid_zn,linear"],
+    "spiral_fixed": ["task=spiral", "agent=pid_tuned,pid,geometric"],
     "rate": ["task=rate", "agent=sac,ddpg_pid,ppo_penalty,ppo_clip", _SEEDS],
     "spiral": ["task=spiral", "agent=ddpg_pid,sac,ppo_penalty", _SEEDS],
     "chatter": ["agent=pid_tuned", "agent.chatter_budget=0.0025,0.005,0.01,0.07"],
-    "flight": ["experiment=flight", _SEEDS],
+    "robust": ["world=robust", "task.commands=pilot", "reward.overshoot=0.7", _SEEDS],
+    "robust_linear": ["agent=linear", "world=robust"],
     "robust_pid": ["agent=pid_tuned", "world=robust", "agent.chatter_budget=0.007,0.02"],
 }
-PRESETS = {"presets": ["experiment=paper_sac,paper_ppo,paper_ddpg"]}
+PRESETS = {
+    "paper_ppo": ["experiment=paper_ppo", "seed=0,1,2"],
+    "paper_sac": ["experiment=paper_sac"],
+    "paper_ddpg": ["experiment=paper_ddpg", "seed=0,1,2"],
+}
 
 
 def keep(sweep: Path, target: Path) -> None:
@@ -45,7 +50,7 @@ class Results:
     def __init__(self, data: Path, task: str) -> None:
         self.data, self.task = data, task
         self._flights: dict[str, Flight] = {}
-        groups = self.groups_of(task, f"{task}_fixed", "presets")
+        groups = self.groups_of(task, f"{task}_fixed", *PRESETS)
         self.groups = {group.settings["agent.name"]: group for group in groups}
 
     def groups_of(self, *sweeps: str) -> list[Group]:

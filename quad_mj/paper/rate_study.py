@@ -41,14 +41,14 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
         columns = {f"{key}_{axis}": axis for axis in style.AXES} | {key: "mean"}
         yield f"rate_{key}", Table(title, ["", *columns.values()], _rows(results, list(columns)))
     headings = HEADINGS
-    others = [_row(results, agent, list(headings)) for agent in ("ddpg_pid", "ppo_clip")]
+    others = [_row(results, agent, list(headings)) for agent in ("linear", "ddpg_pid", "ppo_clip")]
     rows = _rows(results, list(headings)) + others
     yield "rate_summary", Table("Rate benchmark", ["", *headings.values()], rows)
     yield "rate_propeller", _propeller(results.first_run("pid").conditions)
 
     for name, title, sweeps in (
         ("rate_chatter", "The tuned PID at each chatter budget", ["chatter"]),
-        ("rate_robust", "Rate benchmark over 256 drawn racers", ["flight", "robust_pid"]),
+        ("rate_robust", "Rate benchmark over 256 drawn racers", ["robust", "robust_linear", "robust_pid"]),
     ):
         rows = [
             [_budget_label(group.settings), str(len(group.finished)), *map(group.cell, headings)]
@@ -70,7 +70,7 @@ def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
         flight = _on_steps(results.controller(agent), conditions)
         yield f"rate_tracking_{agent}", rate_figures.tracking(agent, flight)
 
-    flights = results.flights(["ppo_penalty", "sac", "pid_tuned", "pid"])
+    flights = results.flights(["ppo_penalty", "sac", "linear", "pid_tuned", "pid"])
     yield "rate_step_whole", rate_figures.response(flights, band=False)
     yield "rate_step_window", rate_figures.response(flights, (0.49, 1.53))
     yield "rate_step_close", rate_figures.response(flights, (0.505, 0.575))
@@ -102,8 +102,8 @@ def _row(results: Results, agent: str, keys: list[str]) -> list[str]:
 
 
 def _budget_label(settings: dict) -> str:
-    budget = settings.get("agent.chatter_budget")
-    return f"pid_tuned, budget {budget}" if budget else "ppo_penalty, experiment=flight"
+    name, budget = settings["agent.name"], settings.get("agent.chatter_budget")
+    return f"{name}, budget {budget}" if budget else f"{name}, on a pilot's commands"
 
 
 def _propeller(conditions: Conditions) -> Table:
@@ -141,7 +141,7 @@ def _trade_off(results: Results) -> Figure:
     tuned = [*results.groups_of("chatter"), results.groups["pid_tuned"]]
     curve = sorted((g.estimates["chatter"].iqm, g.estimates["settling_ms"].iqm) for g in tuned)
     plot.plot(*np.transpose(curve), ".-", color=style.AGENT_COLOURS["pid_tuned"], label="pid_tuned")
-    for agent, marker in (("ppo_penalty", "o"), ("sac", "s"), ("ddpg_pid", "^")):
+    for agent, marker in (("ppo_penalty", "o"), ("sac", "s"), ("ddpg_pid", "^"), ("linear", "D")):
         points = map(results.groups[agent].values, ("chatter", "settling_ms"))
         plot.plot(*points, marker, markersize=3, color=style.AGENT_COLOURS[agent], label=agent)
     plot.set(xlabel="chatter (throttle change per step)", ylabel="settling (ms)")

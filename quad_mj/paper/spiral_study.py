@@ -13,7 +13,7 @@ from quad_mj.tasks.track.published import EPISODE_REWARDS, LABELS, ROWS
 from quad_mj.tasks.track.spiral_benchmark import HEADINGS, SpiralBenchmark
 
 FAMILIES = {
-    "pid": ("pid", "pid_tuned"),
+    "pid": ("pid", "pid_tuned", "geometric"),
     "ddpg_pid": ("paper_ddpg", "ddpg_pid", "ppo_penalty", "sac"),
 }
 RECOVERY = {
@@ -36,7 +36,7 @@ def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
         "spiral_learning_preset",
         figures.learning_curves(results.curves(["paper_ddpg"]), "m"),
     )
-    flights = results.flights(["ddpg_pid", "pid_tuned", "pid"])
+    flights = results.flights(["ddpg_pid", "geometric", "pid_tuned", "pid"])
     pid = results.controller("ddpg_pid").architecture.pid
     for name, figure in SpiralBenchmark().figures(flights, pid.airframe).items():
         yield f"spiral_{name}", figure

@@ -1,5 +1,6 @@
 task:
   name: rate
+  _target_: quad_mj.tasks.rate.task.RateTask
   observation: default
   commands: steps
   setpoint_std_deg_s: 100.0
@@ -7,6 +8,7 @@ task:
   observer_delay_s: 0.0
 agent:
   name: ppo_penalty
+  _target_: quad_mj.agents.ppo.Ppo
   action: motors
   start_gains: pid_tuned
   envs: 128
@@ -18,9 +20,13 @@ agent:
   - 64
   - 64
   actor_bias: false
+  actor_network:
+    _target_: quad_mj.agents.networks.Mlp
+  critic_network:
+    _target_: quad_mj.agents.networks.Mlp
+  compile: auto
   anneal: true
   validations: 8
-  kind: ppo
   loss: penalty
   optimizer: adam
   lr: 0.006
@@ -44,6 +50,7 @@ reward:
   min_output: 0.0
   oversaturation: 0.0
   passive: 0.0
+reward_terms: {}
 airframe:
   name: racer
   mjcf: null
@@ -69,8 +76,15 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
+  rotor_inertia: 0.0
+  battery: 0.0
+  vibration: 0.0
+  position_noise_m: 0.0
+  velocity_noise_m_s: 0.0
+  attitude_noise_deg: 0.0
+  estimate_delay_s: 0.0
 seed: 4
-steps: 2000000
+steps: 1400000
 threads: 1
 device: cpu
 checkpoint_seconds: 30.0
