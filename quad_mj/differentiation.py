@@ -28,7 +28,8 @@ class Differentiated:
         flat = evaluate(entries(np.concatenate(results, axis=1)), CASADI, given)
         whole, ends = casadi.vertcat(*flat), np.cumsum([0, *(x.shape[1] for x in results)]).tolist()
         weights = casadi.SX.sym("weights", whole.numel())
-        gradients = casadi.gradient(casadi.dot(weights, whole), casadi.vertcat(*map(given.get, by)))
+        variables = casadi.vertcat(*(given[name] for name in by))
+        gradients = casadi.gradient(casadi.dot(weights, whole), variables)
         by_ends = np.cumsum([0, *(sizes[name] for name in by)]).tolist()
         inputs = list(given.values())
         functions = _compiled(
@@ -65,8 +66,8 @@ def _compiled(*functions: Any) -> Sequence[Any]:
     for function in functions:
         generator.add(function)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        source, library = Path(folder, "traced.c"), str(Path(folder, "traced.so"))
-        source.write_text(generator.dump())
+        source, library = (str(Path(folder, name)) for name in ("traced.c", "traced.so"))
+        Path(source).write_text(generator.dump())
         command = [*shlex.split(os.environ.get("CC") or "cc"), *FLAGS, source, "-o", library, "-lm"]
         try:
             subprocess.run(command, check=True, capture_output=True)

@@ -7,7 +7,7 @@ steps: 4_000_000
 agent:
   _target_: quad_mj.agents.bptt.Bptt
   name: bptt
-  action: law # or motors or gains
+  action: law # the weights of a linear law on filter banks
   envs: 64
   actor: [16]
   actor_bias: true # the last layer's biases are the law's usual gains

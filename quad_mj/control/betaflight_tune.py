@@ -77,8 +77,9 @@ def gains_of(header: Mapping[str, str]) -> np.ndarray:
     if len(d_min := _numbers(header, "d_min")) == 3:  # until 4.5 the PID line has the upper D
         d, d_max = np.where(d_min, np.minimum(d_min, d), d), d
     else:
-        d_max = np.maximum(d, d_max if len(d_max := _numbers(header, "d_max")) == 3 else d)
-    f = f if len(f := _numbers(header, "ff_weight")) == 3 else DEFAULT_GAINS[4::5]
+        d_max = np.maximum(d, upper if len(upper := _numbers(header, "d_max")) == 3 else d)
+    if len(f := _numbers(header, "ff_weight")) != 3:
+        f = DEFAULT_GAINS[TERMS.index("f") :: len(TERMS)].tolist()
     defaults = zip(SHARED, DEFAULT_GAINS[-len(SHARED) :], strict=True)
     shared = [(*_numbers(header, name), default)[0] for name, default in defaults]
     return np.concatenate([np.transpose([p, i, d, d_max, f]).ravel(), shared])

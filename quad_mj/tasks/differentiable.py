@@ -112,12 +112,12 @@ class DifferentiableEnv:
     def _traced(self) -> Differentiated:
         model, architecture, widths = self.model, self.architecture, _widths(self._state())
         sizes = {"state": sum(widths.values()), "action": architecture.actions}
-        sizes |= {"craft": self.craft.shape[-1]} | dict.fromkeys(
-            ("now", "coming"), self.given.shape[-1]
-        )
-        state, action, craft, now, coming = (symbols(k, (1, size)) for k, size in sizes.items())
-        craft, state = _named(craft, self.craft_widths), _named(state, widths)
-        now, coming = _named(now, self.given_widths), _named(coming, self.given_widths)
+        sizes["craft"], sizes["now"] = self.craft.shape[-1], self.given.shape[-1]
+        sizes["coming"] = sizes["now"]
+        given = {name: symbols(name, (1, size)) for name, size in sizes.items()}
+        state, action = _named(given["state"], widths), given["action"]
+        craft = _named(given["craft"], self.craft_widths)
+        now, coming = (_named(given[name], self.given_widths) for name in ("now", "coming"))
         for name, owner, field in self._fields():
             setattr(owner, field, getattr(state, name))
 
@@ -138,7 +138,7 @@ class DifferentiableEnv:
     def _reward(self, step: Any) -> Any:
         if not any(self.reward.weights.values()):
             raise QuadError("every reward term has a weight of 0, so there is nothing to learn")
-        total = 0.0
+        total: Any = 0.0
         for name, weight in self.reward.weights.items():
             if weight:
                 term = self.reward.terms[name]

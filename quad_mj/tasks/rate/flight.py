@@ -136,7 +136,7 @@ class FlightTask(RateTask):
 
         airframe, budget = conditions.airframe, self.chatter_budget
         if not airframe.rough_air.any():  # or nothing would ask a controller to resist the air
-            airframe = replace(airframe, rough_air=ROUGH_AIR * sum(effectiveness(airframe)))
+            airframe = replace(airframe, rough_air=ROUGH_AIR * np.add(*effectiveness(airframe)))
         model = RateModel(
             airframe, architecture.dt, conditions.imu, conditions.world, self.gain_margin
         )

@@ -15,7 +15,7 @@ from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
 GAINS = np.array([1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 3, 3.5, 4, 5, 6, 8])
 DELAYS_MS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20])
 KICK_DEG_S, FLIGHT_MS = 20, 1000  # on the racer
-GROWTH, FLOOR_DEG_S, CEILING_DEG_S = 3, 1, 5
+CALM_DEG_S = 0.5
 DYING = 0.8  # the most of a swing that is left a third of the flight later
 HEADINGS = {"gain_margin": "gain margin (×)", "delay_margin_ms": "delay margin (ms)"}
 THROTTLES, SEED = 3, 5
@@ -43,19 +43,16 @@ class Strained:
 
 
 def measure(controller: Controller, conditions: Conditions) -> dict[str, float]:
-    """On the nominal craft in calm air: the least of those at hover, at full throttle and between.
+    """The least of those at hover, at full throttle and halfway between.
 
-    A craft oscillates if a kick leaves a swing about some axis that does not die away, and that is
-    well above the unchanged craft's noise. Both margins are 0 if that craft itself oscillates.
+    The nominal craft is kicked, in calm air and with no noise in its gyro. It oscillates if that
+    leaves a swing that does not die away. Both margins are 0 if it does so as it is.
     """
     gains = np.concatenate([GAINS, np.ones(len(DELAYS_MS))])
     delays = np.concatenate([np.zeros(len(GAINS)), DELAYS_MS])
     strained = Strained(controller, np.tile(gains, THROTTLES), np.tile(delays, THROTTLES))
     earlier, later = _deviations(strained, conditions)
-    noise = later[:, 0].min(axis=0)
-    is_calm = later < np.maximum(
-        np.minimum(GROWTH * noise + FLOOR_DEG_S, CEILING_DEG_S), DYING * earlier
-    )
+    is_calm = later < np.maximum(CALM_DEG_S, DYING * earlier)
     by_gain, by_delay = np.split(is_calm.all(axis=(0, 2)), [len(GAINS)])
     return {"gain_margin": _last(GAINS, by_gain), "delay_margin_ms": _last(DELAYS_MS, by_delay)}
 
@@ -68,6 +65,7 @@ def _deviations(strained: Strained, conditions: Conditions) -> np.ndarray:
     kick = pulses(np.full((count, 3), np.radians(KICK_DEG_S)), (20, 60, end), throttles)
     fleet = RateFleet.on(kick, strained, replace(conditions, world=World()), SEED, crafts=1)
     fleet.sim.turbulence.calm()
+    fleet.sim.imu.deviation[:] = fleet.sim.imu.vibration[:] = 0
     rate = fly(fleet, strained, ("rate",), SAMPLE_S)["rate"]
     thirds = [third.std(axis=0) for third in np.array_split(rate, 3)[1:]]
     return np.degrees(thirds).reshape(2, THROTTLES, -1, 3)
