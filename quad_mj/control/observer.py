@@ -60,6 +60,9 @@ class RateObserver(Part):
         # To answer a torque sooner than this, the rotors' reaction would overdo it.
         by_speed, by_reaction = dynamics.effectiveness(frame)
         self.smoothing = self.dt / (frame.motor_lag * (2 + by_reaction / by_speed))
+        # On such an axis a quick disturbance is mostly an error in the model of that reaction.
+        least_s = frame.motor_lag * by_reaction / (by_speed + by_reaction)
+        self.disturbance_gain /= np.maximum(self.disturbance_gain * least_s / self.rate_gain, 1)
 
     def shapes(self) -> Shapes:
         """`unseen` is the rate from the rotors' reaction that the gyro has yet to show."""
