@@ -27,7 +27,8 @@ def draw(rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
     """Flights that start at rest in a hover. Setpoints are whole deg/s, as in a log."""
     time = np.arange(float(FLIGHT_MS))
     fade_in, turn = _ramp(time, 0, FADE_IN_MS), np.arange(count) + rng.integers(PUNCH_EVERY)
-    sizes = np.exp(rng.uniform(*np.log(RATES_DEG_S), size=(count, 3, 1)))
+    gentlest, wildest = np.log(RATES_DEG_S)
+    sizes = np.exp(rng.uniform(gentlest, wildest, (count, 3, 1)))
     sticks = _wander(rng, (count, 2), TILT_CORNERS_HZ), _wander(rng, (count, 1), YAW_CORNERS_HZ)
     rates = sizes * np.sinh(np.hstack(sticks)) * fade_in
     wander = _wander(rng, (count,), THROTTLE_CORNERS_HZ) * fade_in
