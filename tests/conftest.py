@@ -2,6 +2,7 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -17,6 +18,9 @@ from quad_mj.preflight import airframe_mjcf
 from quad_mj.settings import Settings
 from quad_mj.sim.conditions import Conditions, Imu
 from quad_mj.sim.simulator import Simulator
+
+# A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
