@@ -76,7 +76,7 @@ class LearnerSettings(Section):
 
     name: str
     action: str = "motors"
-    start_gains: Literal["pid_tuned", "pid"] = "pid_tuned"
+    start_gains: Literal["pid_tuned", "pid", "paper_pid"] = "pid_tuned"
     envs: Annotated[int, Field(ge=1, le=MAX_ENVS)]
     validations: Annotated[int, Field(ge=0, le=1000)] = 0
 

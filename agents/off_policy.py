@@ -32,6 +32,16 @@ class OffPolicy(ActorCritic):
     n_step: Annotated[int, Field(ge=1, le=100)]
     warmup: Annotated[int, Field(ge=0)]
     critic_warmup: Annotated[int, Field(ge=0)]
+    reward_knee: Positive | None = None
+    crash_absorbs: bool = False
+
+    def stored_reward(self, reward: np.ndarray, terminated: np.ndarray) -> np.ndarray:
+        """What the critic learns from. With a knee, its values are means of asinh(reward / knee)."""
+        if self.reward_knee:
+            reward = (1 - self.gamma) * np.arcsinh(reward / self.reward_knee)
+        if self.crash_absorbs:  # or a crash would be a way to escape a reward that is all costs
+            reward = np.where(terminated, reward / (1 - self.gamma), reward)
+        return reward
 
     def critic_loss(self, value: Tensor, target: Tensor) -> Tensor:
         """Of one critic, or of each twin."""
@@ -122,6 +132,7 @@ class OffPolicyLearner(ActorCriticLearner):
         if "final_obs" in info and ended.any():
             following = following.copy()
             following[ended] = np.stack(info["final_obs"][ended])
+        reward = self.settings.stored_reward(reward, terminated)
         self.replay.add(observation, action, reward, following, terminated, truncated)
         self.steps += len(reward)
         return ended

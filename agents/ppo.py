@@ -14,7 +14,7 @@ from quad_mj.agents.actor_critic import ActorCritic, ActorCriticLearner
 from quad_mj.agents.learner import MAX_ROWS, Learner, check_updates
 from quad_mj.agents.networks import by_part
 from quad_mj.agents.optimizers import Adam, Sgd
-from quad_mj.agents.returns import ReturnScale, generalised_advantages
+from quad_mj.agents.returns import ReturnKnee, ReturnScale, compressed, generalised_advantages
 from quad_mj.checking import Count, Fraction, Positive, Size
 
 KL_BAND = 1.5  # β stays put while the KL is within this factor of its target
@@ -51,6 +51,10 @@ class Ppo(ActorCritic):
     beta_factor: Annotated[float, Field(gt=0, lt=1)]
     clip: Positive
     gain_penalty: Size
+    critic_lr: Positive | None = None
+    final_std: Positive | None = None
+    return_knee: Positive | None = None
+    compress_advantages: bool = False
 
     def actor_loss(self, policy: Normal, batch: Batch, kl: Tensor, beta: Tensor) -> Tensor:
         """Equation 8 of the paper, or 7. `kl` is the batch's mean KL(old‖new)."""
@@ -76,6 +80,12 @@ class Ppo(ActorCritic):
             beta *= self.beta_factor
         return min(max(beta, BETA_RANGE[0]), BETA_RANGE[1])
 
+    def scheduled_log_std(self, done: float) -> float | None:
+        """When this share of the run is done, or None if the deviation is learned."""
+        if self.final_std is None:
+            return None
+        return (1 - done) * math.log(self.initial_std) + done * math.log(self.final_std)
+
     def actor_updates(self, steps: int) -> int:
         rollout = self.envs * self.horizon
         return math.ceil(steps / rollout) * self.epochs * rollout // self.minibatch
@@ -99,12 +109,15 @@ class Ppo(ActorCritic):
 
 
 class GaussianActor(nn.Module):
-    """The network gives the mean. The deviation is learned too, but is the same in every state."""
+    """The network gives the mean. The deviation is the same in every state."""
 
-    def __init__(self, network: nn.Module, parts: int, outputs: int, std: float) -> None:
+    def __init__(
+        self, network: nn.Module, parts: int, outputs: int, std: float, learns_std: bool = True
+    ) -> None:
         super().__init__()
         self.network, self.parts = network, parts
-        self.log_std = nn.Parameter(torch.full((outputs,), math.log(std)))
+        log_std = torch.full((outputs,), math.log(std))
+        self.log_std = nn.Parameter(log_std) if learns_std else nn.Buffer(log_std)
 
     def std(self) -> Tensor:
         return self.log_std.exp().repeat(self.parts)
@@ -119,12 +132,14 @@ class PpoLearner(ActorCriticLearner):
         super().__init__(settings, env, budget, seed, device)
         self.settings, outputs = settings, self.actions // self.parts
         network = settings.build_actor(self.width, outputs)
-        self.actor = GaussianActor(network, self.parts, outputs, settings.initial_std).to(device)
+        std, learns_std = settings.initial_std, settings.final_std is None
+        self.actor = GaussianActor(network, self.parts, outputs, std, learns_std).to(device)
         self.critic = settings.build_critic(self.features, gain=1.0).to(device)
         optimizer = Adam if settings.optimizer == "adam" else Sgd
         self.actor_optimizer = optimizer(self.actor, settings.max_grad_norm)
         self.critic_optimizer = optimizer(self.critic, settings.max_grad_norm)
-        self.return_scale = ReturnScale().to(device)
+        knee = settings.return_knee
+        self.return_scale = (ReturnKnee(knee) if knee else ReturnScale()).to(device)
         self.beta = self.scalar(settings.beta)
         self.kl, self.value_loss = self.scalar(0.0), self.scalar(0.0)
 
@@ -132,6 +147,8 @@ class PpoLearner(ActorCriticLearner):
         settings = self.settings
         if settings.anneal:
             self.pace.fill_(1 - self.steps / self.budget)
+        if (log_std := settings.scheduled_log_std(self.steps / self.budget)) is not None:
+            self.actor.log_std.fill_(log_std)
         rollout = self.rollout()
         for _ in range(settings.epochs):
             order = torch.as_tensor(self.rng.permutation(len(rollout.action)), device=self.device)
@@ -150,7 +167,7 @@ class PpoLearner(ActorCriticLearner):
         kl = kl_divergence(old, new).sum(1).mean()
         self.actor_optimizer.descend(settings.actor_loss(new, batch, kl, self.beta), lr)
         value_loss = settings.critic_loss(self.critic(batch.observation)[:, 0], batch.scaled_return)
-        self.critic_optimizer.descend(value_loss, lr)
+        self.critic_optimizer.descend(value_loss, (settings.critic_lr or settings.lr) * self.pace)
         return kl.detach(), value_loss.detach()
 
     @torch.no_grad()
@@ -183,6 +200,8 @@ class PpoLearner(ActorCriticLearner):
         )
         policy, returns = Normal(mean, std, validate_args=False), value + advantage
         self.return_scale.include(torch.cat([value, returns]))
+        if settings.compress_advantages:
+            advantage = compressed(advantage)
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         log_prob, scaled = policy.log_prob(action).sum(1), self.return_scale.scaled(returns)
         return Batch(observation, action, mean, policy.stddev, log_prob, advantage, scaled)

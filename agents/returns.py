@@ -5,7 +5,9 @@ import torch
 from torch import Tensor, nn
 
 LIMIT = 5.0  # deviations
+KNEE_LIMIT = 20.0  # a return of 10⁸ knees
 EPSILON = 1e-5
+TINY = 1e-12
 
 
 def generalised_advantages(
@@ -17,6 +19,29 @@ def generalised_advantages(
     for t in reversed(range(len(rewards) - 1)):
         advantages[t] += lam * discounts[t] * advantages[t + 1]
     return advantages
+
+
+def compressed(advantages: Tensor) -> Tensor:
+    """Linear within their typical spread and logarithmic beyond, so that no few drown the rest."""
+    centred = advantages - advantages.median()
+    return (centred / centred.abs().median().clamp(min=TINY)).asinh()
+
+
+class ReturnKnee(nn.Module):
+    """The critic learns asinh(return / knee), and so resolves small returns beside huge ones."""
+
+    def __init__(self, knee: float) -> None:
+        super().__init__()
+        self.knee = knee
+
+    def include(self, returns: Tensor) -> None:
+        """This scale is fixed."""
+
+    def scaled(self, returns: Tensor) -> Tensor:
+        return (returns / self.knee).asinh()
+
+    def unscaled(self, scaled: Tensor) -> Tensor:
+        return scaled.clamp(-KNEE_LIMIT, KNEE_LIMIT).sinh() * self.knee
 
 
 class ReturnScale(nn.Module):

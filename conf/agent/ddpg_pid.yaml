@@ -24,6 +24,8 @@ updates: 1
 n_step: 8
 warmup: 5000
 critic_warmup: 3000
+reward_knee: null # with a number, the critic learns from asinh(reward / knee)
+crash_absorbs: false # a crash goes on paying its last reward for ever
 
 noise: 0.3 # deviation of the Ornstein-Uhlenbeck noise
 noise_theta: 0.1 # the share of it that fades in a step

@@ -18,11 +18,15 @@ validations: 0 # keep the best of this many policies on the validation set; 0 ke
 loss: penalty
 optimizer: adam # or sgd
 lr: 0.006
+critic_lr: null # the same as lr
 horizon: 16
 minibatch: 512
 epochs: 3
 gae_lambda: 0.8
 initial_std: 0.5
+final_std: null # learned; with a number, the deviation falls geometrically to it
+return_knee: null # with a number, the critic learns asinh(return / knee)
+compress_advantages: false # by asinh, for a reward that spans decades
 max_grad_norm: 1.0
 kl_target: 0.03
 beta: 1.0 # the KL penalty at the start

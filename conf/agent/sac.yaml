@@ -24,6 +24,8 @@ updates: 1 # gradient steps for each step of all envs
 n_step: 3
 warmup: 2000 # env steps before the first update
 critic_warmup: 0 # updates before the actor learns
+reward_knee: null # with a number, the critics learn from asinh(reward / knee)
+crash_absorbs: false # a crash goes on paying its last reward for ever
 
 temperature: 0.05 # at the start
 target_entropy: -1.5 # for each action

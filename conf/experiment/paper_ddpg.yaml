@@ -1,32 +1,40 @@
 # @package _global_
-# The spiral study's DDPG-PID, to the letter. What it leaves out is marked as assumed.
+# The spiral study's DDPG-PID. What it states is fixed, and what it leaves out is marked as assumed.
 defaults:
   - override /task: spiral
   - override /agent: ddpg_pid
   - override /reward: paper
 
-steps: 125_000 # 500 episodes of 5 s, or more if some end early
+steps: 25_000 # 500 episodes of 5 s, or more if some end early
 task:
   observation: published
-  missions: recovery
+  # Assumed:
+  missions: disturbed_recovery
+  knees: {position_m: 0.2, velocity_m_s: 0.5, attitude_rad: 0.1, rate_rad_s: 0.5}
+  scheduling_s: 0.1
+  smoothness_per_step: true
 agent:
   name: paper_ddpg
-  envs: 1
   actor_lr: 0.001
   critic_lr: 0.002
+  anneal: false
   gamma: 0.99
   buffer: 1_000_000
   batch: 64
   tau: 0.005
-  updates: 1
   n_step: 1
-  critic_warmup: 0
-  action_decay: 0.0
-  validations: 0
   # Assumed:
-  start_gains: pid
+  start_gains: paper_pid
+  envs: 25
+  updates: 25
+  actor: [32, 32]
+  critic: [64, 64]
   actor_bias: true
-  anneal: false
-  warmup: 1000
-  noise: 0.2
-  noise_theta: 0.15
+  warmup: 2500
+  critic_warmup: 2000
+  noise: 0.3
+  noise_theta: 0.3
+  action_decay: 0.005
+  reward_knee: 0.01
+  crash_absorbs: true
+  validations: 0

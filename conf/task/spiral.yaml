@@ -8,5 +8,8 @@ task:
   _target_: quad_mj.tasks.track.spiral.SpiralTask
   name: spiral
   observation: default # or published: the study's 15 values
+  knees: null # sizes by which gain scheduling sees the published values as asinh(value / knee)
+  scheduling_s: 0.02 # between two choices of gains
+  smoothness_per_step: false # take the smoothness term's ω̇ per step, not per second
   missions: spirals # what training flies: spirals, or recovery (the study's case)
   feedforward: true # add the reference's own acceleration

@@ -60,6 +60,7 @@ class CascadeScheduling(GainScheduling):
     dt: ClassVar[float] = Cascade.dt
 
     published: bool = False  # the spiral study's observation instead
+    knees: np.ndarray | None = None  # 15 sizes: with them, its values are seen as asinh(x / knee)
 
     @property
     def features(self) -> int:
@@ -71,7 +72,8 @@ class CascadeScheduling(GainScheduling):
     def observe(self, inputs: Inputs) -> np.ndarray:
         errors = self.errors(inputs)
         if self.published:
-            return errors.published()
+            values = errors.published()
+            return values if self.knees is None else np.arcsinh(values / np.asarray(self.knees))
         speed = np.log1p(5 * np.abs(errors.velocity))
         side, gyro = np.sign(errors.attitude), errors.gyro
         position = by_axis(

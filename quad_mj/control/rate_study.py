@@ -14,11 +14,15 @@ from quad_mj.sim.arrays import joined
 
 @dataclass
 class ErrorFeatures(Part):
-    """e = gyro − setpoint, and Δe. On the racer's roll, 1 is 180 deg/s, and 5 deg/s a step."""
+    """e = gyro − setpoint, and Δe. On the racer's roll, 1 is 180 deg/s, and 5 deg/s a step.
+
+    With `knees`, six sizes in rad/s, each value is instead seen as asinh(value / its knee).
+    """
 
     state_shapes: ClassVar[Shapes] = {"error": (3,), "change": (3,), "started": (1,)}
 
     dt: float
+    knees: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         authority, lag = self.airframe.authority, self.airframe.motor_lag
@@ -30,17 +34,21 @@ class ErrorFeatures(Part):
         state.error, state.started = error, np.maximum(state.started, 1.0)
 
     def observe(self) -> np.ndarray:
-        return compress(self.scale * joined(self.state.error, self.state.change))
+        values = joined(self.state.error, self.state.change)
+        if self.knees is None:
+            return compress(self.scale * values)
+        return np.arcsinh(values / np.asarray(self.knees))
 
 
 @dataclass
 class StudyRateMotors(Architecture):
-    """Actions of ±1 are throttles of 0 and 1."""
+    """An action of 0 is the throttle `centre`, and ±1 reaches both 0 and 1."""
 
     task: ClassVar[str] = "rate"
     dt: ClassVar[float] = 0.001
 
     errors: ErrorFeatures
+    centre: float = 0.5
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -57,4 +65,4 @@ class StudyRateMotors(Architecture):
         return self.errors.observe()
 
     def throttle(self, inputs: Inputs) -> np.ndarray:
-        return 0.5 + 0.5 * self.state.action
+        return self.centre + max(self.centre, 1 - self.centre) * self.state.action

@@ -1,11 +1,12 @@
 """The rate task: its settings, its episodes, and what a policy sees and does on it."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from quad_mj.checking import Positive, Section
 from quad_mj.control.inputs import Controller
 from quad_mj.control.learned import Architecture
 from quad_mj.control.observer import RateObserver
@@ -28,6 +29,18 @@ SCHEDULING_RANGE = (0.1, 3.0)  # times the starting gains
 REPLAY_KEYS = ("setpoints", "throttle", "flight", "time_unit", "rate_unit")
 
 
+class Knees(Section):
+    """Where the published observation turns from linear to logarithmic, on the racer."""
+
+    error_deg_s: Positive
+    change_deg_s: Positive
+
+    def on(self, airframe: Airframe) -> np.ndarray:
+        """(6,), in rad/s."""
+        racers = np.radians([self.error_deg_s, self.change_deg_s / scaling.rise_scale(airframe)])
+        return np.outer(racers, scaling.setpoint_scale(airframe)).ravel()
+
+
 class RateTask(Task):
     family: ClassVar[str] = "rate"
     controller_tasks: ClassVar[tuple[str, ...]] = ("rate",)
@@ -38,10 +51,18 @@ class RateTask(Task):
     validation_flights: ClassVar[int] = 64
 
     observation: Literal["default", "published"]
+    knees: Knees | None = None
+    centre_on_hover: bool = False
     commands: Literal["steps", "pulse", "pilot"]
     setpoint_std_deg_s: Annotated[float, Field(gt=0, le=2000)]
     observer_hz: Annotated[float, Field(gt=0, le=150)]
     observer_delay_s: Annotated[float, Field(ge=0, le=0.1)]
+
+    @model_validator(mode="after")
+    def _knees_take_effect(self) -> Self:
+        if self.knees and self.observation != "published":
+            raise ValueError("knees are for observation=published")
+        return self
 
     def draw_commands(self, rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
         """What `count` training episodes follow."""
@@ -56,7 +77,8 @@ class RateTask(Task):
     def architecture(
         self, action: str, airframe: Airframe, baseline: Callable[[], Any]
     ) -> Architecture:
-        errors = ErrorFeatures(airframe, RatePid.dt) if self.observation == "published" else None
+        knees, published = self.knees and self.knees.on(airframe), self.observation == "published"
+        errors = ErrorFeatures(airframe, RatePid.dt, knees) if published else None
         if action == "gains":
             pid = self.carried_over(baseline(), airframe)
             hold = round(SCHEDULING_S / pid.dt * scaling.time_scale(airframe))
@@ -66,7 +88,8 @@ class RateTask(Task):
             raise self.refuse_action(action, "motors or gains")
         hold = round(scaling.rise_scale(airframe))  # so that a step spans about as many decisions
         if errors:
-            return StudyRateMotors(airframe, hold, errors)
+            centre = airframe.hover_throttle if self.centre_on_hover else 0.5
+            return StudyRateMotors(airframe, hold, errors, centre)
         bandwidth_hz = self.observer_hz / hold
         observer = RateObserver(airframe, RateMotors.dt, bandwidth_hz, self.observer_delay_s)
         motors = PilotedRateMotors if self.commands == "pilot" else RateMotors

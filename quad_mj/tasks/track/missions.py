@@ -98,4 +98,14 @@ def draw_recovery(rng: np.random.Generator) -> Mission:
     return Mission(HOVER, WINDOW_S, WINDOW_S, attitude=attitude, angle_limit=np.radians(30))
 
 
-DRAWS = {"spirals": draw_window, "recovery": draw_recovery}
+def draw_disturbed_recovery(rng: np.random.Generator) -> Mission:
+    """The same, from up to a metre away, so that the position gains matter too."""
+    offset = rng.uniform(-0.6, 0.6, 3)
+    return replace(draw_recovery(rng), offset=tuple(offset))
+
+
+DRAWS = {
+    "spirals": draw_window,
+    "recovery": draw_recovery,
+    "disturbed_recovery": draw_disturbed_recovery,
+}

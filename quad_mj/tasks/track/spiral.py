@@ -1,12 +1,15 @@
 """The spiral study's task: its settings, its episodes, and what a policy sees and does on it."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from quad_mj import components
-from quad_mj.control.cascade import by_loop
+from quad_mj.checking import Positive, Section
+from quad_mj.control.cascade import Cascade, by_loop
 from quad_mj.control.guided_motors import GuidedMotors
 from quad_mj.control.inputs import Controller
 from quad_mj.control.learned import Architecture
@@ -14,10 +17,11 @@ from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.arrays import euler_angles, wrap
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import fly
+from quad_mj.tasks.step import Term
 from quad_mj.tasks.task import Benchmark, Costs
-from quad_mj.tasks.track import pids
+from quad_mj.tasks.track import pids, rewards
 from quad_mj.tasks.track.fleet import TrackFleet
-from quad_mj.tasks.track.free_flight import FreeFlightTask
+from quad_mj.tasks.track.free_flight import SCHEDULING_S, FreeFlightTask
 from quad_mj.tasks.track.inner import OverRates
 from quad_mj.tasks.track.missions import DRAWS, draw_window
 from quad_mj.tasks.track.spiral_benchmark import SpiralBenchmark
@@ -27,13 +31,41 @@ GUIDANCE_GAINS = np.array([14, 0.05, 7] * 2 + [15, 15, 6])
 CRASH_COST = 20  # in the logarithm of the cost
 
 
+class Knees(Section):
+    """Where the published observation turns from linear to logarithmic."""
+
+    position_m: Positive
+    velocity_m_s: Positive
+    attitude_rad: Positive
+    rate_rad_s: Positive
+
+    def values(self) -> np.ndarray:
+        """(15,), in the observation's order."""
+        sizes = self.position_m, self.velocity_m_s, self.attitude_rad, *[self.rate_rad_s] * 2
+        return np.repeat(sizes, 3)
+
+
 class SpiralTask(FreeFlightTask):
     family: ClassVar[str] = "spiral"
     validation_flights: ClassVar[int] = 192
 
     observation: Literal["default", "published"]
-    missions: Literal["spirals", "recovery"]
+    knees: Knees | None = None
+    scheduling_s: Annotated[float, Field(ge=Cascade.dt, le=1)] = SCHEDULING_S
+    smoothness_per_step: bool = False
+    missions: Literal["spirals", "recovery", "disturbed_recovery"]
     draw_mission: Any = None  # a function from a generator to a Mission, in place of `missions`
+
+    @model_validator(mode="after")
+    def _knees_take_effect(self) -> Self:
+        if self.knees and self.observation != "published":
+            raise ValueError("knees are for observation=published")
+        return self
+
+    @property
+    def reward_terms(self) -> Mapping[str, Term]:  # type: ignore[override]
+        per_step = {"smoothness": _smoothness_per_step} if self.smoothness_per_step else {}
+        return {**super().reward_terms, **per_step}
 
     def start_episodes(self, fleet: TrackFleet, ids: np.ndarray) -> None:
         draw = components.resolve(self.draw_mission) or DRAWS[self.missions]
@@ -45,7 +77,9 @@ class SpiralTask(FreeFlightTask):
     ) -> Architecture:
         published = self.observation == "published"
         if action == "gains":
-            return self.gain_scheduling(baseline(), airframe, published)
+            scheduling = self.gain_scheduling(baseline(), airframe, published)
+            hold, knees = round(self.scheduling_s / Cascade.dt), self.knees and self.knees.values()
+            return replace(scheduling, hold=hold, knees=knees)
         if action != "motors":
             raise self.refuse_action(action, "motors or gains")
         gains = GUIDANCE_GAINS * by_loop(pids.gain_scale(airframe))[0]
@@ -82,3 +116,7 @@ class SpiralTask(FreeFlightTask):
         cost = np.where(fleet.crashed, CRASH_COST, cost).reshape(candidates, flights)
         median = np.median(error.reshape(candidates, flights), axis=1)
         return Costs(np.exp(cost.mean(axis=1)), median, int(fleet.end.sum()))
+
+
+def _smoothness_per_step(step: rewards.TrackStep) -> np.ndarray:
+    return rewards.smoothness(step) * step.dt**2

@@ -1,0 +1,3 @@
+# @package _global_
+defaults:
+  - rate_pid # which has the study's gains already
