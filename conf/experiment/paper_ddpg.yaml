@@ -5,13 +5,14 @@ defaults:
   - override /agent: ddpg_pid
   - override /reward: paper
 
-steps: 25_000 # 500 episodes of 5 s, or more if some end early
+steps: 12_500 # 500 episodes of 5 s, or more if some end early
 task:
   observation: published
   # Assumed:
   missions: disturbed_recovery
   knees: {position_m: 0.2, velocity_m_s: 0.5, attitude_rad: 0.1, rate_rad_s: 0.5}
-  scheduling_s: 0.1
+  scheduling_s: 0.2
+  linear_gains: true
   smoothness_per_step: true
 agent:
   name: paper_ddpg
@@ -26,15 +27,17 @@ agent:
   # Assumed:
   start_gains: paper_pid
   envs: 25
-  updates: 25
+  updates: 50
   actor: [32, 32]
   critic: [64, 64]
   actor_bias: true
-  warmup: 2500
-  critic_warmup: 2000
-  noise: 0.3
-  noise_theta: 0.3
-  action_decay: 0.005
+  actor_network: {activation: tanh}
+  critic_network: {layer_norm: true}
+  warmup: 1500
+  critic_warmup: 1000
+  noise: 0.15
+  noise_theta: 0.5
+  action_decay: 0.3
   reward_knee: 0.01
   crash_absorbs: true
   validations: 0

@@ -1,7 +1,7 @@
 """What the two PIDs share, and the architecture in which a policy sets their gains."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -40,11 +40,15 @@ class Pid(Part, ABC):
 
 @dataclass
 class GainScheduling(Architecture):
-    """The action sets a PID's gains: 0 keeps its own, and ±1 reaches a bound, on a log scale."""
+    """The action sets a PID's gains: 0 keeps its own, and ±1 reaches a bound.
+
+    The way there is on a log scale, unless it is `linear`.
+    """
 
     pid: Pid
     low: np.ndarray
     high: np.ndarray
+    linear: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         gains = self.pid.gains  # they may lie outside the bounds, or be zero
@@ -69,9 +73,12 @@ class GainScheduling(Architecture):
 
     def decide(self, action: np.ndarray) -> None:
         down, up = clamp(action, -1.0, 0.0), clamp(action, 0.0, 1.0)
-        factor = np.exp(_eased(down, self.span_down) + _eased(up, self.span_up))
-        gains = clamp(self.pid.gains * factor, self.low, self.high)
-        self.state.gain_change = gains - self.pid.gains
+        start = self.pid.gains
+        if self.linear:
+            gains = start + down * (start - self.low) + up * (self.high - start)
+        else:
+            gains = start * np.exp(_eased(down, self.span_down) + _eased(up, self.span_up))
+        self.state.gain_change = clamp(gains, self.low, self.high) - start
 
     def throttle(self, inputs: Inputs) -> np.ndarray:
         return self.pid.control(inputs, self.gains)

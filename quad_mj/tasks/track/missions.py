@@ -99,9 +99,9 @@ def draw_recovery(rng: np.random.Generator) -> Mission:
 
 
 def draw_disturbed_recovery(rng: np.random.Generator) -> Mission:
-    """The same, from up to a metre away, so that the position gains matter too."""
-    offset = rng.uniform(-0.6, 0.6, 3)
-    return replace(draw_recovery(rng), offset=tuple(offset))
+    """The same, half of the time against a steady force, so that position gains matter too."""
+    push = (rng.random() < 0.5) * rng.uniform(-0.1, 0.1, 3)
+    return replace(draw_recovery(rng), push=tuple(push), push_s=(0, WINDOW_S))
 
 
 DRAWS = {

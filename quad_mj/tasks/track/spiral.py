@@ -52,6 +52,7 @@ class SpiralTask(FreeFlightTask):
     observation: Literal["default", "published"]
     knees: Knees | None = None
     scheduling_s: Annotated[float, Field(ge=Cascade.dt, le=1)] = SCHEDULING_S
+    linear_gains: bool = False
     smoothness_per_step: bool = False
     missions: Literal["spirals", "recovery", "disturbed_recovery"]
     draw_mission: Any = None  # a function from a generator to a Mission, in place of `missions`
@@ -79,7 +80,7 @@ class SpiralTask(FreeFlightTask):
         if action == "gains":
             scheduling = self.gain_scheduling(baseline(), airframe, published)
             hold, knees = round(self.scheduling_s / Cascade.dt), self.knees and self.knees.values()
-            return replace(scheduling, hold=hold, knees=knees)
+            return replace(scheduling, hold=hold, knees=knees, linear=self.linear_gains)
         if action != "motors":
             raise self.refuse_action(action, "motors or gains")
         gains = GUIDANCE_GAINS * by_loop(pids.gain_scale(airframe))[0]
