@@ -23,10 +23,14 @@ class Ddpg(OffPolicy):
     noise: Size
     noise_theta: Annotated[float, Field(gt=0, le=1)]
     action_decay: Size
+    variance_penalty: Size = 0.0
 
     def actor_loss(self, batch: Batch, unsquashed: Tensor, value: Tensor) -> Tensor:
         """The action for `batch.observation` is tanh(`unsquashed`), and `value` is its Q."""
-        return self.action_decay * unsquashed.square().sum(1).mean() / 2 - value.mean()
+        loss = self.action_decay * unsquashed.square().sum(1).mean() / 2 - value.mean()
+        if self.variance_penalty:  # the critic's errors cancel in what all states share
+            loss = loss + self.variance_penalty * unsquashed.var(0, correction=0).sum() / 2
+        return loss
 
     def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
         self.use_threads(threads)

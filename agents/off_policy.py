@@ -33,15 +33,16 @@ class OffPolicy(ActorCritic):
     warmup: Annotated[int, Field(ge=0)]
     critic_warmup: Annotated[int, Field(ge=0)]
     reward_knee: Positive | None = None
+    reward_scale: Positive = 1.0
     crash_absorbs: bool = False
 
     def stored_reward(self, reward: np.ndarray, terminated: np.ndarray) -> np.ndarray:
-        """What the critic learns from. With a knee, its values are means of asinh(reward / knee)."""
+        """What the critic learns from."""
         if self.reward_knee:
-            reward = (1 - self.gamma) * np.arcsinh(reward / self.reward_knee)
+            reward = np.arcsinh(reward / self.reward_knee)
         if self.crash_absorbs:  # or a crash would be a way to escape a reward that is all costs
             reward = np.where(terminated, reward / (1 - self.gamma), reward)
-        return reward
+        return self.reward_scale * reward
 
     def critic_loss(self, value: Tensor, target: Tensor) -> Tensor:
         """Of one critic, or of each twin."""

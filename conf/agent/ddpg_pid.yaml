@@ -25,8 +25,10 @@ n_step: 8
 warmup: 5000
 critic_warmup: 3000
 reward_knee: null # with a number, the critic learns from asinh(reward / knee)
+reward_scale: 1.0 # and from that times this
 crash_absorbs: false # a crash goes on paying its last reward for ever
 
 noise: 0.3 # deviation of the Ornstein-Uhlenbeck noise
 noise_theta: 0.1 # the share of it that fades in a step
 action_decay: 0.3 # pulls the actor towards the starting gains
+variance_penalty: 0.0 # pulls each state's action towards the mean over states

@@ -10,7 +10,7 @@ task:
   observation: published
   # Assumed:
   missions: disturbed_recovery
-  knees: {position_m: 0.2, velocity_m_s: 0.5, attitude_rad: 0.1, rate_rad_s: 0.5}
+  knees: {position_m: 0.1, velocity_m_s: 0.2, attitude_rad: 0.05, rate_rad_s: 0.2}
   scheduling_s: 0.2
   linear_gains: true
   smoothness_per_step: true
@@ -37,7 +37,9 @@ agent:
   critic_warmup: 1000
   noise: 0.15
   noise_theta: 0.5
-  action_decay: 0.3
-  reward_knee: 0.01
+  action_decay: 0.5
+  variance_penalty: 20.0
+  reward_knee: 0.005
+  reward_scale: 0.1
   crash_absorbs: true
   validations: 0

@@ -6,20 +6,18 @@ defaults:
   - override /hydra/sweeper: optuna
 
 seed: 10
-steps: 1_500_000
+steps: 2_000_000
 hydra:
   sweeper:
     direction: minimize
-    n_trials: 10
+    n_trials: 6
     n_jobs: 1
     sampler:
       seed: 0
-      n_startup_trials: 5
+      n_startup_trials: 4
     params:
-      task.commands: choice(pulse, steps)
-      task.knees.error_deg_s: tag(log, interval(2, 20))
-      task.knees.change_deg_s: tag(log, interval(0.7, 4))
-      reward.oscillation: tag(log, interval(0.002, 0.03))
-      agent.kl_target: tag(log, interval(0.01, 0.06))
-      agent.gae_lambda: interval(0.8, 0.95)
-      agent.final_std: tag(log, interval(0.015, 0.06))
+      task.knees.error_deg_s: tag(log, interval(3, 12))
+      task.knees.change_deg_s: tag(log, interval(1, 3))
+      reward.oscillation: tag(log, interval(0.002, 0.02))
+      agent.gae_lambda: interval(0.9, 0.98)
+      agent.return_knee: tag(log, interval(0.02, 0.5))

@@ -5,7 +5,7 @@ guidance: 0.0
 yaw: 0.0
 yaw_overshoot: 0.0
 velocity: 0.1
-body_rate: 0.1
+body_rate: 0.3
 smoothness: 0.5
 safety: 3.0
 effort: 0.0

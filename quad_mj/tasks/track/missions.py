@@ -100,7 +100,7 @@ def draw_recovery(rng: np.random.Generator) -> Mission:
 
 def draw_disturbed_recovery(rng: np.random.Generator) -> Mission:
     """The same, half of the time against a steady force, so that position gains matter too."""
-    push = (rng.random() < 0.5) * rng.uniform(-0.1, 0.1, 3)
+    push = (rng.random() < 0.5) * rng.uniform(-0.05, 0.05, 3)
     return replace(draw_recovery(rng), push=tuple(push), push_s=(0, WINDOW_S))
 
 
