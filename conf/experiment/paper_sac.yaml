@@ -1,5 +1,5 @@
 # @package _global_
-# The rate study's SAC, to the letter. What it leaves out is marked as assumed.
+# The rate study's SAC. What it states is fixed, and what it leaves out is marked as assumed.
 defaults:
   - override /task: rate
   - override /agent: sac
@@ -8,24 +8,30 @@ defaults:
 steps: 10_000_000
 task:
   observation: published
+  # Assumed:
+  knees: {error_deg_s: 10.0, change_deg_s: 2.0}
+  centre_on_hover: true
   commands: pulse
 agent:
   name: paper_sac
-  envs: 1
   batch: 32
-  updates: 0.15625 # 5 epochs over each 2048 steps in batches of 32, spread evenly
+  updates: 10 # for every 64 steps: 5 epochs over each 2048 steps in batches of 32, spread evenly
   gamma: 0.99
   buffer: 50_000
   tau: 0.005
   n_step: 1
-  validations: 0
   # Assumed:
+  envs: 64
   actor: [32, 32]
   critic: [32, 32]
   actor_bias: false
   actor_lr: 0.0003
-  critic_lr: 0.0003
+  critic_lr: 0.001
   anneal: true
-  warmup: 1000
+  warmup: 5000
+  reward_knee: 0.01
+  reward_scale: 0.1
+  temperature: 0.01
   target_entropy: -1.0
-  initial_std: 0.5
+  initial_std: 0.2
+  validations: 0

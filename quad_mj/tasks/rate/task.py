@@ -1,10 +1,10 @@
 """The rate task: its settings, its episodes, and what a policy sees and does on it."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from quad_mj.checking import Positive, Section
 from quad_mj.control.inputs import Controller
@@ -57,12 +57,6 @@ class RateTask(Task):
     setpoint_std_deg_s: Annotated[float, Field(gt=0, le=2000)]
     observer_hz: Annotated[float, Field(gt=0, le=150)]
     observer_delay_s: Annotated[float, Field(ge=0, le=0.1)]
-
-    @model_validator(mode="after")
-    def _knees_take_effect(self) -> Self:
-        if self.knees and self.observation != "published":
-            raise ValueError("knees are for observation=published")
-        return self
 
     def draw_commands(self, rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
         """What `count` training episodes follow."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from quad_mj import components
 from quad_mj.checking import Positive, Section
@@ -56,12 +56,6 @@ class SpiralTask(FreeFlightTask):
     smoothness_per_step: bool = False
     missions: Literal["spirals", "recovery", "disturbed_recovery"]
     draw_mission: Any = None  # a function from a generator to a Mission, in place of `missions`
-
-    @model_validator(mode="after")
-    def _knees_take_effect(self) -> Self:
-        if self.knees and self.observation != "published":
-            raise ValueError("knees are for observation=published")
-        return self
 
     @property
     def reward_terms(self) -> Mapping[str, Term]:  # type: ignore[override]

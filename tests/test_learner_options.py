@@ -1,0 +1,68 @@
+"""The learners' settings for rewards that span decades, each worked out by hand."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from test_learners import learner_for, settings_for
+from toy_envs import Counter, Echo
+
+from quad_mj.agents.returns import ReturnKnee, compressed
+
+
+@given(st.floats(-1e4, 1e4), st.floats(1e-3, 10))
+def test_a_return_comes_back_from_its_knee(value, knee):
+    scale, value = ReturnKnee(knee), torch.tensor(value, dtype=torch.float64)
+    assert scale.scaled(value).item() == pytest.approx(np.arcsinh(value.item() / knee))
+    assert scale.unscaled(scale.scaled(value)).item() == pytest.approx(value.item())
+
+
+def test_advantages_are_compressed_about_their_median():
+    found = compressed(torch.tensor([-995.0, 3, 5, 6, 8]))  # the median deviation is 2
+    assert found.sinh().tolist() == pytest.approx([-500, -1, 0, 0.5, 1.5], rel=1e-5)
+    assert not compressed(torch.ones(4)).any()
+
+
+def test_compression_keeps_the_order_of_a_rollouts_advantages():
+    learners = (
+        learner_for(Echo(), "ppo_penalty", minibatch=32, compress_advantages=x)
+        for x in (False, True)
+    )
+    plain, bent = (learner.rollout().advantage for learner in learners)
+    assert plain.argsort().equal(bent.argsort()) and not plain.allclose(bent, atol=0.01)
+
+
+def test_a_scheduled_deviation_falls_geometrically_and_is_not_learned():
+    options = {"minibatch": 32, "initial_std": 0.4, "final_std": 0.025, "compile": False}
+    learner, found = learner_for(Echo(), "ppo_penalty", steps=4 * 64, **options), []
+    for _ in range(4):
+        learner.iterate()
+        found.append(learner.statistics()["std"])
+    assert found == pytest.approx([0.4, 0.2, 0.1, 0.05])
+
+
+def test_the_critic_steps_at_its_own_rate():
+    def moved(critic_lr):
+        options = {"optimizer": "sgd", "lr": 0.01, "minibatch": 64, "epochs": 1}
+        learner = learner_for(Echo(), "ppo_penalty", critic_lr=critic_lr, **options)
+        before = learner.critic_optimizer.vector.clone()
+        learner.iterate()
+        return (learner.critic_optimizer.vector - before).norm().item()
+
+    assert moved(0.03) == pytest.approx(3 * moved(None), rel=1e-3)
+
+
+@pytest.mark.parametrize("agent", ["sac", "ddpg_pid"])
+def test_the_buffer_holds_the_compressed_reward_and_a_crash_pays_it_for_ever(agent):
+    options = {"reward_knee": 1 / np.sinh(2), "reward_scale": 0.1, "crash_absorbs": True}
+    learner = learner_for(Counter(), agent, gamma=0.9, n_step=1, **options)
+    learner.iterate(), learner.iterate()
+    batch = learner.replay.batch(torch.as_tensor(learner.replay.rows[:4]))
+    assert batch.reward[:, 0].tolist() == pytest.approx([0.2, 0.2, 0.2, 2])
+
+
+def test_the_variance_penalty_spares_what_all_states_share():
+    settings = settings_for("ddpg_pid", action_decay=0, variance_penalty=3)
+    unsquashed = torch.tensor([[7.0, 1], [7, 5]])  # variances of 0 and 4
+    assert settings.actor_loss(None, unsquashed, torch.ones(2, 1)).item() == 3 * 4 / 2 - 1
