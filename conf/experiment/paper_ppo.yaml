@@ -9,7 +9,7 @@ steps: 10_000_000
 task:
   observation: published
   # Assumed:
-  knees: {error_deg_s: 10.0, change_deg_s: 2.0}
+  knees: {error_deg_s: 6.4, change_deg_s: 2.2}
   centre_on_hover: true
   commands: pulse
 agent:
@@ -29,10 +29,10 @@ agent:
   lr: 0.003
   critic_lr: 0.01
   anneal: true
-  gae_lambda: 0.9
+  gae_lambda: 0.94
   initial_std: 0.3
   final_std: 0.03
-  return_knee: 0.1
+  return_knee: 0.08
   compress_advantages: true
   kl_target: 0.01
   validations: 0

@@ -10,7 +10,7 @@ steps: 2_000_000
 hydra:
   sweeper:
     direction: minimize
-    n_trials: 6
+    n_trials: 5
     n_jobs: 1
     sampler:
       seed: 0
