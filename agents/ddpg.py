@@ -24,6 +24,7 @@ class Ddpg(OffPolicy):
     noise_theta: Annotated[float, Field(gt=0, le=1)]
     action_decay: Size
     variance_penalty: Size = 0.0
+    policy_tau: Annotated[float, Field(gt=0, le=1)] | None = None
 
     def actor_loss(self, batch: Batch, unsquashed: Tensor, value: Tensor) -> Tensor:
         """The action for `batch.observation` is tanh(`unsquashed`), and `value` is its Q."""
@@ -45,6 +46,7 @@ class DdpgLearner(OffPolicyLearner):
         super().__init__(settings, env, budget, seed, device)
         self.actor = settings.build_actor(self.width, self.actions // self.parts).to(device)
         self.actor_optimizer, self.target_actor = Adam(self.actor), Target(self.actor)
+        self.averaged_actor = Target(self.actor) if settings.policy_tau else None
         self.noise = np.zeros((env.num_envs, self.actions), np.float32)
 
     def explore(self, observation: np.ndarray) -> np.ndarray:
@@ -74,9 +76,12 @@ class DdpgLearner(OffPolicyLearner):
         loss = settings.actor_loss(batch, unsquashed, value)
         self.actor_optimizer.descend(loss, settings.actor_lr * self.pace)
         self.target_actor.follow(self.actor_optimizer, settings.tau)
+        if self.averaged_actor and settings.policy_tau:
+            self.averaged_actor.follow(self.actor_optimizer, settings.policy_tau)
 
     def policy(self) -> nn.Module:
-        return nn.Sequential(self.actor, nn.Tanh())
+        actor = self.averaged_actor.network if self.averaged_actor else self.actor
+        return nn.Sequential(actor, nn.Tanh())
 
     def state_dict(self) -> dict[str, Any]:  # type: ignore[override]
         return super().state_dict() | {"noise": self.noise}

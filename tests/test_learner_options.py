@@ -5,7 +5,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from test_learners import learner_for, settings_for
+from test_learners import learner_for, settings_for, weights
 from toy_envs import Counter, Echo
 
 from quad_mj.agents.returns import ReturnKnee, compressed
@@ -66,3 +66,13 @@ def test_the_variance_penalty_spares_what_all_states_share():
     settings = settings_for("ddpg_pid", action_decay=0, variance_penalty=3)
     unsquashed = torch.tensor([[7.0, 1], [7, 5]])  # variances of 0 and 4
     assert settings.actor_loss(None, unsquashed, torch.ones(2, 1)).item() == 3 * 4 / 2 - 1
+
+
+def test_the_averaged_policy_trails_the_actor():
+    options = {"warmup": 0, "critic_warmup": 0, "n_step": 1, "batch": 8, "policy_tau": 0.25}
+    learner = learner_for(Echo(), "ddpg_pid", **options)
+    before = weights(learner)
+    learner.iterate()
+    step = learner.actor_optimizer.vector - before
+    assert step.any()
+    torch.testing.assert_close(weights(learner) - before, step / 4, atol=1e-6, rtol=0)

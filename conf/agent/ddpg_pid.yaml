@@ -32,3 +32,4 @@ noise: 0.3 # deviation of the Ornstein-Uhlenbeck noise
 noise_theta: 0.1 # the share of it that fades in a step
 action_decay: 0.3 # pulls the actor towards the starting gains
 variance_penalty: 0.0 # pulls each state's action towards the mean over states
+policy_tau: null # with a number, the result is an average of the actor, which trails it at this rate

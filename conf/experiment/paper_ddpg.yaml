@@ -35,11 +35,12 @@ agent:
   critic_network: {layer_norm: true}
   warmup: 1500
   critic_warmup: 1000
-  noise: 0.15
+  noise: 0.1
   noise_theta: 0.5
   action_decay: 0.5
   variance_penalty: 20.0
-  reward_knee: 0.005
+  reward_knee: 0.027
   reward_scale: 0.1
   crash_absorbs: true
+  policy_tau: 0.0002
   validations: 0

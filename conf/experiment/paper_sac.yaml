@@ -9,7 +9,7 @@ steps: 10_000_000
 task:
   observation: published
   # Assumed:
-  knees: {error_deg_s: 10.0, change_deg_s: 2.0}
+  knees: {error_deg_s: 6.4, change_deg_s: 2.2}
   centre_on_hover: true
   commands: pulse
 agent:

@@ -9,11 +9,10 @@ seed: 10
 hydra:
   sweeper:
     direction: minimize
-    n_trials: 5
+    n_trials: 4
     n_jobs: 1
     sampler:
       seed: 1
-      n_startup_trials: 4
     params:
       agent.reward_knee: tag(log, interval(0.015, 0.06))
       agent.action_decay: tag(log, interval(0.2, 0.8))

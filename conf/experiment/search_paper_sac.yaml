@@ -6,15 +6,14 @@ defaults:
   - override /hydra/sweeper: optuna
 
 seed: 10
-steps: 400_000
+steps: 300_000
 hydra:
   sweeper:
     direction: minimize
-    n_trials: 6
+    n_trials: 4
     n_jobs: 1
     sampler:
       seed: 0
-      n_startup_trials: 4
     params:
       task.knees.change_deg_s: tag(log, interval(1.5, 6))
       reward.oscillation: tag(log, interval(0.005, 0.2))

@@ -4,8 +4,8 @@ position: 0.0
 guidance: 0.0
 yaw: 0.0
 yaw_overshoot: 0.0
-velocity: 0.1
-body_rate: 0.3
+velocity: 0.25
+body_rate: 0.1
 smoothness: 0.5
 safety: 3.0
 effort: 0.0
