@@ -9,9 +9,11 @@ steps: 10_000_000
 task:
   observation: published
   # Assumed:
-  knees: {error_deg_s: 6.4, change_deg_s: 2.2}
+  knees: {error_deg_s: 6.4, change_deg_s: 5.7}
   centre_on_hover: true
   commands: pulse
+reward:
+  oscillation: 0.02 # assumed
 agent:
   name: paper_sac
   batch: 32
@@ -24,14 +26,15 @@ agent:
   envs: 64
   actor: [32, 32]
   critic: [32, 32]
+  critic_network: {layer_norm: true}
   actor_bias: false
   actor_lr: 0.0003
   critic_lr: 0.001
   anneal: true
   warmup: 5000
-  reward_knee: 0.01
+  reward_knee: 0.05
   reward_scale: 0.1
   temperature: 0.01
-  target_entropy: -1.0
+  target_entropy: -0.7
   initial_std: 0.2
-  validations: 0
+  validations: 20
