@@ -43,4 +43,4 @@ agent:
   reward_scale: 0.1
   crash_absorbs: true
   policy_tau: 0.0002
-  validations: 0
+  validations: 5

@@ -9,7 +9,7 @@ steps: 10_000_000
 task:
   observation: published
   # Assumed:
-  knees: {error_deg_s: 6.4, change_deg_s: 2.2}
+  knees: {error_deg_s: 4.5, change_deg_s: 3.0}
   centre_on_hover: true
   commands: pulse
 agent:
@@ -31,7 +31,7 @@ agent:
   anneal: true
   gae_lambda: 0.94
   initial_std: 0.3
-  final_std: 0.03
+  final_std: 0.12
   return_knee: 0.08
   compress_advantages: true
   kl_target: 0.01

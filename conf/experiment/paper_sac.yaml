@@ -12,8 +12,6 @@ task:
   knees: {error_deg_s: 6.4, change_deg_s: 5.7}
   centre_on_hover: true
   commands: pulse
-reward:
-  oscillation: 0.02 # assumed
 agent:
   name: paper_sac
   batch: 32

@@ -3,7 +3,7 @@ tracking: 1.0
 log_tracking: 0.0
 overshoot: 0.0
 collective: 0.0
-oscillation: 0.008
+oscillation: 0.02
 min_output: 0.0001
 oversaturation: 0.001
 passive: 0.01
