@@ -100,8 +100,8 @@ def crash(step: TrackStep) -> np.ndarray:
 
 
 def closeness(step: TrackStep) -> np.ndarray:
-    """From 1 on the path to 0 at a crash's distance, on a log scale. So crashing never pays."""
-    return 1 - np.log1p(step.distance / CLOSE_M) / np.log1p(CRASH_ERROR_M / CLOSE_M)
+    """From 0 on the path to −1 at a crash's distance. Centimetres count, and so do metres."""
+    return -np.log1p(step.distance / CLOSE_M) / np.log1p(CRASH_ERROR_M / CLOSE_M)
 
 
 def tilt(step: TrackStep) -> np.ndarray:

@@ -1,0 +1,78 @@
+"""How much more gain, and how much more delay, a controller bears before it oscillates."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from quad_mj.control.inputs import Controller
+from quad_mj.sim.conditions import Conditions, World
+from quad_mj.tasks.fleet import fly
+from quad_mj.tasks.rate import scaling
+from quad_mj.tasks.rate.commands import pulses
+from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
+
+GAINS = np.array([1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 3, 3.5, 4, 5, 6, 8])
+DELAYS_MS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20])
+KICK_DEG_S, FLIGHT_MS = 20, 1000  # on the racer
+GROWTH, FLOOR_DEG_S, CEILING_DEG_S = 3, 1, 5
+DYING = 0.8  # the most of a swing that is left a third of the flight later
+HEADINGS = {"gain_margin": "gain margin (×)", "delay_margin_ms": "delay margin (ms)"}
+THROTTLES, SEED = 3, 5
+
+
+class Strained:
+    """Gives a controller each craft's gyro larger, or later."""
+
+    def __init__(self, controller: Controller, gains: np.ndarray, delays_ms: np.ndarray) -> None:
+        self.controller, self.gains = controller, gains[:, None]
+        self.task, self.dt, self.preview_s = controller.task, controller.dt, controller.preview_s
+        self.inputs = controller.inputs
+        self.calls_late = np.round(delays_ms * SAMPLE_S / self.dt).astype(int)
+
+    def reset(self, count: int) -> None:
+        self.controller.reset(count)
+        self.history = np.zeros((self.calls_late.max() + 1, count, 3))
+
+    def __call__(self, **inputs: Any) -> np.ndarray:
+        if "gyro" in inputs:
+            self.history = np.concatenate([inputs["gyro"][None], self.history[:-1]])
+            late = self.history[self.calls_late, np.arange(len(self.gains))]
+            inputs["gyro"] = np.asfortranarray(self.gains * late)
+        return self.controller(**inputs)
+
+
+def measure(controller: Controller, conditions: Conditions) -> dict[str, float]:
+    """On the nominal craft in calm air: the least of those at hover, at full throttle and between.
+
+    A craft oscillates if a kick leaves a swing about some axis that does not die away, and that is
+    well above the unchanged craft's noise. Both margins are 0 if that craft itself oscillates.
+    """
+    gains = np.concatenate([GAINS, np.ones(len(DELAYS_MS))])
+    delays = np.concatenate([np.zeros(len(GAINS)), DELAYS_MS])
+    strained = Strained(controller, np.tile(gains, THROTTLES), np.tile(delays, THROTTLES))
+    earlier, later = _deviations(strained, conditions)
+    noise = later[:, 0].min(axis=0)
+    is_calm = later < np.maximum(
+        np.minimum(GROWTH * noise + FLOOR_DEG_S, CEILING_DEG_S), DYING * earlier
+    )
+    by_gain, by_delay = np.split(is_calm.all(axis=(0, 2)), [len(GAINS)])
+    return {"gain_margin": _last(GAINS, by_gain), "delay_margin_ms": _last(DELAYS_MS, by_delay)}
+
+
+def _deviations(strained: Strained, conditions: Conditions) -> np.ndarray:
+    """(2, throttles, strains, 3), in deg/s: over the middle and the last third of the flight."""
+    hover, count = conditions.airframe.hover_throttle, len(strained.gains)
+    end = round(FLIGHT_MS * scaling.time_scale(conditions.airframe) ** 0.5)
+    throttles = np.linspace(hover, 1, THROTTLES).repeat(count // THROTTLES)[:, None]
+    kick = pulses(np.full((count, 3), np.radians(KICK_DEG_S)), (20, 60, end), throttles)
+    fleet = RateFleet.on(kick, strained, replace(conditions, world=World()), SEED, crafts=1)
+    fleet.sim.turbulence.calm()
+    rate = fly(fleet, strained, ("rate",), SAMPLE_S)["rate"]
+    thirds = [third.std(axis=0) for third in np.array_split(rate, 3)[1:]]
+    return np.degrees(thirds).reshape(2, THROTTLES, -1, 3)
+
+
+def _last(levels: np.ndarray, is_calm: np.ndarray) -> float:
+    """The highest level up to which all are calm."""
+    return float(levels[np.logical_and.accumulate(is_calm)].max(initial=0))
