@@ -7,4 +7,4 @@ defaults:
 
 agent:
   gains:
-    yaw: [0.1, 0.107]
+    yaw: [0.1, 0.124]
