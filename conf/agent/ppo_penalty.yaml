@@ -1,7 +1,7 @@
 _target_: quad_mj.agents.ppo.Ppo
 name: ppo_penalty
 action: motors # or gains
-start_gains: pid_tuned # what an action of zero means for gains: pid_tuned or pid
+start_gains: pid_tuned # what an action of zero means for gains: pid_tuned, pid or paper_pid
 envs: 128
 gamma: 0.96
 actor: [32, 32]

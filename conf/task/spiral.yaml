@@ -12,5 +12,5 @@ task:
   scheduling_s: 0.02 # between two choices of gains
   linear_gains: false # an action moves a gain towards its bound linearly, not on a log scale
   smoothness_per_step: false # take the smoothness term's ω̇ per step, not per second
-  missions: spirals # what training flies: spirals, or recovery (the study's case)
+  missions: spirals # what training flies: spirals, recovery (the study's case) or disturbed_recovery
   feedforward: true # add the reference's own acceleration
