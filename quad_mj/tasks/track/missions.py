@@ -92,16 +92,16 @@ def draw_window(rng: np.random.Generator) -> Mission:
     return replace(flight, start_s=start_s, end_s=start_s + WINDOW_S, attitude=tuple(nudge))
 
 
-def draw_recovery(rng: np.random.Generator) -> Mission:
+def draw_recovery(rng: np.random.Generator, tilt_deg: float = 25) -> Mission:
     """The spiral study's training case: from a random safe attitude to (0°, 0°, 30°)."""
-    attitude = tuple(np.radians([25, 25, 30]) * rng.uniform(-1, 1, 3))
+    attitude = tuple(np.radians([tilt_deg, tilt_deg, 30]) * rng.uniform(-1, 1, 3))
     return Mission(HOVER, WINDOW_S, WINDOW_S, attitude=attitude, angle_limit=np.radians(30))
 
 
 def draw_disturbed_recovery(rng: np.random.Generator) -> Mission:
-    """The same, half of the time against a steady force, so that position gains matter too."""
+    """From smaller tilts, and half of the time against a steady force, so that all gains matter."""
     push = (rng.random() < 0.5) * rng.uniform(-0.05, 0.05, 3)
-    return replace(draw_recovery(rng), push=tuple(push), push_s=(0, WINDOW_S))
+    return replace(draw_recovery(rng, tilt_deg=12), push=tuple(push), push_s=(0, WINDOW_S))
 
 
 DRAWS = {
