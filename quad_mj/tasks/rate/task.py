@@ -71,7 +71,8 @@ class RateTask(Task):
     def architecture(
         self, action: str, airframe: Airframe, baseline: Callable[[], Any]
     ) -> Architecture:
-        knees, published = self.knees and self.knees.on(airframe), self.observation == "published"
+        knees = self.knees.on(airframe) if self.knees else None
+        published = self.observation == "published"
         errors = ErrorFeatures(airframe, RatePid.dt, knees) if published else None
         if action == "gains":
             pid = self.carried_over(baseline(), airframe)

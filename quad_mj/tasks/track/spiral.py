@@ -73,7 +73,8 @@ class SpiralTask(FreeFlightTask):
         published = self.observation == "published"
         if action == "gains":
             scheduling = self.gain_scheduling(baseline(), airframe, published)
-            hold, knees = round(self.scheduling_s / Cascade.dt), self.knees and self.knees.values()
+            hold = round(self.scheduling_s / Cascade.dt)
+            knees = self.knees.values() if self.knees else None
             return replace(scheduling, hold=hold, knees=knees, linear=self.linear_gains)
         if action != "motors":
             raise self.refuse_action(action, "motors or gains")
