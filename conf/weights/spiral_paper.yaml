@@ -4,7 +4,7 @@ position: 0.0
 guidance: 0.0
 yaw: 0.0
 yaw_overshoot: 0.0
-velocity: 0.1
+velocity: 0.25
 body_rate: 0.1
 smoothness: 0.5
 safety: 3.0
