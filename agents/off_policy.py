@@ -32,6 +32,17 @@ class OffPolicy(ActorCritic):
     n_step: Annotated[int, Field(ge=1, le=100)]
     warmup: Annotated[int, Field(ge=0)]
     critic_warmup: Annotated[int, Field(ge=0)]
+    reward_knee: Positive | None = None
+    reward_scale: Positive = 1.0
+    crash_absorbs: bool = False
+
+    def stored_reward(self, reward: np.ndarray, terminated: np.ndarray) -> np.ndarray:
+        """What the critic learns from."""
+        if self.reward_knee:
+            reward = np.arcsinh(reward / self.reward_knee)
+        if self.crash_absorbs:  # or a crash would be a way to escape a reward that is all costs
+            reward = np.where(terminated, reward / (1 - self.gamma), reward)
+        return self.reward_scale * reward
 
     def critic_loss(self, value: Tensor, target: Tensor) -> Tensor:
         """Of one critic, or of each twin."""
@@ -122,6 +133,7 @@ class OffPolicyLearner(ActorCriticLearner):
         if "final_obs" in info and ended.any():
             following = following.copy()
             following[ended] = np.stack(info["final_obs"][ended])
+        reward = self.settings.stored_reward(reward, terminated)
         self.replay.add(observation, action, reward, following, terminated, truncated)
         self.steps += len(reward)
         return ended

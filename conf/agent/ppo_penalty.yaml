@@ -1,7 +1,7 @@
 _target_: quad_mj.agents.ppo.Ppo
 name: ppo_penalty
 action: motors # or gains
-start_gains: pid_tuned # what an action of zero means for gains: pid_tuned or pid
+start_gains: pid_tuned # what an action of zero means for gains: pid_tuned, pid or paper_pid
 envs: 128
 gamma: 0.96
 actor: [32, 32]
@@ -18,11 +18,15 @@ validations: 0 # keep the best of this many policies on the validation set; 0 ke
 loss: penalty
 optimizer: adam # or sgd
 lr: 0.006
+critic_lr: null # the same as lr
 horizon: 16
 minibatch: 512
 epochs: 3
 gae_lambda: 0.8
 initial_std: 0.5
+final_std: null # learned; with a number, the deviation falls geometrically to it
+return_knee: null # with a number, the critic learns asinh(return / knee)
+compress_advantages: false # by asinh, for a reward that spans decades
 max_grad_norm: 1.0
 kl_target: 0.03
 beta: 1.0 # the KL penalty at the start
