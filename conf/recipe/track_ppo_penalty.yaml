@@ -1,13 +1,14 @@
 # @package _global_
-steps: 6_000_000
+steps: 10_000_000
 agent:
-  envs: 512
+  envs: 768
   horizon: 32
-  minibatch: 2048
+  minibatch: 3072
   epochs: 4
-  lr: 0.004
+  lr: 0.003
+  kl_target: 0.02
   gamma: 0.98
   gae_lambda: 0.92 # less, and it hardly learns to use the preview
   beta: 0.3
   initial_std: 0.35
-  validations: 5
+  validations: 8
