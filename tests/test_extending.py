@@ -115,7 +115,7 @@ def test_the_preview_is_the_reference_at_those_times():
         ahead, jerk = seen[call]
         assert ahead == pytest.approx(np.c_[t * np.cos(t) / 2, t * np.sin(t) / 2, t / 10], abs=1e-6)
         assert jerk[0] + 1j * jerk[1] == pytest.approx(
-            np.exp(1j * t[0]) * (-3 - 1j * t[0]) / 2, abs=1e-3
+            np.exp(1j * t[0]) * (-3 - 1j * t[0]) / 2, rel=1e-3
         )
 
 

@@ -34,6 +34,7 @@ def test_rate_terms():
     fleet.collective[:], fleet.sim.rotor_speed[:] = 0.5, [0.4, 0.4, 0.8, 0.8]
     expected = {
         "tracking": -(9 + 81 + 81) * np.radians(1) ** 2,
+        "abs_tracking": -50 * (np.log(1 + 3 / 50) + 2 * np.log(1 + 9 / 50)) / 3,
         "log_tracking": -np.log(2 * 4 * 4) / 3,
         "overshoot": -(1 / 2 + 0 + 3 / 4) / 3,  # pitch is short of its setpoint, not past it
         "collective": -(0.4 - 0.25) / (1 + 2 * 4 * 4 / 30),

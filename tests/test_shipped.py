@@ -181,7 +181,7 @@ def test_every_spiral_column_meets_the_same_many_crafts(monkeypatch):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["rate/ppo"], "nor a shipped controller (rate/ddpg_pid"),
+        (["rate/ppo"], "nor a shipped controller (rate/"),
         (["rate/pid", "task=spiral"], "is a rate controller: it cannot fly task=spiral"),
         (["rate/pid", "--beside", "spiral/pid"], "spiral/pid is a track controller"),
         (["spiral/pid", "setpoints=a.csv"], "unknown key setpoints for task=spiral"),

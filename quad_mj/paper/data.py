@@ -19,7 +19,7 @@ KEPT_OF_FIRST_SEED = ("controller.json", "pid_tuned.json")
 _SEEDS = "seed=0,1,2,3,4"
 SWEEPS = {
     "rate_fixed": ["task=rate", "agent=pid_tuned,pid,pid_zn,linear"],
-    "spiral_fixed": ["task=spiral", "agent=pid_tuned,pid,geometric"],
+    "spiral_fixed": ["task=spiral", "agent=pid_tuned,pid,geometric,paper_pid"],
     "rate": ["task=rate", "agent=sac,ddpg_pid,ppo_penalty,ppo_clip", _SEEDS],
     "spiral": ["task=spiral", "agent=ddpg_pid,sac,ppo_penalty", _SEEDS],
     "chatter": ["agent=pid_tuned", "agent.chatter_budget=0.0025,0.005,0.01,0.07"],
@@ -29,7 +29,7 @@ SWEEPS = {
 }
 PRESETS = {
     "paper_ppo": ["experiment=paper_ppo", "seed=0,1,2"],
-    "paper_sac": ["experiment=paper_sac"],
+    "paper_sac": ["experiment=paper_sac", "seed=0,1"],
     "paper_ddpg": ["experiment=paper_ddpg", "seed=0,1,2"],
 }
 

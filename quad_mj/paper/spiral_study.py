@@ -13,7 +13,7 @@ from quad_mj.tasks.track.published import EPISODE_REWARDS, LABELS, ROWS
 from quad_mj.tasks.track.spiral_benchmark import HEADINGS, SpiralBenchmark
 
 FAMILIES = {
-    "pid": ("pid", "pid_tuned", "geometric"),
+    "pid": ("paper_pid", "pid", "pid_tuned", "geometric"),
     "ddpg_pid": ("paper_ddpg", "ddpg_pid", "ppo_penalty", "sac"),
 }
 RECOVERY = {
@@ -67,4 +67,4 @@ def _episodes(results: Results) -> Table:
         rows.append(
             [f"{first}–{last}", f"{low} to {high}", number((after - before) / (last - first + 1))]
         )
-    return Table("Reward per episode", ["episodes", "study", results.label("paper_ddpg")], rows)
+    return Table("Reward per episode", ["episodes", "study", "paper_ddpg, seed 0"], rows)

@@ -1,0 +1,86 @@
+task:
+  name: spiral
+  _target_: quad_mj.tasks.track.spiral.SpiralTask
+  observation: default
+  knees: null
+  scheduling_s: 0.02
+  linear_gains: false
+  smoothness_per_step: false
+  missions: spirals
+  feedforward: true
+  draw_mission: null
+agent:
+  name: paper_pid
+  _target_: quad_mj.tasks.baseline.FixedPid
+  gains:
+    x:
+    - 4
+    - 0.05
+    - 3.2
+    y:
+    - 4
+    - 0.05
+    - 3.2
+    z:
+    - 4
+    - 0.05
+    - 3.2
+    roll:
+    - 5
+    - 0.8
+    pitch:
+    - 5
+    - 0.8
+    yaw:
+    - 0.1
+    - 0.124
+reward:
+  tracking: 0.0
+  position: 2.0
+  guidance: 4.0
+  yaw: 1.0
+  yaw_overshoot: 2.0
+  velocity: 0.0
+  body_rate: 0.0
+  smoothness: 0.0
+  safety: 0.0
+  effort: 0.0
+  crash: 200.0
+reward_terms: {}
+airframe:
+  name: cruiser
+  mjcf: null
+imu:
+  gyro_mean_deg_s:
+  - -0.071
+  - 0.64
+  - 0.29
+  gyro_std_deg_s:
+  - 0.14
+  - 0.14
+  - 0.13
+  accelerometer_std_m_s2: 0.05
+world:
+  mass: 0.0
+  inertia: 0.0
+  cog_m: 0.0
+  rotor: 0.0
+  lag: 0.0
+  delay_s: 0.0
+  gyro_noise_deg_s: 0.0
+  gyro_bias_deg_s: 0.0
+  drag: 0.0
+  wind_m_s: 0.0
+  gust_m_s: 0.0
+  rotor_inertia: 0.0
+  battery: 0.0
+  vibration: 0.0
+  position_noise_m: 0.0
+  velocity_noise_m_s: 0.0
+  attitude_noise_deg: 0.0
+  estimate_delay_s: 0.0
+seed: 0
+steps: 1000000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0
