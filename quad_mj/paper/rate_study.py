@@ -48,7 +48,11 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
 
     for name, title, sweeps in (
         ("rate_chatter", "The tuned PID at each chatter budget", ["chatter"]),
-        ("rate_robust", "Rate benchmark over 256 drawn racers", ["robust", "robust_linear", "robust_pid"]),
+        (
+            "rate_robust",
+            "Rate benchmark over 256 drawn racers",
+            ["robust", "robust_linear", "robust_pid"],
+        ),
     ):
         rows = [
             [_budget_label(group.settings), str(len(group.finished)), *map(group.cell, headings)]
