@@ -35,8 +35,11 @@ def test_all_are_there():
 
 @pytest.mark.parametrize("name", sorted({*NAMES} - {"track/mpc_robust"}))  # that takes a minute
 def test_still_gives_its_committed_metrics(name):
-    found = quad_mj.evaluate(name, threads=1).metrics
-    assert found == pytest.approx(Run.find(name).metrics, rel=0.02, abs=1e-3)
+    found, committed = (
+        {key: value for key, value in source.metrics.items() if value is not None}  # None: a crash
+        for source in (quad_mj.evaluate(name, threads=1), Run.find(name))
+    )
+    assert found == pytest.approx(committed, rel=0.02, abs=1e-3)
 
 
 @pytest.mark.parametrize(

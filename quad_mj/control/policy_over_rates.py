@@ -12,6 +12,7 @@ from quad_mj.sim.arrays import clamp, joined, transform
 from quad_mj.sim.dynamics import throttle_for
 
 MOST_RATES = np.array([6.0, 6, 2])  # rad/s, for an action of 1
+REACH_S = 0.05  # and no more than the craft gains in this time, or exploring saturates the mixer
 COMMANDS = ("setpoint", "collective")
 
 
@@ -23,6 +24,9 @@ class PolicyOverRates(Architecture):
 
     seen: PathFeatures
     inner: Any  # a rate controller
+
+    def __post_init__(self) -> None:
+        self.most_rates = np.minimum(MOST_RATES, REACH_S * self.airframe.authority)
 
     @property
     def dt(self) -> float:  # type: ignore[override]
@@ -49,7 +53,7 @@ class PolicyOverRates(Architecture):
         change = transform(self.seen.speed_per_action, action[:, :1] * np.ones(4))
         speed = frame.hover_speed + change.mean(axis=1)[:, None] * np.ones(4)
         collective = clamp(throttle_for(frame, speed)[:, 0], 0.0, 1.0)
-        given = vars(inputs) | {"setpoint": MOST_RATES * action[:, 1:], "collective": collective}
+        given = vars(inputs) | {"setpoint": self.most_rates * action[:, 1:], "collective": collective}
         throttle = self.inner(**{name: given[name] for name in self.inner.inputs})
         if "collective" not in self.inner.inputs:  # it holds hover, so the thrust is added here
             throttle = throttle + (collective - frame.hover_throttle)[:, None]
