@@ -205,6 +205,20 @@ def test_our_own_components_import_nothing_for_a_stranger(refused, agent):
     assert not Path("hacked").exists()
 
 
+@pytest.mark.parametrize("name", ["faulty.Thing", "faulty:Thing"])
+@pytest.mark.parametrize(
+    ("shipped", "key"),
+    [("spiral/sac", "draw_mission"), ("track/sac", "trajectory"), ("track/sac", "inner")],
+)
+def test_a_tasks_own_settings_import_nothing_for_a_stranger(refused, shipped, key, name):
+    Path("faulty.py").write_text(TRAP)
+    edited = Run(shutil.copytree(Run.find(shipped).path, Path("run"))).config
+    edited["task"][key] = name
+    Path("run/config.yaml").write_text(json.dumps(edited))
+    refused("repeat", "run")
+    assert not Path("hacked").exists()
+
+
 FAULTY = """
 import numpy as np
 from my_lab import Mine

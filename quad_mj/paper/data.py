@@ -29,7 +29,7 @@ SWEEPS = {
 }
 PRESETS = {
     "paper_ppo": ["experiment=paper_ppo", "seed=0,1,2"],
-    "paper_sac": ["experiment=paper_sac", "seed=0,1"],
+    "paper_sac": ["experiment=paper_sac", "seed=0,1,2"],
     "paper_ddpg": ["experiment=paper_ddpg", "seed=0,1,2"],
 }
 

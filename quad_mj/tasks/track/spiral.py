@@ -55,7 +55,7 @@ class SpiralTask(FreeFlightTask):
     linear_gains: bool = False
     smoothness_per_step: bool = False
     missions: Literal["spirals", "recovery", "disturbed_recovery"]
-    draw_mission: Any = None  # a function from a generator to a Mission, in place of `missions`
+    draw_mission: components.CodeName | None = None  # from a generator to a Mission
 
     @property
     def reward_terms(self) -> Mapping[str, Term]:  # type: ignore[override]
