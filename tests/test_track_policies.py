@@ -99,7 +99,7 @@ def test_rates_and_thrust_are_flown_as_commanded(keys):
     for _ in range(40):
         env.step([0.1, 0.1, -0.1, 0.2])
     expected = [0.6, -0.6, 0.4] if keys else [0.305, -0.305, 0.036]  # the cruiser turns slowly
-    assert batch.fleet.rate[0] == pytest.approx(expected, abs=0.08 if keys else 0.03)
+    assert batch.fleet.rate[0] == pytest.approx(expected, abs=0.08 if keys else 0.05)
     assert batch.fleet.thrust.sum() / batch.fleet.airframe.mass == pytest.approx(11.5, abs=0.3)
 
 
@@ -151,3 +151,15 @@ class NoPart:
 def test_a_wrong_inner_controller_is_refused(keys, cause):
     with pytest.raises(QuadError, match=cause):
         gymnasium.make("quad_mj:QuadTrack-v0", **keys)
+
+
+def test_a_simple_noisy_law_can_fly_over_the_default_rate_loop():
+    env = gymnasium.make_vec("quad_mj:QuadTrack-v0", 16, action="rates", trajectory="smooth")
+    (seen, _), rng, errors = env.reset(seed=0), np.random.default_rng(0), []
+    for _ in range(200):
+        x, y, z = (0.7 * seen[:, :3] + 0.9 * seen[:, 3:6] + seen[:, 6:9]).T
+        action = np.column_stack([0.2 * z, -0.8 * y, 0.8 * x, 0 * x])
+        seen, _, crashed, _, info = env.step(action + rng.normal(0, 0.2, (16, 4)))
+        errors.append(info["error"])
+        assert not crashed.any()
+    assert np.mean(errors) < 0.15

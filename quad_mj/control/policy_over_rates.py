@@ -53,7 +53,10 @@ class PolicyOverRates(Architecture):
         change = transform(self.seen.speed_per_action, action[:, :1] * np.ones(4))
         speed = frame.hover_speed + change.mean(axis=1)[:, None] * np.ones(4)
         collective = clamp(throttle_for(frame, speed)[:, 0], 0.0, 1.0)
-        given = vars(inputs) | {"setpoint": self.most_rates * action[:, 1:], "collective": collective}
+        given = vars(inputs) | {
+            "setpoint": self.most_rates * action[:, 1:],
+            "collective": collective,
+        }
         throttle = self.inner(**{name: given[name] for name in self.inner.inputs})
         if "collective" not in self.inner.inputs:  # it holds hover, so the thrust is added here
             throttle = throttle + (collective - frame.hover_throttle)[:, None]

@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from quad_mj import components
 from quad_mj.checking import Section, checked
 from quad_mj.control import storage
@@ -18,6 +20,7 @@ from quad_mj.sim.airframe import Airframe
 from quad_mj.tasks.rate import pids
 
 DEFAULT = "rate/pid_tuned_robust"
+MOST_KP = 4.4  # a quarter of the throttle for 1 rad/s
 
 
 class Saved(Section):
@@ -40,6 +43,7 @@ def held(given: Any) -> Any:
 def controller(given: Any, airframe: Airframe) -> Any:
     """A PID is carried over to `airframe`. Any other saved controller must be made for it."""
     inner: Any
+    is_default = not given
     if isinstance(given := held(given or DEFAULT), dict):
         name = given["name"]
         inner = storage.from_text(given["controller"], Path("task.inner"))
@@ -53,7 +57,8 @@ def controller(given: Any, airframe: Airframe) -> Any:
     if inner.task != "rate":
         raise QuadError(f"task.inner={name} is no rate controller")
     if isinstance(inner, RatePid):
-        return pids.carried_over(inner, airframe)
+        pid = pids.carried_over(inner, airframe)
+        return _softened(pid) if is_default else pid
     if replace(inner.airframe, name=airframe.name).to_dict() != airframe.to_dict():
         raise QuadError(
             f"task.inner={name} was made for another airframe, {inner.airframe.name}: "
@@ -62,3 +67,10 @@ def controller(given: Any, airframe: Airframe) -> Any:
     if isinstance(inner, LearnedController):
         return Clocked(airframe, inner.architecture, inner.policy)
     return inner
+
+
+def _softened(pid: RatePid) -> RatePid:
+    """Gains tuned for steps keep a slow craft's mixer saturated while a policy explores."""
+    gains = pid.gains.reshape(3, 3)  # Kp, Ki and Kd for each axis
+    share = np.minimum(MOST_KP / gains[:, :1], 1)
+    return replace(pid, gains=(gains * share ** np.array([1, 2, 1])).ravel())
