@@ -128,8 +128,8 @@ def _follow(
         place = lead[n] + min(time[n], moves_for[n]) / SPACING_S
         k, way = _piece(own, place)
         for axis in range(4):
-            pos, vel, acc, jerk = _on_piece(own, k, way, place, axis)
-            out[:, axis, n] = pos, moving * vel, moving * acc, moving * jerk
+            for order, value in enumerate(_on_piece(own, k, way, place, axis)):
+                out[order, axis, n] = moving * value if order else value
 
 
 @kernel
