@@ -36,7 +36,8 @@ def run(log: Path, mass_kg: float, arm_m: float, flight: int | None, out: Path |
     style.save(fit_figures.turning(fit), folder / "figures" / "turning")
     style.save(fit_figures.rotors(fit), folder / "figures" / "rotors")
     print(*fit.log.notes[len(record.notes) :], *_report(fit), sep="\n")
-    print(f"Train on it: quad-mj train {shlex.quote(f'airframe.mjcf={airframe}')}")
+    chosen = shlex.quote(f"airframe.mjcf={airframe}")
+    print(f"Train on it: quad-mj train experiment=flight {chosen}")
 
 
 def _summary(fit: fitting.Fit) -> dict[str, Any]:
