@@ -3,10 +3,12 @@
 import math
 
 import mujoco
+import numba
 import numpy as np
 from mujoco.batch import Batch
 
 from quad_mj.errors import Diverged, QuadError
+from quad_mj.kernel import callback
 from quad_mj.sim import dynamics, mjcf
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.flight_model import flight_model
@@ -27,6 +29,7 @@ class Simulator:
 
     def __init__(self, conditions: Conditions, count: int, dt: float, *, pinned: bool) -> None:
         _silence_log()
+        _stop_profiler()
         world, self.substeps = conditions.world, max(math.ceil(dt / LONGEST_STEP_S - 1e-9), 1)
         self.count, self.dt, self.airframe = count, dt, conditions.airframe
         model = flight_model(
@@ -154,3 +157,14 @@ def _silence_log() -> None:
     config = mujoco.MjLogConfig.get()
     config.logto_console = config.logto_file = False
     config.set()
+
+
+@callback(numba.float64())
+def _stopped_clock() -> float:
+    return 0.0
+
+
+def _stop_profiler() -> None:
+    """The bindings time every stage of every step, which takes half as long again as the step."""
+    if mujoco.get_mjcb_time() is None:  # a user's own clock stays
+        mujoco.set_mjcb_time(_stopped_clock.ctypes)
