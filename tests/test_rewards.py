@@ -20,7 +20,7 @@ def terms(env, action, throttle, previous):
         Inputs(**batch.fleet.inputs()),
         np.array([action], float),
         np.array([throttle], float),
-        {name: np.array([values], float) for name, values in previous.items()},
+        Inputs(**{name: np.array([values], float) for name, values in previous.items()}),
     )
     return {name: term(step).item() for name, term in batch.task.reward_terms.items()}
 

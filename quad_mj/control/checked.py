@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quad_mj.control.inputs import shape_of
+from quad_mj.control.jit import quick
 from quad_mj.errors import QuadError
 
 
@@ -21,6 +22,7 @@ class Checked:
     def reset(self, count: int = 1) -> None:
         """Forget the past, and get ready to fly `count` crafts."""
         self.controller.reset(count)
+        self._control = quick(self.controller)
         self._shapes = {name: (count, *shape_of(name, self.preview_s)) for name in self.inputs}
         hover = np.full(count, self.airframe.hover_throttle)
         self._defaults = {"collective": hover} if "collective" in self.inputs else {}
@@ -35,7 +37,7 @@ class Checked:
         inputs = {name: self._array(name, values) for name, values in given.items()}
         if "collective" in inputs and np.abs(inputs["collective"] - 0.5).max() > 0.5:
             raise QuadError("collective must be between 0 and 1")
-        return np.ascontiguousarray(self.controller(**self._defaults | inputs), float)
+        return np.ascontiguousarray(self._control(**self._defaults | inputs), float)
 
     def _array(self, name: str, values: ArrayLike) -> np.ndarray:
         array, shape = np.asarray(values, float), self._shapes[name]

@@ -23,8 +23,6 @@ def specific_thrust(airframe: Airframe, speed: np.ndarray) -> np.ndarray:
 
 def caught_up(inputs: Inputs, specific_force: np.ndarray, lateness_s: np.ndarray) -> Inputs:
     """The inputs, with a late position, velocity and attitude carried forward to the present."""
-    if not lateness_s.any():
-        return inputs
     quat = inputs.quat + lateness_s * dynamics.quat_derivative(inputs.quat, inputs.gyro)
     quat = quat / norm(quat)[:, None]
     vel = inputs.vel + lateness_s * (to_world(quat, specific_force) - GRAVITY * UP)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from quad_mj.control.inputs import Inputs
+from quad_mj.control.jit import Jit
 from quad_mj.control.part import Part, Shapes, named_state
 from quad_mj.sim.arrays import clamp
 
@@ -70,7 +71,19 @@ class Architecture(Part, ABC):
         return super().signals() | {"action": self.state.action}
 
 
+class Quick:
+    """The four steps of an architecture that has been reset, each compiled."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        kind = type(architecture)
+        self.update, self.observe = Jit(kind.update, architecture), Jit(kind.observe, architecture)
+        self.decide = Jit(kind.decide, architecture)
+        self.throttle = Jit(kind.throttle, architecture)
+
+
 class LearnedController(Part):
+    is_traceable: ClassVar[bool] = False  # as a whole: `Clocked` is
+
     def __init__(self, architecture: Architecture, policy: Policy) -> None:
         self.architecture, self.policy = architecture, policy
         self.airframe, self.task, self.dt = (
@@ -82,12 +95,12 @@ class LearnedController(Part):
 
     def reset(self, count: int) -> None:
         super().reset(count)
-        self.ticks = 0
+        self.ticks, self.quick = 0, Quick(self.architecture)
 
     def __call__(self, **given: Any) -> np.ndarray:
-        architecture, inputs = self.architecture, Inputs(**given)
+        architecture, inputs = self.quick, Inputs(**given)
         architecture.update(inputs)
-        if self.ticks % architecture.hold == 0:
+        if self.ticks % self.architecture.hold == 0:
             architecture.decide(self.policy(architecture.observe(inputs)))
         self.ticks += 1
         return clamp(architecture.throttle(inputs), 0.0, 1.0)

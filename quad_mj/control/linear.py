@@ -31,6 +31,9 @@ class Linear(Part):
         if not np.isfinite(self.weights).all():
             raise ValueError("its weights must be numbers")
 
+    def tuned(self) -> list[tuple[dict[str, Any], str]]:
+        return [(vars(self), "weights")]
+
     def __call__(self, **given: Any) -> np.ndarray:
         architecture, inputs = self.architecture, Inputs(**given)
         architecture.update(inputs)

@@ -31,6 +31,7 @@ TRUST = np.repeat([np.inf, np.inf, 0.15, 4.0, np.inf], SIZES)  # only turning is
 class Mpc(Tunable):
     """It plans the speeds that the rotors are sent to, and improves its plan once each tick."""
 
+    is_traceable: ClassVar[bool] = False
     dt: ClassVar[float] = 0.01
     inputs: ClassVar[tuple[str, ...]] = (
         *("pos", "vel", "quat", "gyro", "accel", "rotor_speed"),

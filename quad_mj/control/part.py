@@ -30,10 +30,12 @@ class State:
 class Part:
     """Its fields are its settings, and are saved with it. All that changes in flight is `state`.
 
-    The exporter traces a part's methods, so they neither branch on data nor write in place.
+    A part's methods are traced, to compile and to export them, so they neither branch on data nor
+    write in place.
     """
 
     state_shapes: ClassVar[Shapes] = {}
+    is_traceable: ClassVar[bool] = True
 
     airframe: Airframe
 
@@ -59,8 +61,25 @@ class Part:
             found |= part.signals()
         return found
 
+    def rows(self) -> list[tuple[dict[str, Any], str]]:
+        """Its arrays with a row for each craft, by their owner's attributes and their name.
+
+        They are the state, and any settings in which a tuner's candidates differ.
+        """
+        settings = [(own, name) for own, name in self.tuned() if np.ndim(own[name]) == 2]
+        own_rows = [(own, name) for own, name in settings if len(own[name]) > 1]
+        return [(vars(self.state), name) for name in vars(self.state)] + own_rows
+
+    def tuned(self) -> list[tuple[dict[str, Any], str]]:
+        """The settings that a tuner may give each craft a row of."""
+        return []
+
     def parts_within(self) -> Iterator[tuple[str, "Part"]]:
         return ((name, value) for name, value in vars(self).items() if isinstance(value, Part))
+
+
+def all_parts(part: Part) -> list[Part]:
+    return [part, *(each for _, inner in part.parts_within() for each in all_parts(inner))]
 
 
 def named_state(part: Part, prefix: str = "") -> Iterator[tuple[str, State, str]]:

@@ -30,6 +30,9 @@ class Pid(Part, ABC):
         if self.gains.shape[-1:] != (len(self.gain_names),):
             raise ValueError(f"this PID has {len(self.gain_names)} gains")
 
+    def tuned(self) -> list[tuple[dict[str, Any], str]]:
+        return [(vars(self), "gains")]
+
     def __call__(self, **inputs: Any) -> np.ndarray:
         return self.control(Inputs(**inputs), np.atleast_2d(self.gains))
 

@@ -39,6 +39,9 @@ class Tunable(Part, ABC):
     def first_guess(cls, airframe: Airframe, lateness_s: float = 0.0) -> dict[str, float]:
         """Gains that fly this airframe, on a state estimate that is so late on average."""
 
+    def tuned(self) -> list[tuple[dict[str, Any], str]]:
+        return [(vars(self.k), name) for name in self.gains]
+
     def __call__(self, **inputs: Any) -> np.ndarray:
         return self.control(Inputs(**inputs))
 

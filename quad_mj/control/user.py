@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ MAX_PREVIEW_S = 10.0
 @dataclass
 class UserController(Part):
     """`code` is a name like `my_lab:Mine`, the class itself, or an instance of it."""
+
+    is_traceable: ClassVar[bool] = False
 
     code: Any
     options: dict[str, Any] = field(default_factory=dict)  # for the class, beside the airframe

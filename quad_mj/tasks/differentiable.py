@@ -121,7 +121,8 @@ class DifferentiableEnv:
         for name, owner, field in self._fields():
             setattr(owner, field, getattr(state, name))
 
-        previous = {"throttle": model.state.sent[:, :4], "rate": model.state.rate, "action": action}
+        previous = SimpleNamespace(throttle=model.state.sent[:, :4], rate=model.state.rate)
+        previous.action = action
         with components.blaming(f"{type(architecture).__name__} has no gradients"):
             architecture.decide(action)
             model.step(throttle := architecture.throttle(model.inputs(now)), craft, coming)
@@ -130,7 +131,7 @@ class DifferentiableEnv:
         signals = model.signals_for_rewards(craft, coming)
         fleet = SimpleNamespace(**signals, airframe=model.airframe, count=1, shown=tuple(signals))
         step = self.step_kind(fleet, architecture, inputs, action, throttle, previous)
-        chatter = abs(clamp(throttle, 0.0, 1.0) - previous["throttle"]).mean(axis=1)
+        chatter = abs(clamp(throttle, 0.0, 1.0) - previous.throttle).mean(axis=1)
         scores = columns(self._reward(step), chatter / self.chatter_budget, step.tracking_error)
         results = _packed(self._state().values()), observation, scores
         return Differentiated(sizes, results, by=("state", "action"), rows=self.count)

@@ -1,6 +1,8 @@
 """The Gymnasium vector env."""
 
 import copy
+from functools import partial
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
 import gymnasium
@@ -11,10 +13,13 @@ from gymnasium.vector.utils import batch_space
 
 from quad_mj import components, live_state
 from quad_mj.control.inputs import Inputs
-from quad_mj.control.learned import Architecture, LearnedController, Policy
+from quad_mj.control.jit import Jit, is_ours
+from quad_mj.control.learned import Architecture, LearnedController, Policy, Quick
 from quad_mj.control.part import named_state
 from quad_mj.errors import Diverged, QuadError
+from quad_mj.sim.arrays import clamp, columns
 from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.fleet import Fleet
 from quad_mj.tasks.step import Reward
 from quad_mj.tasks.task import TRAINING, Task
 
@@ -76,6 +81,7 @@ class QuadVectorEnv(VectorEnv):
         self._totals = np.zeros(len(self._names))
         self._counters = {"started": False, "episodes": 0, "steps": 0}
         self._renderer: Any = None
+        self._compile()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -149,18 +155,20 @@ class QuadVectorEnv(VectorEnv):
 
     def __getstate__(self) -> dict[str, Any]:
         """MuJoCo's batch cannot be pickled, so a copy is made anew and given this one's state."""
-        own = {name: x for name, x in vars(self).items() if name not in ("fleet", "_renderer")}
+        made_anew = ("fleet", "_renderer", "_quick", "_score")
+        own = {name: x for name, x in vars(self).items() if name not in made_anew}
         return {"attributes": own, "state": self.state_dict()}
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         vars(self).update(pickled["attributes"], _renderer=None)
         self.fleet = self.task.fleet(self.conditions, self.num_envs, self._blank)
         self.load_state_dict(pickled["state"])
+        self._compile()
 
     def _advance(self, action: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        architecture, fleet, inputs = self.architecture, self.fleet, Inputs(**self._inputs)
+        architecture, fleet, inputs = self._quick, self.fleet, Inputs(**self._inputs)
         architecture.decide(action)
-        for _ in range(architecture.hold):
+        for _ in range(self.architecture.hold):
             throttle = architecture.throttle(inputs)
             for _ in range(fleet.ticks_per_call):
                 fleet.step(throttle)
@@ -168,12 +176,21 @@ class QuadVectorEnv(VectorEnv):
         fleet.sim.check()
         self._inputs, self._observation[:] = vars(inputs), architecture.observe(inputs)
 
-        step = self.task.step(fleet, architecture, inputs, action, throttle, self._previous)
-        signals = np.zeros((len(self._names), self.num_envs))
-        self.reward.fill(step, signals[:-1])
-        signals[-1], terminated = step.tracking_error, step.crashed.copy()
-        self._previous = {"throttle": step.throttle, "rate": step.rate.copy("F"), "action": action}
-        return signals, terminated, step.cut_off & ~terminated
+        scores = self._score(fleet, inputs, action, throttle, SimpleNamespace(**self._previous)).T
+        sent = clamp(throttle, 0.0, 1.0)
+        self._previous = {"throttle": sent, "rate": fleet.rate.copy("F"), "action": action}
+        return scores[:-2], *scores[-2:].astype(bool)
+
+    def _scores(self, architecture: Architecture, fleet: Fleet, *more: Any) -> np.ndarray:
+        """A column for each of `_names`, and then for terminated and for truncated."""
+        step = self.task.step(fleet, architecture, *more)
+        ends = step.crashed, step.cut_off & ~step.crashed
+        return columns(*self.reward.weighted(step), step.tracking_error, *ends)
+
+    def _compile(self) -> None:
+        all_ours = self.reward.is_ours and is_ours(self.task.step) and is_ours(self.fleet)
+        self._score = (Jit if all_ours else partial)(self._scores, self.architecture)
+        self._quick = Quick(self.architecture)
 
     def _restart(self, ids: np.ndarray) -> None:
         if not len(ids):

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from quad_mj.control.inputs import Controller
+from quad_mj.control.jit import quick
 from quad_mj.errors import QuadError
 from quad_mj.sim.arrays import clamp
 from quad_mj.sim.conditions import Conditions
@@ -24,6 +25,7 @@ class Fleet(ABC):
     longest_dt: ClassVar[float]  # a slower controller's output is held for several ticks
     offers: ClassVar[tuple[str, ...]]  # the inputs that a controller may ask for
     shown: ClassVar[tuple[str, ...]]  # the signals that a recorded flight keeps
+    constants: ClassVar[tuple[str, ...]] = ()  # the arrays that are no signals
 
     def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
         """Of `controller`, or of an architecture, it takes `dt`, `inputs` and `preview_s`."""
@@ -108,8 +110,9 @@ class Fleet(ABC):
 def rollout(fleet: Fleet, controller: Controller) -> Iterator[np.ndarray]:
     """Yields the throttles at each tick, and applies them when it is asked for the next."""
     controller.reset(fleet.count)
+    control = quick(controller)
     while True:
-        throttle = clamp(controller(**fleet.inputs()), 0.0, 1.0)
+        throttle = clamp(control(**fleet.inputs()), 0.0, 1.0)
         for _ in range(fleet.ticks_per_call):
             yield throttle
             fleet.step(throttle)

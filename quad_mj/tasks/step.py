@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from quad_mj import components
 from quad_mj.checking import unknown_key
 from quad_mj.control.inputs import Inputs
+from quad_mj.control.jit import is_ours
 from quad_mj.control.learned import Architecture
 from quad_mj.errors import QuadError
 from quad_mj.sim.arrays import clamp
@@ -25,19 +27,19 @@ class Step(ABC):
         inputs: Inputs,
         action: np.ndarray,
         throttle: np.ndarray,
-        previous: Mapping[str, np.ndarray],
+        previous: SimpleNamespace,
     ) -> None:
         self.fleet, self.architecture, self.inputs = fleet, architecture, inputs
         self.dt, self.action = architecture.dt * architecture.hold, action
         self.unclipped_throttle, self.throttle = throttle, clamp(throttle, 0.0, 1.0)
-        self.previous_throttle, self.previous_rate = previous["throttle"], previous["rate"]
-        self.previous_action = previous["action"]
+        self.previous_throttle, self.previous_rate = previous.throttle, previous.rate
+        self.previous_action = previous.action
 
     def __getattr__(self, name: str) -> Any:
-        if not hasattr(type(self.fleet), name) and name not in vars(self.fleet):
+        if (value := getattr(self.fleet, name, None)) is None:
             signals = sorted({*self.fleet.shown, *vars(self)} - {"fleet", "architecture", "inputs"})
             raise AttributeError(f"a step has no {name}; it has {', '.join(signals)}")
-        vars(self)[name] = value = getattr(self.fleet, name)
+        vars(self)[name] = value
         return value
 
     @property
@@ -73,11 +75,17 @@ class Reward:
         self.weights = dict(weights)
         self.terms = {**terms} | {name: _UserTerm(code) for name, code in added.items()}
 
-    def fill(self, step: Step, rows: np.ndarray) -> None:
-        """A row for each weighted term. One with no weight is not computed, and stays zero."""
-        for row, (name, weight) in zip(rows, self.weights.items(), strict=True):
-            if weight:
-                np.multiply(weight, self.terms[name](step), out=row)
+    def weighted(self, step: Step) -> list[np.ndarray]:
+        """Each term times its weight. One with no weight is not computed, and is zero."""
+        return [
+            weight * self.terms[name](step) if weight else np.zeros(step.fleet.count)
+            for name, weight in self.weights.items()
+        ]
+
+    @property
+    def is_ours(self) -> bool:
+        used = [self.terms[name] for name, weight in self.weights.items() if weight]
+        return all(is_ours(term) and not isinstance(term, _UserTerm) for term in used)
 
 
 class _UserTerm:

@@ -22,6 +22,7 @@ class RateFleet(Fleet):
         *("pos", "quat", "rate", "gyro", "gyro_bias", "accelerometer"),
         *("setpoint", "collective", "rotor_speed", "thrust"),
     )
+    constants = ("setpoint_scale", "overload")
 
     def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
         super().__init__(conditions, count, controller)

@@ -1,0 +1,123 @@
+"""Run a part's NumPy code as one loop of machine code, since NumPy charges for every call.
+
+The code is traced anew after every reset, so an edit always takes effect. Only our own parts are
+compiled: another's may keep things outside its `state`, and a trace would freeze those.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from quad_mj.control.inputs import Inputs
+from quad_mj.control.part import Part, all_parts
+from quad_mj.tracing import entries, symbols
+
+
+class Jit:
+    """Calls `function(part, *arguments)`, which gives an array or None, and may change the state.
+
+    An argument is an array with a row for each craft, or an object that has such attributes.
+    What cannot be traced runs as it is.
+    """
+
+    def __init__(self, function: Callable[..., Any], part: Part) -> None:
+        self.function, self.part = function, part
+        self._call: Callable[..., Any] | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._call is None:
+            self._call = self._compiled(arguments) or partial(self.function, self.part)
+        return self._call(*arguments)
+
+    @property
+    def is_compiled(self) -> bool:
+        return isinstance(self._call, _Compiled)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_call": None}
+
+    def _compiled(self, arguments: tuple[Any, ...]) -> "_Compiled | None":
+        if not all(is_ours(each) and each.is_traceable for each in all_parts(self.part)):
+            return None
+        try:
+            return _Compiled(self.function, self.part, arguments)
+        except TypeError:
+            return None
+
+
+def quick(controller: Any) -> Callable[..., np.ndarray]:
+    """What to call in place of a controller that has just been reset."""
+    if not (isinstance(controller, Part) and controller.is_traceable):
+        return controller  # type: ignore[no-any-return]
+    jit = Jit(lambda part, inputs: part(**{x: getattr(inputs, x) for x in part.inputs}), controller)
+    return lambda **inputs: jit(Inputs(**inputs))
+
+
+def is_ours(code: Any) -> bool:
+    """Whether a function, or an object's class, is part of this package."""
+    return str(code.__module__).startswith("quad_mj.")
+
+
+class _Compiled:
+    """Each call copies the arguments into buffers. The loop changes the state in place."""
+
+    def __init__(self, function: Callable[..., Any], part: Part, arguments: tuple[Any, ...]):
+        from quad_mj.llvm_backend import Loop  # slow to import
+
+        self.arrays: dict[str, np.ndarray] = {}
+        self.buffers: list[tuple[np.ndarray, int, str]] = []
+        rows = (row for each in all_parts(part) for row in each.rows())
+        self.kept = [(own, name, own[name]) for own, name in rows]
+        try:
+            for k, (own, name, array) in enumerate(self.kept):
+                own[name] = self._symbols(f"kept {k}", array)
+            before = [own[name] for own, name, _ in self.kept]
+            output = function(part, *(self.stand_in(x, k) for k, x in enumerate(arguments)))
+            after = [own[name] for own, name, _ in self.kept]
+        finally:
+            for own, name, array in self.kept:
+                own[name] = array
+
+        results = {f"kept {k}": x for k, x in enumerate(after) if x is not before[k]}
+        if output is not None:
+            count = len(next(iter(self.arrays.values())))
+            self.arrays["output"], results["output"] = np.empty((count, *output.shape[1:])), output
+        self.output = self.arrays.get("output")
+        self.loop = Loop(self.arrays, {name: entries(x) for name, x in results.items()})
+
+    def __call__(self, *arguments: Any) -> Any:
+        for buffer, position, name in self.buffers:
+            buffer[...] = getattr(arguments[position], name) if name else arguments[position]
+        for own, name, array in self.kept:
+            if own[name] is not array:  # plain code has set it
+                array[...], own[name] = own[name], array
+        self.loop()
+        return None if self.output is None else self.output.copy()
+
+    def stand_in(self, value: Any, position: int, name: str = "") -> Any:
+        """For an argument, or for its attribute `name`."""
+        if not isinstance(value, np.ndarray):
+            return value if name else _Attributes(value, partial(self.stand_in, position=position))
+        self.buffers.append((buffer := np.empty_like(value, float), position, name))
+        return self._symbols(f"argument {position}.{name}", buffer)
+
+    def _symbols(self, name: str, array: np.ndarray) -> Any:
+        self.arrays[name] = array
+        return symbols(name, (1, *array.shape[1:]))
+
+
+class _Attributes:
+    """Stands in for an object whose arrays have a row for each craft, but for its `constants`."""
+
+    count = 1
+
+    def __init__(self, real: Any, stand_in: Callable[..., Any]) -> None:
+        self._real, self._stand_in = real, stand_in
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._real, name)
+        if name not in getattr(self._real, "constants", ()):
+            value = vars(self)[name] = self._stand_in(value, name=name)
+        return value
