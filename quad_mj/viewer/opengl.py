@@ -21,17 +21,13 @@ _OFFSCREEN = {"linux": ("egl", "osmesa", "glfw"), "darwin": ("cgl", "glfw")}
 
 @cache
 def _works(kind: str) -> bool:
-    command, environment = (
-        [sys.executable, "-c", _PROBE.format(kind)],
-        os.environ | {"MUJOCO_GL": kind},
-    )
+    command = [sys.executable, "-c", _PROBE.format(kind)]
+    environment = os.environ | {"MUJOCO_GL": kind}
     try:
-        return (
-            subprocess.run(command, env=environment, capture_output=True, timeout=30).returncode
-            == 0
-        )
+        probe = subprocess.run(command, env=environment, capture_output=True, timeout=30)
     except subprocess.TimeoutExpired:
         return False
+    return probe.returncode == 0
 
 
 def offscreen_context(width: int, height: int) -> Any:

@@ -7,8 +7,9 @@ import mujoco
 import numpy as np
 
 from quad_mj.evaluation import Evaluation
+from quad_mj.sim.arrays import to_world
 from quad_mj.tasks.fleet import Fleet, Flight, rollout
-from quad_mj.viewer.stage import NOSE, SEGMENTS, Moment, rotated
+from quad_mj.viewer.stage import NOSE, SEGMENTS, Moment
 
 
 class Recording:
@@ -37,7 +38,7 @@ def _path_and_trail(flight: Flight, nose: np.ndarray) -> tuple[np.ndarray, np.nd
     for sample, rate in enumerate((flight["setpoint"] - flight["gyro_bias"])[:-1]):
         quats[sample + 1] = quats[sample]
         mujoco.mju_quatIntegrate(quats[sample + 1], rate, dt[sample])
-    return rotated(nose, quats), rotated(nose, flight["quat"])
+    return to_world(quats, nose), to_world(flight["quat"], nose)
 
 
 class Watcher:
@@ -55,7 +56,7 @@ class Watcher:
         if fleet.tick[0] < self.last_tick:
             self.trail.clear()
         self.last_tick = int(fleet.tick[0])
-        self.trail.append(rotated(self.nose, signals["quat"]) if fleet.pinned else signals["pos"])
+        self.trail.append(to_world(fleet.quat, self.nose)[0] if fleet.pinned else signals["pos"])
         return Moment(signals, fleet.path_of(0), np.array(self.trail))
 
 

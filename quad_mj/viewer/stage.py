@@ -10,6 +10,7 @@ import numpy as np
 from quad_mj.export.stock_mjcf import without_plugin
 from quad_mj.files import ASSETS
 from quad_mj.sim import mjcf as airframes
+from quad_mj.sim.arrays import body_z, to_world
 
 # Okabe and Ito's colours that stand out on a dark ground.
 COLOURS = {
@@ -20,6 +21,8 @@ COLOURS = {
     "yellow": (0.94, 0.89, 0.26),
     "red": (0.9, 0.35, 0.05),
 }
+WHITE = (1, 1, 1, 1)  # the reference
+GEOM = mujoco.mjtGeom
 PATH_PIXELS, TRAIL_PIXELS = 1.5, 3.0
 SEGMENTS = 600  # in a trail or a path
 NOSE = 1.8  # in arms: on a pinned craft, trails follow this point ahead of the craft
@@ -70,7 +73,8 @@ class Stage:
             self.data.qpos.reshape(-1, 7), self.bodies, self.stands, moments, strict=True
         ):
             qpos[3:] = moment.signals["quat"]
-            qpos[:3] = moment.signals["pos"] + stand - rotated(self.model.body_ipos[body], qpos[3:])
+            (centre_w,) = to_world(qpos[None, 3:], self.model.body_ipos[body])
+            qpos[:3] = moment.signals["pos"] + stand - centre_w
         # The spring that the mouse pulls with is scaled by inertia and damped by velocity.
         for qvel, moment in zip(self.data.qvel.reshape(-1, 6), moments, strict=True):
             qvel[:3], qvel[3:] = moment.signals.get("vel", 0), moment.signals["rate"]
@@ -99,27 +103,16 @@ class Stage:
         for index, moment in enumerate(self.moments):
             stand, colour, signals = self.stands[index], self.colours[index], moment.signals
             if index == 0 or self.pinned or not _end_alike(moment.path, self.moments[0].path):
-                _line(scene, moment.path + stand, PATH_PIXELS, (1, 1, 1, 1))
+                _line(scene, moment.path + stand, PATH_PIXELS, WHITE)
             _line(scene, moment.trail + stand, TRAIL_PIXELS, (*colour, 1))
-            frame = self.airframes[index]
-            for place, share in zip(
-                frame.rotor_pos, signals["thrust"] / frame.wrench[0], strict=True
-            ):
-                foot = signals["pos"] + stand + rotated(place, signals["quat"])
-                tip = foot + rotated(np.array([0, 0, 6 * self.arm * share + 1e-4]), signals["quat"])
-                _connect(
-                    scene, mujoco.mjtGeom.mjGEOM_ARROW, foot, tip, 0.045 * self.arm, (*colour, 1)
-                )
+            airframe, quat = self.airframes[index], signals["quat"][None]
+            feet = signals["pos"] + stand + to_world(quat, airframe.rotor_pos)
+            lengths = 6 * self.arm * signals["thrust"] / airframe.wrench[0] + 1e-4
+            for foot, tip in zip(feet, feet + lengths[:, None] * body_z(quat), strict=True):
+                _connect(scene, GEOM.mjGEOM_ARROW, foot, tip, 0.045 * self.arm, (*colour, 1))
         if not self.pinned:
             goal = self.moments[0].signals["ref_pos"]
-            _connect(
-                scene,
-                mujoco.mjtGeom.mjGEOM_CAPSULE,
-                goal,
-                goal + 1e-4,
-                0.1 * self.arm,
-                (1, 1, 1, 1),
-            )
+            _connect(scene, GEOM.mjGEOM_CAPSULE, goal, goal + 1e-4, 0.1 * self.arm, WHITE)
 
     def captions(self, time: float) -> dict[str, str]:
         first = self.moments[0].signals
@@ -141,12 +134,6 @@ class Stage:
         return f"{distance:.3f} m" + ", crashed" * bool(signals["crashed"])
 
 
-def rotated(vector: np.ndarray, quat: np.ndarray) -> np.ndarray:
-    """By one wxyz quaternion, or by each of many."""
-    turned = np.cross(quat[..., 1:], vector)
-    return vector + 2 * (quat[..., :1] * turned + np.cross(quat[..., 1:], turned))
-
-
 def _end_alike(path: np.ndarray, other: np.ndarray) -> bool:
     """Runs may have flown different trajectories."""
     return np.allclose(path[-1], other[-1], atol=0.05)
@@ -156,7 +143,7 @@ def _line(scene: mujoco.MjvScene, points: np.ndarray, width: float, rgba: Any) -
     if len(points) > SEGMENTS:
         points = np.vstack([points[:: len(points) // SEGMENTS + 1], points[-1]])
     for index in np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > 1e-6):
-        _connect(scene, mujoco.mjtGeom.mjGEOM_LINE, points[index], points[index + 1], width, rgba)
+        _connect(scene, GEOM.mjGEOM_LINE, points[index], points[index + 1], width, rgba)
 
 
 def _connect(
@@ -166,5 +153,5 @@ def _connect(
         geom, colour = scene.geoms[scene.ngeom], np.array(rgba, np.float32)
         mujoco.mjv_initGeom(geom, kind, np.zeros(3), np.zeros(3), np.eye(3).ravel(), colour)
         mujoco.mjv_connector(geom, kind, width, start, end)
-        geom.emission = 1.0 if kind == mujoco.mjtGeom.mjGEOM_LINE else 0.4
+        geom.emission = 1.0 if kind == GEOM.mjGEOM_LINE else 0.4
         scene.ngeom += 1

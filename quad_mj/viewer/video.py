@@ -40,7 +40,10 @@ def write(
             return screen.picture(stage.captions(time) | {"playback": playback.caption})
 
         pictures = map(picture, track(times, "Rendering", transient=True))
-        _write_gif(file, pictures) if kind == ".gif" else _write_mp4(file, pictures, width, height)
+        if kind == ".gif":
+            _write_gif(file, pictures)
+        else:
+            _write_mp4(file, pictures, width, height)
 
 
 def _write_gif(file: IO[bytes], pictures: Iterable[np.ndarray]) -> None:
