@@ -12,7 +12,7 @@ from quad_mj.sim.conditions import Conditions, World
 def realistic(conditions: Conditions) -> Conditions:
     """An ideal airframe gets the typical effects for its size. Rough air would hide a wobble."""
     spec = mjcf.parse(conditions.mjcf)
-    for numeric in [each for each in spec.numerics if each.name == "rough_air_deg_s2"]:
+    if numeric := spec.numeric("rough_air_deg_s2"):
         spec.delete(numeric)
     if conditions.airframe.is_ideal:
         _add_typical_effects(spec, conditions.airframe)
@@ -28,11 +28,8 @@ def _add_typical_effects(spec: mujoco.MjSpec, airframe: Airframe) -> None:
         known = {key: value for key, value in known.items() if key not in estimates.REAL}
         known |= craft | {"motor_lag_s": airframe.lag[rotor]}
         typical = known | estimates.estimate(known)
-        actuator.userdata = rotor_spec.user_from(typical)
-        actuator.dynprm[1] = typical["motor_lag_down_s"]
-        actuator.delay, actuator.interp = typical["delay_s"], rotor_spec.LINEAR
-        actuator.nsample = rotor_spec.samples_for(actuator.delay, spec.option.timestep)
+        rotor_spec.set_values(actuator, typical, spec.option.timestep)
     spec.nuser_actuator = max(len(actuator.userdata) for actuator in spec.actuators)
-    for numeric in [each for each in spec.numerics if each.name == "gyro_noise_deg_s"]:
+    if numeric := spec.numeric("gyro_noise_deg_s"):
         spec.delete(numeric)
     spec.add_numeric(name="gyro_noise_deg_s", size=1, data=[typical["gyro_noise_deg_s"]])

@@ -89,10 +89,8 @@ def _replace_motors(spec: mujoco.MjSpec, gear: np.ndarray, values: dict[str, Any
     spec.nuser_actuator = -1
     for (site, name), own_gear in zip(motors, gear, strict=True):
         rotor = rotor_spec.add(spec, site, name)
-        rotor.gear, rotor.dynprm[:2] = own_gear, (values["motor_lag_s"], values["motor_lag_down_s"])
-        rotor.userdata = rotor_spec.user_from({"advance_slope": 0} | values)
-        rotor.delay, rotor.interp = values["delay_s"], rotor_spec.LINEAR
-        rotor.nsample = rotor_spec.samples_for(rotor.delay, spec.option.timestep)
+        rotor.gear = own_gear
+        rotor_spec.set_values(rotor, values, spec.option.timestep)
     if not spec.numeric("gyro_noise_deg_s"):
         spec.add_numeric(name="gyro_noise_deg_s", size=1, data=[values["gyro_noise_deg_s"]])
 

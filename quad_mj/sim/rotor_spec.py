@@ -13,7 +13,7 @@ LINEAR = 1  # `interp`: a delayed command lies between its two nearest samples
 
 
 def add(spec: mujoco.MjSpec, site: str, name: str = "") -> mujoco.MjsActuator:
-    """A new rotor on this site. It still needs its gear, `dynprm` and `user` values."""
+    """A new rotor on this site. It still needs its gear and `set_values`."""
     if not any(instance.name == INSTANCE for instance in spec.plugins):
         spec.activate_plugin(PLUGIN)
         spec.add_plugin(name=INSTANCE, plugin_name=PLUGIN, active=True)
@@ -24,6 +24,14 @@ def add(spec: mujoco.MjSpec, site: str, name: str = "") -> mujoco.MjsActuator:
     actuator.ctrlrange, actuator.ctrllimited = (0, 1), mujoco.mjtLimited.mjLIMITED_TRUE
     actuator.forcelimited = actuator.actlimited = mujoco.mjtLimited.mjLIMITED_FALSE
     return actuator
+
+
+def set_values(actuator: mujoco.MjsActuator, values: dict[str, Any], dt: float) -> None:
+    """Give a rotor the lags, the delay and the `user` values of a sheet."""
+    actuator.dynprm[:2] = values["motor_lag_s"], values["motor_lag_down_s"]
+    actuator.userdata = user_from(values)
+    actuator.delay, actuator.interp = values["delay_s"], LINEAR
+    actuator.nsample = samples_for(actuator.delay, dt)
 
 
 def samples_for(delay: float, dt: float) -> int:
