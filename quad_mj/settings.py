@@ -103,13 +103,13 @@ def felt_world(config: Config) -> World:
 
 def described(config: Config) -> str:
     """The airframe or its file, and whatever differs from the perfect world and the stock IMU."""
-    world, presets = felt_world(config), {"imu": Imu(**read_preset("imu", "study"))}
+    world = felt_world(config)
     is_robust = world == felt_world(config | {"world": read_preset("world", "robust")})
     changes = [
         f"{group}.{key}={list(value) if isinstance(value, tuple) else value}"
         for group, own, usual in (
             ("world", world, world if is_robust else World()),
-            ("imu", Imu(**config["imu"]), presets["imu"]),
+            ("imu", Imu(**config["imu"]), Imu(**read_preset("imu", "study"))),
         )
         for key, value in own
         if value != getattr(usual, key)

@@ -34,8 +34,12 @@ def written(**changes):
     return Path("mine.yaml")
 
 
+def converted(path):
+    return sheet.convert(path)[0]
+
+
 def described(path):
-    return mjcf.describe(sheet.to_mjcf(path))
+    return mjcf.describe(converted(path))
 
 
 def test_the_command_prints_the_figures_and_writes_a_craft_that_hovers(cli, refused):
@@ -51,7 +55,7 @@ def test_the_command_prints_the_figures_and_writes_a_craft_that_hovers(cli, refu
 
 @pytest.mark.parametrize("path", sorted(ASSETS.glob("sheets/*.yaml")), ids=lambda path: path.stem)
 def test_shipped_airframes_are_what_their_sheets_give(path):
-    assert sheet.to_mjcf(path) == (ASSETS / "airframes" / f"{path.stem}.xml").read_text()
+    assert converted(path) == (ASSETS / "airframes" / f"{path.stem}.xml").read_text()
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=10)
@@ -82,7 +86,7 @@ def box_stl(path, sides, centre):
 def test_parts_give_mass_and_inertia_and_an_stl_travels_inside_the_mjcf():
     box_stl(Path("pack.stl"), [80, 40, 20], centre=[10, 0, 0])
     parts = [{"mass_kg": 0.3, "stl": "pack.stl", "scale": 0.001}, {"mass_kg": 0.2, "sphere_m": 0.1}]
-    text = sheet.to_mjcf(written(mass_kg=None, inertia_kg_m2=None, parts=parts))
+    text = converted(written(mass_kg=None, inertia_kg_m2=None, parts=parts))
     Path("pack.stl").unlink()
     airframe = mjcf.describe(text)
     box = 0.3 / 12 * np.array([0.04**2 + 0.02**2, 0.08**2 + 0.02**2, 0.08**2 + 0.04**2])
@@ -137,9 +141,9 @@ def test_a_sheet_that_cannot_fly_is_refused_with_the_cause(refused, changes, cau
 )
 def test_a_sheet_as_people_type_it_gives_the_same_airframe(change):
     path = written()
-    clean = sheet.to_mjcf(path)
+    clean = converted(path)
     path.write_bytes(change(path.read_text()).encode())
-    assert sheet.to_mjcf(path) == clean
+    assert converted(path) == clean
 
 
 def test_a_key_given_twice_is_refused():

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import yaml
 from conftest import quiet_conditions, simulator
+from test_airframes import described
 
 from quad_mj.export.stock_mjcf import without_plugin
-from quad_mj.sim import mjcf, sheet
 
 BUILDER = "mass_kg: 0.65\narm_m: 0.113\npropeller_diameter_m: 0.13\nmotor_kv: 1950\ncells: 6\n"
 EFFECTS = {"rotor_inertia_kg_m2", "motor_lag_down_s", "speed_curve", "battery_sag", "delay_s"}
@@ -71,15 +71,15 @@ def test_a_builders_sheet_gives_a_five_inch_and_prints_each_estimate(cli):
 
     whole = saved("whole.yaml", BUILDER + yaml.safe_dump(printed))
     assert not estimates_in(cli("airframe", whole))
-    for key, value in mjcf.describe(sheet.to_mjcf(whole)).to_dict().items():
+    for key, value in described(whole).to_dict().items():
         assert key == "name" or np.allclose(value, getattr(mine, key), rtol=0.01, atol=0)
 
 
 def test_an_ideal_sheet_has_only_the_effects_that_it_names(cli):
     path = saved("mine.yaml", BUILDER.replace("cells: 6", "cells: 6S") + "ideal: true\n")
     assert not EFFECTS & estimates_in(cli("airframe", path)).keys()
-    assert mjcf.describe(sheet.to_mjcf(path)).is_ideal
-    late = mjcf.describe(sheet.to_mjcf(saved("late.yaml", path.read_text() + "delay_s: 0.004")))
+    assert described(path).is_ideal
+    late = described(saved("late.yaml", path.read_text() + "delay_s: 0.004"))
     assert (late.delay, late.speed_curve, late.battery_sag) == (0.004, 1, 0)
 
 

@@ -39,7 +39,7 @@ def signals(table: Table, rate_unit: str | None) -> dict[str, np.ndarray]:
     unit = "deg/s" if rate_unit in (None, TENTHS) else rate_unit
     found = {
         signal: scale * in_si(table, signal, unit)
-        for signal in ("setpoint", "gyro", "gyro_unfiltered")
+        for signal in ("setpoint", "gyro")
         if table.has(signal)
     }
     if table.has("throttle"):

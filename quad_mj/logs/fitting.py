@@ -151,7 +151,6 @@ def check_size(mass: float, arm: float) -> None:
 
 def fit(log: FlightLog, mass: float, arm: float) -> Fit:
     """The craft that flew `log`, given its mass in kg and the distance to its rotors in m."""
-    check_size(mass, arm)
     if log.motors is None:
         raise QuadError("this log has more than four motors: only a quadrotor can be fitted")
     log = airborne.without_dead_sensors(log)

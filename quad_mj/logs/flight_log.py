@@ -17,6 +17,5 @@ class FlightLog:
     rpm: np.ndarray | None = None  # (k, 4)
     accel: np.ndarray | None = None  # (k,): specific force along z, in m/s²
     voltage: np.ndarray | None = None  # (k,), of the battery
-    gyro_unfiltered: np.ndarray | None = None  # (k, 3), in rad/s
     header: dict[str, str] = field(default_factory=dict)  # the firmware's version and tune
     notes: tuple[str, ...] = ()  # for the user: what was chosen, assumed or skipped

@@ -37,7 +37,6 @@ BETAFLIGHT: Names = {
     "setpoint": _fields("setpoint", 0, 1, 2),
     "throttle": _fields("setpoint", 3),
     "gyro": _fields("gyroADC", 0, 1, 2),
-    "gyro_unfiltered": _fields("gyroUnfilt", 0, 1, 2),
     "motors": _fields("motor", 0, 1, 2, 3),
     "fifth_motor": _fields("motor", 4),
     "rpm": _fields("eRPM", 0, 1, 2, 3),

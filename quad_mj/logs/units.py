@@ -11,7 +11,6 @@ _UNITS = {
     "time": TIME_UNITS,
     "setpoint": RATE_UNITS,
     "gyro": RATE_UNITS,
-    "gyro_unfiltered": RATE_UNITS,
     "accel": ACCEL_UNITS,
     "motors": _SHARES,
     "rpm": {"": 1.0, "rpm": 1.0},

@@ -68,8 +68,8 @@ def _read(run: Run) -> Entry:
 def _join(versions: list[Group], entry: Entry, settings: dict[str, Any]) -> None:
     """The same settings and seed give another result after the code was edited: a new version."""
     for group in versions:
-        rivals = (other for other in group.entries if other.seed == entry.seed and other.done)
-        if not entry.done or all(other.metrics == entry.metrics for other in rivals):
+        same_seed = (other for other in group.entries if other.seed == entry.seed and other.done)
+        if not entry.done or all(other.metrics == entry.metrics for other in same_seed):
             return group.entries.append(entry)
     return versions.append(Group(settings | {"version": len(versions) + 1}, [entry]))
 

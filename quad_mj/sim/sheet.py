@@ -148,11 +148,6 @@ def read(path: Path) -> Sheet:
         raise QuadError(f"{path}: {error}") from error
 
 
-def to_mjcf(path: Path) -> str:
-    """The checked MJCF of the sheet at `path`."""
-    return convert(path)[0]
-
-
 def convert(path: Path) -> tuple[str, dict[str, Any]]:
     """The checked MJCF of the sheet at `path`, and what had to be estimated."""
     sheet = read(path)
