@@ -130,7 +130,7 @@ def test_units_may_be_given_beside_the_file():
         (PLAIN.replace("time_s", "time"), "unit of column 'time' is unclear"),
         (PLAIN.replace("roll_deg_s", "roll (deg)"), "unit of column 'roll \\(deg\\)' is unclear"),
         (PLAIN.replace("deg", "rad").replace("15", "150"), "check the unit of the rates"),
-        (PLAIN.replace("10.5", "10,5"), "line 2 has more fields"),
+        (PLAIN.replace("10.5", "10,5"), "line 2 has more fields than the headings"),
         (PLAIN.replace("10.5", ""), "line 2: pitch_deg_s is empty"),
         (PLAIN.replace("10.5", "ten"), "line 2: pitch_deg_s is 'ten'"),
         (PLAIN.replace(",", ";").replace("10.5", "10,5"), "line 2: time_s is '1.000'"),

@@ -95,7 +95,7 @@ def _read_rows(path: Path, layout: _Layout) -> pd.DataFrame:
             chunk.index += layout.line
             chunk = chunk.drop(layout.line, errors="ignore").dropna(how="all")
             if line := chunk[layout.width].first_valid_index():
-                raise QuadError(f"line {line} has more fields than the layout: decimal commas?")
+                raise QuadError(f"line {line} has more fields than the headings: decimal commas?")
             numbers = {
                 name: _numbers(chunk, c, layout.decimal) for name, c in layout.columns.items()
             }
