@@ -7,23 +7,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from quad_mj import components, config, files
+from quad_mj import components, config, files, scenario
 from quad_mj.analysis.tables import Table
 from quad_mj.control.checked import Checked
 from quad_mj.control.part import Part
 from quad_mj.control.user import UserController
-from quad_mj.errors import QuadError
-from quad_mj.preflight import airframe_mjcf
 from quad_mj.runs import SHIPPED, Run
 from quad_mj.settings import Config, Settings, described
-from quad_mj.sim.conditions import Conditions, World
+from quad_mj.sim.conditions import World
 from quad_mj.sim.rotor_layout import check_same_layout
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Metrics
 from quad_mj.training import results
 from quad_mj.training.baselines import Baselines, Progress, silent
-
-CONFIG_KEYS = ("task", "airframe", "world", "imu", "threads")  # others are the benchmark's own
 
 
 class Evaluation:
@@ -41,28 +37,10 @@ class Evaluation:
         trust_code: bool = False,
         config_dir: str | PathLike[str] | None = None,
     ) -> None:
-        self.trust_code, search = trust_code, config.search_path(config_dir)
-        own = {key: x for key, x in changes.items() if key.partition(".")[0] in CONFIG_KEYS}
+        self.trust_code = trust_code
         self.run = self._run_of(controller)
-        if self.run:
-            trained = self.run.settings.config
-        else:
-            task = own["task"] if isinstance(own.get("task"), str) else _task_of(controller)
-            trained = config.default(*search, f"task={config.quoted(task)}")
-        trained = trained | {"threads": files.usable_cores()}
-        self.task = Settings(config.changed(trained, own, search)).task
-        options = {key: x for key, x in changes.items() if key not in own}
-        if (name := self.task.task_for(options)) != self.task.name:
-            own = {"task": name} | own
-            self.task = Settings(config.changed(trained, own, search)).task
-        self.benchmark = self.task.benchmark(**options)
-
-        usual = self.benchmark.default_config(trained)
-        self.settings = settings = Settings(config.changed(usual, own, search))
-        is_named = any(key.startswith("airframe") for key in own)
-        saved = self.benchmark.mjcf or (self.run.mjcf if self.run else None)
-        mjcf = saved if saved and not is_named else airframe_mjcf(settings.airframe)
-        self.conditions = Conditions(mjcf, settings.imu, settings.world, settings.threads or 1)
+        flown = scenario.of(self.run or controller, changes, config_dir)
+        self.task, self.benchmark, self.settings, self.conditions = flown
         self.controllers: dict[str, Any] = {}
         for each in (controller, *beside):
             if self.controllers and each in self.benchmark.baselines and not Path(each).exists():
@@ -119,12 +97,11 @@ class Evaluation:
         run, table = Run(folder, self.trust_code), self.table()
         flown: Config = self.settings.config | {"agent": self._agent(), "reward_terms": {}}
         run.create(flown, self.conditions.mjcf, provenance)
-        conditions = {key: flown[key] for key in CONFIG_KEYS} | {"task": self.task.name}
-        result = {"metrics": self.metrics, "beside": self.beside, "conditions": conditions}
+        conditions = {key: flown[key] for key in scenario.CONFIG_KEYS} | {"task": self.task.name}
+        beside = self.beside
         if self.benchmark.is_one_flight:  # then its reference flew the very same flight
-            result["beside"] = self.beside | self.benchmark.reference_rows(
-                self.label, self.conditions
-            )
+            beside |= self.benchmark.reference_rows(self.label, self.conditions)
+        result = {"metrics": self.metrics, "beside": beside, "conditions": conditions}
         controller = self.controllers[self.label]
         results.write(run, self.task, self.benchmark, controller, self.flights, **result)
         table.save(folder / "table", titled=True)
@@ -194,10 +171,3 @@ class Evaluation:
         if label not in self._flights:
             self._flights[label] = self.benchmark.record(self.controllers[label], self.conditions)
         return self._flights[label]
-
-
-def _task_of(controller: Any) -> str:
-    name = components.name_of(controller)
-    if not isinstance(task := getattr(components.resolve(controller), "task", None), str):
-        raise QuadError(f'{name} is no controller: it needs an attribute such as task = "rate"')
-    return task
