@@ -129,7 +129,8 @@ class Evaluation:
         return Baselines(self.task, made_for, folder, progress)
 
     def _add_baseline(self, name: str, baselines: Baselines) -> None:
-        _, self.controllers[name] = self.benchmark.adapted(name, baselines.controller(name))
+        _, controller = self.benchmark.adapted(name, baselines.controller(name))
+        self._keep(name, controller)
 
     def _is_as_made(self, baselines: Baselines) -> bool:
         """Whether they would fly their task's own benchmark, in the conditions of their making."""
@@ -158,6 +159,9 @@ class Evaluation:
         self.task.check_flies(label, controller)
         label, controller = self.benchmark.adapted(label, controller)
         check_same_layout(label, controller.airframe, self.conditions.airframe)
+        self._keep(label, controller)
+
+    def _keep(self, label: str, controller: Any) -> None:
         if label in self.controllers:
             label = f"{label} ({len(self.controllers) + 1})"
         self.controllers[label] = controller

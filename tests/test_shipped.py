@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -148,6 +149,16 @@ def test_a_report_does_not_pool_evaluations_of_different_runs(cli):
     cli("report", "evals")
     rows = csv.DictReader(Path("evals/report.csv").open())
     assert len({row["group"] for row in rows if row["seeds"] == "1"}) >= 2
+
+
+def test_a_baseline_does_not_replace_a_controller_of_the_same_name():
+    shutil.copytree(SHIPPED / "rate/pid", "mine")
+    shutil.copy(SHIPPED / "rate/pid_tuned/controller.json", "mine")
+    evaluation = quad_mj.evaluate("mine", beside=["pid"])
+    assert list(evaluation.controllers) == ["pid", "pid (2)"]
+    own, baseline = evaluation.controllers.values()
+    assert list(own.gains) == list(Run.find("rate/pid_tuned").controller().gains)
+    assert list(baseline.gains) == list(Run.find("rate/pid").controller().gains)
 
 
 def test_the_studys_row_is_shown_on_its_own_craft(cli):
