@@ -67,6 +67,12 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def no_preflight(monkeypatch):
+    """For a test of what an export writes, since the preflight flies for several seconds."""
+    monkeypatch.setattr("quad_mj.export.preflight.check", lambda controller, conditions: None)
+
+
+@pytest.fixture
 def cli(capsys):
     """Runs a command that must succeed, and returns what it printed."""
 

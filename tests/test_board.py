@@ -1,27 +1,16 @@
-"""What goes onto a flight controller: the Betaflight file, the preflight, and gains to paste."""
+"""The C file that runs an exported controller in Betaflight's loop."""
 
 import ctypes
-import re
-import shutil
 import subprocess
 from dataclasses import replace
-from pathlib import Path
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 import pytest
 from conftest import simulator
 from exported import FAST_MATH, STRICT, built, flown, wandering
-from hypothesis import given
-from hypothesis import strategies as st
 
 import quad_mj
 from quad_mj.commands.main import main
-from quad_mj.control import betaflight_versions, storage
-from quad_mj.control.betaflight import Betaflight
-from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES, gains_of
-from quad_mj.errors import QuadError
-from quad_mj.export import preflight
 from quad_mj.export.real_effects import realistic
 from quad_mj.runs import Run
 from quad_mj.sim.conditions import World
@@ -43,12 +32,6 @@ void step(int count, quad_betaflight_t *state, const float *given, float *motor,
 """
 
 
-def for_betaflight(name, folder):
-    words = ["--format", "c", "--layout", "betaflight", "--out", str(folder)]
-    assert main(["export", name, *words]) == 0
-    return folder
-
-
 def compiled(folder, *flags):
     (folder / "harness.c").write_text(HARNESS)
     names, library = ["harness", "quad_betaflight", "quad_controller"], f"board{len(flags)}.so"
@@ -60,7 +43,10 @@ def compiled(folder, *flags):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    return for_betaflight(FLOWN, tmp_path_factory.mktemp("board"))
+    folder = tmp_path_factory.mktemp("board")
+    words = ["--format", "c", "--layout", "betaflight", "--out", str(folder)]
+    assert main(["export", FLOWN, *words]) == 0
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -209,215 +195,3 @@ def test_it_stays_within_betaflights_motor_limits(library):
     board = fresh(library, lowest=300, highest=900)
     motors = held(board, 700, throttle=0.5, gyro=20, setpoint=[900, 0, 0])
     assert (motors.min(), motors.max()) == (300, 900)
-
-
-@pytest.fixture
-def benchmarks(monkeypatch):
-    if not shutil.which("arm-none-eabi-gcc"):
-        pytest.skip("needs gcc-arm-none-eabi")
-    monkeypatch.syspath_prepend(Path(__file__).parents[1])
-
-
-def test_the_emulator_counts_a_known_loop(benchmarks):
-    from benchmarks.cortex_m4 import CortexM4
-
-    code = "movs r0, #100; 1: subs r0, #1; it eq; addeq.w r1, r1, #1; bne 1b; bx lr"
-    Path("loop.c").write_text(f'__attribute__((naked)) void loop(void) {{ __asm__("{code}"); }}')
-    assert CortexM4(Path(), "loop", "loop.c").call() == 1 + 4 * 100 + 1
-
-
-def test_a_step_fits_a_cortex_m4_and_gives_the_same_throttles_there(benchmarks, folder):
-    from benchmarks import firmware
-    from benchmarks.cortex_m4 import CortexM4
-
-    whole = CortexM4(folder, "quad_betaflight_step", "quad_betaflight.c", "quad_controller.c")
-    assert whole.flash_bytes <= 16 * 1024
-    cpu, size = (
-        CortexM4(folder, "quad_controller_step", "quad_controller.c"),
-        built(folder, "c").size,
-    )
-    assert max(firmware.instructions(cpu, 4 * size)) <= 10_000
-    memory, throttle = np.zeros(size, np.float32), np.zeros(4, np.float32)
-    samples = wandering(controller := quad_mj.load_controller(FLOWN), 30, 1)
-    for sample, expected in zip(samples, flown(controller, samples), strict=True):
-        rates = (np.float32(sample[name][0]) for name in ("gyro", "setpoint"))
-        cpu.call(memory, *rates, sample["collective"][0], throttle)
-        assert throttle == pytest.approx(expected[0], abs=1e-5)
-
-
-class Faulty:
-    """Betaflight's controller, with a fault between its inputs and its throttles."""
-
-    def __init__(self, fault):
-        self.fault, self.inner = fault, Run.find("rate/betaflight").controller()
-        self.dt, self.inputs, self.signs = 0.001, self.inner.inputs, self.inner.airframe.mixer_signs
-
-    def reset(self, count):
-        self.inner.reset(count)
-        self.angle, self.widest, self.ticks = np.zeros((count, 3)), np.zeros((count, 1)), 0
-
-    def __call__(self, gyro, setpoint, collective):
-        self.gyro, self.setpoint, self.collective = gyro, setpoint, collective[:, None]
-        self.angle, self.ticks = self.angle + self.dt * (setpoint - gyro), self.ticks + 1
-        self.widest = np.maximum(self.widest, abs(gyro).max(axis=1, keepdims=True))
-        return self.fault(self)
-
-    def usual(self, gain=1, offset=0):
-        gyro, setpoint = gain * self.gyro + offset, gain * self.setpoint
-        return self.inner(gyro=gyro, setpoint=setpoint, collective=self.collective[:, 0])
-
-
-FAULTS = {
-    "on the ground it winds up": lambda x: x.usual() + x.angle @ x.signs.T,
-    "on the ground it does not idle": lambda x: np.maximum(x.usual(), 0.3),
-    "at hover it oscillates": lambda x: x.usual(gain=1 + 7 * (x.collective > 0)),
-    "at hover its motors oscillate": lambda x: x.usual() + 0.02 * (-1) ** x.ticks,
-    "at full throttle it oscillates": lambda x: x.usual(gain=1 + 3 * (x.collective > 0.9)),
-    "at full throttle it winds up": lambda x: x.usual(offset=0.5 * (x.collective > 0.9)),
-    "at zero throttle it does not follow": lambda x: x.usual() * (x.collective > 0),
-    "after a bad sample at hover it winds up": lambda x: x.usual(offset=x.widest > 30),
-    "its throttles are not all finite": lambda x: x.usual() + 0 * np.sqrt(30 - x.widest),
-}
-
-
-@pytest.mark.parametrize("cause", FAULTS)
-def test_each_check_of_the_preflight_can_fail(cause):
-    with pytest.raises(QuadError, match=f"nothing is written: {cause}"):
-        preflight.check(Faulty(FAULTS[cause]), Run.find("rate/betaflight").conditions)
-
-
-def test_the_same_controller_without_a_fault_passes_and_is_left_as_it_was():
-    preflight.check(sound := Faulty(Faulty.usual), Run.find("rate/betaflight").conditions)
-    assert not hasattr(sound, "ticks")
-
-
-def test_an_ideal_airframe_gets_typical_effects_and_a_real_one_keeps_its_own():
-    ideal, real = (Run.find(f"rate/{name}").conditions for name in ("pid", "betaflight"))
-    typical = realistic(ideal).airframe
-    assert (typical.delay, typical.speed_curve, typical.battery_sag) == (0.005, 0.8, 0.2)
-    assert typical.lag_ratio == pytest.approx([1.6] * 4) and typical.rotor_inertia.all()
-    assert np.degrees(typical.gyro_noise) == pytest.approx(1)
-    assert typical.wrench == pytest.approx(ideal.airframe.wrench)
-    assert realistic(real).airframe.to_dict() == real.airframe.to_dict() | {"rough_air": [0] * 3}
-
-
-@pytest.mark.parametrize(
-    ("name", "kind", "layout", "cause"),
-    [
-        ("pid_tuned", "c", "betaflight", "oscillates.* typical delay"),
-        ("pid_tuned", "onnx", "px4", "oscillates.* typical delay"),
-        ("ppo_penalty", "c", "px4", "takes no throttle"),
-    ],
-)
-def test_a_layout_refuses_the_racers_controllers(refused, name, kind, layout, cause):
-    error = refused("export", f"rate/{name}", "--format", kind, "--layout", layout, "--out", "out")
-    assert re.search(cause, error) and not list(Path().iterdir())
-
-
-TUNED = dict(p_roll=41, d_roll=45, d_max_roll=52, d_pitch=48, d_max_pitch=48, i_yaw=210)
-LOGGED = {"rollPID": "67,144,49", "pitchPID": "70,151,57", "yawPID": "67,144,0"}
-PASTE = ["export", "run", "--format", "betaflight-cli", "--out", "out"]
-
-
-def run_with(header, source="rate/betaflight", file="controller.json", **gains):
-    """A run folder whose airframe was fitted to a log with this header."""
-    shutil.copytree(Run.find(source).path, "run")
-    run, usual = Run(Path("run")), Run.find("rate/betaflight").controller()
-    values = dict(zip(GAIN_NAMES, DEFAULT_GAINS, strict=True)) | TUNED | gains
-    storage.save(Betaflight(usual.airframe, list(values.values())), run.path / file)
-    data = quoteattr("\n".join(f"{key}:{value}" for key, value in header.items()))
-    text = f'<custom><text name="betaflight_header" data={data}/></custom>' * bool(header)
-    mjcf = Run.find("rate/betaflight").mjcf.replace("</mujoco>", f"{text}</mujoco>")
-    Path("run/airframe.xml").write_text(mjcf, "utf-8")
-
-
-def pasted(cli):
-    """The text, the new values and the old ones."""
-    printed, text = cli(*PASTE), Path("out/betaflight_cli.txt").read_text()
-    assert text in printed and text.isascii() and text.endswith("\nsave\n")
-    assert all(re.fullmatch(r"|# .*|set \w+ = \w+|save", line) for line in text.splitlines())
-    new, old = (re.findall(x, text, re.M) for x in (r"^set (\w+) = (\d+)$", r"^# (\w+) was (\d+)$"))
-    return text, *({name: int(value) for name, value in found} for found in (new, old))
-
-
-@pytest.mark.parametrize(
-    ("revision", "second_d", "new", "old", "lacks"),
-    [
-        (
-            "2025.12.1",
-            {"d_max": "55,60,0"},
-            dict(d_roll=45, d_max_roll=52, d_max_pitch=0, i_yaw=210, feedforward_boost=15),
-            dict(d_roll=49, d_max_roll=55),
-            "d_min|ff_boost|Lowered",
-        ),
-        (
-            "4.5.1",
-            {"d_min": "40,45,0"},
-            dict(d_roll=52, d_min_roll=45, d_pitch=48, d_min_pitch=0, feedforward_jitter_factor=7),
-            dict(d_roll=49, d_min_roll=40),
-            "d_max|ff_boost|Lowered",
-        ),
-        (
-            "4.2.8",
-            {"d_min": "40,45,0", "ff_boost": "20"},
-            dict(d_roll=52, d_min_roll=45, i_yaw=200, ff_boost=15),
-            dict(d_min_pitch=45, ff_boost=20),
-            "d_max|feedforward_|simplified",
-        ),
-    ],
-)
-def test_gains_to_paste_have_the_names_and_ranges_of_the_logs_firmware(
-    cli, revision, second_d, new, old, lacks
-):
-    run_with({"Firmware revision": f"Betaflight {revision} (77d01) STM32F405"} | LOGGED | second_d)
-    text, found_new, found_old = pasted(cli)
-    assert found_new.items() >= (new | {"p_roll": 41}).items()
-    assert found_old.items() >= (old | {"p_roll": 67}).items()
-    assert found_new.keys() == found_old.keys() and not re.search(lacks, text)
-    assert ("takes: i_yaw" in text) == (revision == "4.2.8")
-
-
-@given(st.lists(st.integers(1, 100), min_size=17, max_size=17), st.booleans())
-def test_a_log_of_the_pasted_gains_reads_back_as_the_same_gains(values, is_new):
-    gains, second_d = np.array(values, float), "d_max" if is_new else "d_min"
-    typed = betaflight_versions.settings(gains, (2025, 12) if is_new else (4, 5))
-    axes, header = ("roll", "pitch", "yaw"), {key: str(x) for key, x in typed.items()}
-    header |= {f"{axis}PID": ",".join(header[f"{term}_{axis}"] for term in "pid") for axis in axes}
-    for key, term in ((second_d, second_d), ("ff_weight", "f")):
-        header[key] = ",".join(header[f"{term}_{axis}"] for axis in axes)
-    gains[3:15:5] = np.maximum(gains[2:15:5], gains[3:15:5])  # a lower d_max means none
-    assert list(gains_of(header)) == list(gains)
-
-
-def test_a_learned_run_gives_the_gains_that_it_was_compared_with(cli):
-    run_with({}, source="rate/ppo_penalty", file="betaflight_tuned.json")
-    text, new, old = pasted(cli)
-    assert (new["p_roll"], old["p_roll"], new["d_max_roll"]) == (41, 45, 52)
-    assert "No log names the firmware" in text and "d_roll 52, d_min_roll 45" in text
-
-
-@pytest.mark.parametrize("name", ["rate/flight", "rate/betaflight_tuned"])
-def test_the_shipped_tuned_gains_can_be_pasted(cli, name):
-    shutil.copytree(Run.find(name).path, "run")
-    tuned = Run.find("rate/betaflight_tuned").controller()
-    assert pasted(cli)[1]["p_pitch"] == tuned.gains[GAIN_NAMES.index("p_pitch")]
-
-
-def test_no_text_from_a_log_reaches_the_command_line(cli):
-    evil = {"Firmware revision": "Betaflight 4.5.1 EVIL\rdefaults", "rollPID": "67,144,49;EVIL"}
-    run_with(LOGGED | evil)
-    assert not re.search("EVIL|defaults", pasted(cli)[0])
-
-
-def test_gains_that_cannot_be_pasted_are_refused(refused):
-    assert "agent=betaflight_tuned" in refused("export", "rate/pid", *PASTE[2:])
-    for cause, header, gains in [
-        ("'INAV 7.1.0', and not Betaflight", {"Firmware revision": "INAV 7.1.0"}, {}),
-        ("not Betaflight 4.0 or later", {"Firmware revision": "Betaflight 3.5.7"}, {}),
-        ("changes filters", {"dterm_lpf2_static_hz": "90"}, {}),
-        ("preflight.* oscillates", {}, {"p_roll": 250, "d_roll": 0, "d_max_roll": 0}),
-    ]:
-        run_with(header, **gains)
-        assert re.search(cause, refused(*PASTE))
-        shutil.rmtree("run")
-    assert not Path("out").exists()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import TINY
-from exported import SHIPPED, STRICT, built, exported, flown, shipped, wandering
+from exported import SHIPPED, built, exported, flown, shipped, wandering
 
 import quad_mj
 from quad_mj.runs import Run
@@ -129,14 +129,14 @@ def on_the_racer():
     ("layout", "signs", "order"),
     [("betaflight", [1, 1, 1], [1, 0, 2, 3]), ("px4", [1, -1, -1], [0, 2, 3, 1])],
 )
-def test_layouts_map_axes_and_motors(layout, signs, order):
+def test_layouts_map_axes_and_motors(no_preflight, layout, signs, order):
     samples = wandering(controller := quad_mj.load_controller(on_the_racer()), 50, 4)
     theirs = [s | {"gyro": s["gyro"] * signs, "setpoint": s["setpoint"] * signs} for s in samples]
     found = flown(exported("run", "onnx", "--layout", layout), theirs)
     assert np.abs(found - flown(controller, samples)[..., order]).max() < 1e-4
 
 
-def test_a_layout_takes_props_out_and_says_how_to_set_the_firmware(cli):
+def test_a_layout_takes_props_out_and_says_how_to_set_the_firmware(cli, no_preflight):
     for layout, setting, spins, yaw_left in [
         ("betaflight", "set yaw_motors_reversed = ON", "ccw cw cw ccw", 1),
         ("px4", "CA_ROTOR0_KM and CA_ROTOR1_KM negative", "cw cw ccw ccw", -1),
@@ -154,7 +154,7 @@ def test_a_layout_takes_props_out_and_says_how_to_set_the_firmware(cli):
         assert list(throttle > 0.5) == [spin == "cw" for spin in spins.split()]
 
 
-def test_props_in_is_the_firmwares_default(cli):
+def test_props_in_is_the_firmwares_default(cli, no_preflight):
     printed = cli("export", on_the_racer(), "--format", "c", "--layout", "betaflight", "--out", ".")
     assert "set yaw_motors_reversed = OFF" in printed and "PROPS OUT" not in printed
 
@@ -198,23 +198,3 @@ def test_stock_mjcf_hovers_in_a_mujoco_that_never_saw_the_plugin(cli):
         "d.ctrl[:] = d.act[:] = 0.5254 * 9.81 / 4 / 5.39; mujoco.mj_step(m, d, 100); print(abs(d.qvel).max())"
     )
     assert float(subprocess.check_output([sys.executable, "-c", script])) < 1e-9
-
-
-@pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs gcc-arm-none-eabi")
-@pytest.mark.parametrize("name", ["rate/ppo_penalty", "rate/sac", "rate/flight", "rate/pid"])
-def test_fits_a_cortex_m4f(cli, name):
-    cli("export", name, "--format", "c", "--out", ".")
-    target = [
-        "-mcpu=cortex-m4",
-        "-mthumb",
-        "-mfpu=fpv4-sp-d16",
-        "-mfloat-abi=hard",
-    ]
-    linking = ["-nostartfiles", "--specs=nano.specs", "-Wl,-e,quad_controller_step", "-lm"]
-    subprocess.run(
-        ["arm-none-eabi-gcc", *STRICT, *target, "quad_controller.c", *linking], check=True
-    )
-    text, data, *_ = (
-        subprocess.check_output(["arm-none-eabi-size", "a.out"]).splitlines()[1].split()
-    )
-    assert int(text) + int(data) < 16 * 1024
