@@ -141,7 +141,7 @@ def test_a_killed_sweep_leaves_no_worker_behind(launcher):
         wait_for(Path("s/1/tensorboard").exists)
 
 
-def test_a_read_only_install_works_with_a_read_only_home(tmp_path):
+def test_a_read_only_install_trains_with_a_read_only_home_and_no_opengl(tmp_path):
     """Root may write anywhere, so a file stands in the way of each folder that a cache needs."""
     package, skipped = tmp_path / "site/quad_mj", shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "quad_mj", package, ignore=skipped)
@@ -155,7 +155,7 @@ def test_a_read_only_install_works_with_a_read_only_home(tmp_path):
     where = [sys.executable, "-c", "import quad_mj; print(quad_mj.__file__)"]
     assert subprocess.check_output(where, env=env, text=True).startswith(str(package))
 
-    done = command(*TRAIN, "hydra.run.dir=run", env=env)
+    done = command(*TRAIN, "hydra.run.dir=run", env=env | {"MUJOCO_GL": "disabled"})
     assert done.returncode == 0, done.stderr
     assert any(Path("run/figures").iterdir())
     assert not [path for path in Path("tmp").rglob("*") if path.is_file()]

@@ -9,22 +9,9 @@ import pytest
 from conftest import QUAD_MJ, TINY, command
 from test_operations import wait_for
 
+import quad_mj
 from quad_mj.commands import sweep_plan
 from quad_mj.runs import Run
-
-
-def test_a_job_gives_the_same_weights_alone_and_under_each_launcher(cli):
-    words = ["train", *TINY["ppo_penalty"], "threads=1"]
-    cli(*words, "seed=1", "hydra.run.dir=alone")
-    for launcher, seeds in (("joblib", "0,1"), ("submitit_local", "1")):
-        folder = f"hydra.sweep.dir={launcher}"
-        done = command(*words, "-m", f"seed={seeds}", f"hydra/launcher={launcher}", folder)
-        assert (done.returncode, done.stderr) == (0, "")
-        assert Path(launcher, "report.html").exists()
-    assert Path("alone/config.yaml").read_text() == Path("joblib/1/config.yaml").read_text()
-    alone = Path("alone/controller.json").read_text()
-    assert alone == Path("joblib/1/controller.json").read_text()
-    assert alone == Path("submitit_local/0/controller.json").read_text()
 
 
 def test_a_failed_job_is_named_and_the_others_finish():
@@ -62,7 +49,7 @@ def test_a_typo_in_any_point_is_caught_before_the_first_job(refused, words, caus
 
 @pytest.mark.parametrize(
     ("words", "workers", "threads"),
-    [(["seed=0,1"], 2, 4), (["seed=range(20)"], 8, 1), (["seed=range(20)", "threads=4"], 2, 4)],
+    [(["seed=0,1"], 2, 4), (["seed=range(9)"], 8, 1), (["seed=range(9)", "threads=4"], 2, 4)],
 )
 def test_cores_are_divided_among_the_jobs(monkeypatch, words, workers, threads):
     monkeypatch.setattr("quad_mj.files.usable_cores", lambda: 8)
@@ -116,25 +103,43 @@ Path(f"imported_{os.getpid()}").touch()
 def heat(step):
     return -(step.throttle**3).mean(axis=-1)
 """
-HOT = "# @package _global_\nreward_terms: {heat: 'my_lab:heat'}\nreward: {heat: 0.1}\n"
+HOT = "# @package _global_\nreward_terms: {heat: 'sweep_lab:heat'}\nreward: {heat: 0.1}\n"
+HEAT = [*TINY["ppo_penalty"], "experiment=hot", "threads=1"]
 
 
-@pytest.mark.parametrize(
-    "launcher",
-    ["hydra.launcher.n_jobs=2", "hydra/launcher=submitit_local"],
-    ids=["joblib", "submitit"],
-)
-def test_workers_find_a_users_code_and_config_and_only_a_trusted_resume_runs_it(launcher):
-    Path("my_lab.py").write_text(LAB)
-    Path("my conf/experiment").mkdir(parents=True)
-    Path("my conf/experiment/hot.yaml").write_text(HOT)
-    words = ["agent=sac", *TINY["sac"], "agent.validations=0", "experiment=hot", "seed=0,1"]
-    done = command("train", "-m", *words, launcher, "--config-dir", "my conf", "hydra.sweep.dir=s")
+def swept(*words, **options):
+    done = command("train", "-m", *HEAT, *words, "--config-dir", "my conf", **options)
     assert (done.returncode, done.stderr) == (0, "")
-    assert all(run.curve["reward/heat"].max() < 0 for run in Run.under(Path("s")))
-    if "submitit" in launcher:  # what follows is the same for both
-        return
 
+
+@pytest.fixture(scope="module")
+def first_lab(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lab")
+    (folder / "sweep_lab.py").write_text(LAB)
+    (folder / "my conf/experiment").mkdir(parents=True)
+    (folder / "my conf/experiment/hot.yaml").write_text(HOT)
+    swept("seed=0,1", "hydra.launcher.n_jobs=2", "hydra.sweep.dir=s", cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def lab(first_lab):
+    """A user's code and config, and in `s` their sweep of two seeds under joblib."""
+    shutil.copytree(first_lab, ".", dirs_exist_ok=True)
+
+
+def test_a_users_job_gives_the_same_weights_alone_and_under_each_launcher(lab, monkeypatch):
+    swept("seed=1", "hydra/launcher=submitit_local", "hydra.sweep.dir=submitit")
+    monkeypatch.syspath_prepend(Path.cwd())
+    alone = quad_mj.train(*HEAT, seed=1, out="alone", config_dir="my conf")
+    for sweep, job in ((Path("s"), "1"), (Path("submitit"), "0")):
+        assert (sweep / "report.html").exists()
+        assert all(run.curve["reward/heat"].max() < 0 for run in Run.under(sweep))
+        for name in ("config.yaml", "controller.json"):
+            assert (sweep / job / name).read_text() == (alone.path / name).read_text()
+
+
+def test_only_a_trusted_resume_runs_a_users_code(lab):
     weights = Path("s/1/controller.json").read_text()
     for path in [
         *Path().glob("imported_*"),
@@ -145,7 +150,7 @@ def test_workers_find_a_users_code_and_config_and_only_a_trusted_resume_runs_it(
     for folder in ("s", "s/1"):
         done = command("resume", folder)
         assert (done.returncode, done.stdout) == (1, "")
-        assert "my_lab:heat" in done.stderr and "--trust-code" in done.stderr
+        assert "sweep_lab:heat" in done.stderr and "--trust-code" in done.stderr
     assert not any(Path().glob("imported_*")) and not any(Path("s").glob("*/result.json"))
     assert command("resume", "s", "--trust-code").returncode == 0
     assert Path("s/1/controller.json").read_text() == weights

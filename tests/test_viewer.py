@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from conftest import TINY, command
+from conftest import command
 from PIL import Image
 
 import quad_mj
@@ -179,13 +179,6 @@ def test_a_users_controller_is_shown_beside_a_shipped_one():
         "view", *words, "--size", 160, 120, env=HEADLESS, cwd=Path(__file__).parent / "lab"
     )
     assert (done.returncode, done.stderr) == (0, "") and Image.open("a.gif").n_frames > 1
-
-
-def test_training_needs_no_opengl():
-    assert (
-        command("train", *TINY["ppo_penalty"], env=HEADLESS | {"MUJOCO_GL": "disabled"}).returncode
-        == 0
-    )
 
 
 def test_tasks_do_not_mix_and_a_video_is_not_overwritten(refused):
