@@ -1,6 +1,7 @@
 """What PPO, SAC and DDPG share: a few settings, their state, and a compiled update."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import torch
@@ -8,11 +9,13 @@ from gymnasium.vector import VectorEnv
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from quad_mj.agents.compiling import Update
 from quad_mj.agents.learner import Learner
 from quad_mj.agents.networks import NetworkSettings
+from quad_mj.agents.updates import Update, Updates
 
-WORTH_COMPILING = 10_000  # updates
+WORTH_COMPILING = 8000  # updates
+EARLY = 1000  # updates before `auto` compiles, so that a first policy need not wait for it
+WIDE = 128  # beyond it, torch's own threads pay
 
 
 class ActorCritic(NetworkSettings):
@@ -31,6 +34,11 @@ class ActorCritic(NetworkSettings):
     def actor_updates(self, steps: int) -> int:
         """How many gradient steps the actor gets in a run of `steps` env steps."""
 
+    @property
+    @abstractmethod
+    def side_by_side(self) -> bool:
+        """Whether the actor's update and the critic's may run at the same time."""
+
     def compiles(self, steps: int) -> bool:
         if self.compile == "auto":
             return self.actor_updates(steps) >= WORTH_COMPILING
@@ -40,22 +48,36 @@ class ActorCritic(NetworkSettings):
 class ActorCriticLearner(Learner, nn.Module):
     """A module, so that the networks, optimisers and buffers set on it are saved and compiled."""
 
+    settings: ActorCritic
+    update_critic: Update  # one gradient step, on a batch of tensors
+    update_actor: Update  # on the same batch
+
     def __init__(
-        self, settings: ActorCritic, env: VectorEnv, budget: int, seed: int, device: str
+        self, settings: Any, env: VectorEnv, budget: int, seed: int, device: str, threads: int
     ) -> None:
         nn.Module.__init__(self)
         Learner.__init__(self, env, seed, device)
-        self.budget = budget
+        self.settings, self.budget = settings, budget
         self.pace = self.scalar(1.0)  # what is left of the learning rates
-        self.run_update = Update(self.update, self, settings.compiles(budget))
+        self.value_loss = self.scalar(0.0)
+        compiles, independent = settings.compiles(budget), settings.side_by_side
+        self._updates = Updates(self.update_critic, self.update_actor, self, compiles, independent)
+        # Torch's own threads wait by spinning, on cores that the env or another program needs.
+        if max(settings.actor + settings.critic) > WIDE:
+            torch.set_num_threads(threads)
+        else:
+            torch.set_num_threads(1)
+            self._updates.use_threads(threads)
 
-    @abstractmethod
-    def update(self, *batch: Tensor) -> Any:
-        """One gradient step of every network."""
+    def learn_from(self, batches: Sequence[Sequence[Tensor]]) -> None:
+        """Both gradient steps, on each batch."""
+        settings = self.settings
+        early = settings.compile == "auto" and settings.actor_updates(self.steps) < EARLY
+        self._updates(batches, early)
 
     @property
     def compiled(self) -> bool:
-        return self.run_update.compiled
+        return self._updates.compiles
 
     def scalar(self, value: float) -> Tensor:
         """A number that changes between updates. A Python float would be compiled in."""
@@ -68,4 +90,4 @@ class ActorCriticLearner(Learner, nn.Module):
     def load_state_dict(self, state: dict[str, Any]) -> None:  # type: ignore[override]
         Learner.load_state_dict(self, state)
         nn.Module.load_state_dict(self, state["tensors"])
-        self.run_update.compiled = state["compiled"]
+        self._updates.compiles = state["compiled"]

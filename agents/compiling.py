@@ -5,69 +5,62 @@ autograd's among them, and Inductor compiles that record. Inductor's cache is ke
 which is made anew in each run, so an edit always takes effect.
 """
 
-import logging
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, fx, nn
+from torch import Tensor, fx
 
 from quad_mj import cache
 
 OPTIONS: dict[str, Any] = {
     "cpp_wrapper": True,
     "size_asserts": False,
+    "pattern_matcher": False,  # it would undo FUSIBLE, and is slow to start
     "cpp.vec_isa_ok": True,  # spares the trial compilations that would find that out
     "fallback_random": True,  # the same draws as without compiling, and quicker ones
     "cpp_cache_precompile_headers": False,  # those would go to /tmp, whatever the cache's folder
 }
 CACHE = "TORCHINDUCTOR_CACHE_DIR"
 
-log = logging.getLogger(__name__)
+
+def _product(a: Tensor, b: Tensor) -> Any:
+    """A product with a vector is too small to be worth a call of the BLAS."""
+    if a.shape[1] == 1:
+        return a * b
+    return (a[:, :, None] * b).sum(1) if 1 in (len(a), b.shape[1]) else NotImplemented
 
 
-class Update:
-    """Calls `function`, which takes tensors of fixed shapes and changes those of `model` in place.
+def _affine(bias: Tensor, a: Tensor, b: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
+    return beta * bias + alpha * (a @ b)
 
-    While `compiled`, any Python value that the function reads stays as it was at the first call.
+
+# The same operations, in forms that the compiler can fuse with their neighbours.
+FUSIBLE = {torch.ops.aten.mm.default: _product, torch.ops.aten.addmm.default: _affine}
+
+
+class Compiled:
+    """`function` for tensors of these shapes. It may change the `buffers` in place.
+
+    Any Python value that it reads stays as it is now. Making this calls the function once.
     """
 
-    def __init__(self, function: Callable[..., Any], model: nn.Module, compiled: bool) -> None:
-        self.function, self.model, self.compiled = function, model, compiled
-        self._fast: Callable[..., Any] | None = None
+    def __init__(
+        self, function: Callable[..., Any], buffers: list[Tensor], inputs: Sequence[Tensor]
+    ) -> None:
+        _use_a_private_cache()
+        from torch.fx.experimental.proxy_tensor import make_fx  # slow to import
+
+        traced = make_fx(lambda *tensors: function(*tensors), FUSIBLE)(*inputs)
+        tags = (tag for node in traced.graph.nodes for tag in getattr(node.target, "tags", ()))
+        self.is_random = torch.Tag.nondeterministic_seeded in tags
+        self.state = _lift_state(traced, buffers)
+        self.code = torch.compile(traced.forward, fullgraph=True, dynamic=False, options=OPTIONS)
 
     def __call__(self, *inputs: Tensor) -> Any:
-        if self.compiled and self._fast is None:
-            self._compile(inputs)
-        return self._fast(*inputs) if self.compiled and self._fast else self.function(*inputs)
-
-    def _compile(self, inputs: tuple[Tensor, ...]) -> None:
-        with _undone(self.model):
-            self.function(*inputs)  # so that a mistake in it is not taken for the compiler's
-        try:
-            with _undone(self.model):
-                fast = _compiled(self.function, list(self.model.buffers()), inputs)
-                fast(*inputs)
-            self._fast = fast
-        except Exception as error:  # no C++ compiler, or a branch on a tensor's value
-            reason = str(error).strip().partition("\n")[0]
-            log.warning("note: training goes on without compiling, which failed: %s", reason)
-            self.compiled = False
-
-
-@contextmanager
-def _undone(model: nn.Module) -> Iterator[None]:
-    """Trial calls must leave no trace, or a resumed run would differ from an unbroken one."""
-    before = [(tensor, tensor.clone()) for tensor in model.buffers()]
-    try:
-        with torch.random.fork_rng(range(torch.cuda.device_count())):
-            yield
-    finally:
-        for tensor, value in before:
-            tensor.copy_(value)
+        return self.code(*self.state, *inputs)
 
 
 def _use_a_private_cache() -> None:
@@ -75,19 +68,6 @@ def _use_a_private_cache() -> None:
     if (chosen := os.environ.get(CACHE)) and not Path(chosen).name.startswith("torchinductor_"):
         return
     os.environ[CACHE] = str(cache.folder("torch"))
-
-
-def _compiled(
-    function: Callable[..., Any], buffers: list[Tensor], inputs: tuple[Tensor, ...]
-) -> Callable[..., Any]:
-    _use_a_private_cache()
-    from torch.fx.experimental.proxy_tensor import make_fx  # slow to import
-
-    traced = make_fx(lambda *tensors: function(*tensors))(*inputs)
-    state = _lift_state(traced, buffers)
-    torch.compiler.reset()  # a sweep's worker compiles one update after another
-    compiled = torch.compile(traced.forward, fullgraph=True, dynamic=False, options=OPTIONS)
-    return lambda *tensors: compiled(*state, *tensors)
 
 
 def _lift_state(traced: fx.GraphModule, buffers: list[Tensor]) -> list[Tensor]:

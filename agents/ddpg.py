@@ -34,20 +34,20 @@ class Ddpg(OffPolicy):
         return loss
 
     def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
-        self.use_threads(threads)
-        return DdpgLearner(self, env, steps, seed, device)
+        return DdpgLearner(self, env, steps, seed, device, threads)
 
 
 class DdpgLearner(OffPolicyLearner):
     critics = 1
     settings: Ddpg
 
-    def __init__(self, settings: Ddpg, env: VectorEnv, budget: int, seed: int, device: str) -> None:
-        super().__init__(settings, env, budget, seed, device)
-        self.actor = settings.build_actor(self.width, self.actions // self.parts).to(device)
+    def __init__(self, settings: Ddpg, *arguments: Any) -> None:
+        super().__init__(settings, *arguments)
+        self.actor = settings.build_actor(self.width, self.actions // self.parts).to(self.device)
         self.actor_optimizer, self.target_actor = Adam(self.actor), Target(self.actor)
+        self.known.target_actor = self.lagging(self.target_actor.network, self.target_actor)
         self.averaged_actor = Target(self.actor) if settings.policy_tau else None
-        self.noise = np.zeros((env.num_envs, self.actions), np.float32)
+        self.noise = np.zeros((self.env.num_envs, self.actions), np.float32)
 
     def explore(self, observation: np.ndarray) -> np.ndarray:
         # Scaled so that `settings.noise` is the deviation that the process settles at.
@@ -65,14 +65,15 @@ class DdpgLearner(OffPolicyLearner):
 
     def update_critic(self, rows: Tensor) -> None:
         batch = self.replay.batch(rows)
-        action = by_part(self.target_actor.network, batch.following, self.parts).tanh()
-        (value,) = self.target_critic.network(batch.following, action)
+        with torch.no_grad():
+            action = by_part(self.known.target_actor, batch.following, self.parts).tanh()
+            (value,) = self.target_critic.network(batch.following, action)
         self.fit_critic(batch.observation, batch.action, batch.reward + batch.discount * value)
 
     def update_actor(self, rows: Tensor) -> None:
         settings, batch = self.settings, self.replay.batch(rows)
         unsquashed = by_part(self.actor, batch.observation, self.parts)
-        (value,) = self.critic(batch.observation, unsquashed.tanh())
+        (value,) = self.known.critic(batch.observation, unsquashed.tanh())
         loss = settings.actor_loss(batch, unsquashed, value)
         self.actor_optimizer.descend(loss, settings.actor_lr * self.pace)
         self.target_actor.follow(self.actor_optimizer, settings.tau)

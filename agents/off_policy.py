@@ -2,23 +2,23 @@
 
 import math
 from abc import abstractmethod
+from types import SimpleNamespace
 from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
-from gymnasium.vector import VectorEnv
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
 from quad_mj.agents.actor_critic import ActorCritic, ActorCriticLearner
 from quad_mj.agents.learner import MAX_ROWS, check_updates
-from quad_mj.agents.optimizers import Adam, Target
+from quad_mj.agents.optimizers import Adam, Sgd, Target
 from quad_mj.agents.replay import Replay
 from quad_mj.checking import Positive
 
 CRITIC_GAIN = 0.1
 LAST_PACE = 0.02  # of the learning rates, where annealing ends
-MIN_UPDATES = 50
+MIN_UPDATES, MOST_AT_ONCE = 50, 16
 MIN_SHARE = 0.1  # of the run, in which the actor must be learning
 
 
@@ -35,6 +35,7 @@ class OffPolicy(ActorCritic):
     reward_knee: Positive | None = None
     reward_scale: Positive = 1.0
     crash_absorbs: bool = False
+    lag: Annotated[int, Field(ge=0, le=100)] = 0
 
     def stored_reward(self, reward: np.ndarray, terminated: np.ndarray) -> np.ndarray:
         """What the critic learns from."""
@@ -62,9 +63,9 @@ class OffPolicy(ActorCritic):
         lower = "".join(f"lower agent.{key}={getattr(self, key)}, or " for key in keys)
         check_updates(self.actor_updates(steps), steps, f"{lower}raise agent.updates", needed)
 
-    def use_threads(self, threads: int) -> None:
-        """A second thread pays only where the updates outweigh the env, which it would slow."""
-        torch.set_num_threads(min(threads, 2) if self.updates * self.batch >= 1024 else 1)
+    @property
+    def side_by_side(self) -> bool:
+        return self.lag > 0
 
     @model_validator(mode="after")
     def _buffer_holds_a_step(self) -> Self:
@@ -83,19 +84,19 @@ class Critics(nn.ModuleList):
 
 class OffPolicyLearner(ActorCriticLearner):
     critics: int  # how many
+    settings: OffPolicy
 
-    def __init__(
-        self, settings: OffPolicy, env: VectorEnv, budget: int, seed: int, device: str
-    ) -> None:
-        super().__init__(settings, env, budget, seed, device)
-        self.settings, inputs = settings, self.features + self.actions
+    def __init__(self, settings: OffPolicy, *arguments: Any) -> None:
+        super().__init__(settings, *arguments)
+        inputs, envs = self.features + self.actions, self.env.num_envs
         networks = (settings.build_critic(inputs, CRITIC_GAIN) for _ in range(self.critics))
-        self.critic = Critics(networks).to(device)
+        self.critic = Critics(networks).to(self.device)
         self.critic_optimizer, self.target_critic = Adam(self.critic), Target(self.critic)
-        self.value_loss = self.scalar(0.0)
-        capacity = min(settings.buffer, budget + env.num_envs)
+        self.copies, self._originals = nn.ModuleList(), list[Sgd | Target]()
+        self.known = SimpleNamespace(critic=self.lagging(self.critic, self.critic_optimizer))
+        capacity = min(settings.buffer, self.budget + envs)
         self.replay = Replay(
-            capacity, env.num_envs, self.features, self.actions, settings.n_step, settings.gamma
+            capacity, envs, self.features, self.actions, settings.n_step, settings.gamma
         )
         self.updates = 0
 
@@ -103,27 +104,35 @@ class OffPolicyLearner(ActorCriticLearner):
     def explore(self, observation: np.ndarray) -> np.ndarray:
         """Actions to collect with."""
 
-    @abstractmethod
-    def update_critic(self, rows: Tensor) -> None:
-        """One gradient step of the critics, on rows of the buffer."""
+    def lagging(self, network: nn.Module, weights: Sgd | Target) -> nn.Module:
+        """A network as the other side's update knows it: itself, or up to `lag` updates old."""
+        if not self.settings.lag:
+            return network
+        self.copies.append(copy := Target(network))
+        self._originals.append(weights)
+        return copy.network
 
-    @abstractmethod
-    def update_actor(self, rows: Tensor) -> None:
-        """One gradient step of the actor."""
-
-    def update(self, *batch: Tensor) -> None:
-        self.update_critic(*batch)
-        self.update_actor(*batch)
+    def draw(self, count: int) -> tuple[Tensor, ...]:
+        """What `count` updates take, each tensor with them as its first axis."""
+        rows = self.replay.sample(count * self.settings.batch, self.rng)
+        return (self.tensor(rows.reshape(count, self.settings.batch, -1)),)
 
     def iterate(self) -> None:
         settings = self.settings
         self.collect()
-        for done in range(self.updates, settings.updates_due(self.steps)):
-            if settings.anneal:
-                self.pace.fill_(max(1 - self.steps / self.budget, LAST_PACE))
-            update = self.run_update if done >= settings.critic_warmup else self.update_critic
-            update(self.tensor(self.replay.sample(settings.batch, self.rng)))
-            self.updates += 1
+        if settings.anneal:
+            self.pace.fill_(max(1 - self.steps / self.budget, LAST_PACE))
+        while due := settings.updates_due(self.steps) - self.updates:
+            is_warm = self.updates >= settings.critic_warmup
+            count = min(due, settings.lag or MOST_AT_ONCE) if is_warm else 1
+            batches = list(zip(*self.draw(count), strict=True))
+            if is_warm:
+                self.learn_from(batches)
+            else:
+                self.update_critic(*batches[0])
+            for copy, original in zip(self.copies, self._originals, strict=True):
+                copy.vector.copy_(original.vector)
+            self.updates += count
 
     def collect(self) -> np.ndarray:
         """One step of every env, into the buffer. Returns which episodes it ended."""

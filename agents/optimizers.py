@@ -5,6 +5,7 @@ a CPU, it reads no tensor as a Python number, so it compiles together with the l
 """
 
 import copy
+import math
 
 import torch
 from torch import Tensor, nn
@@ -57,9 +58,9 @@ class Adam(Sgd):
         gradient, steps = gradient + TRICKLE, self.steps.add_(1)
         mean = self.mean.lerp_(gradient, 1 - BETAS[0])
         square = self.square.mul_(BETAS[1]).addcmul_(gradient, gradient, value=1 - BETAS[1])
-        return (
-            mean / (1 - BETAS[0] ** steps) / ((square / (1 - BETAS[1] ** steps)).sqrt() + EPSILON)
-        )
+        # 1 − βᵗ, as an exponential, which the compiler works out once and not for every weight.
+        first, second = (1 - (steps * math.log(beta)).exp() for beta in BETAS)
+        return mean / first / ((square / second).sqrt() + EPSILON)
 
 
 class Target(nn.Module):
@@ -69,7 +70,6 @@ class Target(nn.Module):
         super().__init__()
         self.network = copy.deepcopy(network)
         self.vector = nn.Buffer(flatten(trainable(self.network)), persistent=False)
-        self.network.requires_grad_(False)
 
     def follow(self, optimizer: Sgd, tau: float) -> None:
         self.vector.lerp_(optimizer.vector, tau)

@@ -14,12 +14,14 @@ from quad_mj.agents.actor_critic import ActorCritic, ActorCriticLearner
 from quad_mj.agents.learner import MAX_ROWS, Learner, check_updates
 from quad_mj.agents.networks import by_part
 from quad_mj.agents.optimizers import Adam, Sgd
+from quad_mj.agents.products import quick_products
 from quad_mj.agents.returns import ReturnKnee, ReturnScale, compressed, generalised_advantages
 from quad_mj.checking import Count, Fraction, Positive, Size
 
 KL_BAND = 1.5  # β stays put while the KL is within this factor of its target
 BETA_RANGE = (1e-3, 1e3)
 SMALL_OBSERVATION = 0.1
+LARGE_MINIBATCH = 1024  # a smaller one is mostly Python's time, which threads cannot share
 
 
 class Batch(NamedTuple):
@@ -32,6 +34,10 @@ class Batch(NamedTuple):
     log_prob: Tensor
     advantage: Tensor
     scaled_return: Tensor
+
+    @classmethod
+    def of_rows(cls, rows: Tensor, *columns: Tensor) -> "Batch":
+        return cls(*(column.index_select(0, rows) for column in columns))
 
 
 class Ppo(ActorCritic):
@@ -86,22 +92,26 @@ class Ppo(ActorCritic):
             return None
         return (1 - done) * math.log(self.initial_std) + done * math.log(self.final_std)
 
+    @property
+    def rollout(self) -> int:
+        return self.envs * self.horizon
+
+    @property
+    def side_by_side(self) -> bool:
+        return self.minibatch >= LARGE_MINIBATCH
+
     def actor_updates(self, steps: int) -> int:
-        rollout = self.envs * self.horizon
-        return math.ceil(steps / rollout) * self.epochs * rollout // self.minibatch
+        return math.ceil(steps / self.rollout) * self.epochs * self.rollout // self.minibatch
 
     def check(self, steps: int) -> None:
         check_updates(self.actor_updates(steps), steps, "lower agent.minibatch")
 
     def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
-        # After a product, torch's threads spin on the cores that MuJoCo needs for the rollout.
-        torch.set_num_threads(threads if max(self.actor + self.critic) > 128 else 1)
-        return PpoLearner(self, env, steps, seed, device)
+        return PpoLearner(self, env, steps, seed, device, threads)
 
     @model_validator(mode="after")
     def _rollout_fits(self) -> Self:
-        rollout = self.envs * self.horizon
-        if rollout > MAX_ROWS:
+        if (rollout := self.rollout) > MAX_ROWS:
             raise ValueError(f"envs × horizon is {rollout}, over the limit of {MAX_ROWS}")
         if rollout % self.minibatch:
             raise ValueError(f"minibatch {self.minibatch} must divide envs × horizon, {rollout}")
@@ -128,9 +138,11 @@ class GaussianActor(nn.Module):
 
 
 class PpoLearner(ActorCriticLearner):
-    def __init__(self, settings: Ppo, env: VectorEnv, budget: int, seed: int, device: str) -> None:
-        super().__init__(settings, env, budget, seed, device)
-        self.settings, outputs = settings, self.actions // self.parts
+    settings: Ppo
+
+    def __init__(self, settings: Ppo, *arguments: Any) -> None:
+        super().__init__(settings, *arguments)
+        outputs, device = self.actions // self.parts, self.device
         network = settings.build_actor(self.width, outputs)
         std, learns_std = settings.initial_std, settings.final_std is None
         self.actor = GaussianActor(network, self.parts, outputs, std, learns_std).to(device)
@@ -140,8 +152,7 @@ class PpoLearner(ActorCriticLearner):
         self.critic_optimizer = optimizer(self.critic, settings.max_grad_norm)
         knee = settings.return_knee
         self.return_scale = (ReturnKnee(knee) if knee else ReturnScale()).to(device)
-        self.beta = self.scalar(settings.beta)
-        self.kl, self.value_loss = self.scalar(0.0), self.scalar(0.0)
+        self.beta, self.kl = self.scalar(settings.beta), self.scalar(0.0)
 
     def iterate(self) -> None:
         settings = self.settings
@@ -149,26 +160,28 @@ class PpoLearner(ActorCriticLearner):
             self.pace.fill_(1 - self.steps / self.budget)
         if (log_std := settings.scheduled_log_std(self.steps / self.budget)) is not None:
             self.actor.log_std.fill_(log_std)
-        rollout = self.rollout()
-        for _ in range(settings.epochs):
-            order = torch.as_tensor(self.rng.permutation(len(rollout.action)), device=self.device)
-            columns = [
-                column.index_select(0, order).split(settings.minibatch) for column in rollout
-            ]
-            results = [self.run_update(*batch) for batch in zip(*columns, strict=True)]
-        kl, value_loss = torch.stack([torch.stack(row) for row in results]).mean(0).tolist()
-        self.kl.fill_(kl), self.value_loss.fill_(value_loss)
-        self.beta.fill_(settings.adapted_beta(self.beta.item(), kl))
-        self.steps += len(rollout.action)
+        with quick_products():
+            rollout = self.rollout()
+            for _ in range(settings.epochs):
+                order = torch.as_tensor(self.rng.permutation(settings.rollout), device=self.device)
+                self.kl.zero_(), self.value_loss.zero_()  # they add up to their means over a pass
+                self.learn_from([(rows, *rollout) for rows in order.split(settings.minibatch)])
+        self.beta.fill_(settings.adapted_beta(self.beta.item(), self.kl.item()))
+        self.steps += settings.rollout
 
-    def update(self, *columns: Tensor) -> tuple[Tensor, Tensor]:
-        settings, batch, lr = self.settings, Batch(*columns), self.settings.lr * self.pace
+    def update_actor(self, *minibatch: Tensor) -> None:
+        settings, batch = self.settings, Batch.of_rows(*minibatch)
         old, new = Normal(batch.mean, batch.std, validate_args=False), self.actor(batch.observation)
         kl = kl_divergence(old, new).sum(1).mean()
-        self.actor_optimizer.descend(settings.actor_loss(new, batch, kl, self.beta), lr)
-        value_loss = settings.critic_loss(self.critic(batch.observation)[:, 0], batch.scaled_return)
-        self.critic_optimizer.descend(value_loss, (settings.critic_lr or settings.lr) * self.pace)
-        return kl.detach(), value_loss.detach()
+        loss = settings.actor_loss(new, batch, kl, self.beta)
+        self.actor_optimizer.descend(loss, settings.lr * self.pace)
+        self.kl.add_(kl.detach(), alpha=settings.minibatch / settings.rollout)
+
+    def update_critic(self, *minibatch: Tensor) -> None:
+        settings, batch = self.settings, Batch.of_rows(*minibatch)
+        loss = settings.critic_loss(self.critic(batch.observation)[:, 0], batch.scaled_return)
+        self.critic_optimizer.descend(loss, (settings.critic_lr or settings.lr) * self.pace)
+        self.value_loss.add_(loss.detach(), alpha=settings.minibatch / settings.rollout)
 
     @torch.no_grad()
     def rollout(self) -> Batch:

@@ -1,6 +1,7 @@
 """Soft actor-critic, with twin critics and a learned temperature (Haarnoja et al., 2018)."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -31,8 +32,7 @@ class Sac(OffPolicy):
         return (temperature * log_prob - value).mean()
 
     def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
-        self.use_threads(threads)
-        return SacLearner(self, env, steps, seed, device)
+        return SacLearner(self, env, steps, seed, device, threads)
 
 
 class SquashedGaussianActor(nn.Module):
@@ -51,10 +51,9 @@ class SquashedGaussianActor(nn.Module):
         log_std = (log_std + self.offset).clamp(*LOG_STD_RANGE)
         return mean.reshape(observation.shape[0], -1), log_std.reshape(observation.shape[0], -1)
 
-    def sample(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        """An action, by the reparameterisation trick, and the log of its density, as (rows, 1)."""
+    def sample(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """An action, from standard normal noise, and the log of its density, as (rows, 1)."""
         mean, log_std = self.gaussian(observation)
-        noise = torch.randn_like(mean)
         action = (mean + log_std.exp() * noise).tanh()
         log_gaussian = -0.5 * (noise.square() + math.log(2 * math.pi)) - log_std
         return action, (log_gaussian - (1 + EDGE - action.square()).log()).sum(1, keepdim=True)
@@ -73,31 +72,38 @@ class SacLearner(OffPolicyLearner):
     critics = 2
     settings: Sac
 
-    def __init__(self, settings: Sac, env: VectorEnv, budget: int, seed: int, device: str) -> None:
-        super().__init__(settings, env, budget, seed, device)
-        outputs = self.actions // self.parts
+    def __init__(self, settings: Sac, *arguments: Any) -> None:
+        super().__init__(settings, *arguments)
+        outputs, device = self.actions // self.parts, self.device
         network = settings.build_actor(self.width, 2 * outputs).to(device)
         self.actor = SquashedGaussianActor(network, self.width, outputs, settings.initial_std)
         self.temperature = Temperature(settings.temperature).to(device)
         self.actor_optimizer, self.temperature_optimizer = Adam(self.actor), Adam(self.temperature)
+        self.known.actor = self.lagging(self.actor, self.actor_optimizer)
+        self.known.temperature = self.lagging(self.temperature, self.temperature_optimizer)
 
     def explore(self, observation: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
             mean, log_std = self.actor.gaussian(self.tensor(observation))
             return mean.addcmul(log_std.exp(), torch.randn_like(mean)).tanh().numpy(force=True)
 
-    def update_critic(self, rows: Tensor) -> None:
+    def draw(self, count: int) -> tuple[Tensor, ...]:
+        """With the rows comes noise for the critic's update, and for the actor's."""
+        noise = torch.randn(count, 2, self.settings.batch, self.actions, device=self.device)
+        return *super().draw(count), *noise.unbind(1)
+
+    def update_critic(self, rows: Tensor, noise: Tensor, _: Tensor) -> None:
         batch = self.replay.batch(rows)
         with torch.no_grad():
-            action, log_prob = self.actor.sample(batch.following)
+            action, log_prob = self.known.actor.sample(batch.following, noise)
             value = torch.minimum(*self.target_critic.network(batch.following, action))
-            target = batch.reward + batch.discount * (value - self.temperature() * log_prob)
+            target = batch.reward + batch.discount * (value - self.known.temperature() * log_prob)
         self.fit_critic(batch.observation, batch.action, target)
 
-    def update_actor(self, rows: Tensor) -> None:
+    def update_actor(self, rows: Tensor, _: Tensor, noise: Tensor) -> None:
         settings, batch, lr = self.settings, self.replay.batch(rows), self.settings.actor_lr
-        action, log_prob = self.actor.sample(batch.observation)
-        value = torch.minimum(*self.critic(batch.observation, action))
+        action, log_prob = self.actor.sample(batch.observation, noise)
+        value = torch.minimum(*self.known.critic(batch.observation, action))
         loss = settings.actor_loss(batch, action, log_prob, value, self.temperature())
         self.actor_optimizer.descend(loss, lr * self.pace)
 

@@ -106,7 +106,8 @@ def test_ppo_losses_by_hand(loss, advantage, expected):
 def test_kl_is_from_the_old_policy_to_the_new():
     learner = learner_for(Counter(), "ppo_penalty", initial_std=2, minibatch=2, actor_bias=False)
     zero, one = torch.zeros(2, 1), torch.ones(2, 1)
-    kl, _ = learner.update(*ppo.Batch(zero, zero, one, one, *[zero[:, 0]] * 3))
+    learner.update_actor(torch.arange(2), *ppo.Batch(zero, zero, one, one, *[zero[:, 0]] * 3))
+    kl = learner.kl * learner.settings.rollout / 2
     assert kl.item() == pytest.approx(np.log(2) + (1 + 1) / 8 - 0.5)  # reversed, it would be 1.31
 
 
@@ -183,15 +184,17 @@ def test_off_policy_targets_by_hand(agent):
         make_constant(critic, value)
     targets, rows = [], torch.tensor(learner.replay.rows[2:4])
     assert rows[:, 2].tolist() == [2, 2]  # the final state, not the reset's
-    learner.actor.sample = lambda states: (0 * states, torch.full((2, 1), 3.0))  # log π is 3
+    if agent == "sac":
+        learner.known.actor.sample = lambda x, _: (0 * x, torch.full((2, 1), 3.0))  # log π is 3
     learner.fit_critic = lambda _, __, target: targets.extend(target[:, 0].tolist())
-    learner.update_critic(rows)
+    learner.update_critic(rows, *[None, None] * (agent == "sac"))
     assert targets == pytest.approx([1 + 0.5 * (4 - 0.2 * 3 * (agent == "sac")), 1])
 
 
 def test_sac_log_probabilities_agree_with_torchs_own_distributions():
     actor, observation = learner_for(Echo(), "sac").actor, torch.randn(50, 6)
-    (action, log_prob), (mean, log_std) = actor.sample(observation), actor.gaussian(observation)
+    action, log_prob = actor.sample(observation, torch.randn(50, 4))
+    mean, log_std = actor.gaussian(observation)
     squashed = TransformedDistribution(Normal(mean, log_std.exp()), TanhTransform())
     torch.testing.assert_close(log_prob[:, 0], squashed.log_prob(action).sum(1), atol=1e-4, rtol=0)
     torch.testing.assert_close(actor(observation.view(100, 3)).view(50, 4), mean.tanh())

@@ -21,6 +21,7 @@ tau: 0.02
 buffer: 300_000
 batch: 256
 updates: 1
+lag: 8 # actor and critic learn side by side, and swap weights at least this often; 0 is in turn
 n_step: 8
 warmup: 5000
 critic_warmup: 3000

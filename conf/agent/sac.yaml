@@ -21,6 +21,7 @@ tau: 0.02
 buffer: 200_000
 batch: 256
 updates: 1 # gradient steps for each step of all envs
+lag: 8 # actor and critic learn side by side, and swap weights at least this often; 0 is in turn
 n_step: 3
 warmup: 2000 # env steps before the first update
 critic_warmup: 0 # updates before the actor learns

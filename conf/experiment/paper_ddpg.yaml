@@ -24,6 +24,7 @@ agent:
   batch: 64
   tau: 0.005
   n_step: 1
+  lag: 0
   # Assumed:
   start_gains: paper_pid
   envs: 25

@@ -20,6 +20,7 @@ agent:
   buffer: 50_000
   tau: 0.005
   n_step: 1
+  lag: 0
   # Assumed:
   envs: 64
   actor: [32, 32]
