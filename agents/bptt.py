@@ -93,7 +93,7 @@ class BpttLearner(Learner):
     def __init__(self, settings: Bptt, env: Any, budget: int, seed: int) -> None:
         super().__init__(env, seed)
         if not hasattr(env.task, "differentiable"):
-            raise QuadError(f"agent={settings.name} needs a task with a model: use task=flight")
+            raise QuadError(f"agent={settings.name} needs a model: use task=flight or task=track")
         self.settings, self.budget = settings, budget
         self.model = env.task.differentiable(
             env.conditions, env.architecture, env.reward, env.num_envs

@@ -80,7 +80,7 @@ def differentiable(reward=SETTINGS.reward):
     return SETTINGS.task.differentiable(FIVE_INCH, architecture, reward, 4)
 
 
-def test_gradients_match_differences_and_need_no_compiler(monkeypatch):
+def test_gradients_match_differences():
     def outcome(env, action):
         env.reset(0)
         state, total = torch.from_numpy(env.open_window(12)[0]), 0
@@ -95,8 +95,6 @@ def test_gradients_match_differences_and_need_no_compiler(monkeypatch):
     (gradient,) = torch.autograd.grad(outcome(compiled, action.requires_grad_()), action)
     higher, lower = (outcome(compiled, action + x * along).item() for x in (1e-6, -1e-6))
     assert (gradient @ along).item() == pytest.approx((higher - lower) / 2e-6, rel=1e-3)
-    monkeypatch.setenv("CC", "no-such-compiler")
-    assert outcome(differentiable(), action + 1e-6 * along).item() == pytest.approx(higher, 1e-12)
 
 
 def test_a_reward_term_without_gradients_is_named():

@@ -1,8 +1,4 @@
 # @package _global_
-defaults:
-  - override /task: flight
-  - override /world: flight
-
 steps: 4_000_000
 agent:
   _target_: quad_mj.agents.bptt.Bptt
@@ -16,9 +12,3 @@ agent:
   lr: 0.012
   horizon: 32 # steps that a gradient reaches back through
   validations: 0
-reward: # a multiplier keeps the chatter within task.chatter_budget
-  abs_tracking: 1.0
-  log_tracking: 0.0
-  overshoot: 0.0
-  collective: 0.0
-  oscillation: 0.0

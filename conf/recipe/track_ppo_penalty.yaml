@@ -1,9 +1,9 @@
 # @package _global_
-steps: 10_000_000
+steps: 12_000_000
 agent:
-  envs: 768
+  envs: 512
   horizon: 32
-  minibatch: 3072
+  minibatch: 2048
   epochs: 4
   lr: 0.003
   kl_target: 0.02

@@ -1,5 +1,5 @@
 # @package _global_
-steps: 6_000_000
+steps: 5_000_000
 agent:
   envs: 256
   gamma: 0.97

@@ -12,8 +12,11 @@ task:
   # What an end-to-end policy sees.
   preview_s: [0.08, 0.16, 0.26, 0.4, 0.6] # the reference, this far ahead
   integral: true # of the position error
-  disturbances: true # an observer's estimate of the force and torque that the airframe lacks
+  disturbances: true # an estimate of the force and torque that the airframe does not explain
+  senses_rotors: true # false takes their speeds from a model, for a craft without rpm telemetry
+  lateness_s: 0.0 # the state estimate is carried forward by this much
   mirrored: true # one network serves all four rotors
+  rotor_lag_s: 0.04 # slower rotors are overdriven, to answer with this lag
   inner: null # for agent.action=rates: a run, a shipped name or my_lab:Mine; by default the tuned PID
   flight_s: null # how long your own trajectory is flown: by default 10 s, or a CSV's length
   trajectory: ${trajectory}

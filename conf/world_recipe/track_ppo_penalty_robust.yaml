@@ -1,4 +1,9 @@
 # @package _global_
+defaults:
+  - track_sac_robust
+  - _self_
+
 reward: # more damping, for the crafts that turn slowest and learn their state latest
-  spin: 0.01
+  spin: 0.004
   action_change: 0.1
+  tilt: 40.0

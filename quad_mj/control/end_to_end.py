@@ -8,16 +8,14 @@ import numpy as np
 from quad_mj.control.features import by_rotor, mirrored, own
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.learned import Architecture
-from quad_mj.control.path_features import SIZES, PathFeatures
+from quad_mj.control.path_features import PathFeatures
 from quad_mj.sim import dynamics
-from quad_mj.sim.arrays import joined, transform
-
-QUICK_LAG_S = 0.04  # a slower rotor is overdriven, to answer as quickly while it can
+from quad_mj.sim.arrays import joined
 
 
 @dataclass
 class EndToEnd(Architecture):
-    """State and preview in, rotor speeds about hover out.
+    """State and preview in, rotor speeds about a trim out.
 
     If `mirrored`, each rotor sees the flight from its own corner, and one network serves all four.
     """
@@ -27,16 +25,16 @@ class EndToEnd(Architecture):
 
     seen: PathFeatures
     mirrored: bool = True
+    rotor_lag_s: float = 0.04  # a slower rotor is overdriven, to answer as quickly while it can
 
     def __post_init__(self) -> None:
         frame, seen = self.airframe, self.seen
-        self.trim = np.sqrt(frame.mixer[:, 0] * frame.full_thrust) * frame.hover_speed
-        self.overdrive = max(frame.motor_lag / QUICK_LAG_S, 1.0)
+        self.overdrive = max(frame.motor_lag / self.rotor_lag_s, 1.0)
         roll, pitch, yaw = frame.mixer_signs.T
         along = np.column_stack([pitch, -roll, np.ones(4)])  # where more thrust takes the craft
         vectors = np.tile(along, seen.vector_count)
         turns = np.tile(frame.mixer_signs, seen.turn_count)
-        self.signs = np.column_stack([vectors, turns, yaw, np.ones((4, SIZES))])
+        self.signs = np.column_stack([vectors, turns, yaw, np.ones((4, seen.size_count))])
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -54,6 +52,9 @@ class EndToEnd(Architecture):
     def parts(self) -> int:
         return 4 if self.mirrored else 1
 
+    def update(self, inputs: Inputs) -> None:
+        self.seen.update(inputs)
+
     def observe(self, inputs: Inputs) -> np.ndarray:
         shared, rotors = self.seen.observe(inputs)
         if self.mirrored:
@@ -61,8 +62,8 @@ class EndToEnd(Architecture):
         return joined(shared, rotors)
 
     def throttle(self, inputs: Inputs) -> np.ndarray:
-        speed = self.seen.rotors.speed
-        wanted = self.trim + transform(self.seen.speed_per_action, self.state.action)
+        speed = self.seen.speed(inputs)
+        wanted = self.seen.speed_for(self.state.action)
         throttle = dynamics.throttle_for(self.airframe, speed + self.overdrive * (wanted - speed))
-        self.seen.advance(inputs, throttle)
+        self.seen.predict(throttle)
         return throttle

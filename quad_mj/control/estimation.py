@@ -21,7 +21,7 @@ def specific_thrust(airframe: Airframe, speed: np.ndarray) -> np.ndarray:
     return transform(airframe.wrench[:1] / airframe.mass, speed * speed)
 
 
-def caught_up(inputs: Inputs, specific_force: np.ndarray, lateness_s: np.ndarray) -> Inputs:
+def caught_up(inputs: Inputs, specific_force: np.ndarray, lateness_s: Any) -> Inputs:
     """The inputs, with a late position, velocity and attitude carried forward to the present."""
     quat = inputs.quat + lateness_s * dynamics.quat_derivative(inputs.quat, inputs.gyro)
     quat = quat / norm(quat)[:, None]

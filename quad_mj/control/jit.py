@@ -12,6 +12,7 @@ import numpy as np
 
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Part, all_parts
+from quad_mj.expressions import in_order
 from quad_mj.tracing import entries, symbols
 
 
@@ -51,7 +52,7 @@ def quick(controller: Any) -> Callable[..., np.ndarray]:
     """What to call in place of a controller that has just been reset."""
     if not (isinstance(controller, Part) and controller.is_traceable):
         return controller  # type: ignore[no-any-return]
-    jit = Jit(lambda part, inputs: part(**{x: getattr(inputs, x) for x in part.inputs}), controller)
+    jit = Jit(lambda part, inputs: part(**vars(inputs)), controller)
     return lambda **inputs: jit(Inputs(**inputs))
 
 
@@ -67,7 +68,7 @@ class _Compiled:
         from quad_mj.llvm_backend import Loop  # slow to import
 
         self.arrays: dict[str, np.ndarray] = {}
-        self.buffers: list[tuple[np.ndarray, int, str]] = []
+        self.sources: dict[str, tuple[int, str]] = {}
         rows = (row for each in all_parts(part) for row in each.rows())
         self.kept = [(own, name, own[name]) for own, name in rows]
         try:
@@ -85,7 +86,13 @@ class _Compiled:
             count = len(next(iter(self.arrays.values())))
             self.arrays["output"], results["output"] = np.empty((count, *output.shape[1:])), output
         self.output = self.arrays.get("output")
-        self.loop = Loop(self.arrays, {name: entries(x) for name, x in results.items()})
+        results = {name: entries(x) for name, x in results.items()}
+        needed = in_order(x for each in results.values() for x in each)
+        read = {x.operands[0] for x in needed if x.operation == "symbol"}
+        self.buffers = [
+            (self.arrays[key], *self.sources[key]) for key in self.sources.keys() & read
+        ]
+        self.loop = Loop(self.arrays, results)
 
     def __call__(self, *arguments: Any) -> Any:
         for buffer, position, name in self.buffers:
@@ -98,10 +105,14 @@ class _Compiled:
 
     def stand_in(self, value: Any, position: int, name: str = "") -> Any:
         """For an argument, or for its attribute `name`."""
+        if isinstance(value, Inputs):
+            return Inputs(
+                **{key: self.stand_in(x, position, key) for key, x in vars(value).items()}
+            )
         if not isinstance(value, np.ndarray):
             return value if name else _Attributes(value, partial(self.stand_in, position=position))
-        self.buffers.append((buffer := np.empty_like(value, float), position, name))
-        return self._symbols(f"argument {position}.{name}", buffer)
+        self.sources[key := f"argument {position}.{name}"] = position, name
+        return self._symbols(key, np.empty_like(value, float))
 
     def _symbols(self, name: str, array: np.ndarray) -> Any:
         self.arrays[name] = array

@@ -8,7 +8,7 @@ import numpy as np
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.learned import Architecture
 from quad_mj.control.path_features import PathFeatures
-from quad_mj.sim.arrays import clamp, joined, transform
+from quad_mj.sim.arrays import clamp, joined
 from quad_mj.sim.dynamics import throttle_for
 
 MOST_RATES = np.array([6.0, 6, 2])  # rad/s, for an action of 1
@@ -45,13 +45,15 @@ class PolicyOverRates(Architecture):
     def features(self) -> int:
         return self.seen.shared_count + 4
 
+    def update(self, inputs: Inputs) -> None:
+        self.seen.update(inputs)
+
     def observe(self, inputs: Inputs) -> np.ndarray:
         return joined(*self.seen.observe(inputs))
 
     def throttle(self, inputs: Inputs) -> np.ndarray:
         frame, action = self.airframe, clamp(self.state.action, -1.0, 1.0)
-        change = transform(self.seen.speed_per_action, action[:, :1] * np.ones(4))
-        speed = frame.hover_speed + change.mean(axis=1)[:, None] * np.ones(4)
+        speed = self.seen.speed_for(action[:, :1] * np.ones(4)).mean(axis=1)[:, None] * np.ones(4)
         collective = clamp(throttle_for(frame, speed)[:, 0], 0.0, 1.0)
         given = vars(inputs) | {
             "setpoint": self.most_rates * action[:, 1:],
@@ -60,7 +62,7 @@ class PolicyOverRates(Architecture):
         throttle = self.inner(**{name: given[name] for name in self.inner.inputs})
         if "collective" not in self.inner.inputs:  # it holds hover, so the thrust is added here
             throttle = throttle + (collective - frame.hover_throttle)[:, None]
-        self.seen.advance(inputs, throttle)
+        self.seen.predict(throttle)
         return throttle
 
     def signals(self) -> dict[str, np.ndarray]:

@@ -16,7 +16,8 @@ COMMITTED = Path(str(files("quad_mj.results")))
 KEPT = ("config.yaml", "airframe.xml", "provenance.json", "result.json", "curve.csv")
 KEPT_OF_FIRST_SEED = ("controller.json", "pid_tuned.json")
 
-_SEEDS = "seed=0,1,2,3,4"
+_SEEDS, _FEW_SEEDS = "seed=0,1,2,3,4", "seed=0,1,2"
+_TRACK_BASELINES = "agent=mpc,indi,geometric,pid_tuned"
 SWEEPS = {
     "rate_fixed": ["task=rate", "agent=pid_tuned,pid,pid_zn,linear"],
     "spiral_fixed": ["task=spiral", "agent=pid_tuned,pid,geometric,paper_pid"],
@@ -26,11 +27,22 @@ SWEEPS = {
     "robust": ["world=robust", "task.commands=pilot", "reward.overshoot=0.7", _SEEDS],
     "robust_linear": ["agent=linear", "world=robust"],
     "robust_pid": ["agent=pid_tuned", "world=robust", "agent.chatter_budget=0.007,0.02"],
+    "track_fixed": ["task=track", _TRACK_BASELINES],
+    "track": ["task=track", "agent=ppo_penalty,sac,bptt", _SEEDS],
+    "track_gains": ["task=track", "agent=ddpg_pid"],
+    "track_robust_fixed": ["task=track", "world=robust", _TRACK_BASELINES],
+    "track_robust": ["task=track", "world=robust", "agent=ppo_penalty,bptt", _SEEDS],
+    "airframes_fixed": ["task=track", "airframe=crazyflie,racer", "agent=geometric"],
+    "airframes": ["task=track", "airframe=crazyflie,racer", _FEW_SEEDS],
+    "ablation": [
+        *("task=track", "+ablation=whole,no_preview,no_integral,no_estimates,rates", _FEW_SEEDS),
+        *("steps=2000000", "agent.minibatch=1024", "agent.epochs=3", "agent.validations=0"),
+    ],
 }
 PRESETS = {
-    "paper_ppo": ["experiment=paper_ppo", "seed=0,1,2"],
-    "paper_sac": ["experiment=paper_sac", "seed=0,1,2"],
-    "paper_ddpg": ["experiment=paper_ddpg", "seed=0,1,2"],
+    "paper_ppo": ["experiment=paper_ppo", _FEW_SEEDS],
+    "paper_sac": ["experiment=paper_sac", _FEW_SEEDS],
+    "paper_ddpg": ["experiment=paper_ddpg", _FEW_SEEDS],
 }
 
 

@@ -11,6 +11,20 @@ from quad_mj.sim.simulator import Simulator
 NOISE_HOLD_S = 0.01  # so that a faster controller cannot average more of it away
 
 
+def deviations(world: World) -> np.ndarray:
+    """(9,): of the noise on position, velocity and attitude."""
+    sizes = world.position_noise_m, world.velocity_noise_m_s, np.radians(world.attitude_noise_deg)
+    return np.repeat(sizes, 3)
+
+
+def with_noise(motion: np.ndarray, noise: np.ndarray) -> dict[str, np.ndarray]:
+    """`motion` is position, velocity and attitude side by side."""
+    pos, vel, w, axis = motion[:, :3], motion[:, 3:6], motion[:, 6:7], motion[:, 7:]
+    pos_noise, vel_noise, turn = noise[:, :3], noise[:, 3:6], noise[:, 6:]
+    quat = joined(w - dot(axis, turn)[:, None] / 2, axis + (w * turn + cross(axis, turn)) / 2)
+    return {"pos": pos + pos_noise, "vel": vel + vel_noise, "quat": quat / norm(quat)[:, None]}
+
+
 class StateEstimate:
     """It has a random stream of its own, so the crafts and their air are the same without it."""
 
@@ -21,8 +35,7 @@ class StateEstimate:
         self.history[..., 6] = 1
         self.ticks_late, self.noise = np.zeros(sim.count), np.zeros((sim.count, 9), order="F")
         self.counters = {"tick": 0}
-        deviations = world.position_noise_m, world.velocity_noise_m_s, world.attitude_noise_deg
-        self.deviation = np.repeat(np.multiply(deviations, (1, 1, np.pi / 180)), 3)
+        self.deviation = deviations(world)
 
     def reseeded(self) -> None:
         self.rng.bit_generator.state = self.sim.rng.bit_generator.jumped(2).state  # type: ignore[attr-defined]
@@ -53,10 +66,7 @@ class StateEstimate:
             for k in (0, 1)
         )
         late = np.asfortranarray(newer + (self.ticks_late - whole)[:, None] * (older - newer))
-        pos, vel, w, axis = np.split(late, [3, 6, 7], axis=1)
-        pos_noise, vel_noise, turn = np.split(self.noise, 3, axis=1)
-        quat = joined(w - dot(axis, turn)[:, None] / 2, axis + (w * turn + cross(axis, turn)) / 2)
-        return {"pos": pos + pos_noise, "vel": vel + vel_noise, "quat": quat / norm(quat)[:, None]}
+        return with_noise(late, self.noise)
 
     def state(self) -> dict[str, object]:
         names = ("rng", "history", "ticks_late", "noise", "counters")

@@ -10,6 +10,12 @@ GUST_TIME_S = 1.0
 ROUGH_AIR_TIME_S = 0.05
 
 
+def gusted(wind: np.ndarray, mean: np.ndarray, noise: np.ndarray, dt: float) -> np.ndarray:
+    """The wind after `dt`. In time it varies about its mean as much as the white `noise` does."""
+    pull = dt / GUST_TIME_S
+    return wind + pull * (mean - wind) + np.sqrt(2 * pull) * noise
+
+
 class Turbulence:
     """Two Ornstein-Uhlenbeck processes for each craft: its wind, and a torque in body axes."""
 
@@ -37,9 +43,8 @@ class Turbulence:
 
     def blow(self, dt: float) -> None:
         if self.gust_m_s:
-            wind, pull = self.imperfections.fields["opt.wind"], dt / GUST_TIME_S
-            wind += pull * (self.imperfections.mean_wind - wind)
-            wind += self.gust_m_s * np.sqrt(2 * pull) * self._noise()
+            wind, mean = self.imperfections.fields["opt.wind"], self.imperfections.mean_wind
+            wind[:] = gusted(wind, mean, self.gust_m_s * self._noise(), dt)
         if self.is_rough:
             kept = np.exp(-dt / ROUGH_AIR_TIME_S)
             fresh = self._noise() @ (np.sqrt(1 - kept**2) * self._torque_scale)

@@ -47,9 +47,7 @@ class Imperfections:
             fields["body_mass"][ids, body] = model.body_mass[body] * factor
         if "body_inertia" in fields:
             inertia = model.body_inertia[body] * self._factor(world.inertia, n, 3)
-            # No real body has one moment above the sum of the other two.
-            others = inertia.sum(axis=1, keepdims=True) - inertia
-            fields["body_inertia"][ids, body] = np.minimum(inertia, others)[dealt]
+            fields["body_inertia"][ids, body] = real_moments(inertia)[dealt]
         # A weaker battery turns the rotors more slowly, at the same share of their top speed.
         voltage = (
             1 - self.rng.uniform(0, world.battery, (n, 1)) if world.battery else np.ones((n, 1))
@@ -70,7 +68,7 @@ class Imperfections:
         if "opt.density" in fields:
             fields["opt.density"][ids] = AIR_DENSITY * self.rng.uniform(0, world.drag, n)[dealt]
         if "opt.wind" in fields:
-            wind = self._horizontal(world.wind_m_s, n)[dealt]
+            wind = on_level_disc(self.rng, world.wind_m_s, n)[dealt]
             fields["opt.wind"][ids] = self.mean_wind[ids] = wind
         self.refresh(ids)
 
@@ -88,7 +86,7 @@ class Imperfections:
     def _gear(self, n: int) -> np.ndarray:
         gear = self.model.actuator_gear * self._factor(self.world.rotor, n, 4, 1)
         # The origin stays at the centre of gravity, so a shift is a lever under every rotor.
-        shift = np.tile(self._horizontal(self.world.cog_m, n)[:, None], (1, 4, 1))
+        shift = np.tile(on_level_disc(self.rng, self.world.cog_m, n)[:, None], (1, 4, 1))
         for rotor, site in enumerate(self.model.actuator_trnid[:, 0]):
             w, axis = self.model.site_quat[site, 0], -self.model.site_quat[site, 1:]
             turned = np.cross(axis, shift[:, rotor])
@@ -99,7 +97,13 @@ class Imperfections:
     def _factor(self, spread: float, *shape: int) -> np.ndarray:
         return self.rng.uniform(1 - spread, 1 + spread, shape)
 
-    def _horizontal(self, most: float, n: int) -> np.ndarray:
-        """Vectors spread evenly over a level disc."""
-        size, angle = most * np.sqrt(self.rng.random(n)), self.rng.uniform(0, 2 * np.pi, n)
-        return np.stack([size * np.cos(angle), size * np.sin(angle), np.zeros(n)], axis=1)
+
+def real_moments(moments: np.ndarray) -> np.ndarray:
+    """(n, 3): no real body has one moment of inertia above the sum of the other two."""
+    return np.minimum(moments, moments.sum(axis=1, keepdims=True) - moments)
+
+
+def on_level_disc(rng: np.random.Generator, radius: float, n: int) -> np.ndarray:
+    """(n, 3): vectors spread evenly over it."""
+    size, angle = radius * np.sqrt(rng.random(n)), rng.uniform(0, 2 * np.pi, n)
+    return np.stack([size * np.cos(angle), size * np.sin(angle), np.zeros(n)], axis=1)

@@ -15,6 +15,7 @@ from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.dynamics import effectiveness
 from quad_mj.tasks.fleet import Flight, fly
+from quad_mj.tasks.model import Named
 from quad_mj.tasks.rate import margins, pilot
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
 from quad_mj.tasks.rate.commands import Commands
@@ -141,8 +142,9 @@ class FlightTask(RateTask):
             airframe, architecture.dt, conditions.imu, conditions.world, self.gain_margin
         )
 
-        def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
-            return model.draw_given(rng, self.draw_commands(rng, count, airframe))
+        def draw(rng: np.random.Generator, count: int) -> tuple[Named, Named]:
+            craft = model.draw_crafts(rng, count)
+            return craft, model.draw_given(rng, self.draw_commands(rng, count, airframe))
 
         return DifferentiableEnv(model, draw, architecture, self.step, reward, budget, count)
 

@@ -23,6 +23,12 @@ YAW_STEP = 0.1  # rad: a smaller turn has no overshoot to speak of
 REFERENCE = ("ref_pos", "ref_vel", "ref_acc", "ref_jerk", "ref_yaw")
 
 
+def has_flipped(quat: np.ndarray) -> np.ndarray:
+    """Whether the tilt is beyond 90°."""
+    _, x, y, _ = quat.T
+    return x * x + y * y > 0.5
+
+
 class TrackFleet(Fleet):
     pinned, longest_dt = False, 0.01
     offers = ("pos", "vel", "quat", "gyro", "accel", "rotor_speed", *REFERENCE, "ref_ahead")
@@ -109,15 +115,26 @@ class TrackFleet(Fleet):
         time = self.tick * self.dt
         self.paths.follow(time, self.reference)
         self.ref_yaw = self.mission_yaw + self.reference[0, 3]
-        is_pushed = (self.push_from_s <= time + 1e-9) & (time + 1e-9 < self.push_until_s)
-        self.sim.push[:, :3] = self.push * is_pushed[:, None]
-        _, x, y, _ = self.sim.quat.T
+        self.sim.push[:, :3] = self.push * self._is_pushed(time)[:, None]
         self.distance = norm(self.ref_pos - self.pos)
-        self.crashed |= (x * x + y * y > 0.5) | (self.distance > CRASH_ERROR_M)  # tilt beyond 90°
+        self.crashed |= has_flipped(self.sim.quat) | (self.distance > CRASH_ERROR_M)
 
     @property
     def ref_ahead(self) -> np.ndarray:
         return self.paths.positions(self.tick[:, None] * self.dt + self.preview_s)
+
+    def references(self, count: int, ticks: int) -> dict[str, np.ndarray]:
+        """(count, ticks, ·): the reference and the push that the first crafts will meet."""
+        time = self.dt * np.arange(ticks)
+        paths = np.array([self.paths.along(craft, time) for craft in range(count)])
+        found = dict(zip(REFERENCE, np.moveaxis(paths[..., :3], 2, 0), strict=False))
+        ahead = np.tile(np.add.outer(time, self.preview_s).ravel(), (count, 1))
+        is_pushed = self._is_pushed(time[:, None]).T[:count, :, None]
+        return found | {
+            "ref_yaw": self.mission_yaw[:count, None, None] + paths[:, :, 0, 3:],
+            "ref_ahead": self.paths.positions(ahead).reshape(count, ticks, -1),
+            "push": self.push[:count, None] * is_pushed,
+        }
 
     def path_of(self, craft: int) -> np.ndarray:
         return self.paths.points(craft)
@@ -125,6 +142,9 @@ class TrackFleet(Fleet):
     def state(self) -> dict[str, Any]:
         estimate = self.estimate.state() if self.estimate else {}
         return super().state() | {"paths": self.paths.state(), "estimate": estimate}
+
+    def _is_pushed(self, time: np.ndarray) -> np.ndarray:
+        return (self.push_from_s <= time + 1e-9) & (time + 1e-9 < self.push_until_s)
 
     def _plan(self, craft: int, mission: Mission) -> None:
         self.push[craft] = np.multiply(mission.push, self.airframe.mass * GRAVITY)

@@ -51,7 +51,13 @@ class SampledPaths:
 
     def follow(self, time: np.ndarray, out: np.ndarray) -> None:
         """Fill `out`, (DERIVATIVES, 4, n), for each craft's time since its start."""
-        _follow(self.samples, self.lead, self.moves_for, time, out)
+        _follow(self.samples, self.lead, self.moves_for, np.arange(len(time)), time, out)
+
+    def along(self, craft: int, times: np.ndarray) -> np.ndarray:
+        """(k, DERIVATIVES, 4): the same for one craft, at k times."""
+        out = np.empty((DERIVATIVES, 4, len(times)))
+        _follow(self.samples, self.lead, self.moves_for, np.full(len(times), craft), times, out)
+        return np.moveaxis(out, 2, 0)
 
     def positions(self, times: np.ndarray) -> np.ndarray:
         """(n, k, 3), at (n, k) times since each craft's start."""
@@ -121,11 +127,16 @@ def _at(samples: np.ndarray, place: float) -> np.ndarray:
 
 @kernel
 def _follow(
-    samples: np.ndarray, lead: np.ndarray, moves_for: np.ndarray, time: np.ndarray, out: np.ndarray
+    samples: np.ndarray,
+    lead: np.ndarray,
+    moves_for: np.ndarray,
+    crafts: np.ndarray,
+    time: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    for n in range(len(time)):
-        own, moving = samples[n], time[n] + 1e-9 < moves_for[n]
-        place = lead[n] + min(time[n], moves_for[n]) / SPACING_S
+    for n, craft in enumerate(crafts):
+        own, moving = samples[craft], time[n] + 1e-9 < moves_for[craft]
+        place = lead[craft] + min(time[n], moves_for[craft]) / SPACING_S
         k, way = _piece(own, place)
         for axis in range(4):
             for order, value in enumerate(_on_piece(own, k, way, place, axis)):

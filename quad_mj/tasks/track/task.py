@@ -1,8 +1,9 @@
 """Free flight along any trajectory: its settings, its episodes, its cost and its architectures."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -15,18 +16,24 @@ from quad_mj.control.path_features import PathFeatures
 from quad_mj.control.policy_over_rates import PolicyOverRates
 from quad_mj.errors import QuadError
 from quad_mj.sim.airframe import Airframe
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.step import Term
+from quad_mj.sim.conditions import Conditions, World
+from quad_mj.tasks.model import Named
+from quad_mj.tasks.step import Reward, Term
 from quad_mj.tasks.task import Benchmark, Costs
 from quad_mj.tasks.track import rate_loop, rewards, trajectories
-from quad_mj.tasks.track.benchmark import FamiliesBenchmark, TrackBenchmark, scores
+from quad_mj.tasks.track.benchmark import CHATTER_STEP_S, FamiliesBenchmark, TrackBenchmark, scores
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.free_flight import FreeFlightTask
-from quad_mj.tasks.track.trajectories import LONGEST_S, MIX, Trajectory
+from quad_mj.tasks.track.model import TrackModel
+from quad_mj.tasks.track.trajectories import EPISODE_S, LONGEST_S, MIX, Trajectory
+
+if TYPE_CHECKING:
+    from quad_mj.tasks.differentiable import DifferentiableEnv
 
 # In the cost: a distance that is as good as none, and the yaw error and chatter that begin to tell.
 CLOSE_M, YAW_RAD, CHATTER = 0.003, 0.2, 0.05
 CRASH_COST = 10  # in the logarithm of the cost
+MOST_CHATTER = 0.01  # for a learner that holds it to a budget; the tuned baselines have about this
 
 Seconds = Annotated[float, Field(ge=0.1, le=LONGEST_S)]
 LookAhead = Annotated[float, Field(ge=0.01, le=2)]
@@ -48,7 +55,10 @@ class TrackTask(FreeFlightTask):
     preview_s: Annotated[tuple[LookAhead, ...], Field(max_length=32)]
     integral: bool
     disturbances: bool
+    senses_rotors: bool = True
+    lateness_s: Annotated[float, Field(ge=0, le=0.2)] = 0
     mirrored: bool
+    rotor_lag_s: Annotated[float, Field(ge=0.01, le=1)] = 0.04
     flight_s: Seconds | None
     inner: Any
     trajectory: Any
@@ -81,7 +91,8 @@ class TrackTask(FreeFlightTask):
             raise self.refuse_action(action, "motors, rates or gains")
         if self.inner:
             raise QuadError("task.inner is the controller under agent.action=rates: add that")
-        return EndToEnd(airframe, 1, self._features(airframe, EndToEnd.dt), self.mirrored)
+        seen = self._features(airframe, EndToEnd.dt)
+        return EndToEnd(airframe, 1, seen, self.mirrored, self.rotor_lag_s)
 
     def task_for(self, options: Mapping[str, Any]) -> str:
         return self.name
@@ -116,8 +127,29 @@ class TrackTask(FreeFlightTask):
         error = np.median(flown.distance.reshape(candidates, flights), axis=1)
         return Costs(np.exp(cost.mean(axis=1)), error, int(fleet.end.sum()))
 
+    def differentiable(
+        self, conditions: Conditions, architecture: Architecture, reward: Reward, count: int
+    ) -> "DifferentiableEnv":
+        """This task's episodes, for a learner that takes gradients."""
+        from quad_mj.tasks.differentiable import DifferentiableEnv  # CasADi is slow to import
+
+        fleet = TrackFleet(replace(conditions, world=World()), count, architecture)  # never flown
+        substeps, ticks = fleet.sim.substeps, round(EPISODE_S / fleet.dt) + 1
+        physics = fleet.airframe, fleet.dt / substeps, conditions.imu, conditions.world
+        model = TrackModel(*physics, substeps=substeps)
+
+        def draw(rng: np.random.Generator, count: int) -> tuple[Named, Named]:
+            missions, ids = [self.flown.episode(rng) for _ in range(count)], np.arange(count)
+            fleet.start(missions, ids)
+            fleet.limit_straying(ids)
+            return model.draw(rng, fleet, missions, ticks)
+
+        budget = MOST_CHATTER * fleet.dt / CHATTER_STEP_S
+        return DifferentiableEnv(model, draw, architecture, self.step, reward, budget, count)
+
     def baseline_key(self) -> tuple[Any, ...]:
         return *super().baseline_key(), self.flown.key
 
     def _features(self, airframe: Airframe, dt: float) -> PathFeatures:
-        return PathFeatures(airframe, dt, self.preview_s, self.integral, self.disturbances)
+        estimates = self.integral, self.disturbances, self.senses_rotors, self.lateness_s
+        return PathFeatures(airframe, dt, self.preview_s, *estimates)

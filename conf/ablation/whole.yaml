@@ -1,0 +1,2 @@
+# @package _global_
+# The policy as it is, to compare the others with.
