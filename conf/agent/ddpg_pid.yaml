@@ -27,6 +27,7 @@ warmup: 5000
 critic_warmup: 3000
 reward_knee: null # with a number, the critic learns from asinh(reward / knee)
 reward_scale: 1.0 # and from that times this
+huber: null # with a number, errors of the critic beyond it count linearly
 crash_absorbs: false # a crash goes on paying its last reward for ever
 
 noise: 0.3 # deviation of the Ornstein-Uhlenbeck noise

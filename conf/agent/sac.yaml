@@ -27,6 +27,7 @@ warmup: 2000 # env steps before the first update
 critic_warmup: 0 # updates before the actor learns
 reward_knee: null # with a number, the critics learn from asinh(reward / knee)
 reward_scale: 1.0 # and from that times this
+huber: null # with a number, errors of the critic beyond it count linearly
 crash_absorbs: false # a crash goes on paying its last reward for ever
 
 temperature: 0.05 # at the start

@@ -4,6 +4,6 @@ defaults:
   - _self_
 
 reward: # more damping, for the crafts that turn slowest and learn their state latest
-  spin: 0.004
-  action_change: 0.1
-  tilt: 40.0
+  spin: 0.005
+  action_change: 0.06
+  tilt: 20.0
