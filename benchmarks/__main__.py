@@ -3,16 +3,20 @@
 import argparse
 import json
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 
 from benchmarks import envs, firmware, interfaces, trial
+from benchmarks.contestants import Recipe
 from benchmarks.tune_peers import RECIPES
 from quad_mj.analysis.tables import Table
 from quad_mj.files import usable_cores
 
 PEERS = {"ppo": ("rl_games", "sb3", "sbx"), "sac": ("sb3", "sbx"), "ddpg": ("sb3", "sbx")}
-SEEDS, RACE_LIMIT_S = range(5), 60
-SAME_SIZES = {"actor": [64, 64], "critic": [64, 64], "steps": 100_000_000}
+# Our agents, the seeds, and the seconds after which a contestant is stopped.
+RACES = {"rate": (["ppo"], range(5), 60), "track": (["bptt", "ppo"], range(3), 60)}
+ROUNDS = 3  # for ours and the fastest peer, in turns
+SAME_SIZES = {"task": "rate", "actor": [64, 64], "critic": [64, 64], "steps": 100_000_000}
 PPO = SAME_SIZES | {
     "envs": 512,
     "horizon": 32,
@@ -28,22 +32,21 @@ PPO = SAME_SIZES | {
 OFF_POLICY = SAME_SIZES | {"envs": 16, "updates": 32, "batch": 256, "warmup": 512}
 
 
-def race(threads: int) -> Table:
-    recipes = {"quad_mj": {}} | json.loads(RECIPES.read_text())
-    seconds: dict[str, list[float]] = {library: [] for library in recipes}
-    for seed in SEEDS:  # in turns, so that a slow minute hurts all alike
-        for library, recipe in recipes.items():
-            seconds[library].append(
-                trial.run("race", library, "ppo", recipe, seed, threads, RACE_LIMIT_S)
-            )
-    ours = median(seconds["quad_mj"])
+def race(threads: int, task: str = "rate") -> Table:
+    ours, seeds, limit_s = RACES[task]
+    entries = {f"quad_mj, {name}": ("quad_mj", name, {"task": task}) for name in ours}
+    entries |= {peer: (peer, "ppo", x) for peer, x in json.loads(RECIPES.read_text())[task].items()}
+    seconds: dict[str, list[float]] = {name: [] for name in entries}
+    for seed in seeds:  # in turns, so that a slow minute hurts all alike
+        for name, entry in entries.items():
+            seconds[name].append(trial.run("race", *entry, seed, threads, limit_s))
+    first = median(next(iter(seconds.values())))
     rows = [
-        [name, f"{median(s):.2f}", ", ".join(f"{x:.2f}" for x in s), f"{median(s) / ours:.2f}"]
+        [name, f"{median(s):.2f}", ", ".join(f"{x:.2f}" for x in s), f"{median(s) / first:.2f}"]
         for name, s in seconds.items()
     ]
-    return Table(
-        "Time to a controller", ["", "median (s)", "seeds 0 to 4", "ours is × faster"], rows
-    )
+    title = f"Time to a {task} controller; inf is over {limit_s} s"
+    return Table(title, ["", "median (s)", "from seed 0 on", "× the first"], rows)
 
 
 def learners(threads: int) -> Table:
@@ -51,23 +54,30 @@ def learners(threads: int) -> Table:
     for algorithm, peers in PEERS.items():
         recipe = PPO if algorithm == "ppo" else OFF_POLICY
         unit, per_step = ("samples", 1) if algorithm == "ppo" else ("updates", 32 / 16)
-        ours = per_step * trial.run("pace", "quad_mj", algorithm, recipe, 0, threads)
-        rows.append([f"{algorithm.upper()} {unit}, quad_mj", f"{ours:,.0f}", ""])
-        for peer in peers:
-            # A torch peer gets its better thread count; JAX takes the cores itself.
-            counts = {threads} if peer == "sbx" else {1, threads}
-            tries = (recipe | {"torch_threads": count} for count in counts)
-            theirs = per_step * max(
-                trial.run("pace", peer, algorithm, r, 0, threads) for r in tries
-            )
-            rows.append(
-                [f"{algorithm.upper()} {unit}, {peer}", f"{theirs:,.0f}", f"{ours / theirs:.2f}"]
-            )
+
+        def pace(library: str, recipe: Recipe, algorithm: str = algorithm) -> float:
+            return trial.run("pace", library, algorithm, recipe, 0, threads)
+
+        # A torch peer is tried on one thread and on all; JAX takes the cores itself.
+        entries = [("quad_mj", recipe)] + [
+            (peer, recipe | {"torch_threads": count})
+            for peer in peers
+            for count in ({threads} if peer == "sbx" else {1, threads})
+        ]
+        paces = [[pace(*entry)] for entry in entries]
+        fastest = max(range(1, len(entries)), key=paces.__getitem__)
+        for k in (0, fastest) * (ROUNDS - 1):
+            paces[k].append(pace(*entries[k]))
+        for library in ("quad_mj", *peers):
+            own = (x for (name, _), x in zip(entries, paces, strict=True) if name == library)
+            best = max(map(median, own))
+            label = f"{algorithm.upper()} {unit}, {library}"
+            rows.append([label, f"{per_step * best:,.0f}", f"{median(paces[0]) / best:.2f}"])
     return Table("Learners at the same sizes", ["", "a second", "ours is × faster"], rows)
 
 
 def physics(threads: int) -> Table:
-    kinds = [("rate", "motors"), ("spiral", "gains"), ("spiral", "motors")]
+    kinds = [("rate", "motors"), ("spiral", "gains"), ("track", "motors")]
     cases = [(*kind, 1024, count) for kind in kinds for count in sorted({1, threads})]
     cases += [(*kind, count, threads) for kind in kinds[:2] for count in (1, 64, 16_384)]
     rows = []
@@ -83,10 +93,13 @@ def physics(threads: int) -> Table:
 
 PARTS: dict[str, Callable[[int], Table]] = {
     "race": race,
+    "track_race": partial(race, task="track"),
     "learners": learners,
     "physics": physics,
     "commands": interfaces.commands,
     "scaling": interfaces.scaling,
+    "sweep": interfaces.sweep,
+    "tuning": interfaces.tuning,
     "firmware": firmware.sizes,
 }
 

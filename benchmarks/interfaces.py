@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+import quad_mj
 from benchmarks import envs
 from quad_mj.analysis.tables import Table
 from quad_mj.runs import Run
@@ -19,9 +20,16 @@ COMMANDS = [
     "train",
     "eval rate/ppo_penalty",
     "eval spiral/ddpg_pid",
+    "eval track/bptt",
     "export rate/ppo_penalty --format c",
 ]
 SWEEP = "train -m seed=0,1,2,3 threads=1 hydra/launcher="
+MANUALS = "train -m task=rate,spiral agent=ppo_penalty,sac,ddpg_pid seed=0,1,2"
+TUNED = {
+    "task=rate": ("pid_tuned", "linear"),
+    "world=robust": ("pid_tuned", "linear"),
+    "task=spiral": ("pid_tuned", "geometric"),
+}
 # From a small process in between, since a child's peak memory starts at its parent's.
 _WATCH = """
 import resource, subprocess, sys, time
@@ -54,7 +62,7 @@ def commands(_threads: int) -> Table:
 
 def scaling(_threads: int) -> Table:
     with tempfile.TemporaryDirectory() as folder:
-        words = ["train steps=20000000", SWEEP + "basic", SWEEP + "joblib"]
+        words = ["train steps=14000000", SWEEP + "basic", SWEEP + "joblib"]
         for count in (100, 1000):
             _copy_runs(Path(folder, f"{count}_runs"), count)
             words.append(f"report {count}_runs")
@@ -62,6 +70,24 @@ def scaling(_threads: int) -> Table:
             _write_log(Path(folder, f"{seconds}_s.csv"), seconds)
             words.append(f"eval rate/flight setpoints={seconds}_s.csv")
         return Table("Larger inputs", ["", "seconds", "peak MB"], [timed(w, folder) for w in words])
+
+
+def sweep(_threads: int) -> Table:
+    with tempfile.TemporaryDirectory() as folder:
+        return Table("The manual's sweep", ["", "seconds", "peak MB"], [timed(MANUALS, folder)])
+
+
+def tuning(_threads: int) -> Table:
+    """A stock craft's baselines are shipped. For another, these are what a training adds, once."""
+    with tempfile.TemporaryDirectory() as folder:
+        rows = []
+        for number, (conditions, agents) in enumerate(TUNED.items()):
+            for agent in ("ppo_penalty", *agents):
+                run = quad_mj.train(
+                    *conditions.split(), agent=agent, out=Path(folder, f"{number}_{agent}")
+                )
+                rows.append([conditions, agent, f"{run.result['train_seconds']:.1f}"])
+    return Table("Training and tuning", ["", "agent", "seconds"], rows)
 
 
 def _copy_runs(folder: Path, count: int) -> None:

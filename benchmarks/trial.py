@@ -11,10 +11,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from benchmarks.contestants import Recipe
+from benchmarks.contestants import Recipe, make_env
 from quad_mj.errors import Diverged
 
-LOOK_EVERY_S = 0.1  # of training, and a twentieth of the time so far
+LOOK_EVERY_S = {"rate": 0.1, "track": 0.5}  # of training, and a twentieth of the time so far
 WARM_UP_REPORTS, TIMED_S = 3, 3.0
 
 
@@ -42,10 +42,10 @@ def run(
 
 
 class Race:
-    """Stops at the first policy that beats the published PPO row. Judging takes no one's time."""
+    """Stops at the first policy that reaches its task's goal. Judging takes no one's time."""
 
-    def __init__(self, started: float, limit_s: float, clips: bool) -> None:
-        self.started, self.limit_s, self.clips = started, limit_s, clips
+    def __init__(self, started: float, limit_s: float, clips: bool, recipe: Recipe) -> None:
+        self.started, self.limit_s, self.clips, self.recipe = started, limit_s, clips, recipe
         self.next_look, self.first = 0.0, 0.0
 
     def __call__(self, steps: int, actor: Callable[[], Any]) -> None:
@@ -57,33 +57,17 @@ class Race:
                 if self._is_a_controller(actor()):
                     raise Finished(elapsed)
             self.first = self.first or elapsed
-            self.next_look = elapsed + LOOK_EVERY_S + (elapsed - self.first) / 20
+            self.next_look = (
+                elapsed + LOOK_EVERY_S[self.recipe["task"]] + (elapsed - self.first) / 20
+            )
             self.started = time.time() - elapsed
 
     def _is_a_controller(self, network: Any) -> bool:
-        import gymnasium
-        import numpy as np
+        from benchmarks import goals
 
-        from quad_mj.tasks.fleet import fly
-        from quad_mj.tasks.rate.benchmark import PulseBenchmark
-        from quad_mj.tasks.rate.commands import draw_setpoints, pulses
-        from quad_mj.tasks.rate.fleet import RateFleet
-        from quad_mj.tasks.rate.published import ROWS
-        from quad_mj.tasks.task import VALIDATION_SEED
-
-        env: Any = gymnasium.make_vec("quad_mj:QuadRate-v0")
-        conditions = env.conditions
+        env = make_env(self.recipe | {"envs": 1}, 1)
         controller = env.controller((lambda x: network(x).clip(-1, 1)) if self.clips else network)
-        # A short look first: whatever is 5% off after half a second has no chance.
-        setpoints = draw_setpoints(np.random.default_rng(VALIDATION_SEED), 8, conditions.airframe)
-        fleet = RateFleet.on(pulses(setpoints, (200, 700, 700), 0), controller, conditions, 0)
-        rate = fly(fleet, controller, ["rate"])["rate"][-100:].mean(axis=0) + fleet.gyro_bias
-        if np.abs(rate / setpoints - 1).mean() > 0.05:
-            return False
-        metrics = PulseBenchmark(VALIDATION_SEED).measure(controller, conditions)
-        keys = ("rise_ms", "settling_ms", "overshoot_pct", "steady_state_pct")
-        beats = all(metrics[key] < ROWS["ppo_penalty"][key] for key in keys)
-        return beats and max(metrics["throttle"], metrics["idle_throttle"]) <= 0.5
+        return bool(getattr(goals, self.recipe["task"])(controller, env.conditions))
 
 
 class Pace:
@@ -103,7 +87,8 @@ class Pace:
 def _main() -> None:
     measure, library, algorithm, recipe, seed, threads, limit_s, started = json.loads(sys.argv[1])
     clips = library != "quad_mj"  # as each does in training
-    report = Race(started, limit_s, clips) if measure == "race" else Pace(recipe.get("warmup", 0))
+    race, pace = Race(started, limit_s, clips, recipe), Pace(recipe.get("warmup", 0))
+    report = race if measure == "race" else pace
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             contestant = importlib.import_module(f"benchmarks.contestants.{library}")

@@ -1,4 +1,4 @@
-"""Search each peer's PPO settings for the shortest time to a controller, and save the best.
+"""Search each peer's PPO settings for the shortest time to a rate controller, and save the best.
 
 It climbs from our own defaults, one or two changes at a time, on seeds that the race never uses.
 """
@@ -15,6 +15,7 @@ from benchmarks.contestants import Recipe
 RECIPES = Path(__file__).with_name("peer_recipes.json")
 TRIALS, SEEDS, THREADS = 12, (10, 11), 1
 START = {
+    "task": "rate",
     "envs": 256,
     "horizon": 16,
     "minibatch": 1024,
@@ -67,6 +68,6 @@ def tune(library: str, others: list[Recipe]) -> Recipe:
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ("sb3", "rl_games", "sbx"):
-        recipes = json.loads(RECIPES.read_text()) if RECIPES.exists() else {}
-        best = tune(name, [recipe for peer, recipe in recipes.items() if peer != name])
-        RECIPES.write_text(json.dumps(recipes | {name: best}, indent=1) + "\n")
+        saved = json.loads(RECIPES.read_text())
+        saved["rate"][name] = tune(name, [x for peer, x in saved["rate"].items() if peer != name])
+        RECIPES.write_text(json.dumps(saved, indent=1) + "\n")

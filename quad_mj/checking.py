@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from quad_mj.errors import QuadError
 
+MAX_ENVS = 65_536
+
 Positive = Annotated[float, Field(gt=0)]
 Size = Annotated[float, Field(ge=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]

@@ -15,6 +15,7 @@ from toy_envs import Echo
 
 from quad_mj.agents.ddpg import Ddpg
 from quad_mj.agents.ppo import Ppo
+from quad_mj.agents.products import quick_products
 from quad_mj.errors import Interrupted
 
 needs_a_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="no C++ compiler")
@@ -61,6 +62,34 @@ def test_compiled_learners_agree_with_plain_ones_and_resume_exactly(agent, optio
     assert whole.statistics() == pytest.approx(plain.statistics(), rel=1e-3)
     broken = trained(agent, options | {"compile": True}, 7, tmp_path / "state")
     assert broken.compiled and weights(broken).equal(weights(whole))
+
+
+@needs_a_compiler
+def test_two_threads_give_the_weights_of_one():
+    def learned(threads):
+        settings = settings_for("sac", **OFF, envs=4, actor_bias=True, compile=True)
+        learner = settings.learner(Echo(), 1000, 0, "cpu", threads)
+        for _ in range(30):
+            learner.iterate()
+        assert bool(learner._updates._second_thread) == (threads == 2)
+        assert not any(each.is_random for each in learner._updates._compiled)
+        return weights(learner)
+
+    assert learned(2).equal(learned(1))
+
+
+def test_quick_products_lose_no_precision_and_end_with_their_block():
+    a, b = torch.randn(2, 256, 256, dtype=torch.float64)
+    with quick_products():
+        torch.testing.assert_close((a.float() @ b.float()).double(), a @ b, atol=2e-4, rtol=0)
+    assert torch.get_float32_matmul_precision() == "highest"
+
+
+def test_auto_does_not_compile_for_the_first_updates():
+    learner = learner_for(Echo(), "sac", 10**6, **OFF)
+    for _ in range(9):
+        learner.iterate()
+    assert learner.has_learned and learner.compiled and not learner._updates._compiled
 
 
 def test_a_loss_that_cannot_be_compiled_trains_as_it_would_without(caplog):

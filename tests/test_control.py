@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import quiet_conditions
+from conftest import make_conditions, quiet_conditions
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -198,3 +198,11 @@ def test_a_strange_controller_file_is_refused(tmp_path, change, cause):
     (tmp_path / "odd.json").write_text(json.dumps(saved | change))
     with pytest.raises(quad_mj.QuadError, match=cause):
         storage.load(tmp_path / "odd.json")
+
+
+def test_the_observer_stays_finite_in_a_wild_tumble():
+    (observer := RateObserver(make_conditions().airframe, 0.001, 12)).reset(1)
+    for _ in range(500):
+        observer.correct(np.array([[3000.0, -2000, 1000]]))
+        observer.predict(np.array([[1.0, 0, 0, 1]]))
+    assert np.abs(observer.state.rate).max() < 4000

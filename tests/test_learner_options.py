@@ -76,3 +76,21 @@ def test_the_averaged_policy_trails_the_actor():
     step = learner.actor_optimizer.vector - before
     assert step.any()
     torch.testing.assert_close(weights(learner) - before, step / 4, atol=1e-6, rtol=0)
+
+
+def test_the_huber_loss_is_linear_beyond_its_threshold():
+    settings, value = settings_for("sac", huber=2), torch.tensor([1.0, 10])
+    assert settings.critic_loss(value, torch.zeros(2)).item() == (1 / 2 + 2 * (10 - 1)) / 2
+
+
+@pytest.mark.parametrize("agent", ["sac", "ddpg_pid"])
+@pytest.mark.parametrize(("lag", "swaps"), [(0, 7), (1, 7), (3, 3)])
+def test_the_actor_meets_a_newer_critic_at_least_every_lag_updates(agent, lag, swaps):
+    options = {"warmup": 0, "critic_warmup": 0, "n_step": 1, "batch": 8, "updates": 7, "lag": lag}
+    learner, met = learner_for(Echo(), agent, **options), set()
+    weight = next(learner.known.critic.parameters())
+    learner.known.critic.register_forward_hook(
+        lambda _, inputs, __: met.add(weight.sum().item()) if inputs[1].requires_grad else None
+    )
+    learner.iterate()
+    assert len(met) == swaps and weight.equal(next(learner.critic.parameters()))

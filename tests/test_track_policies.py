@@ -26,6 +26,7 @@ def hovering(mission=None, **keys):
     batch = env.unwrapped.batch
     batch.fleet.start([mission or Mission(HOVER, yaw=0)], np.array([0]))
     batch._inputs = {name: x.copy() for name, x in batch.fleet.inputs().items()}
+    batch.architecture.reset(1)
     return env, batch
 
 
@@ -50,7 +51,10 @@ def test_a_mirrored_flight_swaps_what_the_left_and_right_rotors_see():
         architecture.reset(3)
         for sample, action in zip(wandering(architecture, 5, 3), actions, strict=True):
             signs = {name: flips.get(name, polar) if is_mirrored else 1 for name in sample}
+            if is_mirrored:
+                sample["rotor_speed"], signs["rotor_speed"] = sample["rotor_speed"][:, swapped], 1
             inputs = Inputs(**{name: x * signs[name] for name, x in sample.items()})
+            architecture.update(inputs)
             architecture.decide(action[:, swapped] if is_mirrored else action)
             architecture.throttle(inputs)
         seen.append(architecture.observe(inputs).reshape(3, 4, -1))
@@ -60,17 +64,19 @@ def test_a_mirrored_flight_swaps_what_the_left_and_right_rotors_see():
 
 def test_the_observer_finds_a_payload_and_a_push():
     env, batch = hovering(Mission(HOVER, yaw=0, mass_factor=1.02, push=(0.03, 0, 0), push_s=(0, 9)))
-    for _ in range(120):
+    for _ in range(400):
         env.step(np.zeros(4))
-    expected = 9.81 * np.array([0.03, 0, -0.02]) / 1.02
-    assert batch.architecture.seen.state.force[0] == pytest.approx(expected, abs=0.002)
+    found = batch.architecture.seen.found
+    assert found.state.linear[0] == pytest.approx([9.81 * 0.03 / 1.02, 0, 0], abs=0.002)
+    assert found.lift[0] == pytest.approx([1 / 1.02], abs=1e-4)
+    assert batch.fleet.thrust.sum() == pytest.approx(1.02 * 1.41 * 9.81, rel=1e-3)  # by the trim
 
 
 @pytest.mark.parametrize("airframe", ["crazyflie", "racer", "nf1"])
 def test_an_action_does_the_same_to_every_agile_craft(airframe):
     seen = hovering(airframe=airframe)[1].architecture.seen
     frame = seen.airframe
-    speed = frame.hover_speed + frame.mixer_signs.T @ seen.speed_per_action.T
+    speed = seen.speed_for(frame.mixer_signs.T)
     found = dynamics.rotor_angular_acceleration(frame, speed)
     assert found == pytest.approx(np.diag([120, 120, 15]), abs=0.5)
 
@@ -80,10 +86,11 @@ def test_the_ablations_remove_their_inputs():
         architecture = hovering(**keys)[1].architecture
         return architecture.features, "ref_ahead" in architecture.inputs
 
-    assert features(mirrored=False) == (52, True)
-    assert features(mirrored=False, preview_s=[]) == (37, False)
+    assert features(mirrored=False) == (55, True)
+    assert features(mirrored=False, preview_s=[]) == (40, False)
     assert features(mirrored=False, integral=False, disturbances=False) == (43, True)
-    assert features() == (4 * 49, True)
+    assert "rotor_speed" not in hovering(senses_rotors=False)[1].architecture.inputs
+    assert features() == (4 * 52, True)
 
 
 @pytest.mark.parametrize(

@@ -20,4 +20,5 @@ def relu_network(weights: list[Any], biases: list[Any]) -> Any:
 
 
 def make_env(recipe: Recipe, threads: int) -> Any:
-    return gymnasium.make_vec("quad_mj:QuadRate-v0", recipe["envs"], threads=threads)
+    name = f"quad_mj:Quad{recipe['task'].title()}-v0"
+    return gymnasium.make_vec(name, recipe["envs"], threads=threads, **recipe.get("env", {}))

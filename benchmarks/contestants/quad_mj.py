@@ -6,11 +6,11 @@ from benchmarks.contestants import Recipe, Report
 from quad_mj import config
 from quad_mj.commands.main import tune_process
 
-AGENTS = {"ppo": "ppo_penalty", "sac": "sac", "ddpg": "ddpg_pid"}
+AGENTS = {"ppo": "ppo_penalty", "sac": "sac", "ddpg": "ddpg_pid", "bptt": "bptt"}
 
 
 def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Report) -> None:
-    """An empty recipe means the defaults. Any other gets the peers' plain actor, with biases."""
+    """A recipe that is only a task means the defaults. Any other gets the peers' plain actor."""
     tune_process()
     from quad_mj.api import new_run
     from quad_mj.training import job
@@ -19,9 +19,11 @@ def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Repor
     from quad_mj.training.monitor import Monitor
 
     words = [f"agent={AGENTS[algorithm]}", f"seed={seed}", f"threads={threads}"]
-    words += [f"{'' if key == 'steps' else 'agent.'}{key}={value}" for key, value in recipe.items()]
-    words += ["agent.actor_bias=true", "agent.action=motors", "agent.validations=0"] * bool(recipe)
-    words += ["agent.critic_warmup=0", "agent.n_step=1"] * (algorithm != "ppo")
+    words += [f"{'agent.' * (key not in ('task', 'steps'))}{key}={x}" for key, x in recipe.items()]
+    if is_plain := len(recipe) > 1:
+        words += ["agent.actor_bias=true", "agent.action=motors"]
+        words += ["agent.validations=0", "agent.compile=true"]
+        words += ["agent.critic_warmup=0", "agent.n_step=1"] * (algorithm != "ppo")
     with tempfile.TemporaryDirectory() as folder:
         run = new_run(config.compose(words), folder)
 
@@ -30,7 +32,7 @@ def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Repor
             return False
 
         env = job.make_env(run, monitor := Monitor(run, stopping=stopping))
-        env.metadata["parts"] = 1 if recipe else env.metadata["parts"]
+        env.metadata["parts"] = 1 if is_plain else env.metadata["parts"]
         task, conditions = run.settings.task, run.conditions
         training = Training(run, env, lambda each: task.validation_cost(each, conditions))
         learner = training.learner

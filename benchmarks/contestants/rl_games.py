@@ -20,8 +20,8 @@ class Adapter(IVecEnv):
         return self.env.reset(seed=self.first_seed)[0]
 
     def step(self, actions: Any) -> Any:
-        observation, reward, _, truncated, _ = self.env.step(actions)
-        return observation, reward, truncated, {"time_outs": truncated}
+        observation, reward, crashed, truncated, _ = self.env.step(actions)
+        return observation, reward, crashed | truncated, {"time_outs": truncated}
 
     def get_env_info(self) -> dict[str, Any]:
         env = self.env

@@ -6,7 +6,7 @@ from quad_mj import config, folders
 from quad_mj.analysis import style
 from quad_mj.commands import sweep, terminal
 from quad_mj.errors import Interrupted, QuadError
-from quad_mj.paper import data, rate_study, spiral_study
+from quad_mj.paper import data, rate_study, spiral_study, track_study
 from quad_mj.runs import Run
 
 MARK = ".paper"  # only a folder that this command made is written over
@@ -20,7 +20,7 @@ def run(out: Path | None, quick: bool, presets: bool) -> None:
     source = data.COMMITTED if quick else _trained(folder, presets)
 
     (folder / "tables").mkdir(exist_ok=True)
-    for task, study in (("rate", rate_study), ("spiral", spiral_study)):
+    for task, study in (("rate", rate_study), ("spiral", spiral_study), ("track", track_study)):
         results = data.Results(source, task)
         for name, table in study.tables(results):
             table.save(folder / "tables" / name)

@@ -32,6 +32,8 @@ def run(
     if not 1 <= len(names) <= len(COLOURS):
         raise QuadError(f"at least one and at most {len(COLOURS)} controllers can fly together")
     _check_options(live, video, speed, span, force)
+    if size and video is None:
+        raise QuadError("--size is that of a video: add --video FILE")
 
     saved = {} if live or changes else _saved_flights(names, trust_code)
     flown = {

@@ -10,6 +10,7 @@ from quad_mj.sim import dynamics
 from quad_mj.sim.arrays import clamp
 
 MOST_DISTURBANCE = 0.3  # of the angular acceleration that the rotors can give
+TUMBLE = (-100.0, 100.0)  # rad/s: beyond, the coupling would make the estimate blow up
 
 
 @dataclass
@@ -70,7 +71,7 @@ class RateObserver(Part):
 
     def correct(self, gyro: np.ndarray) -> None:
         state = self.state
-        coupling = dynamics.gyroscopic_acceleration(self.airframe, state.rate)
+        coupling = dynamics.gyroscopic_acceleration(self.airframe, clamp(state.rate, *TUMBLE))
         driven = dynamics.rotor_angular_acceleration(self.airframe, self.rotors.speed)
         state.drift = coupling + state.slow_disturbance
         state.acceleration = coupling + driven + state.disturbance

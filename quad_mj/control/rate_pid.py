@@ -43,6 +43,9 @@ class RatePid(Pid):
         self.ground = GroundDetector(self.airframe, self.dt)
         self.smoothing = self.dt / (self.dt + np.reshape(self.derivative_filter_s, (-1, 1)))
 
+    def tuned(self) -> list[tuple[dict[str, Any], str]]:
+        return [*super().tuned(), (vars(self), "smoothing")]
+
     def control(self, inputs: Inputs, gains: np.ndarray) -> np.ndarray:
         state, (kp, ki, kd) = self.state, by_term(THROTTLE_PER_UNIT * gains, 3)
         self.ground.update(inputs.gyro, inputs.setpoint, inputs.collective)

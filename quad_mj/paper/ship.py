@@ -5,10 +5,14 @@ import shutil
 from quad_mj.paper.data import COMMITTED, PRESETS
 from quad_mj.runs import SHIPPED, Run
 
+PERFECT = ("rate_fixed", "rate", "spiral_fixed", "spiral", "track_fixed", "track", "track_gains")
+ROBUST = ("robust_linear", "robust_pid", "track_robust_fixed", "track_robust")
+
 if __name__ == "__main__":
-    for sweep in ("rate_fixed", "spiral_fixed", "rate", "spiral", *PRESETS):
-        for run in Run.under(COMMITTED / sweep):
+    for sweep in (*PERFECT, *PRESETS, *ROBUST):
+        for run in Run.under(COMMITTED / sweep):  # of two with one name, the later one stays
             task, agent = run.config["task"]["name"], run.config["agent"]["name"]
             if run.config["seed"] == 0 and agent != "ppo_clip":
-                shutil.rmtree(target := SHIPPED / task / agent, ignore_errors=True)
+                target = SHIPPED / task / (agent + "_robust" * (sweep in ROBUST))
+                shutil.rmtree(target, ignore_errors=True)
                 shutil.copytree(run.path, target)

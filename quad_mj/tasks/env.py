@@ -12,6 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from quad_mj import components, live_state
+from quad_mj.checking import MAX_ENVS
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.jit import Jit, is_ours
 from quad_mj.control.learned import Architecture, LearnedController, Policy, Quick
@@ -23,7 +24,6 @@ from quad_mj.tasks.fleet import Fleet
 from quad_mj.tasks.step import Reward
 from quad_mj.tasks.task import TRAINING, Task
 
-MAX_ENVS = 65_536
 RENDER_MODES = ["rgb_array", "human"]
 OBSERVATION_BOUND = float(np.finfo(np.float32).max)
 STAGGERED_GROUPS = 64  # crafts that restart together share the cost of it

@@ -40,9 +40,10 @@ class Baselines:
             return storage.load(kept)
         world = "perfect" if self.task.felt(self.conditions.world) == World() else "robust"
         words = f"task={self.task.family}", f"agent={name}", f"world={world}"
-        recipe, shipped = Settings(config.default(*words)), self.shipped(name)
+        recipe = Settings(config.default(*words))
         if not recipe.agent.is_tuned:
             return self._made(recipe)
+        shipped = self.shipped(name)
         controller = shipped.controller() if shipped else self._tuned_once(recipe)
         if kept:
             storage.save(controller, kept)
@@ -60,10 +61,11 @@ class Baselines:
         """The shipped run of this agent, if it was made for these very conditions."""
         own = self.conditions.mjcf, self.conditions.imu, self.task.felt(self.conditions.world)
         for run in map(Run, sorted(SHIPPED.glob(f"{self.task.family}/{name}*"))):
+            if run.config["agent"]["name"] != name:
+                continue
             theirs = run.settings
             is_alike = (run.mjcf, theirs.imu, self.task.felt(theirs.world)) == own
-            is_alike = is_alike and theirs.task.baseline_key() == self.task.baseline_key()
-            if is_alike and run.config["agent"]["name"] == name:
+            if is_alike and theirs.task.baseline_key() == self.task.baseline_key():
                 return run
         return None
 

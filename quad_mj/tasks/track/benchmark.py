@@ -1,26 +1,23 @@
 """The track benchmark: every family of trajectories, or the one trajectory that is named."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from quad_mj.control.inputs import Controller
-from quad_mj.sim.airframe import GRAVITY, Airframe
 from quad_mj.sim.arrays import euler_angles, wrap
 from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks.fleet import Flight, rollout
-from quad_mj.tasks.task import Benchmark, Metrics
+from quad_mj.tasks.fleet import rollout
+from quad_mj.tasks.task import Metrics
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.missions import Mission
+from quad_mj.tasks.track.recording import CHATTER_STEP_S, FreeFlightBenchmark
 from quad_mj.tasks.track.trajectories import FAMILIES, MIX, Trajectory
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 CRAFTS = 66  # in an imperfect world; each of a family's two or three paces gets as many
-SAMPLE_S, CHATTER_STEP_S = 0.01, 0.002
+SAMPLE_S = 0.01
 GROUPS = {"flyable_m": ("eight", "smooth"), "abrupt_m": ("zigzag", "star")}
 RECORDED = "zigzag"
 
@@ -59,7 +56,7 @@ def scores(fleet: TrackFleet, controller: Controller) -> Scores:
     return Scores(distance / count, rmse, farthest, yaw_error / count, chatter, fleet.crashed)
 
 
-class TrackBenchmark(Benchmark):
+class TrackBenchmark(FreeFlightBenchmark):
     """One trajectory. In an imperfect world, the same drawn crafts fly for every controller."""
 
     headings = {  # noqa: RUF012
@@ -71,6 +68,7 @@ class TrackBenchmark(Benchmark):
         "chatter": "chatter",
     }
     main_metric, sample_s = "distance_m", SAMPLE_S
+    drawn = ("distances", "path", "positions")
     baselines: tuple[str, ...] = ("mpc", "indi", "geometric", "pid_tuned")
     slow_baselines: tuple[str, ...] = ("mpc",)
 
@@ -81,8 +79,8 @@ class TrackBenchmark(Benchmark):
         self.trade_off = "chatter", self.main_metric
 
     @property
-    def recorded(self) -> Trajectory:
-        return self.trajectory
+    def recorded(self) -> Mission:
+        return self._loaded(self.trajectory.flights()[0])
 
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
         (flown,) = self.fly([self.trajectory], controller, conditions)
@@ -106,32 +104,6 @@ class TrackBenchmark(Benchmark):
         cuts = np.cumsum([len(own) for own in flights])[:-1]
         return [Scores(*part) for part in zip(*(np.split(x, cuts) for x in flown), strict=True)]
 
-    def example(self, controller: Controller, conditions: Conditions) -> TrackFleet:
-        mission = self._loaded(self.recorded.flights()[0])
-        return TrackFleet.on([mission], controller, conditions)
-
-    def record(self, controller: Controller, conditions: Conditions) -> Flight:
-        """Up to its crash, if it has one."""
-        flight = super().record(controller, conditions)
-        end = np.count_nonzero(flight["crashed"] == 0) + 1
-        return {name: values[:end] for name, values in flight.items()}
-
-    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
-        from quad_mj.tasks.track import figures  # matplotlib is slow to import
-
-        return figures.distances(flights)
-
-    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
-        from quad_mj.tasks.track import figures
-
-        return {
-            "path": figures.path(flights),
-            "positions": figures.positions(flights),
-            "distances": figures.distances(flights),
-            "attitude": figures.attitude(*next(iter(flights.items()))),
-            "thrust": figures.thrust(flights, airframe.mass * GRAVITY),
-        }
-
     def _loaded(self, mission: Mission) -> Mission:
         return replace(mission, mass_factor=1 + self.payload)
 
@@ -147,8 +119,8 @@ class FamiliesBenchmark(TrackBenchmark):
     main_metric = "abrupt_m"
 
     @property
-    def recorded(self) -> Trajectory:
-        return FAMILIES[RECORDED]
+    def recorded(self) -> Mission:
+        return self._loaded(FAMILIES[RECORDED].flights()[0])
 
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
         *short, spiral = FAMILIES.values()

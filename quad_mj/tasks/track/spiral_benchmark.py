@@ -1,18 +1,14 @@
 """The spiral benchmark: the study's flight, its disturbed twin, two recoveries, 32 unseen draws."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from quad_mj.analysis.metrics import step_metrics
 from quad_mj.control.inputs import Controller
-from quad_mj.sim.airframe import GRAVITY, Airframe
 from quad_mj.sim.arrays import euler_angles
 from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks.fleet import Flight, fly
+from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.stock import is_stock
-from quad_mj.tasks.task import Benchmark, Metrics
+from quad_mj.tasks.task import Metrics
 from quad_mj.tasks.track import published
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.missions import (
@@ -24,12 +20,9 @@ from quad_mj.tasks.track.missions import (
     draw_flight,
 )
 from quad_mj.tasks.track.pids import STOCK_AIRFRAME
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from quad_mj.tasks.track.recording import CHATTER_STEP_S, FreeFlightBenchmark
 
 UNSEEN = 32  # flights, and in an imperfect world as many crafts
-CHATTER_STEP_S = 0.002
 TILT = float(np.radians(20))
 FLIGHTS = {
     "spiral": BENCHMARK,
@@ -51,14 +44,19 @@ HEADINGS = {
 }
 
 
-class SpiralBenchmark(Benchmark):
+class SpiralBenchmark(FreeFlightBenchmark):
     """In an imperfect world the same drawn crafts fly every flight; a figure is their median."""
 
     title, headings, main_metric = "spiral benchmark", HEADINGS, "rmse_unseen_m"
     baselines: tuple[str, ...] = ("geometric", "pid_tuned", "pid")
+    drawn = ("position_errors", "path")
 
     def __init__(self, mission: Mission = BENCHMARK) -> None:
-        self.mission = mission  # that is recorded
+        self.mission = mission
+
+    @property
+    def recorded(self) -> Mission:
+        return self.mission
 
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
         rng, crafts = (
@@ -107,31 +105,6 @@ class SpiralBenchmark(Benchmark):
             "hover_error_m": median("spiral", distance[-2 * second :, of["spiral"]].mean(axis=0)),
             "hover_thrust_n": median("spiral", thrust[:, of["spiral"]].mean(axis=0)),
             "chatter": median("spiral", chatter),
-        }
-
-    def example(self, controller: Controller, conditions: Conditions) -> TrackFleet:
-        return TrackFleet.on([self.mission], controller, conditions)
-
-    def record(self, controller: Controller, conditions: Conditions) -> Flight:
-        """Up to its crash, if it has one."""
-        flight = super().record(controller, conditions)
-        flight["time"] += self.mission.start_s
-        end = np.count_nonzero(flight["crashed"] == 0) + 1
-        return {name: values[:end] for name, values in flight.items()}
-
-    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
-        from quad_mj.tasks.track import figures  # matplotlib is slow to import
-
-        return figures.position_errors(flights)
-
-    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
-        from quad_mj.tasks.track import figures
-
-        return {
-            "path": figures.path(flights),
-            "position_errors": figures.position_errors(flights),
-            "attitude": figures.attitude(*next(iter(flights.items()))),
-            "thrust": figures.thrust(flights, airframe.mass * GRAVITY),
         }
 
     def reference_rows(self, agent: str, conditions: Conditions) -> dict[str, Metrics]:

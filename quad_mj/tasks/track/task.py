@@ -21,10 +21,11 @@ from quad_mj.tasks.model import Named
 from quad_mj.tasks.step import Reward, Term
 from quad_mj.tasks.task import Benchmark, Costs
 from quad_mj.tasks.track import rate_loop, rewards, trajectories
-from quad_mj.tasks.track.benchmark import CHATTER_STEP_S, FamiliesBenchmark, TrackBenchmark, scores
+from quad_mj.tasks.track.benchmark import FamiliesBenchmark, TrackBenchmark, scores
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.free_flight import FreeFlightTask
 from quad_mj.tasks.track.model import TrackModel
+from quad_mj.tasks.track.recording import CHATTER_STEP_S
 from quad_mj.tasks.track.trajectories import EPISODE_S, LONGEST_S, MIX, Trajectory
 
 if TYPE_CHECKING:

@@ -1,0 +1,146 @@
+"""Compiled parts give what their NumPy code gives."""
+
+import copy
+from dataclasses import dataclass, replace
+
+import gymnasium
+import mujoco
+import numpy as np
+import pytest
+from conftest import make_conditions, simulator
+from hypothesis import given
+from hypothesis import strategies as st
+
+from quad_mj import expressions
+from quad_mj.control.inputs import Inputs, shape_of
+from quad_mj.control.jit import Jit
+from quad_mj.control.learned import Clocked, LearnedController
+from quad_mj.control.observer import RateObserver
+from quad_mj.control.rate_pid import RatePid
+from quad_mj.llvm_backend import Loop
+from quad_mj.runs import SHIPPED, Run
+from quad_mj.tracing import entries, symbols
+
+NAMES = [run.path.relative_to(SHIPPED).as_posix() for run in Run.under(SHIPPED)]
+OPERANDS = {"where": 3, "erf": 1, "less": 2, "less_equal": 2, "equal": 2}
+
+
+@pytest.mark.parametrize("name", expressions.NUMPY)
+def test_each_operation_is_numpys(name):
+    function, edges = expressions.NUMPY[name], [-2.5, -1, -0.3, 0, 0.3, 1, 7, np.inf]
+    count = OPERANDS.get(name) or function.nin
+    values = [*edges, np.nan] if name != "sign" else edges
+    x = np.array(np.meshgrid(*[values] * count)).reshape(count, -1).T
+    result, y = expressions.apply(name, *entries(symbols("x", (count,)))), np.empty((len(x), 1))
+    Loop({"x": x, "y": y}, {"y": [result]})()
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(y[:, 0], function(*x.T), rtol=1e-14)
+
+
+@given(st.lists(st.integers(1, 4), min_size=1, max_size=3), st.sampled_from("CF"))
+def test_any_layout_is_read_whole_before_it_is_written(shape, order):
+    x = np.arange(np.prod(shape), dtype=float).reshape(shape).copy(order)
+    reversed_rows = x.reshape(len(x), -1)[:, ::-1].reshape(shape).copy()
+    Loop({"x": x}, {"x": entries(symbols("x", x.shape[1:]))[::-1]})()
+    assert (x == reversed_rows).all()
+
+
+@pytest.mark.parametrize("y", [np.zeros((3, 1)), np.zeros((2, 1), np.float32), np.zeros((2, 2))])
+def test_an_array_that_would_be_overrun_is_refused(y):
+    with pytest.raises(TypeError):
+        Loop({"x": np.zeros((2, 1)), "y": y}, {"y": entries(symbols("x", (1,)))})
+
+
+def drawn_inputs(controller, rng, count):
+    shapes = {name: (count, *shape_of(name, controller.preview_s)) for name in controller.inputs}
+    inputs = {name: rng.uniform(0.1, 0.6, shape) for name, shape in shapes.items()}
+    if "quat" in inputs:
+        quat = inputs["quat"] + [3, 0, 0, 0]
+        inputs["quat"] = quat / np.linalg.norm(quat, axis=1, keepdims=True)
+    return inputs
+
+
+def assert_compiles_and_agrees(controller, count):
+    plain, rng = copy.deepcopy(controller), np.random.default_rng(0)
+    if isinstance(controller, LearnedController):
+        plain = Clocked(plain.airframe, plain.architecture, plain.policy)
+        controller.reset(count)
+        call, jits = controller, vars(controller.quick).values()
+    else:
+        controller.reset(count)
+        jits = [jit := Jit(lambda part, inputs: part(**vars(inputs)), controller)]
+        call = lambda **inputs: jit(Inputs(**inputs))  # noqa: E731
+    plain.reset(count)
+    for _ in range(12):
+        inputs = drawn_inputs(controller, rng, count)
+        np.testing.assert_allclose(call(**inputs), plain(**inputs), atol=1e-5)
+    assert all(each.is_compiled for each in jits)
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if "mpc" not in name])
+def test_shipped_controllers(name):
+    assert_compiles_and_agrees(Run.find(name).controller(), count=3)
+
+
+@pytest.mark.parametrize("name", ["rate/pid_tuned", "rate/linear", "track/indi_robust"])
+def test_a_tuners_candidates_each_keep_their_own_gains(name):
+    run = Run.find(name)
+    search = run.settings.agent._search(run.settings.task, run.conditions)
+    assert_compiles_and_agrees(search.controller(np.outer([0.5, 1, 2], search.first_guess)), 3)
+
+
+@pytest.mark.parametrize("task", ["Rate", "Spiral", "Track"])
+def test_a_users_term_leaves_the_others_as_they_were(task):
+    """With it the reward is NumPy's. Three crafts, so that a constant could pass for a signal."""
+    name, action = f"quad_mj:Quad{task}-v0", np.full((3, 4), 0.1) * [1, -1, 0, 2]
+    mine = {"reward_terms": {"nothing": lambda step: 0 * step.action[:, 0]}}
+    compiled = gymnasium.make_vec(name, 3, airframe="nf1")
+    plain = gymnasium.make_vec(name, 3, airframe="nf1", reward={"nothing": 1}, **mine)
+    compiled.reset(seed=0), plain.reset(seed=0)
+    for _ in range(20):
+        ours, theirs = compiled.step(action), plain.step(action)
+        np.testing.assert_allclose(ours[1], theirs[1], rtol=1e-10)
+    assert compiled._score.is_compiled and not isinstance(plain._score, Jit)
+
+
+@dataclass
+class Counting(RatePid):
+    calls: int = 0
+
+    def control(self, inputs, gains):
+        self.calls += 1
+        return super().control(inputs, gains * self.calls)
+
+
+def test_a_users_part_is_called_every_time():
+    pid = Run.find("rate/pid").controller()
+    (mine := Counting(pid.airframe, pid.gains, 0.0)).reset(1)
+    jit = Jit(lambda part, inputs: part(**vars(inputs)), mine)
+    for _ in range(3):
+        jit(Inputs(**drawn_inputs(mine, np.random.default_rng(0), 1)))
+    assert mine.calls == 3
+
+
+def test_state_that_plain_code_sets_is_used():
+    (observer := RateObserver(make_conditions().airframe, 0.001, 12)).reset(2)
+    jit = Jit(lambda part, _: part.state.rate + 0, observer)
+    assert not jit(np.zeros(2)).any() and jit.is_compiled
+    observer.state.rate = np.ones((2, 3))
+    assert (jit(np.zeros(2)) == 1).all()
+
+
+def test_an_edit_takes_effect_at_the_next_reset():
+    controller, inputs = Run.find("rate/ppo_penalty").controller(), np.full((2, 1, 3), 0.01)
+    throttles = []
+    for sensitivity in (np.ones(3), np.zeros(3)):
+        controller.architecture = replace(controller.architecture, sensitivity=sensitivity)
+        controller.reset(1)
+        throttles.append(controller(gyro=inputs[0], setpoint=-inputs[1]))
+    assert np.abs(throttles[0] - throttles[1]).max() > 0.01
+
+
+def test_mujocos_profiler_is_stopped():
+    model = simulator(make_conditions()).batch.model
+    mujoco.mj_step(model, data := mujoco.MjData(model))
+    timer = data.timer[mujoco.mjtTimer.mjTIMER_STEP]
+    assert (timer.number, timer.duration) == (1, 0)
