@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # For PyTorch without CUDA's gigabytes: make run TORCH_INDEX=https://download.pytorch.org/whl/cpu
 TORCH_INDEX ?=
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+# Python compiles what it imports. To compile all of PyTorch ahead would double the install's time.
+PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 
 .PHONY: run test lint wheel benchmark results
 
@@ -37,7 +38,7 @@ benchmark: .venv/.installed-peers
 	$(PIP) --editable '.[$*]'
 	touch $@
 
-# Retrain outputs/paper, and ship seed 0 of each controller. It takes about an hour on two cores.
+# Retrain outputs/paper, and ship seed 0 of each controller. It takes about 90 minutes on two cores.
 results: .venv/.installed
 	rm -rf outputs/paper/runs
 	$(BIN)/quad-mj paper --presets --out outputs/paper

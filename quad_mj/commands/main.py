@@ -18,7 +18,7 @@ from quad_mj.errors import Interrupted, QuadError
 TRAIN_HELP = """\
 keys:
   task=rate|spiral|track    trajectory=NAME|FILE|my_lab:path
-  agent=ppo_penalty|ppo_clip|rl_games|sac|ddpg_pid, or one that does not learn:
+  agent=ppo_penalty|ppo_clip|rl_games|sac|ddpg_pid|bptt, or one that does not learn:
         pid|pid_zn|pid_tuned|linear|geometric|indi|mpc|betaflight|betaflight_tuned|custom
   reward=tuned|paper        reward.<term>=WEIGHT   +reward_terms.<term>=my_lab:function
   world=perfect|robust      airframe=racer|cruiser|nf1|crazyflie|five_inch   airframe.mjcf=FILE
