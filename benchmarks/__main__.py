@@ -101,6 +101,7 @@ PARTS: dict[str, Callable[[int], Table]] = {
     "sweep": interfaces.sweep,
     "tuning": interfaces.tuning,
     "firmware": firmware.sizes,
+    "mpc": firmware.against_mpc,
 }
 
 if __name__ == "__main__":

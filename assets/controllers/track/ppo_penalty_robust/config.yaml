@@ -10,7 +10,10 @@ task:
   - 0.6
   integral: true
   disturbances: true
+  senses_rotors: true
+  lateness_s: 0.01
   mirrored: true
+  rotor_lag_s: 0.025
   inner: null
   flight_s: null
   trajectory: mix
@@ -19,7 +22,7 @@ agent:
   _target_: quad_mj.agents.ppo.Ppo
   action: motors
   start_gains: pid_tuned
-  envs: 768
+  envs: 512
   gamma: 0.98
   actor:
   - 32
@@ -38,11 +41,15 @@ agent:
   loss: penalty
   optimizer: adam
   lr: 0.003
+  critic_lr: null
   horizon: 32
-  minibatch: 3072
+  minibatch: 2048
   epochs: 4
   gae_lambda: 0.92
   initial_std: 0.35
+  final_std: null
+  return_knee: null
+  compress_advantages: false
   max_grad_norm: 1.0
   kl_target: 0.02
   beta: 0.3
@@ -52,9 +59,9 @@ agent:
 reward:
   closeness: 3.0
   yaw: 0.2
-  tilt: 12.0
-  action_change: 0.1
-  spin: 0.01
+  tilt: 20.0
+  action_change: 0.06
+  spin: 0.005
   crash: 150.0
 reward_terms: {}
 airframe:
@@ -90,7 +97,7 @@ world:
   attitude_noise_deg: 0.3
   estimate_delay_s: 0.02
 seed: 0
-steps: 10000000
+steps: 12000000
 threads: 1
 device: cpu
 checkpoint_seconds: 30.0

@@ -10,7 +10,10 @@ task:
   - 0.6
   integral: true
   disturbances: true
+  senses_rotors: true
+  lateness_s: 0.0
   mirrored: true
+  rotor_lag_s: 0.04
   inner: null
   flight_s: null
   trajectory: mix
@@ -43,19 +46,25 @@ agent:
   buffer: 500000
   batch: 256
   updates: 2.0
+  lag: 8
   n_step: 5
   warmup: 10000
   critic_warmup: 0
-  temperature: 0.05
-  target_entropy: -0.1
+  reward_knee: null
+  reward_scale: 1.0
+  huber: 0.3
+  crash_absorbs: false
+  temperature: 0.02
+  target_entropy: -0.5
   initial_std: 0.3
 reward:
   closeness: 3.0
   yaw: 0.2
   tilt: 12.0
-  action_change: 0.05
-  spin: 0.002
+  action_change: 0.1
+  spin: 0.0015
   crash: 150.0
+  effort: 0.3
 reward_terms: {}
 airframe:
   name: cruiser
@@ -90,7 +99,7 @@ world:
   attitude_noise_deg: 0.0
   estimate_delay_s: 0.0
 seed: 0
-steps: 6000000
+steps: 4000000
 threads: 1
 device: cpu
 checkpoint_seconds: 30.0

@@ -1,12 +1,16 @@
 task:
   name: rate
+  _target_: quad_mj.tasks.rate.task.RateTask
   observation: default
+  knees: null
+  centre_on_hover: false
   commands: steps
   setpoint_std_deg_s: 100.0
   observer_hz: 12.0
   observer_delay_s: 0.0
 agent:
   name: ppo_clip
+  _target_: quad_mj.agents.ppo.Ppo
   action: motors
   start_gains: pid_tuned
   envs: 128
@@ -18,17 +22,25 @@ agent:
   - 64
   - 64
   actor_bias: false
+  actor_network:
+    _target_: quad_mj.agents.networks.Mlp
+  critic_network:
+    _target_: quad_mj.agents.networks.Mlp
+  compile: auto
   anneal: true
   validations: 8
-  kind: ppo
   loss: clip
   optimizer: adam
   lr: 0.006
+  critic_lr: null
   horizon: 16
   minibatch: 512
   epochs: 3
   gae_lambda: 0.8
   initial_std: 0.5
+  final_std: null
+  return_knee: null
+  compress_advantages: false
   max_grad_norm: 1.0
   kl_target: 0.02
   beta: 1.0
@@ -44,6 +56,7 @@ reward:
   min_output: 0.0
   oversaturation: 0.0
   passive: 0.0
+reward_terms: {}
 airframe:
   name: racer
   mjcf: null
@@ -69,8 +82,15 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
+  rotor_inertia: 0.0
+  battery: 0.0
+  vibration: 0.0
+  position_noise_m: 0.0
+  velocity_noise_m_s: 0.0
+  attitude_noise_deg: 0.0
+  estimate_delay_s: 0.0
 seed: 2
-steps: 2000000
+steps: 1400000
 threads: 1
 device: cpu
 checkpoint_seconds: 30.0

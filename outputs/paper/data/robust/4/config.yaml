@@ -1,12 +1,16 @@
 task:
   name: rate
+  _target_: quad_mj.tasks.rate.task.RateTask
   observation: default
+  knees: null
+  centre_on_hover: false
   commands: pilot
   setpoint_std_deg_s: 100.0
   observer_hz: 120.0
   observer_delay_s: 0.002
 agent:
   name: ppo_penalty
+  _target_: quad_mj.agents.ppo.Ppo
   action: motors
   start_gains: pid_tuned
   envs: 512
@@ -18,17 +22,25 @@ agent:
   - 64
   - 64
   actor_bias: false
+  actor_network:
+    _target_: quad_mj.agents.networks.Mlp
+  critic_network:
+    _target_: quad_mj.agents.networks.Mlp
+  compile: auto
   anneal: true
   validations: 8
-  kind: ppo
   loss: penalty
   optimizer: adam
   lr: 0.005
+  critic_lr: null
   horizon: 32
   minibatch: 2048
   epochs: 3
   gae_lambda: 0.9
   initial_std: 0.5
+  final_std: null
+  return_knee: null
+  compress_advantages: false
   max_grad_norm: 1.0
   kl_target: 0.03
   beta: 1.0
@@ -44,6 +56,7 @@ reward:
   min_output: 0.0
   oversaturation: 0.0
   passive: 0.0
+reward_terms: {}
 airframe:
   name: racer
   mjcf: null
@@ -69,6 +82,13 @@ world:
   drag: 1.0
   wind_m_s: 3.0
   gust_m_s: 1.0
+  rotor_inertia: 0.0
+  battery: 0.0
+  vibration: 0.0
+  position_noise_m: 0.002
+  velocity_noise_m_s: 0.02
+  attitude_noise_deg: 0.3
+  estimate_delay_s: 0.02
 seed: 4
 steps: 4000000
 threads: 1
