@@ -15,7 +15,6 @@ from quad_mj.agents.updates import Update, Updates
 
 WORTH_COMPILING = 8000  # updates
 EARLY = 1000  # updates before `auto` compiles, so that a first policy need not wait for it
-WIDE = 128  # beyond it, torch's own threads pay
 
 
 class ActorCritic(NetworkSettings):
@@ -62,12 +61,8 @@ class ActorCriticLearner(Learner, nn.Module):
         self.value_loss = self.scalar(0.0)
         compiles, independent = settings.compiles(budget), settings.side_by_side
         self._updates = Updates(self.update_critic, self.update_actor, self, compiles, independent)
-        # Torch's own threads wait by spinning, on cores that the env or another program needs.
-        if max(settings.actor + settings.critic) > WIDE:
-            torch.set_num_threads(threads)
-        else:
-            torch.set_num_threads(1)
-            self._updates.use_threads(threads)
+        torch.set_num_threads(torch_threads := settings.torch_threads(threads))
+        self._updates.use_threads(threads // torch_threads)
 
     def learn_from(self, batches: Sequence[Sequence[Tensor]]) -> None:
         """Both gradient steps, on each batch."""

@@ -38,7 +38,7 @@ def _affine(bias: Tensor, a: Tensor, b: Tensor, beta: float = 1, alpha: float = 
 
 
 # The same operations, in forms that the compiler can fuse with their neighbours.
-FUSIBLE = {torch.ops.aten.mm.default: _product, torch.ops.aten.addmm.default: _affine}
+FUSIBLE: Any = {torch.ops.aten.mm.default: _product, torch.ops.aten.addmm.default: _affine}
 
 
 class Compiled:

@@ -18,6 +18,7 @@ Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=
 ACTOR_GAIN = 0.01  # an untrained actor does next to nothing
 ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "tanh": nn.Tanh}
 TRIAL_ROWS = 7
+WIDE = 128
 MLP = {"_target_": "quad_mj.agents.networks.Mlp"}
 
 
@@ -77,6 +78,10 @@ class NetworkSettings(ActorSettings):
 
     critic: Layers
     critic_network: dict[str, Any] = MLP
+
+    def torch_threads(self, threads: int) -> int:
+        """They wait by spinning, on cores that the env needs, so only wide layers get several."""
+        return threads if max(self.actor + self.critic) > WIDE else 1
 
     def build_critic(self, inputs: int, gain: float) -> nn.Module:
         sizes = {"inputs": inputs, "outputs": 1, "hidden": self.critic}

@@ -95,7 +95,7 @@ class OffPolicyLearner(ActorCriticLearner):
         networks = (settings.build_critic(inputs, CRITIC_GAIN) for _ in range(self.critics))
         self.critic = Critics(networks).to(self.device)
         self.critic_optimizer, self.target_critic = Adam(self.critic), Target(self.critic)
-        self.copies, self._originals = nn.ModuleList(), list[Sgd | Target]()
+        self.copies, self._renewed = nn.ModuleList(), list[tuple[Tensor, Tensor]]()
         self.known = SimpleNamespace(critic=self.lagging(self.critic, self.critic_optimizer))
         capacity = min(settings.buffer, self.budget + envs)
         self.replay = Replay(
@@ -112,7 +112,7 @@ class OffPolicyLearner(ActorCriticLearner):
         if not self.settings.lag:
             return network
         self.copies.append(copy := Target(network))
-        self._originals.append(weights)
+        self._renewed.append((copy.vector, weights.vector))
         return copy.network
 
     def draw(self, count: int) -> tuple[Tensor, ...]:
@@ -133,8 +133,8 @@ class OffPolicyLearner(ActorCriticLearner):
                 self.learn_from(batches)
             else:
                 self.update_critic(*batches[0])
-            for copy, original in zip(self.copies, self._originals, strict=True):
-                copy.vector.copy_(original.vector)
+            for copy, original in self._renewed:
+                copy.copy_(original)
             self.updates += count
 
     def collect(self) -> np.ndarray:

@@ -56,7 +56,7 @@ class RlGames(NetworkSettings):
     def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
         from quad_mj.agents.rl_games_learner import RlGamesLearner  # takes two seconds
 
-        torch.set_num_threads(threads if max(self.actor + self.critic) > 128 else 1)
+        torch.set_num_threads(self.torch_threads(threads))
         return RlGamesLearner(self, env, steps, seed, device)
 
     @model_validator(mode="after")

@@ -121,6 +121,14 @@ def test_a_users_part_is_called_every_time():
     assert mine.calls == 3
 
 
+@pytest.mark.parametrize("edited", [lambda x, rng: x + rng.random(), lambda x, _: x * x.std()])
+def test_an_edit_that_cannot_be_traced_runs_as_it_is(edited):
+    (observer := RateObserver(make_conditions().airframe, 0.001, 12)).reset(2)
+    rng = np.random.default_rng(0)
+    jit = Jit(lambda _, x: edited(x, rng), observer)
+    assert jit(np.eye(2)).shape == (2, 2) and not jit.is_compiled
+
+
 def test_state_that_plain_code_sets_is_used():
     (observer := RateObserver(make_conditions().airframe, 0.001, 12)).reset(2)
     jit = Jit(lambda part, _: part.state.rate + 0, observer)

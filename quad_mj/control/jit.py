@@ -1,7 +1,7 @@
 """Run a part's NumPy code as one loop of machine code, since NumPy charges for every call.
 
 The code is traced anew after every reset, so an edit always takes effect. Only our own parts are
-compiled: another's may keep things outside its `state`, and a trace would freeze those.
+compiled: another's may keep things outside its `state` in ways that a trace cannot notice.
 """
 
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class Jit:
             return None
         try:
             return _Compiled(self.function, self.part, arguments)
-        except TypeError:
+        except Exception:  # if it is a fault, the plain call will show it
             return None
 
 
@@ -71,28 +71,13 @@ class _Compiled:
         self.sources: dict[str, tuple[int, str]] = {}
         rows = (row for each in all_parts(part) for row in each.rows())
         self.kept = [(own, name, own[name]) for own, name in rows]
-        try:
-            for k, (own, name, array) in enumerate(self.kept):
-                own[name] = self._symbols(f"kept {k}", array)
-            before = [own[name] for own, name, _ in self.kept]
-            output = function(part, *(self.stand_in(x, k) for k, x in enumerate(arguments)))
-            after = [own[name] for own, name, _ in self.kept]
-        finally:
-            for own, name, array in self.kept:
-                own[name] = array
-
-        results = {f"kept {k}": x for k, x in enumerate(after) if x is not before[k]}
-        if output is not None:
-            count = len(next(iter(self.arrays.values())))
-            self.arrays["output"], results["output"] = np.empty((count, *output.shape[1:])), output
-        self.output = self.arrays.get("output")
-        results = {name: entries(x) for name, x in results.items()}
+        results = self._traced(function, part, arguments)
+        if results != self._traced(function, part, arguments):
+            raise TypeError("it draws random numbers, or keeps something outside its state")
         needed = in_order(x for each in results.values() for x in each)
         read = {x.operands[0] for x in needed if x.operation == "symbol"}
-        self.buffers = [
-            (self.arrays[key], *self.sources[key]) for key in self.sources.keys() & read
-        ]
-        self.loop = Loop(self.arrays, results)
+        self.buffers = [(self.arrays[key], *self.sources[key]) for key in read & {*self.sources}]
+        self.loop, self.output = Loop(self.arrays, results), self.arrays.get("output")
 
     def __call__(self, *arguments: Any) -> Any:
         for buffer, position, name in self.buffers:
@@ -113,6 +98,25 @@ class _Compiled:
             return value if name else _Attributes(value, partial(self.stand_in, position=position))
         self.sources[key := f"argument {position}.{name}"] = position, name
         return self._symbols(key, np.empty_like(value, float))
+
+    def _traced(
+        self, function: Callable[..., Any], part: Part, arguments: tuple[Any, ...]
+    ) -> dict[str, list[Any]]:
+        """The output and the state that changes, as expressions."""
+        try:
+            for k, (own, name, array) in enumerate(self.kept):
+                own[name] = self._symbols(f"kept {k}", array)
+            before = [own[name] for own, name, _ in self.kept]
+            output = function(part, *(self.stand_in(x, k) for k, x in enumerate(arguments)))
+            after = [own[name] for own, name, _ in self.kept]
+        finally:
+            for own, name, array in self.kept:
+                own[name] = array
+        results = {f"kept {k}": x for k, x in enumerate(after) if x is not before[k]}
+        if output is not None:
+            count = len(next(iter(self.arrays.values())))
+            self.arrays["output"], results["output"] = np.empty((count, *output.shape[1:])), output
+        return {name: entries(x) for name, x in results.items()}
 
     def _symbols(self, name: str, array: np.ndarray) -> Any:
         self.arrays[name] = array

@@ -179,7 +179,8 @@ class QuadVectorEnv(VectorEnv):
         scores = self._score(fleet, inputs, action, throttle, SimpleNamespace(**self._previous)).T
         sent = clamp(throttle, 0.0, 1.0)
         self._previous = {"throttle": sent, "rate": fleet.rate.copy("F"), "action": action}
-        return scores[:-2], *scores[-2:].astype(bool)
+        terminated, truncated = scores[-2:].astype(bool)
+        return scores[:-2], terminated, truncated
 
     def _scores(self, architecture: Architecture, fleet: Fleet, *more: Any) -> np.ndarray:
         """A column for each of `_names`, and then for terminated and for truncated."""

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from quad_mj.control.estimation import UP
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Shapes
 from quad_mj.sim import dynamics, state_estimate
@@ -18,7 +19,6 @@ from quad_mj.tasks.model import Model, Named
 from quad_mj.tasks.track.fleet import TrackFleet, has_flipped
 from quad_mj.tasks.track.missions import Mission
 
-UP = np.array([0.0, 0, 1])
 # A crash has no gradient, so some crafts are harder to turn than any that the world draws.
 HARD_SHARE, SLOWER_SHARE, MARGIN = 0.2, 0.7, 1.2
 
