@@ -11,7 +11,7 @@ run: .venv/.installed
 	$(BIN)/quad-mj train $(ARGS)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 # mypy cannot follow agents/ to quad_mj.agents, so it gets the package as it is installed.
 lint: .venv/.installed-dev

@@ -10,7 +10,10 @@ task:
   - 0.6
   integral: true
   disturbances: true
+  senses_rotors: true
+  lateness_s: 0.0
   mirrored: true
+  rotor_lag_s: 0.04
   inner: null
   flight_s: null
   trajectory: mix
@@ -41,18 +44,25 @@ agent:
   buffer: 300000
   batch: 256
   updates: 1.0
+  lag: 8
   n_step: 8
   warmup: 5000
   critic_warmup: 1500
+  reward_knee: null
+  reward_scale: 1.0
+  huber: null
+  crash_absorbs: false
   noise: 0.3
   noise_theta: 0.1
   action_decay: 0.3
+  variance_penalty: 0.0
+  policy_tau: null
 reward:
   closeness: 3.0
   yaw: 0.2
   tilt: 12.0
   action_change: 0.05
-  spin: 0.002
+  spin: 0.0015
   crash: 150.0
 reward_terms: {}
 airframe:

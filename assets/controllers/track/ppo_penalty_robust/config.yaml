@@ -59,9 +59,9 @@ agent:
 reward:
   closeness: 3.0
   yaw: 0.2
-  tilt: 20.0
-  action_change: 0.06
-  spin: 0.005
+  tilt: 12.0
+  action_change: 0.1
+  spin: 0.01
   crash: 150.0
 reward_terms: {}
 airframe:
@@ -97,7 +97,7 @@ world:
   attitude_noise_deg: 0.3
   estimate_delay_s: 0.02
 seed: 0
-steps: 12000000
+steps: 8000000
 threads: 1
 device: cpu
 checkpoint_seconds: 30.0

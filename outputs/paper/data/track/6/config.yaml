@@ -1,0 +1,105 @@
+task:
+  name: track
+  _target_: quad_mj.tasks.track.task.TrackTask
+  feedforward: true
+  preview_s:
+  - 0.08
+  - 0.16
+  - 0.26
+  - 0.4
+  - 0.6
+  integral: true
+  disturbances: true
+  senses_rotors: true
+  lateness_s: 0.0
+  mirrored: true
+  rotor_lag_s: 0.04
+  inner: null
+  flight_s: null
+  trajectory: mix
+agent:
+  name: sac
+  _target_: quad_mj.agents.sac.Sac
+  action: motors
+  start_gains: pid_tuned
+  envs: 256
+  gamma: 0.97
+  actor:
+  - 32
+  - 32
+  critic:
+  - 64
+  - 64
+  actor_bias: false
+  actor_network:
+    _target_: quad_mj.agents.networks.Mlp
+  critic_network:
+    _target_: quad_mj.agents.networks.Mlp
+    activation: elu
+    layer_norm: true
+  compile: auto
+  anneal: true
+  validations: 5
+  actor_lr: 0.001
+  critic_lr: 0.002
+  tau: 0.02
+  buffer: 500000
+  batch: 256
+  updates: 2.0
+  lag: 8
+  n_step: 5
+  warmup: 10000
+  critic_warmup: 0
+  reward_knee: null
+  reward_scale: 1.0
+  huber: 0.3
+  crash_absorbs: false
+  temperature: 0.02
+  target_entropy: -0.5
+  initial_std: 0.3
+reward:
+  closeness: 3.0
+  yaw: 0.2
+  tilt: 12.0
+  action_change: 0.1
+  spin: 0.0015
+  crash: 150.0
+  effort: 0.3
+reward_terms: {}
+airframe:
+  name: cruiser
+  mjcf: null
+imu:
+  gyro_mean_deg_s:
+  - -0.071
+  - 0.64
+  - 0.29
+  gyro_std_deg_s:
+  - 0.14
+  - 0.14
+  - 0.13
+  accelerometer_std_m_s2: 0.05
+world:
+  mass: 0.0
+  inertia: 0.0
+  cog_m: 0.0
+  rotor: 0.0
+  lag: 0.0
+  delay_s: 0.0
+  gyro_noise_deg_s: 0.0
+  gyro_bias_deg_s: 0.0
+  drag: 0.0
+  wind_m_s: 0.0
+  gust_m_s: 0.0
+  rotor_inertia: 0.0
+  battery: 0.0
+  vibration: 0.0
+  position_noise_m: 0.0
+  velocity_noise_m_s: 0.0
+  attitude_noise_deg: 0.0
+  estimate_delay_s: 0.0
+seed: 1
+steps: 4000000
+threads: 1
+device: cpu
+checkpoint_seconds: 30.0
