@@ -1,12 +1,16 @@
 task:
   name: rate
+  _target_: quad_mj.tasks.rate.task.RateTask
   observation: default
+  knees: null
+  centre_on_hover: false
   commands: steps
   setpoint_std_deg_s: 100.0
   observer_hz: 12.0
   observer_delay_s: 0.0
 agent:
   name: sac
+  _target_: quad_mj.agents.sac.Sac
   action: motors
   start_gains: pid_tuned
   envs: 64
@@ -18,6 +22,11 @@ agent:
   - 64
   - 64
   actor_bias: false
+  actor_network:
+    _target_: quad_mj.agents.networks.Mlp
+  critic_network:
+    _target_: quad_mj.agents.networks.Mlp
+  compile: auto
   anneal: true
   validations: 5
   actor_lr: 0.002
@@ -26,10 +35,14 @@ agent:
   buffer: 200000
   batch: 256
   updates: 1.0
+  lag: 8
   n_step: 3
   warmup: 2000
   critic_warmup: 0
-  kind: sac
+  reward_knee: null
+  reward_scale: 1.0
+  huber: null
+  crash_absorbs: false
   temperature: 0.05
   target_entropy: -1.5
   initial_std: 0.2
@@ -42,6 +55,7 @@ reward:
   min_output: 0.0
   oversaturation: 0.0
   passive: 0.0
+reward_terms: {}
 airframe:
   name: racer
   mjcf: null
@@ -67,6 +81,13 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
+  rotor_inertia: 0.0
+  battery: 0.0
+  vibration: 0.0
+  position_noise_m: 0.0
+  velocity_noise_m_s: 0.0
+  attitude_noise_deg: 0.0
+  estimate_delay_s: 0.0
 seed: 0
 steps: 1000000
 threads: 1

@@ -2,6 +2,8 @@ task:
   name: rate
   _target_: quad_mj.tasks.rate.task.RateTask
   observation: default
+  knees: null
+  centre_on_hover: false
   commands: steps
   setpoint_std_deg_s: 100.0
   observer_hz: 12.0
@@ -30,11 +32,15 @@ agent:
   loss: penalty
   optimizer: adam
   lr: 0.006
+  critic_lr: null
   horizon: 16
   minibatch: 512
   epochs: 3
   gae_lambda: 0.8
   initial_std: 0.5
+  final_std: null
+  return_knee: null
+  compress_advantages: false
   max_grad_norm: 1.0
   kl_target: 0.02
   beta: 1.0

@@ -1,10 +1,17 @@
 task:
   name: spiral
+  _target_: quad_mj.tasks.track.spiral.SpiralTask
   observation: default
+  knees: null
+  scheduling_s: 0.02
+  linear_gains: false
+  smoothness_per_step: false
   missions: spirals
   feedforward: true
+  draw_mission: null
 agent:
   name: ppo_penalty
+  _target_: quad_mj.agents.ppo.Ppo
   action: motors
   start_gains: pid_tuned
   envs: 512
@@ -16,17 +23,25 @@ agent:
   - 64
   - 64
   actor_bias: false
+  actor_network:
+    _target_: quad_mj.agents.networks.Mlp
+  critic_network:
+    _target_: quad_mj.agents.networks.Mlp
+  compile: auto
   anneal: true
   validations: 8
-  kind: ppo
   loss: penalty
   optimizer: adam
   lr: 0.005
+  critic_lr: null
   horizon: 16
   minibatch: 1024
   epochs: 3
   gae_lambda: 0.9
   initial_std: 0.3
+  final_std: null
+  return_knee: null
+  compress_advantages: false
   max_grad_norm: 1.0
   kl_target: 0.03
   beta: 1.0
@@ -45,6 +60,7 @@ reward:
   safety: 0.0
   effort: 0.0
   crash: 200.0
+reward_terms: {}
 airframe:
   name: cruiser
   mjcf: null
@@ -70,6 +86,13 @@ world:
   drag: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
+  rotor_inertia: 0.0
+  battery: 0.0
+  vibration: 0.0
+  position_noise_m: 0.0
+  velocity_noise_m_s: 0.0
+  attitude_noise_deg: 0.0
+  estimate_delay_s: 0.0
 seed: 2
 steps: 2500000
 threads: 1
