@@ -28,6 +28,7 @@ AGENT_COLOURS = {
 PALETTE = list(AGENT_COLOURS.values())
 AGENT_COLOURS |= {"paper_ppo": PALETTE[0], "paper_sac": PALETTE[1], "paper_ddpg": PALETTE[2]}
 AGENT_COLOURS |= {"linear": PALETTE[6], "geometric": PALETTE[6]}
+AGENT_COLOURS |= {"bptt": PALETTE[2], "mpc": PALETTE[4], "indi": PALETTE[5]}
 MARKERS = "os^Dv"
 DASHES = ("-", "--", ":", "-.")
 LEGEND_LINES = (90, 45, 20)  # the lengths, in characters, at which to try breaking labels
