@@ -160,7 +160,7 @@ class PpoLearner(ActorCriticLearner):
             self.pace.fill_(1 - self.steps / self.budget)
         if (log_std := settings.scheduled_log_std(self.steps / self.budget)) is not None:
             self.actor.log_std.fill_(log_std)
-        with quick_products():
+        with quick_products(self.device):
             rollout = self.rollout()
             for _ in range(settings.epochs):
                 order = torch.as_tensor(self.rng.permutation(settings.rollout), device=self.device)

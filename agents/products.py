@@ -8,9 +8,10 @@ import torch
 
 
 @contextmanager
-def quick_products() -> Iterator[None]:
+def quick_products(device: str) -> Iterator[None]:
     """Large matrix products by oneDNN, which uses AVX-512 on processors where MKL does not."""
-    with _precision("medium") if _loses_nothing("medium") else nullcontext():
+    is_exact = device == "cpu" and _loses_nothing("medium")
+    with _precision("medium") if is_exact else nullcontext():
         yield
 
 

@@ -80,9 +80,11 @@ def test_two_threads_give_the_weights_of_one():
 
 def test_quick_products_lose_no_precision_and_end_with_their_block():
     a, b = torch.randn(2, 256, 256, dtype=torch.float64)
-    with quick_products():
+    with quick_products("cpu"):
         torch.testing.assert_close((a.float() @ b.float()).double(), a @ b, atol=2e-4, rtol=0)
     assert torch.get_float32_matmul_precision() == "highest"
+    with quick_products("cuda"):
+        assert torch.get_float32_matmul_precision() == "highest"
 
 
 def test_auto_does_not_compile_for_the_first_updates():

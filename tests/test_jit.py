@@ -1,6 +1,7 @@
 """Compiled parts give what their NumPy code gives."""
 
 import copy
+import pickle
 from dataclasses import dataclass, replace
 
 import gymnasium
@@ -11,6 +12,7 @@ from conftest import make_conditions, simulator
 from hypothesis import given
 from hypothesis import strategies as st
 
+import quad_mj
 from quad_mj import expressions
 from quad_mj.control.inputs import Inputs, shape_of
 from quad_mj.control.jit import Jit
@@ -145,6 +147,23 @@ def test_an_edit_takes_effect_at_the_next_reset():
         controller.reset(1)
         throttles.append(controller(gyro=inputs[0], setpoint=-inputs[1]))
     assert np.abs(throttles[0] - throttles[1]).max() > 0.01
+
+
+def test_a_change_of_a_weight_takes_effect_at_the_next_step():
+    (env := gymnasium.make_vec("quad_mj:QuadRate-v0", 2)).reset(seed=0)
+    assert env.step(np.ones((2, 4)))[4]["reward/oscillation"].all()
+    env.reward.weights["oscillation"] = 0
+    assert not env.step(-np.ones((2, 4)))[4]["reward/oscillation"].any()
+
+
+@pytest.mark.parametrize("name", ["rate/pid", "rate/ppo_penalty"])
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_of_a_controller_in_flight_goes_on_by_itself(name, copied):
+    controller, rng = quad_mj.load_controller(name), np.random.default_rng(0)
+    first, *later = (drawn_inputs(controller, rng, 1) for _ in range(4))
+    controller(**first)
+    twin = copied(controller)
+    assert np.array_equal([twin(**x) for x in later], [controller(**x) for x in later])
 
 
 def test_mujocos_profiler_is_stopped():

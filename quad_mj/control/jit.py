@@ -1,7 +1,7 @@
 """Run a part's NumPy code as one loop of machine code, since NumPy charges for every call.
 
-The code is traced anew after every reset, so an edit always takes effect. Only our own parts are
-compiled: another's may keep things outside its `state` in ways that a trace cannot notice.
+It is traced anew for each env and each flight, so an edit always takes effect. Only our own parts
+are compiled: another's may keep things outside its `state` in ways that a trace cannot notice.
 """
 
 from collections.abc import Callable
@@ -52,8 +52,15 @@ def quick(controller: Any) -> Callable[..., np.ndarray]:
     """What to call in place of a controller that has just been reset."""
     if not (isinstance(controller, Part) and controller.is_traceable):
         return controller  # type: ignore[no-any-return]
-    jit = Jit(lambda part, inputs: part(**vars(inputs)), controller)
-    return lambda **inputs: jit(Inputs(**inputs))
+    return partial(_by_keyword, Jit(_tick, controller))  # unlike a closure, it can be copied
+
+
+def _by_keyword(jit: Jit, **inputs: np.ndarray) -> np.ndarray:
+    return jit(Inputs(**inputs))  # type: ignore[no-any-return]
+
+
+def _tick(controller: Any, inputs: Inputs) -> Any:
+    return controller(**vars(inputs))
 
 
 def is_ours(code: Any) -> bool:

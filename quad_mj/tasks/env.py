@@ -166,6 +166,8 @@ class QuadVectorEnv(VectorEnv):
         self._compile()
 
     def _advance(self, action: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        if self.reward.weights != self._weights:  # a curriculum has changed them
+            self._compile()
         architecture, fleet, inputs = self._quick, self.fleet, Inputs(**self._inputs)
         architecture.decide(action)
         for _ in range(self.architecture.hold):
@@ -191,7 +193,7 @@ class QuadVectorEnv(VectorEnv):
     def _compile(self) -> None:
         all_ours = self.reward.is_ours and is_ours(self.task.step) and is_ours(self.fleet)
         self._score = (Jit if all_ours else partial)(self._scores, self.architecture)
-        self._quick = Quick(self.architecture)
+        self._quick, self._weights = Quick(self.architecture), dict(self.reward.weights)
 
     def _restart(self, ids: np.ndarray) -> None:
         if not len(ids):
