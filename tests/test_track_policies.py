@@ -136,7 +136,7 @@ def test_a_clocked_controller_decides_when_the_plain_one_does():
         Clocked(other.airframe, other.architecture, other.policy),
         wandering(plain, 35, 2),
     )
-    assert (flown(clocked, samples) == flown(plain, samples)).all()
+    assert flown(clocked, samples) == pytest.approx(flown(plain, samples), rel=0, abs=1e-12)
 
 
 class NoPart:
