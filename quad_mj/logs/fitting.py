@@ -3,18 +3,17 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 from scipy.optimize import approx_fprime
 
 from quad_mj.checking import checked
 from quad_mj.errors import QuadError
-from quad_mj.logs import airborne, disturbances, gyro_filters, prediction
+from quad_mj.logs import airborne, disturbances, excerpts, gyro_filters, prediction
 from quad_mj.logs.flight_log import FlightLog
 from quad_mj.logs.identification import YAW_INERTIA_SHARE, Problem
 from quad_mj.logs.motion import DT, band_passed
-from quad_mj.sim import refusals
+from quad_mj.sim import fit_record, refusals
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.log_header import HEADER_ELEMENT
 from quad_mj.sim.sheet import Sheet, build
@@ -122,11 +121,20 @@ class Fit:
     def mjcf(self, name: str) -> str:
         """The airframe's file, which also holds the header's tune, as lines of `key:value`."""
         text = build(checked(Sheet, self.sheet | {"name": name}))
-        if not self.log.header:
-            return text
-        tune = quoteattr("\n".join(f"{key}:{value}" for key, value in self.log.header.items()))
-        custom = f'  <custom>\n    <text name="{HEADER_ELEMENT}" data={tune}/>\n  </custom>\n'
-        return text.replace("</mujoco>", f"\n{custom}</mujoco>")
+        if self.log.header:
+            tune = "\n".join(f"{key}:{value}" for key, value in self.log.header.items())
+            text = fit_record.with_text(text, HEADER_ELEMENT, tune)
+        motion, collective = self.problem.motion, self.problem.motion.motors.mean(axis=1)
+        unexplained = motion.angular_acceleration - self._angular_acceleration(self.airframe)
+        if stretches := excerpts.cut(motion.setpoint, collective, unexplained, self.problem.flying):
+            text = fit_record.with_excerpts(text, stretches)
+        score = self.r2_held_out[:2].max()
+        verdict = fit_record.Verdict(
+            grade="good" if score > 0.8 else "rough" if score > 0.55 else "poor",
+            reasons=(f"it explains {score:.0%} of the motion",),
+            advice=f"{airborne.ADVICE}.",
+        )
+        return fit_record.with_verdict(text, verdict)
 
     @cached_property
     def _cutoffs(self) -> np.ndarray:

@@ -11,9 +11,9 @@ from quad_mj.logs.airborne import TYPICAL_THRUST_CURVE
 from quad_mj.logs.estimation import Channel
 from quad_mj.logs.motion import Motion, block_means, delayed, slope, smoothed
 from quad_mj.sim.airframe import GRAVITY, Airframe
+from quad_mj.sim.fit_record import YAW_INERTIA_SHARE
 from quad_mj.sim.sheet import Sheet
 
-YAW_INERTIA_SHARE = 0.9  # of roll plus pitch; it would be 1 on a flat craft
 BAND_HZ = (4, 40)  # rough air is strongest below this, and gyro noise above
 STEPS = 4  # in a row of angular acceleration
 SETPOINT_LAGS = [-1, 0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28]  # in rows

@@ -21,6 +21,7 @@ class Motion:
     gyro: np.ndarray
     accel: np.ndarray
     motors: np.ndarray
+    throttle: np.ndarray | None
     setpoint: np.ndarray
     rpm: np.ndarray | None
     voltage: np.ndarray | None
@@ -63,6 +64,11 @@ def band_passed(values: np.ndarray, band_hz: tuple[float, float] = SCORE_BAND_HZ
     """A second-order Butterworth filter, run forwards and backwards so that nothing is delayed."""
     sections = signal.butter(2, band_hz, "bandpass", fs=1 / DT, output="sos")
     return signal.sosfiltfilt(sections, values, axis=0, padtype=None)
+
+
+def low_passed(values: np.ndarray, cutoff_hz: float) -> np.ndarray:
+    sections = signal.butter(4, cutoff_hz, fs=1 / DT, output="sos")
+    return signal.sosfiltfilt(sections, values, axis=0)
 
 
 def smoothed(values: np.ndarray, seconds: float) -> np.ndarray:
