@@ -92,6 +92,7 @@ def header(names, **lines):
         "Data version": 2,
         "Field I name": ",".join(names),
         **dict(zip(keys, layout, strict=True)),
+        "Field S name": "flightModeFlags,stateFlags,failsafePhase,rxSignalReceived,rxFlightChannelsValid",
         "Field S encoding": "1,1,7,7,7",
         "Field G encoding": "1,1,0,0",
         "Field H encoding": "0,0",
@@ -127,5 +128,13 @@ def frames(table, first_iteration=0):
     return written
 
 
-def flight(table, **lines):
-    return header(["loopIteration", *table], **lines) + b"".join(frames(table)) + END
+def slow(modes, failsafe_phase=0):
+    return b"S" + encoded([modes, 0, failsafe_phase, 1, 1], [1, 1, 7, 7, 7])
+
+
+def flight(table, modes=None, **lines):
+    """`modes` gives the bits of the mode switches from some rows on: {0: 1, 500: 3}."""
+    written = frames(table)
+    for row, switches in (modes or {}).items():
+        written[row] = slow(switches) + written[row]
+    return header(["loopIteration", *table], **lines) + b"".join(written) + END

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from quad_mj import logs
 from quad_mj.errors import QuadError
 from quad_mj.logs import blackbox
+from quad_mj.logs.formats.blackbox import MAX_BYTES
 
 NAMES = list(writer.FIELDS)
 HEADER = writer.header(NAMES)
@@ -104,7 +105,7 @@ def test_a_pause_is_no_damage():
     first, second = random_table(3, rows=37), random_table(4, rows=32, start_us=9_000_000)
     resume = b"E\x0e" + writer.unsigned(6400) + writer.unsigned(9_000_000)
     log = read(b"".join([HEADER, *writer.frames(first), resume, *writer.frames(second, 6400)]))
-    assert len(log.time) == 69
+    assert (len(log.time), log.lost_share) == (69, 0)
     assert [note[:20] for note in log.notes] == ["Pauses in the log: 1"]
 
 
@@ -133,7 +134,32 @@ def test_header_lines_that_ran_together_are_not_read():
     data = writer.flight(random_table(7), rollPID="45,80,40", pitchPID="47,84,46", yawPID="45,80,0")
     log = read(data.replace(b"0,40\nH pit", b"").replace(b"H acc_1G", b"\x00_1G"))
     assert [key for key in log.header if "PID" in key] == ["yawPID"]
-    assert "header" in log.notes[0]
+    assert log.damaged_header_lines == 2
+    assert "header: 2" in log.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("version", "bit", "levels"),
+    [
+        *[(version, bit, True) for version in ("3.4.0", "4.5.1", "2025.12.1") for bit in (1, 2)],
+        *[("4.5.1", 7, True), ("4.5.1", 4, False), ("4.5.1", 9, False), ("4.5.1", 31, False)],
+        *[("2025.12.1", 4, True), ("2025.12.1", 10, True), ("2025.12.1", 6, False)],
+    ],
+)
+def test_self_levelling_follows_each_versions_switches(version, bit, levels):
+    modes = {1: 1, 50: 1 | 1 << bit, 90: 1}
+    lines = {"Firmware revision": f"Betaflight {version} (abc) STM32F405"}
+    log = read(writer.flight(random_table(0), modes, **lines))
+    assert np.flatnonzero(log.self_levelling).tolist() == list(range(50, 90)) * levels
+
+
+def test_a_mode_that_damage_may_hide_counts_as_levelled():
+    written = writer.frames(random_table(0))
+    written[0], written[100] = writer.slow(1) + written[0], writer.slow(1, 2) + written[100]
+    log = read(b"".join([HEADER, *written[:36], *written[40:]]))
+    assert log.self_levelling.tolist() == [False] * 32 + [True] * 112
+    assert log.lost_share == pytest.approx(0.1, abs=0.01)
+    assert read(HEADER + b"".join(written[1:99])).self_levelling is None
 
 
 @pytest.mark.parametrize("fault", ["dropped", "inserted", "overwritten"])
@@ -171,6 +197,6 @@ def test_a_file_past_a_limit_is_refused():
     with pytest.raises(QuadError, match="limit of 2,000 flights"):
         read(writer.MARKER * 2001)
     with PATH.open("wb") as file:
-        file.truncate(blackbox.MAX_BYTES + 1)
+        file.truncate(MAX_BYTES + 1)
     with pytest.raises(QuadError, match="over the limit"):
         logs.read(PATH)

@@ -5,7 +5,7 @@ import pytest
 
 from quad_mj import logs
 from quad_mj.errors import QuadError
-from quad_mj.logs import csv_table
+from quad_mj.logs.formats import csv_table
 from quad_mj.runs import Run
 
 PLAIN = (
@@ -52,6 +52,21 @@ def test_betaflight_gives_its_gyro_and_throttle():
     log = read(f"{COLUMNS}\n{ROWS}")
     assert np.degrees(log.gyro[0]) == pytest.approx([1, 2, 3])
     assert log.throttle == pytest.approx([0.25] * 3)
+
+
+@pytest.mark.parametrize(
+    "modes",
+    [
+        ("1", "3", "5"),
+        ("ARM|AIRMODE", "ARM|ANGLE", "ARM|GPSRESCUE"),
+        ("ANGLE_MODE", "ANGLE_MODE|HORIZON_MODE", "ANGLE_MODE|MAG"),
+        ("0", "", "ARM|HORIZON"),
+    ],
+)
+def test_a_csv_gives_its_modes_as_bits_or_as_names(modes):
+    rows = ROWS.replace("ANGLE|AIR", "{}").format(*modes)
+    log = read(f"{COLUMNS.replace('flags', 'flightModeFlags (flags)')}\n{rows}")
+    assert log.self_levelling.tolist() == [False, True, True]
 
 
 def betaflight_csv(scale, stick=True, header="", peak=200):

@@ -19,3 +19,7 @@ class FlightLog:
     voltage: np.ndarray | None = None  # (k,), of the battery
     header: dict[str, str] = field(default_factory=dict)  # the firmware's version and tune
     notes: tuple[str, ...] = ()  # for the user: what was chosen, assumed or skipped
+    # (k,): true where the setpoints answer the craft's tilt or position. None if the log is silent.
+    self_levelling: np.ndarray | None = None
+    lost_share: float = 0.0  # of the rows that the logger meant to write: lost or damaged
+    damaged_header_lines: int = 0  # if any, `header` may lack gains or filters that were flown

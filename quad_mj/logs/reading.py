@@ -7,13 +7,15 @@ import numpy as np
 
 from quad_mj import files
 from quad_mj.errors import QuadError
-from quad_mj.logs import betaflight, blackbox, csv_table, units
+from quad_mj.logs import betaflight, units
 from quad_mj.logs.flight_log import FlightLog
+from quad_mj.logs.formats import blackbox, csv_table, flight_modes
 from quad_mj.logs.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Names, Table, lacking
 
 MAX_SECONDS = 7200
 MAX_RATE_DEG_S = 4000  # twice what Betaflight can command
 MIN_GAP_S = 0.1  # a gap is a step this long, and ten times the usual one
+MIN_PAUSE_S = 1  # where a file marks no pauses, a longer gap is taken for one
 
 
 def read(
@@ -73,18 +75,31 @@ def _flight_log(table: Table, time_unit: str | None, rate_unit: str | None) -> F
     if len(table.numbers) < 2:
         raise QuadError("it has fewer than two rows of data")
     is_betaflight = table.names is BETAFLIGHT
-    time = _clock(table, time_unit or ("us" if is_betaflight else None))
+    time, lost_share = _clock(table, time_unit or ("us" if is_betaflight else None))
     signals = (betaflight.signals if is_betaflight else units.plain_signals)(table, rate_unit)
     signals.setdefault("setpoint", np.empty((len(time), 0)))
     if (fastest := np.degrees(np.abs(signals["setpoint"]).max(initial=0))) > MAX_RATE_DEG_S:
         raise QuadError(f"it commands {fastest:.0f} deg/s: check the unit of the rates")
     signals = {name: x[:, 0] if x.shape[1] == 1 else x for name, x in signals.items()}
     header = betaflight.tune(table.header) if is_betaflight else {}
-    return FlightLog(time, **signals, header=header, notes=tuple(table.notes))
+    if table.damaged_header_lines:
+        table.notes.append(
+            f"Damaged lines of the header: {table.damaged_header_lines}. "
+            "Gains or filters that were flown may be missing from it."
+        )
+    return FlightLog(
+        time,
+        **signals,
+        header=header,
+        notes=tuple(table.notes),
+        self_levelling=flight_modes.self_levelling(table),
+        lost_share=lost_share,
+        damaged_header_lines=table.damaged_header_lines,
+    )
 
 
-def _clock(table: Table, unit: str | None) -> np.ndarray:
-    """Seconds from the first row, with Betaflight's pauses cut short."""
+def _clock(table: Table, unit: str | None) -> tuple[np.ndarray, float]:
+    """Seconds from the first row, with Betaflight's pauses cut short; and the share lost."""
     time, lines = units.in_si(table, "time", unit)[:, 0], table.numbers.index
     time -= time[0]
     steps = np.diff(time)
@@ -109,4 +124,12 @@ def _clock(table: Table, unit: str | None) -> np.ndarray:
             f"it lasts {time[-1]:.3g} s in {len(time)} rows: check the unit of time "
             "(the limit is 100 kHz)"
         )
-    return time
+    return time, _lost_share(steps, table.paused_s)
+
+
+def _lost_share(steps: np.ndarray, paused_s: float | None) -> float:
+    usual = np.median(steps)
+    if paused_s is None:
+        paused_s = steps[steps > max(MIN_PAUSE_S, 10 * usual)].sum()
+    lost = max((steps[steps > 1.75 * usual] - usual).sum() - paused_s, 0)
+    return float(lost / (lost + usual * len(steps)))

@@ -12,6 +12,7 @@ import pandas as pd
 from quad_mj.sim.airframe import GRAVITY
 
 MAX_ROWS = 10_000_000
+UNKNOWN = -1  # the flight mode, where the log has lost it
 TENTHS = "0.1deg/s"  # what a high-resolution log holds
 TIME_UNITS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6}
 RATE_UNITS = {
@@ -43,6 +44,7 @@ BETAFLIGHT: Names = {
     "accel": _fields("accSmooth", 2),
     "voltage": {"vbatLatest": "vbat_?latest"},
     "throttle_stick": _fields("rcCommand", 3),
+    "modes": {"flightModeFlags": "flight_?mode_?flags"},
 }
 PLAIN_COMMANDS: Names = {
     "time": {"time": "time|t|timestamp"},
@@ -79,6 +81,8 @@ class Table:
     columns: dict[str, Column] = field(default_factory=dict)  # where headings give units
     header: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    paused_s: float | None = None  # how long logging was switched off, if the file says
+    damaged_header_lines: int = 0
 
     def has(self, signal: str) -> bool:
         return signal in self.names and all(name in self.numbers for name in self.names[signal])

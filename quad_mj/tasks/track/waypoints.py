@@ -13,7 +13,7 @@ from scipy.sparse.linalg import spsolve
 
 from quad_mj import files
 from quad_mj.errors import QuadError
-from quad_mj.logs import csv_table
+from quad_mj.logs.formats import csv_table
 from quad_mj.logs.signals import TIME_UNITS, Names, Table
 from quad_mj.tasks.track.paths import SPACING_S
 

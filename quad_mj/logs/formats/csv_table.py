@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from quad_mj.errors import QuadError
+from quad_mj.logs.formats import flight_modes
 from quad_mj.logs.signals import BETAFLIGHT, MAX_ROWS, Column, Names, Table, lacking, unit_in
 
 MAX_BYTES = 4_000_000_000
@@ -97,7 +98,10 @@ def _read_rows(path: Path, layout: _Layout) -> pd.DataFrame:
             if line := chunk[layout.width].first_valid_index():
                 raise QuadError(f"line {line} has more fields than the headings: decimal commas?")
             numbers = {
-                name: _numbers(chunk, c, layout.decimal) for name, c in layout.columns.items()
+                name: flight_modes.as_bits(chunk[column.position])
+                if name in BETAFLIGHT["modes"]
+                else _numbers(chunk, column, layout.decimal)
+                for name, column in layout.columns.items()
             }
             chunks.append(pd.DataFrame(numbers))
             if (rows := rows + len(chunk)) > MAX_ROWS:

@@ -42,11 +42,14 @@ class Format(NamedTuple):
 def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) -> tuple:
     """Put the wanted fields of the sound frames in `out`, as far as it has rows.
 
-    Returns the number of those frames, the microseconds that they cover, and the damaged places.
+    Fields are counted through a main frame and on through the latest slow frame, whose fields
+    are -1 while none is known. Returns the number of sound frames, the microseconds that they
+    cover, the damaged places, and the microseconds of the pauses.
     """
     now, last, before = np.zeros((3, len(form.intra_encoding)), np.int64)
     raw = np.zeros(512, np.int64)
-    at = rows = span = damage = pending = pending_span = group_iteration = sound_time = 0
+    slow = np.full(len(form.slow_encoding), -1)
+    at = rows = span = damage = paused = pending = pending_span = group_iteration = sound_time = 0
     resumed, is_lost = -1, False
     while at < len(data):
         kind = data[at]
@@ -66,10 +69,9 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
             is_whole = is_next and pending == form.group_frames and 0 < step <= MAX_STEP_US
             if pending and (is_whole or (now[ITERATION] == resumed and step > 0)):
                 rows, span, sound_time = rows + pending, span + pending_span, last[TIME]
-                span += step * is_whole
-                is_lost = False
+                span, paused = span + step * is_whole, paused + step * (not is_whole)
             elif pending:
-                damage += 1
+                damage, slow[:] = damage + 1, -1
             pending, pending_span, group_iteration = 0, 0, now[ITERATION]
             is_later = not rows or _elapsed(sound_time, now[TIME]) > 0
             is_sound = is_later and group_iteration % form.group_iterations == 0
@@ -79,21 +81,24 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
             step = _elapsed(last[TIME], now[TIME])
             is_sound = 0 < pending < form.group_frames and 0 < step <= MAX_STEP_US
             pending_span += step
+        elif is_sound and kind == SLOW:
+            slow[:] = raw[: len(slow)]
         elif is_sound and kind == EVENT and data[at + 1] == RESUME:
             resumed = _unsigned(data, at + 2)[0]
         if not is_sound:
             damage += not is_lost
-            at, pending, pending_span, is_lost = at + 1, 0, 0, True
+            at, pending, pending_span, is_lost, slow[:] = at + 1, 0, 0, True, -1
             continue
         if kind in (INTRA, INTER):
             for field in range(len(now)):
                 before[field], last[field] = last[field], now[field]
             if rows + pending < len(out):
                 for column, field in enumerate(wanted):
-                    out[rows + pending, column] = now[field]
+                    value = now[field] if field < len(now) else slow[field - len(now)]
+                    out[rows + pending, column] = value
             pending += 1
         at, is_lost = after, False
-    return rows + pending, span + pending_span, damage
+    return rows + pending, span + pending_span, damage, paused
 
 
 @kernel
