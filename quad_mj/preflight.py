@@ -12,6 +12,11 @@ def preflight(settings: Settings) -> str:
     mjcf, task = airframe_mjcf(settings.airframe), settings.task
     conditions = Conditions(mjcf, settings.imu, settings.world)
     settings.reward  # noqa: B018  (building it checks it)
+    if "betaflight" in (settings.agent.name, *task.benchmark().baselines):
+        from quad_mj.control.betaflight_limits import check_modelled  # they import MuJoCo
+        from quad_mj.sim.log_header import header_of
+
+        check_modelled(header_of(mjcf))
     if settings.device == "cuda":
         import torch
 

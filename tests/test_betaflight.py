@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import signal
 
 import quad_mj
-from quad_mj.control import betaflight_tune
+from quad_mj.control import betaflight_limits, betaflight_tune
 from quad_mj.control.betaflight import Betaflight
 from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES
 from quad_mj.control.filters import Biquad, LowPass
@@ -123,8 +123,8 @@ def test_a_tune_is_read_under_the_names_of_each_firmware():
         betaflight_tune.options_of({"tpa_rate": "400"})
 
 
-def fitted_airframe():
-    lines = "&#10;".join(f"{key}:{value}" for key, value in FIRMWARE_4_2.items())
+def fitted_airframe(header=FIRMWARE_4_2):
+    lines = "&#10;".join(f"{key}:{value}" for key, value in header.items())
     custom = f'<custom><text name="{log_header.HEADER_ELEMENT}" data="{lines}"/></custom></mujoco>'
     text = (ASSETS / "airframes/five_inch.xml").read_text().replace("</mujoco>", custom)
     (path := Path("fitted.xml")).write_text(text)
@@ -145,6 +145,42 @@ def test_the_agent_takes_a_fitted_airframes_tune_and_the_users_changes():
     for key, cause in (("p_rol", "unknown key"), ("p_roll", "0 to 250"), ("tpa_rate", "100")):
         with pytest.raises(QuadError, match=cause):
             made(conditions, **{key: 300})
+
+
+UNMODELLED = {
+    "use_integrated_yaw": "1",
+    "abs_control_gain": "10",
+    "vbat_pid_gain": "1",
+    "dterm_notch_hz": "260",
+    "mixer_type": "DYNAMIC",
+    "tpa_curve_type": "1",
+    "tpa_low_always": "1",
+}
+
+
+def test_each_setting_that_is_not_modelled_is_named_and_only_3d_stops_a_fit():
+    named = [f"{name} = {value}" for name, value in UNMODELLED.items()]
+    assert sorted(betaflight_limits.unmodelled(UNMODELLED)) == sorted(named)
+    betaflight_limits.check_fittable(UNMODELLED | {"features": "272958472"})
+    for check in (betaflight_limits.check_fittable, betaflight_limits.check_modelled):
+        with pytest.raises(QuadError, match="feature 3D"):
+            check({"features": str(272958472 + 4096)})
+    for firmware_name in ("Betaflight 3.4.0", "INAV 7.1.0"):
+        with pytest.raises(QuadError, match=firmware_name):
+            betaflight_limits.check_modelled({"Firmware revision": firmware_name})
+    off = dict.fromkeys(UNMODELLED, "0") | {"mixer_type": "LEGACY", "use_integrated_yaw": "OFF"}
+    for header in ({}, off, {"dterm_notch_hz": "260", "dterm_notch_cutoff": "0"}):
+        betaflight_limits.check_modelled(header)
+
+
+@pytest.mark.parametrize(
+    "words", ["experiment=flight", "agent=betaflight", "agent=betaflight_tuned"]
+)
+def test_training_refuses_them_before_any_work(words):
+    fitted_airframe(FIRMWARE_4_2 | {"use_integrated_yaw": "1"})
+    with pytest.raises(QuadError, match="use_integrated_yaw = 1"):
+        quad_mj.train(words, "airframe.mjcf=fitted.xml", out="run")
+    assert not Path("run").exists()
 
 
 def write_log(seconds, header=()):

@@ -9,6 +9,7 @@ import numpy as np
 
 from quad_mj import files, folders
 from quad_mj.analysis import style
+from quad_mj.control.betaflight_limits import check_fittable
 from quad_mj.errors import QuadError
 from quad_mj.logs import fit_figures, fitting
 from quad_mj.logs.motion import DT
@@ -24,6 +25,7 @@ def run(log: Path, mass_kg: float, arm_m: float, flight: int | None, out: Path |
         print(note)
     name = re.sub(r"[^\w -]+", "_", log.stem)
     try:
+        check_fittable(record.header)
         fit = fitting.fit(record, mass_kg, arm_m)
         fit.check_score()
         text = fit.mjcf(name)

@@ -66,41 +66,47 @@ _OLD_ANTI_GRAVITY = 3500  # the default until 4.4, when 80 took its place
 
 
 def has_tune(header: Mapping[str, str]) -> bool:
-    return all(len(_numbers(header, f"{axis}PID")) >= 3 for axis in AXES)
+    return all(len(numbers_of(header, f"{axis}PID")) >= 3 for axis in AXES)
 
 
 def gains_of(header: Mapping[str, str]) -> np.ndarray:
     """In the order of `GAIN_NAMES`. What the header lacks has its default."""
     if not has_tune(header):
         return DEFAULT_GAINS.copy()
-    p, i, d = np.array([_numbers(header, f"{axis}PID")[:3] for axis in AXES], float).T
-    if len(d_min := _numbers(header, "d_min")) == 3:  # until 4.5 the PID line has the upper D
+    p, i, d = np.array([numbers_of(header, f"{axis}PID")[:3] for axis in AXES], float).T
+    if len(d_min := numbers_of(header, "d_min")) == 3:  # until 4.5 the PID line has the upper D
         d, d_max = np.where(d_min, np.minimum(d_min, d), d), d
     else:
-        d_max = np.maximum(d, upper if len(upper := _numbers(header, "d_max")) == 3 else d)
-    if len(f := _numbers(header, "ff_weight")) != 3:
+        d_max = np.maximum(d, upper if len(upper := numbers_of(header, "d_max")) == 3 else d)
+    if len(f := numbers_of(header, "ff_weight")) != 3:
         f = DEFAULT_GAINS[TERMS.index("f") :: len(TERMS)].tolist()
     defaults = zip(SHARED, DEFAULT_GAINS[-len(SHARED) :], strict=True)
-    shared = [(*_numbers(header, name), default)[0] for name, default in defaults]
+    shared = [(*numbers_of(header, name), default)[0] for name, default in defaults]
     return np.concatenate([np.transpose([p, i, d, d_max, f]).ravel(), shared])
 
 
 def options_of(header: Mapping[str, str]) -> Options:
     found: dict[str, Any] = {
-        name: numbers[0] for name in Options.model_fields if (numbers := _numbers(header, name))
+        name: numbers[0] for name in Options.model_fields if (numbers := numbers_of(header, name))
     }
-    if len(cutoffs := _numbers(header, "dterm_lpf1_dyn_hz")) == 2:
+    if len(cutoffs := numbers_of(header, "dterm_lpf1_dyn_hz")) == 2:
         found["dterm_lpf1_dyn_min_hz"], found["dterm_lpf1_dyn_max_hz"] = cutoffs
     if found.get("anti_gravity_gain", 0) >= 1000:
         found["anti_gravity_gain"] = min(found["anti_gravity_gain"] * 80 // _OLD_ANTI_GRAVITY, 250)
-    if averaged := _numbers(header, "ff_interpolate_sp"):  # it counts off and on first
+    if averaged := numbers_of(header, "ff_interpolate_sp"):  # it counts off and on first
         found["feedforward_averaging"] = max(averaged[0] - 1, 0)
-    lowest, highest = (*_numbers(header, "motorOutput"), 0, 0)[:2]
+    lowest, highest = (*numbers_of(header, "motorOutput"), 0, 0)[:2]
     if highest == DSHOT_FULL and lowest > DSHOT_STOPPED:  # a dynamic idle is near the default
         found["idle"] = (lowest - DSHOT_STOPPED) / (DSHOT_FULL - DSHOT_STOPPED)
     return checked(Options, found, "the log's header")
 
 
-def _numbers(header: Mapping[str, str], name: str) -> list[int]:
+def has_feature(header: Mapping[str, str], bit: int) -> bool | None:
+    """None if the header lists no features."""
+    mask = re.fullmatch("-?[0-9]{1,10}", header.get("features", "").strip())
+    return mask and bool(int(mask[0]) >> bit & 1)
+
+
+def numbers_of(header: Mapping[str, str], name: str) -> list[int]:
     text = header.get(name) or header.get(_BEFORE_4_3.get(name, ""), "")
     return [int(word) for word in re.findall("[0-9]{1,5}", text)]
