@@ -128,7 +128,7 @@ def test_a_pause_in_a_betaflight_log_is_cut_short():
     rows = "".join(f"0,{us},0,0,0,0,0,0,0,\n" for us in (0, 2000, 4000, 5_004_000, 5_006_000))
     log = read(f"{COLUMNS}\n{rows}")
     assert log.time == pytest.approx([0, 0.002, 0.004, 0.104, 0.106])
-    assert "Pauses in the log: 1, of 5 s" in log.notes[0]
+    assert "Pauses in the log: 1, of 5 s" in log.notes[-1]
 
 
 def test_units_may_be_given_beside_the_file():

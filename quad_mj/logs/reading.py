@@ -1,6 +1,8 @@
 """From a file to a checked `FlightLog`."""
 
 import csv
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +11,19 @@ from quad_mj import files
 from quad_mj.errors import QuadError
 from quad_mj.logs import betaflight, units
 from quad_mj.logs.flight_log import FlightLog
-from quad_mj.logs.formats import blackbox, csv_table, flight_modes
-from quad_mj.logs.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Names, Table, lacking
+from quad_mj.logs.formats import blackbox, crazyflie, csv_table, flight_modes, px4
+from quad_mj.logs.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Names, Table
 
 MAX_SECONDS = 7200
 MAX_RATE_DEG_S = 4000  # twice what Betaflight can command
 MIN_GAP_S = 0.1  # a gap is a step this long, and ten times the usual one
 MIN_PAUSE_S = 1  # where a file marks no pauses, a longer gap is taken for one
+_ARDUPILOT = rb"\xa3\x95\x80|(\xef\xbb\xbf)?FMT, ?128,"  # binary, or as text
+_THROUGH_A_CSV = (
+    "it is an ArduPilot log, which is not read directly. Export its IMU, RATE and RCOU messages "
+    "with pymavlink's mavlogdump.py, negate y and z, and join them into a plain CSV, as "
+    "docs/flight-logs.md shows"
+)
 
 
 def read(
@@ -52,79 +60,77 @@ def _read(
 ) -> FlightLog:
     with files.reading(path, csv.Error):
         try:
-            return _flight_log(_table(path, plain, required, flight), time_unit, rate_unit)
+            with path.open("rb") as file:
+                start = file.read(16)
+            if re.match(_ARDUPILOT, start):
+                raise QuadError(_THROUGH_A_CSV)
+            reader = next((r for r in (crazyflie, px4) if re.match(r.FIRST_BYTES, start)), None)
+            if not reader and blackbox.is_raw(path):
+                return _from_table(blackbox.read(path, flight, required), time_unit, rate_unit)
+            if flight not in (None, 1):
+                raise QuadError(f"there is no flight {flight}: such a file holds one")
+            if not reader:
+                return _from_table(csv_table.read(path, plain, required), time_unit, rate_unit)
+            if path.stat().st_size > blackbox.MAX_BYTES:
+                raise QuadError(f"it is over the limit of {blackbox.MAX_BYTES:,} bytes for a log")
+            return _without_pauses(reader.read(path, set(required) - {"time"}))
         except QuadError as error:
             raise QuadError(f"{path}: {error}") from error
 
 
-def _table(path: Path, plain: Names, required: tuple[str, ...], flight: int | None) -> Table:
-    if blackbox.is_raw(path):
-        table = blackbox.read(path, flight)
-        if absent := lacking(BETAFLIGHT, required, table.numbers):
-            raise QuadError(
-                f"it has no {', '.join(absent)}: log with Betaflight 4.0 or later, with the "
-                "accelerometer on and no blackbox_disable_ setting"
-            )
-        return table
-    if flight not in (None, 1):
-        raise QuadError(f"there is no flight {flight}: a CSV holds one")
-    return csv_table.read(path, plain, required)
-
-
-def _flight_log(table: Table, time_unit: str | None, rate_unit: str | None) -> FlightLog:
+def _from_table(table: Table, time_unit: str | None, rate_unit: str | None) -> FlightLog:
     if len(table.numbers) < 2:
         raise QuadError("it has fewer than two rows of data")
     is_betaflight = table.names is BETAFLIGHT
-    time, lost_share = _clock(table, time_unit or ("us" if is_betaflight else None))
+    time = _clock(table, time_unit or ("us" if is_betaflight else None))
     signals = (betaflight.signals if is_betaflight else units.plain_signals)(table, rate_unit)
     signals.setdefault("setpoint", np.empty((len(time), 0)))
     if (fastest := np.degrees(np.abs(signals["setpoint"]).max(initial=0))) > MAX_RATE_DEG_S:
         raise QuadError(f"it commands {fastest:.0f} deg/s: check the unit of the rates")
-    signals = {name: x[:, 0] if x.shape[1] == 1 else x for name, x in signals.items()}
-    header = betaflight.tune(table.header) if is_betaflight else {}
-    if table.damaged_header_lines:
-        table.notes.append(
-            f"Damaged lines of the header: {table.damaged_header_lines}. "
-            "Gains or filters that were flown may be missing from it."
-        )
-    return FlightLog(
+    log = FlightLog(
         time,
-        **signals,
-        header=header,
+        **{name: x[:, 0] if x.shape[1] == 1 else x for name, x in signals.items()},
+        header=betaflight.tune(table.header) if is_betaflight else {},
         notes=tuple(table.notes),
         self_levelling=flight_modes.self_levelling(table),
-        lost_share=lost_share,
+        lost_share=_lost_share(np.diff(time), table.paused_s),
         damaged_header_lines=table.damaged_header_lines,
     )
+    return _without_pauses(log)
 
 
-def _clock(table: Table, unit: str | None) -> tuple[np.ndarray, float]:
-    """Seconds from the first row, with Betaflight's pauses cut short; and the share lost."""
+def _clock(table: Table, unit: str | None) -> np.ndarray:
+    """In seconds. Only Betaflight's may have gaps."""
     time, lines = units.in_si(table, "time", unit)[:, 0], table.numbers.index
-    time -= time[0]
     steps = np.diff(time)
     if (stuck := steps <= 0).any():
         row = stuck.argmax()
         what = "runs backwards" if steps[row] else "stands still"
         raise QuadError(f"time {what} at line {lines[row + 1]}")
-    longest = max(MIN_GAP_S, 10 * np.median(steps))
-    if (gaps := steps > longest).any():
-        if table.names is not BETAFLIGHT:
-            row = steps.argmax()
-            raise QuadError(
-                f"a gap of {steps[row]:.3g} s before line {lines[row + 1]}: split it there"
-            )
-        table.notes.append(
-            f"Pauses in the log: {gaps.sum()}, of {steps[gaps].sum():.3g} s in all. "
-            f"Each was cut to {longest:.3g} s."
-        )
-        time[1:] -= np.cumsum(gaps * (steps - longest))
-    if time[-1] < 0.001 or np.median(steps) < 1e-5:
+    if table.names is not BETAFLIGHT and steps[row := steps.argmax()] > _longest(steps):
+        raise QuadError(f"a gap of {steps[row]:.3g} s before line {lines[row + 1]}: split it there")
+    if steps.sum() < 0.001 or np.median(steps) < 1e-5:
         raise QuadError(
-            f"it lasts {time[-1]:.3g} s in {len(time)} rows: check the unit of time "
+            f"it lasts {steps.sum():.3g} s in {len(time)} rows: check the unit of time "
             "(the limit is 100 kHz)"
         )
-    return time, _lost_share(steps, table.paused_s)
+    return time
+
+
+def _longest(steps: np.ndarray) -> float:
+    return max(MIN_GAP_S, 10 * float(np.median(steps)))
+
+
+def _without_pauses(log: FlightLog) -> FlightLog:
+    """Its time counts from the first row, and each gap is cut short."""
+    time, steps, notes = log.time - log.time[0], np.diff(log.time), log.notes
+    if (gaps := steps > (longest := _longest(steps))).any():
+        notes += (
+            f"Pauses in the log: {gaps.sum()}, of {steps[gaps].sum():.3g} s in all. "
+            f"Each was cut to {longest:.3g} s.",
+        )
+        time[1:] -= np.cumsum(gaps * (steps - longest))
+    return replace(log, time=time, notes=notes)
 
 
 def _lost_share(steps: np.ndarray, paused_s: float | None) -> float:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from quad_mj.errors import QuadError
 from quad_mj.logs.formats import frames
-from quad_mj.logs.signals import BETAFLIGHT, MAX_ROWS, Table
+from quad_mj.logs.signals import BETAFLIGHT, MAX_ROWS, Table, lacking
 
 MAX_BYTES, MAX_FLIGHTS, MAX_FIELDS, MAX_HEADER_BYTES = 600_000_000, 2000, 256, 32_000
 MARKER = b"H Product:Blackbox flight data recorder by Nicholas Sherlock"
@@ -161,7 +161,7 @@ def flights(path: Path) -> list[Flight]:
     ]
 
 
-def read(path: Path, number: int | None) -> Table:
+def read(path: Path, number: int | None, required: tuple[str, ...]) -> Table:
     """That flight, counted from 1, or else the longest."""
     found = dict(enumerate(flights(path), 1))
     if number is not None and number not in found:
@@ -170,7 +170,17 @@ def read(path: Path, number: int | None) -> Table:
     if (flight := found[number]).fault:
         others = f". {_listing(found)}" if len(found) > 1 else ""
         raise QuadError(f"flight {number} cannot be read: {flight.fault}{others}")
+    if absent := lacking(BETAFLIGHT, required, flight.names):
+        raise QuadError(
+            f"it has no {', '.join(absent)}: log with Betaflight 4.0 or later, with the "
+            "accelerometer on and no blackbox_disable_ setting"
+        )
     notes = [f"{_listing(found)} This is flight {number}."] if len(found) > 1 else []
+    if flight.damaged_header_lines:
+        notes.append(
+            f"Damaged lines of the header: {flight.damaged_header_lines}. "
+            "Gains or filters that were flown may be missing from it."
+        )
     if damage := flight.survey[2]:
         notes.append(f"Damaged places that were skipped: {damage}.")
     names = [name for signal in BETAFLIGHT.values() for name in signal]

@@ -56,7 +56,7 @@ def _find_layout(head: list[str], plain: Names, required: tuple[str, ...]) -> _L
             has_commas = separator != "," and any("," in row for row in head[line:])
             return _Layout(line, len(headings), separator, ".,"[has_commas], names, columns)
         missing = min(missing, absent, key=len)
-    log = "a Betaflight log, raw or as CSV, or " * may_be_log
+    log = "a log of Betaflight (raw or as CSV), a Crazyflie or PX4, or " * may_be_log
     raise QuadError(
         f"no header names a column for {', '.join(missing)}: it must be {log}"
         f"a UTF-8 CSV with the columns {', '.join(lacking(plain, required, ()))}"

@@ -1,0 +1,78 @@
+"""Signals that were each logged on a clock of their own, joined into one `FlightLog`."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from quad_mj.errors import QuadError
+from quad_mj.logs.flight_log import FlightLog
+
+# In SI units. No craft gives more, so a larger value is damage.
+LARGEST = {"gyro": 80, "setpoint": 69, "accel": 400, "motors": 1.2, "rpm": 2e5, "voltage": 100}
+LEAST_HZ = {"gyro": 190, "motors": 190, "accel": 90, "rpm": 90}  # that show the motors' lag
+GAP_STEPS = 3.5  # a logger that polls skips single samples, which is no loss
+
+
+class Stream(NamedTuple):
+    time: np.ndarray  # (k,), in s
+    values: np.ndarray  # (k, columns), in the units and axes of `FlightLog`
+
+    @property
+    def step(self) -> float:
+        return float(np.median(np.diff(self.time)))
+
+    def at(self, time: np.ndarray) -> np.ndarray:
+        return np.squeeze(np.transpose([np.interp(time, self.time, x) for x in self.values.T]))
+
+    def covers(self, time: np.ndarray) -> np.ndarray:
+        """False before its first row, after its last, and in its gaps."""
+        steps = np.diff(self.time, prepend=-np.inf, append=np.inf)
+        is_near = steps[np.searchsorted(self.time, time)] <= GAP_STEPS * self.step
+        return is_near | np.isin(time, self.time)
+
+    def sound(self, largest: float, is_damaged: bool) -> "Stream":
+        """The rows whose values are possible, and whose times are in order."""
+        is_possible = (np.abs(self.values) <= largest).all(axis=1)
+        is_in_order = self.time == ndimage.median_filter(self.time, 11, mode="nearest")
+        rows = np.flatnonzero(is_possible & is_in_order)
+        rows = rows[np.diff(np.maximum.accumulate(self.time[rows]), prepend=-np.inf) > 0]
+        if is_damaged and len(rows) > 2:  # the row beside lost bytes may be two rows' halves
+            steps = np.diff(self.time[rows], prepend=-np.inf, append=np.inf)
+            rows = rows[np.maximum(steps[:-1], steps[1:]) <= GAP_STEPS * np.median(steps[1:-1])]
+        return Stream(self.time[rows], self.values[rows])
+
+
+def joined(
+    found: dict[str, Stream],
+    required: Collection[str],
+    advice: str,
+    notes: list[str],
+    damaged: bool,
+) -> FlightLog:
+    """On the gyro's clock, or else the setpoints'. `advice` says how to log what is missing."""
+    streams = {name: x.sound(LARGEST.get(name, 1), damaged) for name, x in found.items()}
+    streams = {name: stream for name, stream in streams.items() if len(stream.time) > 1}
+    if absent := [name for name in required if name not in streams]:
+        raise QuadError(f"it has no sound rows of {', '.join(absent)}: {advice}")
+    clock = streams.get("gyro") or streams["setpoint"]
+    time = clock.time[np.all([streams[name].covers(clock.time) for name in required], axis=0)]
+    rates = {name: 1 / streams[name].step for name in LEAST_HZ if name in streams}
+    slow = [name for name, rate in rates.items() if rate < LEAST_HZ[name]]
+    if told := [f"{name} at {rates[name]:.0f} Hz" for name in slow if name in required]:
+        raise QuadError(f"it logs {', '.join(told)}, too slowly to show the motors' lag: {advice}")
+    if len(time) < 2:
+        raise QuadError("its signals were not logged at the same time")
+
+    signals: dict[str, Any] = {name: stream.at(time) for name, stream in streams.items()}
+    signals.setdefault("setpoint", np.empty((len(time), 0)))
+    if "motors" in signals:
+        signals["motors"] = signals["motors"].clip(0, 1)
+        signals["throttle"] = signals["motors"].mean(axis=1)
+    if "self_levelling" in signals:
+        signals["self_levelling"] = signals["self_levelling"] > 0
+    signals |= {name: None for name in slow if name != "gyro"}
+    steps = np.diff(time)
+    lost = (steps[steps > GAP_STEPS * clock.step] - clock.step).sum() / steps.sum()
+    return FlightLog(time, **signals, notes=tuple(notes), lost_share=float(lost))
