@@ -9,6 +9,7 @@ from typing import Any
 
 from quad_mj import components, config, files, scenario
 from quad_mj.analysis.tables import Table
+from quad_mj.control.betaflight import Betaflight
 from quad_mj.control.checked import Checked
 from quad_mj.control.part import Part
 from quad_mj.control.user import UserController
@@ -129,7 +130,7 @@ class Evaluation:
         return Baselines(self.task, made_for, folder, progress)
 
     def _add_baseline(self, name: str, baselines: Baselines) -> None:
-        _, controller = self.benchmark.adapted(name, baselines.controller(name))
+        _, controller = self.benchmark.adapted(name, self._installed(baselines.controller(name)))
         self._keep(name, controller)
 
     def _is_as_made(self, baselines: Baselines) -> bool:
@@ -157,9 +158,14 @@ class Evaluation:
             controller = UserController(self.conditions.airframe, source)
             label = controller.name.removeprefix("__main__:")
         self.task.check_flies(label, controller)
-        label, controller = self.benchmark.adapted(label, controller)
+        label, controller = self.benchmark.adapted(label, self._installed(controller))
         check_same_layout(label, controller.airframe, self.conditions.airframe)
         self._keep(label, controller)
+
+    def _installed(self, controller: Any) -> Any:
+        """A firmware's tune suits any motor order and spins, since its mixer is set up for them."""
+        is_firmware = type(controller) is Betaflight
+        return replace(controller, airframe=self.conditions.airframe) if is_firmware else controller
 
     def _keep(self, label: str, controller: Any) -> None:
         if label in self.controllers:

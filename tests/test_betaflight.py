@@ -13,12 +13,15 @@ from scipy import signal
 import quad_mj
 from quad_mj.control import betaflight_limits, betaflight_tune
 from quad_mj.control.betaflight import Betaflight
-from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES
+from quad_mj.control.betaflight_mixer import Mixer
+from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES, Options
 from quad_mj.control.filters import Biquad, LowPass
 from quad_mj.errors import QuadError
 from quad_mj.files import ASSETS
-from quad_mj.sim import log_header, mjcf, sheet
-from quad_mj.tasks.rate import firmware, pieces
+from quad_mj.logs import gyro_filters
+from quad_mj.runs import Run
+from quad_mj.sim import dynamics, log_header, mjcf, sheet
+from quad_mj.tasks.rate import firmware, margins, pieces
 
 FIVE_INCH = mjcf.describe(mjcf.shipped("five_inch"))
 TIME = np.arange(600)[:, None] / 1000
@@ -33,6 +36,13 @@ FIRMWARE_4_2 = PIDS | {
     "anti_gravity_gain": "3500",
     "motorOutput": "148,2047",
 }
+
+
+def props_in_sheet():
+    values = yaml.safe_load((ASSETS / "sheets/five_inch.yaml").read_text())
+    for rotor in values["rotors"]:
+        rotor["spin"] = "cw" if rotor["spin"] == "ccw" else "ccw"
+    return sheet.Sheet(**values)
 
 
 def flown(gyro=0.0, setpoint=0.0, throttle=0.3, **changes):
@@ -96,6 +106,88 @@ def test_the_mixer_is_betaflights_with_props_out_and_air_mode(axis, signs):
     assert mixed == pytest.approx(most + most * np.array(signs))
 
 
+def mixed(throttle, roll=0.0, ticks=1, **options):
+    (mixer := Mixer(FIVE_INCH, 0.001, Options(**options))).reset(1)
+    return [mixer(np.array([[throttle]]), np.array([[roll, 0, 0]]))[0] for _ in range(ticks)][-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "throttle", "low", "high"),
+    [  # Worked by hand from the firmware's formulas, for a roll demand of 0.1.
+        ({"motor_output_limit": 80}, 0.5, 0.353, 0.502),
+        ({"motor_output_limit": 80}, 1.0, 0.651, 0.8),
+        ({"thrust_linear": 100, "idle": 0}, 0.5, 0.49247, 0.65743),
+        ({"thrust_linear": 50, "idle": 0, "major_version": 2026}, 0.5, 0.39712, 0.60280),
+        ({"dyn_idle_min_rpm": 30}, 0.5, 0.4, 0.6),
+        ({"dyn_idle_min_rpm": 30}, 0.0, 0.055, 0.255),
+        ({"vbat_sag_compensation": 100, "vbat_sag_cell_voltage": 435, "idle": 0}, 1, 2 / 3, 5 / 6),
+        ({"vbat_sag_compensation": 100, "vbat_sag_cell_voltage": 340, "idle": 0}, 1, 0.8, 1),
+    ],
+)
+def test_the_mixer_has_the_firmwares_range_and_curve(options, throttle, low, high):
+    assert mixed(throttle, 0.1, **options) == pytest.approx([low, low, high, high], abs=1e-4)
+
+
+@given(
+    st.floats(0, 1),
+    st.floats(-1, 1),
+    st.fixed_dictionaries(
+        {
+            "thrust_linear": st.integers(0, 150),
+            "vbat_sag_compensation": st.integers(0, 150),
+            "motor_output_limit": st.integers(40, 100),
+            "major_version": st.sampled_from([4, 2026]),
+        }
+    ),
+)
+def test_the_motors_stay_between_idle_and_the_output_limit(throttle, roll, options):
+    motors = mixed(throttle, roll, 3, **options)
+    assert 0.055 - 1e-9 < motors.min() <= motors.max() < options["motor_output_limit"] / 100 + 1e-9
+
+
+def test_sag_compensation_gives_the_range_back_as_the_load_pulls_the_battery_down():
+    motors = mixed(0.7, ticks=300, vbat_sag_compensation=100, vbat_sag_cell_voltage=410, idle=0)
+    hover = np.full(4, FIVE_INCH.hover_throttle)
+    volts = 4.1 * dynamics.voltage(FIVE_INCH, motors) / dynamics.voltage(FIVE_INCH, hover)
+    assert volts < 3.8 and motors[0] == pytest.approx(0.7 * (1 - (volts - 3.5) / 4.2), rel=1e-3)
+
+
+def test_the_gain_margin_follows_the_mixers_gain():
+    tuned = Run.find("rate/betaflight_tuned").controller()
+    conditions = make_conditions("five_inch")
+    limited, linearised = (
+        margins.measure(Betaflight(FIVE_INCH, tuned.gains, options), conditions)["gain_margin"]
+        for options in ({"motor_output_limit": 70}, {"thrust_linear": 100})
+    )
+    assert linearised < margins.measure(tuned, conditions)["gain_margin"] < limited
+
+
+def test_from_2025_the_sticks_raise_d_whatever_d_max_gain_is():
+    def rise(**options):
+        moves = {"gyro": TIME, "setpoint": 2000 * TIME, "feedforward_jitter_factor": 0}
+        return (flown(**moves, **options)["d"][-1, 0] / -0.000529 - 30) / 10
+
+    assert rise() == pytest.approx(0.00008 * 37 * 0.2 / 35 * 2000, rel=0.01)
+    assert rise(major_version=2025, d_max_gain=0) == pytest.approx(0.00008 * 20 / 35 * 2000, 0.01)
+
+
+def test_yaws_feedforward_holds_and_a_transition_fades_it_near_the_centre():
+    def term(slope=100, **options):
+        return flown(setpoint=slope * TIME, feedforward_jitter_factor=0, **options)["f"][-1]
+
+    assert term(feedforward_yaw_hold_gain=15) / term() == pytest.approx([1, 1, 2.5], rel=0.01)
+    half_stick = 185 / TIME[-1, 0]
+    faded = term(half_stick, feedforward_transition=100) / term(half_stick)
+    assert faded == pytest.approx([0.5] * 3, rel=0.01)
+
+
+def test_relax_by_the_gyro_hides_an_error_as_large_as_the_sticks_lag():
+    lag = 1000 / (2 * np.pi * 15)
+    for behind, counted in ((1.5 * lag, 0), (2 * lag + 5, 5)):
+        integral = flown(1000 * TIME - behind, 1000 * TIME, iterm_relax_type=0)["i"][:, 0]
+        assert integral[400] - integral[200] == pytest.approx(3.91 * counted, abs=0.01)
+
+
 @given(st.floats(10, 300))
 def test_the_biquad_is_a_butterworth_filter(cutoff_hz):
     (biquad := Biquad(FIVE_INCH, 0.001, 1)).reset(1)
@@ -121,6 +213,45 @@ def test_a_tune_is_read_under_the_names_of_each_firmware():
     assert (betaflight_tune.gains_of({"rollPID": "67"}) == DEFAULT_GAINS).all()
     with pytest.raises(QuadError, match=r"header\.tpa_rate=400"):
         betaflight_tune.options_of({"tpa_rate": "400"})
+
+
+def test_the_motors_range_and_each_releases_defaults_are_read_from_the_header():
+    def read(revision, **lines):
+        return betaflight_tune.options_of({"Firmware revision": f"Betaflight {revision}"} | lines)
+
+    assert read("4.5.1", iterm_windup="85") == Options()
+    assert read("2025.12.1", iterm_windup="60") == Options(
+        major_version=2025, iterm_windup=60, feedforward_yaw_hold_gain=15
+    )
+    assert (read("2026.6.0").d_max_gain, read("2026.6.0", d_max_gain="9").d_max_gain) == (0, 9)
+    for ends in ("188,1647", "1070,1800"):
+        options = read("4.2.8", motorOutput=ends)
+        assert options.motor_range() == pytest.approx((0.07, 0.8), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("header", "hz"),
+    [({"gyro_lpf1_dyn_hz": "250,500"}, 406.25), ({"gyro_lowpass_dyn_hz": "200,500"}, 343.75)],
+)
+def test_a_header_without_the_gyro_filters_expo_gets_its_versions_curve(header, hz):
+    assert gyro_filters.cutoffs(header, throttle=0.5) == pytest.approx([hz])
+
+
+@pytest.mark.parametrize(
+    ("header", "command"),
+    [
+        ({"motor_pwm_protocol": "6"}, 1152 / 1999),
+        ({"motorOutput": "158,1647"}, 1152 / 1999),
+        ({"motor_pwm_protocol": "3", "motorOutput": "1070,2000"}, 0.2),
+    ],
+)
+def test_the_header_tells_dshot_from_pwm_and_the_voltage_is_kept_for_sag(header, command):
+    header |= {"vbat_sag_compensation": "100", "vbatcellvoltage": "330,360,430"}
+    write_log(1, header, {f"motor[{n}]": 1200 for n in range(4)} | {"vbatLatest": 2340})
+    log = quad_mj.logs.read(Path("log.csv"))
+    assert log.motors == pytest.approx(command)
+    highest = betaflight_tune.options_of(log.header | {"motorOutput": ""}).motor_range()[1]
+    assert highest == pytest.approx(1 - 0.945 * (3.9 - 3.6) / 4.2)
 
 
 def fitted_airframe(header=FIRMWARE_4_2):
@@ -183,7 +314,7 @@ def test_training_refuses_them_before_any_work(words):
     assert not Path("run").exists()
 
 
-def write_log(seconds, header=()):
+def write_log(seconds, header=(), steady=()):
     """On the ground for half a second, and then rolling to and fro."""
     time = np.arange(0, seconds, 0.002)
     roll, throttle = 200 * np.sin(3 * time) * (time > np.pi / 3), 250 * (time > 0.5)
@@ -191,6 +322,8 @@ def write_log(seconds, header=()):
     columns = np.column_stack(
         [1e6 * time, roll, 0 * time, 0 * time, throttle, roll, *[0 * time] * 2]
     )
+    for name, value in dict(steady).items():
+        names, columns = f"{names},{name}", np.column_stack([columns, value + 0 * time])
     lines = [*(f'"{key}","{value}"' for key, value in dict(header).items()), names]
     np.savetxt("log.csv", columns, "%d", ",", header="\n".join(lines), comments="")
 
@@ -206,6 +339,26 @@ def test_default_gains_give_way_to_a_replayed_logs_tune():
     for tune, p_roll in (("log", 67), ("defaults", 45)):
         (controller,) = replayed(made(conditions, tune)).controllers.values()
         assert controller.gains[0] == p_roll
+
+
+def test_betaflight_replays_a_log_on_either_spins_and_so_does_its_tuned_rival():
+    write_log(1.5, FIRMWARE_4_2)
+    Path("in.xml").write_text(sheet.build(props_in_sheet()))
+    props_out, props_in = (
+        quad_mj.evaluate("rate/betaflight", baselines=True, airframe=x, setpoints="log.csv")
+        for x in ("five_inch", Path("in.xml"))
+    )
+    for found in (lambda x: x.metrics, lambda x: x.beside["betaflight_tuned"]):
+        assert found(props_in)["mae_deg_s"] == pytest.approx(found(props_out)["mae_deg_s"], 0.2)
+
+
+def test_a_tune_that_is_not_modelled_is_not_replayed_but_other_controllers_are():
+    write_log(1, FIRMWARE_4_2 | {"vbat_pid_gain": "1"})
+    with pytest.raises(QuadError, match="vbat_pid_gain = 1"):
+        replayed("rate/betaflight")
+    (evaluation := replayed("rate/flight")).add_baselines()
+    assert list(evaluation.controllers) == ["flight", "betaflight_tuned"]
+    assert "vbat_pid_gain = 1" in evaluation.benchmark.notes[-1]
 
 
 def test_a_replay_in_pieces_is_the_whole_flight(monkeypatch):

@@ -3,29 +3,42 @@
 import ctypes
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import simulator
+from conftest import make_conditions, simulator
 from exported import FAST_MATH, STRICT, built, flown, wandering
+from test_betaflight import props_in_sheet
 
 import quad_mj
 from quad_mj.commands.main import main
+from quad_mj.control.betaflight import Betaflight
+from quad_mj.control.betaflight_tune import DEFAULT_GAINS
+from quad_mj.export import betaflight_c, c, program
+from quad_mj.export.layouts import Frame
 from quad_mj.export.real_effects import realistic
 from quad_mj.runs import Run
+from quad_mj.sim import mjcf, sheet
 from quad_mj.sim.conditions import World
+from quad_mj.tasks.fleet import fly as recorded
+from quad_mj.tasks.rate import pilot
+from quad_mj.tasks.rate.fleet import RateFleet
 
 FLOWN = "rate/flight"
 ZERO, IDLE, FULL = 48, 158, 2047  # DShot
+OFF, ON, QUAD_X = 2, 3, 3
 HARNESS = """
 #include "quad_betaflight.h"
 int size(void) { return sizeof(quad_betaflight_t); }
 void step(int count, quad_betaflight_t *state, const float *given, float *motor, bool *alone) {
-    for (int n = 0; n < count; ++n, given += 12) {
+    for (int n = 0; n < count; ++n, given += 15) {
         const quad_betaflight_input_t input = {
             .is_armed = given[0], .is_selected = given[1], .loop_hz = given[2],
             .lowest = given[3], .highest = given[4], .throttle = given[5],
-            .gyro = {given[6], given[7], given[8]}, .setpoint = {given[9], given[10], given[11]}};
+            .gyro = {given[6], given[7], given[8]}, .setpoint = {given[9], given[10], given[11]},
+            .yaw_motors_reversed = (int)given[12], .feature_3d = (int)given[13],
+            .mixer = (int)given[14]};
         alone[n] = quad_betaflight_step(state + n, &input, motor + 4 * n);
     }
 }
@@ -62,6 +75,7 @@ class Board:
     def __init__(self, library, loop_hz=1000, lowest=IDLE, highest=FULL):
         self.library, self.loop_hz, self.dt = library, loop_hz, 1 / loop_hz
         self.lowest, self.highest, self.is_armed, self.is_selected = lowest, highest, True, True
+        self.yaw_motors_reversed, self.feature_3d, self.mixer = ON, OFF, QUAD_X
         self.firmware = Run.find("rate/betaflight").controller()
         self.airframe = self.firmware.airframe
 
@@ -72,11 +86,12 @@ class Board:
 
     def step(self, gyro_deg_s, setpoint_deg_s, throttle, motor):
         given, motor = (
-            np.empty((len(motor), 12), np.float32),
+            np.empty((len(motor), 15), np.float32),
             np.array(motor, np.float32, order="C"),
         )
         given[:, :5] = self.is_armed, self.is_selected, self.loop_hz, self.lowest, self.highest
-        given[:, 5], given[:, 6:9], given[:, 9:] = throttle, gyro_deg_s, setpoint_deg_s
+        given[:, 5], given[:, 6:9], given[:, 9:12] = throttle, gyro_deg_s, setpoint_deg_s
+        given[:, 12:] = self.yaw_motors_reversed, self.feature_3d, self.mixer
         arrays = self.memory, given, motor, self.is_alone
         self.library.step(len(motor), *(ctypes.c_void_p(x.ctypes.data) for x in arrays))
         return motor
@@ -87,6 +102,7 @@ class Board:
             self.theirs = dshot(self.firmware(gyro=gyro, setpoint=setpoint, collective=collective))
         self.loops += 1
         throttle = (dshot(collective) - self.lowest) / (self.highest - self.lowest)
+        throttle = np.minimum(throttle, 1)
         motor = self.step(np.degrees(gyro), np.degrees(setpoint), throttle, self.theirs)
         return (motor.astype(float) - ZERO) / (FULL - ZERO)
 
@@ -162,6 +178,61 @@ def test_betaflight_keeps_its_motors_unless_the_controller_may_fly(library):
     assert (held(fresh(library), 600, gyro=100)[-1] != 700).all()
 
 
+@pytest.mark.parametrize(
+    ("field", "wrong"),
+    [("yaw_motors_reversed", (OFF, 0, 1)), ("feature_3d", (ON, 0, 1)), ("mixer", (0, 2, 23, 26))],
+)
+def test_it_never_takes_the_motors_of_another_craft_or_with_a_field_unset(library, field, wrong):
+    for value in wrong:
+        setattr(board := fresh(library), field, value)
+        assert (held(board, 600, gyro=100) == 700).all() and not board.is_alone
+
+
+def test_on_a_craft_with_the_other_spins_betaflight_flies_alone(library):
+    Path("in.xml").write_text(sheet.build(props_in_sheet()))
+    (board := Board(library)).yaw_motors_reversed = OFF
+    conditions = make_conditions("in.xml")
+    board.firmware = replace(board.firmware, airframe=conditions.airframe)
+
+    def errors(controller):
+        return fly(hovering(controller, conditions, 2), controller, 1.2, lambda time: time)
+
+    assert errors(board) == pytest.approx(errors(board.firmware), abs=0.01)
+    assert not board.is_alone.any()
+    board.yaw_motors_reversed = ON  # a firmware that is set up wrongly cannot be told from ours
+    assert abs(errors(board)).max() > 200
+
+
+def test_an_export_takes_the_motors_only_with_its_own_airframes_spins(tmp_path):
+    airframe = mjcf.describe(sheet.build(props_in_sheet()))
+    traced = program.trace(Betaflight(airframe, DEFAULT_GAINS), Frame.of(airframe, "betaflight"))
+    for name, text in (c.sources(traced, [], {}) | betaflight_c.sources(traced, airframe)).items():
+        (tmp_path / name).write_text(text)
+    library = compiled(tmp_path)
+    for setting in (ON, OFF):
+        (board := fresh(library)).yaw_motors_reversed = setting
+        held(board, 600)
+        assert board.is_alone == (setting == OFF)
+
+
+@pytest.mark.parametrize("more_throttle", [0, 0.5])
+def test_with_the_output_limited_it_tracks_as_well_as_betaflight(library, more_throttle):
+    conditions = Run.find(FLOWN).conditions
+    sticks = pilot.draw(np.random.default_rng(0), 16, conditions.airframe)
+    sticks = replace(sticks, collective=np.minimum(sticks.collective + more_throttle, 0.8))
+
+    def mae(controller):
+        fleet = RateFleet.on(sticks, controller, conditions, 0)
+        flight = recorded(fleet, controller, ("rate", "setpoint", "throttle"), 0.001)
+        assert flight["throttle"].max() == pytest.approx(0.8)
+        return abs(flight["rate"] + fleet.gyro_bias - flight["setpoint"])[600:].mean()
+
+    board = Board(library, highest=dshot(0.8))
+    board.firmware = replace(board.firmware, options={"motor_output_limit": 80})
+    tuned = replace(board.firmware, gains=Run.find("rate/betaflight_tuned").controller().gains)
+    assert mae(board) < 1.5 * min(mae(board.firmware), mae(tuned))
+
+
 def test_disarming_stops_it_at_once_and_arming_starts_it_afresh(library):
     first = held(board := fresh(library), 700, throttle=0, setpoint=30)
     held(board, 700, throttle=0.5, setpoint=30)
@@ -194,4 +265,14 @@ def test_the_switch_or_a_bad_sample_gives_the_motors_back_at_once(library):
 def test_it_stays_within_betaflights_motor_limits(library):
     board = fresh(library, lowest=300, highest=900)
     motors = held(board, 700, throttle=0.5, gyro=20, setpoint=[900, 0, 0])
-    assert (motors.min(), motors.max()) == (300, 900)
+    assert (motors.min(), motors.max()) == pytest.approx((300, 900))
+
+
+def test_at_either_limit_the_motors_move_together_so_that_air_mode_holds(library):
+    def motors(throttle, **limits):
+        return held(fresh(library, **limits), 600, throttle, gyro=[10, 0, 0])[-1]
+
+    assert np.ptp(high := motors(1, highest=1500)) > 50 and high.max() == pytest.approx(1500)
+    assert np.diff(high) == pytest.approx(np.diff(motors((1500 - IDLE) / (FULL - IDLE))), abs=0.1)
+    assert np.ptp(low := motors(0, lowest=600)) > 50 and low.min() == pytest.approx(600)
+    assert np.diff(low) == pytest.approx(np.diff(motors((600 - IDLE) / (FULL - IDLE))), abs=0.1)

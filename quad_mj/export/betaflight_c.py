@@ -1,9 +1,10 @@
 """The small C file that runs an exported controller inside Betaflight."""
 
-from quad_mj.control.betaflight_tune import DSHOT_FULL, DSHOT_STOPPED
+from quad_mj.control.betaflight_tune import DSHOT
 from quad_mj.control.ground import LAUNCH_THROTTLE, SHARE_OF_HOVER
 from quad_mj.export import guard
 from quad_mj.export.c_syntax import comment
+from quad_mj.export.layouts import is_props_out
 from quad_mj.export.program import Program
 from quad_mj.sim.airframe import Airframe
 from quad_mj.templates import render
@@ -19,8 +20,9 @@ def sources(program: Program, airframe: Airframe) -> dict[str, str]:
         "program": program,
         "guard": guard,
         "comment": comment,
-        "dshot_zero": DSHOT_STOPPED,
-        "dshot_span": DSHOT_FULL - DSHOT_STOPPED,
+        "dshot_zero": DSHOT[0],
+        "dshot_span": DSHOT[1] - DSHOT[0],
+        "is_props_out": is_props_out(airframe),
         "launch_collective": min(LAUNCH_THROTTLE, SHARE_OF_HOVER * airframe.hover_throttle),
     }
     return {name: render(name, **values) for name in ("quad_betaflight.h", "quad_betaflight.c")}

@@ -2,7 +2,8 @@
 
 Betaflight: its `mixerQuadX` table, whose yaw column it negates unless `yaw_motors_reversed` is
 on, and its guide "Running with reversed motors". PX4: its generic quadcopter frame (`CA_ROTORn_PX`,
-`_PY` and `_KM`, which is positive for a counter-clockwise rotor) and `VehicleAngularVelocity`.
+`_PY` and `_KM`, which is positive for a counter-clockwise rotor) and `VehicleAngularVelocity`;
+its parameters `IMU_GYRO_RATEMAX` and `DSHOT_MIN`, and its `ActuatorMotors` message.
 """
 
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ class Layout:
     corners: tuple[str, ...]  # of its motors
     props_in: str  # the setting for front left cw, which is its default
     props_out: str
+    notes: tuple[str, ...] = ()
 
 
 LAYOUTS = {
@@ -40,6 +42,11 @@ LAYOUTS = {
         ("front right", "rear left", "front left", "rear right"),
         "CA_ROTOR0_KM and CA_ROTOR1_KM positive, CA_ROTOR2_KM and CA_ROTOR3_KM negative",
         "CA_ROTOR0_KM and CA_ROTOR1_KM negative, CA_ROTOR2_KM and CA_ROTOR3_KM positive",
+        (
+            "PX4's rate loop runs at 400 Hz by default: set IMU_GYRO_RATEMAX to the rate above.",
+            "In actuator_motors 0 is idle, and less stops a motor. With THR_MDL_FAC = 0, send",
+            "  max(throttle - DSHOT_MIN, 0) / (1 - DSHOT_MIN), or NAN if all four throttles are 0.",
+        ),
     ),
 }
 
@@ -64,7 +71,11 @@ class Frame:
             )
         spins = dict(zip(corners, airframe.spin, strict=True))
         rotors = [corners.index(place) for place in layout.corners]
-        return cls(layout.axes, layout.signs, rotors, _spin_notes(name, spins))
+        if {spins["front left"], spins["rear right"]} & {spins["front right"], spins["rear left"]}:
+            raise QuadError(
+                f"--layout {name} needs the rotors of each diagonal to spin the same way"
+            )
+        return cls(layout.axes, layout.signs, rotors, [*_spin_notes(name, airframe), *layout.notes])
 
     def to_ours(self, inputs: dict[str, Any]) -> dict[str, Any]:
         ours = {name: x * self.signs if name in BODY_VECTORS else x for name, x in inputs.items()}
@@ -81,10 +92,13 @@ def corner(airframe: Airframe, rotor: int) -> str:
     return f"{along} {across}".strip()
 
 
-def _spin_notes(name: str, spins: dict[str, str]) -> list[str]:
-    left, right = spins["front left"], spins["front right"]
-    if left == right or (spins["rear right"], spins["rear left"]) != (left, right):
-        raise QuadError(f"--layout {name} needs the rotors of each diagonal to spin the same way")
-    if left == "cw":
+def is_props_out(airframe: Airframe) -> bool:
+    """Of an X frame."""
+    spins = {corner(airframe, rotor): spin for rotor, spin in enumerate(airframe.spin)}
+    return spins["front left"] == "ccw"
+
+
+def _spin_notes(name: str, airframe: Airframe) -> list[str]:
+    if not is_props_out(airframe):
         return [f"The motors must spin props in, as {name}'s default:", LAYOUTS[name].props_in]
     return [f"The motors must spin PROPS OUT, against {name}'s default:", LAYOUTS[name].props_out]

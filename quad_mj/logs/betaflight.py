@@ -4,21 +4,21 @@ import re
 
 import numpy as np
 
+from quad_mj.control.betaflight_tune import DSHOT, LOWEST_PWM, PWM, motor_scale, numbers_of
 from quad_mj.errors import QuadError
 from quad_mj.logs.signals import TENTHS, Table
 from quad_mj.logs.units import in_si
 from quad_mj.sim.airframe import GRAVITY
 
 MAX_SETPOINT_DEG_S = 2000
-DSHOT, PWM = (48, 2047), (1000, 2000)  # the commands for a stopped motor and for full power
-DEFAULT_ONE_G, DEFAULT_POLES = 2048, 14
+DEFAULT_ONE_G, DEFAULT_POLES, DEFAULT_HIGHEST_CELL = 2048, 14, 430
 # Only these are kept, so that no position, date or name reaches an output.
 _TUNE = re.compile(
     r"firmware (type|revision)|looptime|\w+_denom|features|(roll|pitch|yaw)pid|motoroutput"
     r"|(min|max)throttle|acc_(1g|lpf|limit)\w*|blackbox_high_resolution|rates\w*|rate_limits"
     r"|(d|dterm|dyn|gyro|yaw|rpm|iterm|ff|feedforward|anti_gravity|abs_control|tpa|thr|thrust"
     r"|throttle|airmode|mixer|motor|dshot|rc|pidsum|pid|vbat_(sag|pid)|use_integrated)_\w+"
-    r"|pidatminthrottle|deadband",
+    r"|pidatminthrottle|deadband|vbatcellvoltage",
     re.IGNORECASE | re.ASCII,
 )
 _VALUE = re.compile("[ -9;-~]{1,100}")  # a colon is left by two lines that ran together
@@ -52,6 +52,8 @@ def signals(table: Table, rate_unit: str | None) -> dict[str, np.ndarray]:
         found["accel"] = _specific_force(table)
     if table.has("voltage") and (voltage := table.values("voltage")).any():
         found["voltage"] = voltage if table.unit("vbatLatest") == "v" else voltage / 100
+        if _setting(table, "vbat_sag_compensation", 0):
+            table.header["vbat_sag_cell_voltage"] = _cell_voltage(table, 100 * found["voltage"])
     return found
 
 
@@ -94,10 +96,16 @@ def _is_high_resolution(table: Table, rate_unit: str | None) -> bool:
 
 def _commands(table: Table) -> np.ndarray:
     motors = table.values("motors")
-    _, _, top = table.header.get("motorOutput", "").partition(",")
-    is_pwm = top.strip() != str(DSHOT[1]) and motors.min() >= 900 and motors.max() <= PWM[1]
-    stopped, full = PWM if is_pwm else DSHOT
+    looks_like_pwm = motors.min() >= LOWEST_PWM and motors.max() <= PWM[1]
+    stopped, full = motor_scale(table.header) or (PWM if looks_like_pwm else DSHOT)
     return np.clip((motors - stopped) / (full - stopped), 0, 1)
+
+
+def _cell_voltage(table: Table, voltage: np.ndarray) -> str:
+    """The usual one, at which the craft is fitted, as a line of the header: in 0.01 V."""
+    highest = (DEFAULT_HIGHEST_CELL, *numbers_of(table.header, "vbatcellvoltage"))[-1]
+    cells = voltage.max() // max(highest, 1) + 1  # as the firmware counts them
+    return f"{np.median(voltage) / cells:.0f}"
 
 
 def _specific_force(table: Table) -> np.ndarray:

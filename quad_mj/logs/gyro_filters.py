@@ -1,11 +1,11 @@
 """The firmware's low-pass filters on the gyro, as a log's header gives them."""
 
-import re
-
 import numpy as np
 
+from quad_mj.control.betaflight_tune import dynamic_cutoff, numbers_of
 from quad_mj.logs.motion import DT
 
+DEFAULT_EXPO = 5  # from 4.3, though a header names it only from 4.5
 # Each type as first-order stages, whose cutoffs are these multiples of the filter's own: PT1, a
 # biquad (by its delay), PT2 and PT3.
 _STAGES = {0: [1.0], 1: [np.sqrt(2)] * 2, 2: [1.5538] * 2, 3: [1.9615] * 3}
@@ -16,14 +16,14 @@ def cutoffs(header: dict[str, str], throttle: float) -> np.ndarray:
 
     def setting(*keys: str) -> list[int]:
         """By its name since Betaflight 4.3, or before."""
-        text = next((header[key] for key in keys if key in header), "")
-        return [int(word) for word in re.findall("[0-9]{1,5}", text)] or [0]
+        return next(filter(None, (numbers_of(header, key) for key in keys)), [0])
 
     first = float(setting("gyro_lpf1_static_hz", "gyro_lowpass_hz")[0])
     dynamic = setting("gyro_lpf1_dyn_hz", "gyro_lowpass_dyn_hz")
     if low := dynamic[0]:
-        expo = setting("gyro_lpf1_dyn_expo")[0] / 10
-        first = low + max(dynamic[-1] - low, 0) * (throttle + throttle * (1 - throttle) * expo)
+        usual = DEFAULT_EXPO if "gyro_lpf1_dyn_hz" in header else 0
+        expo = (*numbers_of(header, "gyro_lpf1_dyn_expo"), usual)[0]
+        first = dynamic_cutoff(low, dynamic[-1], expo, throttle)
     second = setting("gyro_lpf2_static_hz", "gyro_lowpass2_hz")[0]
     filters = [
         (first, setting("gyro_lpf1_type", "gyro_lowpass_type")[0]),

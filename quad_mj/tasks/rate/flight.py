@@ -100,8 +100,8 @@ class FlightTask(RateTask):
     def benchmark(self, **options: Any) -> Benchmark:
         if not options:
             return PilotBenchmark()
-        replay = super().benchmark(**options)
-        replay.baselines, replay.remakes_baselines = BASELINES, False
+        replay: Any = super().benchmark(**options)
+        replay.set_beside_firmware(BASELINES)
         return replay
 
     def costs(

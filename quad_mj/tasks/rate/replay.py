@@ -9,7 +9,7 @@ import numpy as np
 from quad_mj import logs
 from quad_mj.analysis.metrics import by_axis, chatter
 from quad_mj.checking import Count, Section, checked
-from quad_mj.control import betaflight_tune
+from quad_mj.control import betaflight_limits, betaflight_tune
 from quad_mj.control.betaflight import Betaflight
 from quad_mj.control.ground import SHARE_OF_HOVER, STILL_RAD_S
 from quad_mj.control.inputs import Controller
@@ -67,6 +67,13 @@ class Replay(Benchmark):
         self.title = f"{log.time[-1]:.0f} s of {path.name} at {options.throttle} throttle"
         self._last: tuple[Any, Conditions, Flight] | None = None
 
+    def set_beside_firmware(self, baselines: tuple[str, ...]) -> None:
+        """A tune that is not modelled is left out, so that the others can still fly the log."""
+        if found := "; ".join(betaflight_limits.unmodelled(self.log.header)):
+            self.notes = (*self.notes, f"betaflight is left out, since its model lacks: {found}.")
+            baselines = tuple(name for name in baselines if name != "betaflight")
+        self.baselines, self.remakes_baselines = baselines, False
+
     def default_config(self, trained: Config) -> Config:
         """A log is replayed on one craft, and one random draw would say little."""
         return trained | {"world": World().model_dump()}
@@ -76,6 +83,7 @@ class Replay(Benchmark):
             raise QuadError(f"throttle=pilot: {label} chooses its own thrust; use rate/flight")
         is_open = isinstance(controller, Betaflight) and controller.takes_log_tune
         if is_open and betaflight_tune.has_tune(self.log.header):
+            betaflight_limits.check_modelled(self.log.header)
             return label, firmware.with_tune(controller.airframe, self.log.header)
         return label, controller
 
@@ -83,8 +91,9 @@ class Replay(Benchmark):
         log, duration = self.log, round(1000 * self.log.time[-1]) + 1
         collective: Any = airframe.hover_throttle
         if self.options.throttle == "pilot":  # Betaflight's throttle starts at the motors' idle
-            idle = betaflight_tune.options_of(log.header).idle if log.header else 0.0
-            collective = idle + (1 - idle) * np.asarray(log.throttle)
+            tune = betaflight_tune.options_of(log.header)
+            lowest, highest = tune.motor_range() if log.header else (0.0, 1.0)
+            collective = lowest + (highest - lowest) * np.asarray(log.throttle)
         return Commands(1000 * log.time[None], log.setpoint[None], collective, duration)
 
     def example(self, controller: Controller, conditions: Conditions) -> RateFleet:
