@@ -10,7 +10,7 @@ from flown_logs import CRAFTS, as_betaflight, fly, sheet_of
 from scipy import signal
 
 from quad_mj.errors import QuadError
-from quad_mj.logs import FlightLog, airborne, fitting, gyro_filters, prediction
+from quad_mj.logs import FlightLog, airborne, fitting, gyro_filters, prediction, verdict
 from quad_mj.logs.reading import read_motion
 from quad_mj.sim import dynamics, mjcf
 from quad_mj.sim.sheet import build
@@ -27,7 +27,7 @@ def fitted(name, log):
     """The true airframe, the one that the fit writes, and the fit."""
     sheet, arm = sheet_of(name)
     fit = fitting.fit(log, sheet.mass_kg, arm)
-    return mjcf.describe(build(sheet)), mjcf.describe(fit.mjcf("fitted")), fit
+    return mjcf.describe(build(sheet)), mjcf.describe(fit.mjcf()), fit
 
 
 def yaw_reaction(airframe):
@@ -171,13 +171,6 @@ def test_the_score_comes_from_a_fit_that_never_saw_its_blocks():
     assert real @ predicted / (predicted @ predicted) == pytest.approx(2, rel=0.2)
 
 
-def test_a_fit_that_predicts_nothing_is_refused(refused):
-    flight = fly("five_inch")
-    share = np.where(flight["time"] // 4 % 2 == 1, 0.3, 1)[:, None]
-    gyro = np.cumsum(np.diff(flight["gyro"], axis=0, prepend=0) * share, axis=0)
-    assert "explains no axis" in refused("fit", plain_csv(flight | {"gyro": gyro}), *SIZE)
-
-
 def plain_csv(flight, **changes):
     columns = {"Time (ms)": 1000 * flight["time"], "accel_z (g)": flight["accel"] / 9.81}
     columns |= {f"gyro_{axis}_rad_s": x for axis, x in zip("xyz", flight["gyro"].T, strict=True)}
@@ -193,7 +186,8 @@ def test_a_plain_csv_with_no_setpoints_gives_a_rougher_fit_and_says_so():
     assert found.hover_throttle == pytest.approx(true.hover_throttle, rel=0.03)
     assert np.diag(found.inertia)[:2] == pytest.approx(np.diag(true.inertia)[:2], rel=0.2)
     assert found.motor_lag == pytest.approx(true.motor_lag, rel=0.25)
-    assert any("no setpoints" in sentence for sentence in fit.assumptions)
+    judged = verdict.judge(fit, None)
+    assert judged.grade == "rough" and "no setpoints" in str(judged)
 
 
 def changed(**changes):
@@ -230,7 +224,6 @@ def shortened(rows):
         (lambda: shortened(np.s_[::10]), "at 100 Hz it is too slow"),
         (lambda: shortened(np.s_[:5000]), "lasts only 5.0 s"),
         (lambda: joined(on_the_ground(20), shortened(np.s_[:5000])), "in the air for only"),
-        (lambda: changed(accel=np.zeros_like), "accelerometer reads 0 g"),
         (lambda: changed(gyro=lambda gyro: gyro[::-1]), "does not follow|unknown"),
         (lambda: changed(motors=lambda motors: 0 * motors + 0.3), "does not follow"),
     ],
@@ -246,7 +239,7 @@ def test_bad_input_is_named_and_leaves_no_folder(refused):
 
     assert "negate y and z" in refusal(plain_csv(changed(accel=np.negative)))
     assert "0 is stopped and 1 is full" in refusal(plain_csv(changed(motors=lambda x: 2000 * x)))
-    assert "accSmooth[2]" in refusal(raw_log(shortened(np.s_[:99]), without=["acc"]))
+    assert "gyroADC[0]" in refusal(raw_log(shortened(np.s_[:99]), without=["gyro"]))
     assert "grams" in refusal("log.bbl", "--mass-kg", 650, "--arm-m", 0.113)
     assert "millimetres" in refusal("log.bbl", "--mass-kg", 0.65, "--arm-m", 113)
     assert "cannot read" in refusal("absent.bbl")

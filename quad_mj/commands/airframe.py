@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from quad_mj import files, folders
+from quad_mj.commands import terminal
 from quad_mj.sim import from_stock, mjcf
 from quad_mj.sim import sheet as sheets
 from quad_mj.sim.airframe import Airframe
@@ -18,6 +19,7 @@ def run(sheet: Path, out: Path | None, force: bool) -> None:
         files.write_text(out, text)
     for name, figure in _figures(mjcf.describe(text)).items():
         print(f"{name:<18}{figure}")
+    terminal.print_verdict(text)
     if estimated:
         print(f"Estimated, as typical of such a craft, since {sheet} does not give them:")
     for key, value in estimated.items():

@@ -23,6 +23,7 @@ def run(
     evaluation = Evaluation(controller, changes_of(overrides), beside, trust_code, config_dir)
     if degrade and evaluation.benchmark.is_one_flight:
         raise QuadError(f"--degrade needs many drawn crafts, and {evaluation.title} is one flight")
+    terminal.print_verdict(evaluation.conditions.mjcf)
     for note in evaluation.benchmark.notes:
         print(note)
     evaluation.metrics  # noqa: B018  (a faulty controller fails before there is a folder)

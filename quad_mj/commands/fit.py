@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,49 +11,96 @@ import numpy as np
 
 from quad_mj import files, folders
 from quad_mj.analysis import style
-from quad_mj.control.betaflight_limits import check_fittable
+from quad_mj.analysis.tables import Table
+from quad_mj.commands import terminal
 from quad_mj.errors import QuadError
-from quad_mj.logs import fit_figures, fitting
+from quad_mj.logs import airborne, fit_figures, fit_replay, fitting, verdict
 from quad_mj.logs.motion import DT
 from quad_mj.logs.reading import read_motion
+from quad_mj.sim import fit_record
 
-WEAK_R2 = 0.5
+MAX_LOGS = 10
+HEADINGS = {
+    "mae_deg_s": "MAE (deg/s)",
+    **{f"mae_deg_s_{x}": x for x in style.AXES},
+    "chatter": "chatter",
+}
 
 
-def run(log: Path, mass_kg: float, arm_m: float, flight: int | None, out: Path | None) -> None:
+def run(
+    logs: list[Path], mass_kg: float, arm_m: float, flight: int | None, out: Path | None
+) -> None:
     fitting.check_size(mass_kg, arm_m)
-    record = read_motion(log.expanduser(), flight)
-    for note in record.notes:
-        print(note)
-    name = re.sub(r"[^\w -]+", "_", log.stem)
-    try:
-        check_fittable(record.header)
-        fit = fitting.fit(record, mass_kg, arm_m)
-        fit.check_score()
-        text = fit.mjcf(name)
-    except QuadError as error:
-        raise QuadError(f"{log}: {error}") from error
+    if len(logs) > MAX_LOGS:
+        raise QuadError(f"{len(logs)} logs are over the limit of {MAX_LOGS} for one fit")
+    if len({path.expanduser().resolve() for path in logs}) < len(logs):
+        raise QuadError("a log is named twice, which would make the fit seem surer than it is")
+    flights = [_flight(path, flight, len(logs)) for path in logs]
+    with _about(*logs):
+        fit = fitting.fit_flights(flights, mass_kg, arm_m)
+        text = fit.mjcf()
+        replay = fit_replay.compare(flights, text)
+    judged = verdict.judge(fit, replay)
 
-    folder = folders.output_folder(out, f"fit_{name}")
-    files.write_text(airframe := folder / "airframe.xml", text)
-    files.write_json(folder / "fit.json", _summary(fit))
+    folder = folders.output_folder(out, "fit_" + re.sub(r"[^\w -]+", "_", logs[0].stem))
+    files.write_text(airframe := folder / "airframe.xml", fit_record.with_verdict(text, judged))
+    files.write_json(folder / "fit.json", _summary(fit, judged, replay))
     style.save(fit_figures.turning(fit), folder / "figures" / "turning")
     style.save(fit_figures.rotors(fit), folder / "figures" / "rotors")
-    print(*fit.log.notes[len(record.notes) :], *_report(fit), sep="\n")
-    chosen = shlex.quote(f"airframe.mjcf={airframe}")
-    print(f"Train on it: quad-mj train experiment=flight {chosen}")
+    print(*_report(fit), sep="\n")
+    if replay:
+        style.save(fit_figures.replay(*replay), folder / "figures" / "replay")
+        rows = {"the real craft": replay.real.metrics, "the fitted craft": replay.replayed.metrics}
+        terminal.print_table(Table.of_metrics("The log's own gains and sticks", HEADINGS, rows))
+    print(f"{judged} {judged.advice}".strip())
+    if judged.grade == "poor":
+        print("Nothing that is trained on it can be exported for a board.")
+    else:
+        chosen = shlex.quote(f"airframe.mjcf={airframe}")
+        print(f"Train on it: quad-mj train experiment=flight {chosen}")
 
 
-def _summary(fit: fitting.Fit) -> dict[str, Any]:
+def _flight(path: Path, number: int | None, logs: int) -> airborne.Flight:
+    """What is known before the fit is said before it."""
+    log = read_motion(path.expanduser(), number)
+    label = f"{path}: " * (logs > 1)
+    for note in log.notes:
+        print(label + note)
+    for flaw in verdict.header_flaws(log):
+        print(f"{label}Note that {flaw.reasons[0]}.", flush=True)
+    with _about(path):
+        flight = airborne.flight_of(log, logs)
+    for note in flight.log.notes[len(log.notes) :]:
+        print(label + note)
+    return flight
+
+
+@contextmanager
+def _about(*logs: Path) -> Iterator[None]:
+    try:
+        yield
+    except QuadError as error:
+        raise QuadError(f"{', '.join(map(str, logs))}: {error}") from error
+
+
+def _summary(
+    fit: fitting.Fit, judged: fit_record.Verdict, replay: fit_replay.Comparison | None
+) -> dict[str, Any]:
+    notes = [note for flight in fit.problem.flights for note in flight.log.notes]
     return {
         "format": files.FORMAT,
         **fit.sheet,
         "arm_m": fit.problem.arm,
         "standard_deviation": fit.deviations,
         "r2_held_out": fit.r2_held_out.tolist(),
+        "verdict": judged.grade,
+        "reasons": judged.reasons,
+        "advice": judged.advice,
+        "replay": replay
+        and replay.replayed.metrics | {f"real_{k}": x for k, x in replay.real.metrics.items()},
         "airborne_s": float(fit.problem.flying.sum() * DT),
-        "notes": [*fit.log.notes, *fit.assumptions],
-        "header": fit.log.header,
+        "notes": [*notes, *fit.assumptions],
+        "header": fit.header,
     }
 
 
@@ -69,10 +118,4 @@ def _report(fit: fitting.Fit) -> list[str]:
     rows["spins"] = ", ".join(fit.airframe.spin)
     rows["r2_held_out"] = ", ".join(f"{axis} {score:.2f}" for axis, score in scores.items())
     lines = [f"Fitted to {fit.problem.flying.sum() * DT:.0f} s of flight:"]
-    lines += [f"  {key:21}{value}" for key, value in rows.items()] + fit.assumptions
-    if weak := [axis for axis, score in scores.items() if score < WEAK_R2]:
-        lines.append(
-            f"The commands explain little of the motion in {' and '.join(weak)}, as when the air "
-            "turns a craft more than the sticks do. Sharper stick moves would give a surer fit."
-        )
-    return lines
+    return lines + [f"  {key:21}{value}" for key, value in rows.items()] + fit.assumptions

@@ -116,7 +116,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--force", **force)
 
     add = command("fit", "fit an airframe to a flight log")
-    add("log", type=Path, metavar="LOG", help="a Betaflight log, raw or as CSV, or a plain CSV")
+    add("logs", type=Path, nargs="+", metavar="LOG", help="one or more flight logs of one craft")
     add("--mass-kg", type=float, required=True, metavar="M", help="as flown, with the battery")
     add("--arm-m", type=float, required=True, metavar="A", help="from the centre to a rotor")
     add("--flight", type=int, metavar="N", help="counted from 1; by default the longest")

@@ -10,6 +10,7 @@ from quad_mj.reports import report
 from quad_mj.reports.comparison import Comparison
 from quad_mj.reports.sorting import compare
 from quad_mj.runs import Run
+from quad_mj.sim.fit_record import verdict_of
 from quad_mj.training.baselines import shipped_metrics
 
 
@@ -19,6 +20,8 @@ def run(folders: Sequence[Path], out: Path | None = None) -> dict[Run, str]:
     comparisons, problems = compare(runs.values())
     for comparison in comparisons:
         _add_baselines(comparison)
+        crafts = {group.finished[0].mjcf for group in comparison.finished}
+        comparison.notes += [str(verdict) for verdict in map(verdict_of, crafts) if verdict]
 
     # A sweep's own report is rewritten; any other folder must be free.
     own, *others = (folder.resolve() for folder in [*folders, out or folders[0]])

@@ -14,6 +14,7 @@ def finish_and_show(run: Run) -> None:
     task, agent = run.settings.task, run.config["agent"]["name"]
     benchmark, progress = task.benchmark(), partial(terminal.progress, unit=task.error_unit)
     print(f"Run folder: {run.path}", flush=True)
+    terminal.print_verdict(run.mjcf)
     with stopping.resumable(run.path) as stop:
         with progress(agent) as show:
             job.finish(run, monitor := Monitor(run, show, stop, progress))

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from quad_mj.analysis.tables import Table
+from quad_mj.sim.fit_record import verdict_of
 
 Show = Callable[[dict[str, float], float], None]
 LINE_EVERY_S = 15
@@ -16,6 +17,12 @@ LINE_EVERY_S = 15
 def console() -> Console:
     plain = Console(highlight=False, markup=False)
     return plain if plain.is_terminal else Console(highlight=False, markup=False, width=200)
+
+
+def print_verdict(mjcf: str, label: str = "") -> None:
+    """Of an airframe that was fitted to a log."""
+    if verdict := verdict_of(mjcf):
+        print(f"{label}{verdict}", flush=True)
 
 
 def print_table(table: Table) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from quad_mj import components, folders
+from quad_mj.commands import terminal
 from quad_mj.commands.words import changes_of
 from quad_mj.errors import QuadError
 from quad_mj.evaluation import Evaluation
@@ -48,6 +49,8 @@ def run(
     if video is None:
         opengl.require_window()
     crafts = {n: saved[n][0].mjcf if n in saved else flown[n].conditions.mjcf for n in names}
+    for name, craft in crafts.items():
+        terminal.print_verdict(craft, f"{name}: " * (len(crafts) > 1))
     flights = [] if live else [saved[n][1] if n in saved else flown[n].flight for n in names]
 
     lines = [flight["pos"] for flight in flights] or [_path(each) for each in flown.values()]

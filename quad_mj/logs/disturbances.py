@@ -8,22 +8,25 @@ import numpy as np
 from scipy import signal
 
 from quad_mj.logs import gyro_filters
-from quad_mj.logs.flight_log import FlightLog
-from quad_mj.logs.motion import DT, Motion, band_passed, block_means
+from quad_mj.logs.airborne import Flight
+from quad_mj.logs.motion import DT, block_means, low_passed, slope, smoothed
 from quad_mj.sim.turbulence import ROUGH_AIR_TIME_S
 
+AIR_BELOW_HZ = 25  # what a fit leaves above this is mostly gyro noise
 NOISE_ABOVE_HZ = 60  # where a D term passes most of it on to the motors
-ROUGH_AIR_BAND_HZ = (2, 15)  # what a rate loop rejects least
+MOVE_S = 0.2  # for which a move of the stick leaves an error
+# How Betaflight's default tune turns torque into error on a five-inch: most at 12 Hz, since the I
+# term takes the slow part and inertia the quick.
+_INTO_ERROR = signal.butter(1, (7, 20), "bandpass", fs=1 / DT, output="sos")
 _FREQUENCIES = np.arange(0.05, 0.5 / DT, 0.1)
 
 
-def gyro_noise(
-    log: FlightLog, motion: Motion, flying: np.ndarray, vibration: np.ndarray, cutoffs: np.ndarray
-) -> float:
+def gyro_noise(flight: Flight, vibration: np.ndarray, cutoffs: np.ndarray) -> float:
     """In rad/s at hover: white noise which, after those filters, is as large as the log's.
 
     `vibration` is the rotors' speed at each step, relative to hover.
     """
+    log, motion, flying = flight.log, flight.motion, flight.flying
     assert log.gyro is not None
     rows = slice(*np.searchsorted(log.time, motion.time[[0, -1]]))
     time, gyro = log.time[rows], log.gyro[rows, :2]  # yaw has no D term
@@ -39,14 +42,18 @@ def gyro_noise(
     return float(deviation / np.sqrt(passed.mean()) / vibration[flying].mean())
 
 
-def rough_air(unexplained: np.ndarray, flying: np.ndarray) -> np.ndarray:
-    """(3,), in rad/s²: the deviation of rough air that is as large as what the model leaves."""
-    left = band_passed(unexplained * flying[:, None], ROUGH_AIR_BAND_HZ)[flying]
+def rough_air(unexplained: np.ndarray, setpoint: np.ndarray, flying: np.ndarray) -> np.ndarray:
+    """(3,), in rad/s²: rough air that would cause as much error as what the model leaves."""
+    left = np.abs(_as_error(unexplained * flying[:, None]))[flying]
+    # The model errs most in a quick move, where the move's own error hides that of the air.
+    moves = np.abs(slope(low_passed(setpoint, AIR_BELOW_HZ))) if setpoint.size else 0 * unexplained
+    weights = 1 / np.hypot(left.mean(axis=0), smoothed(moves, MOVE_S)[flying])
     impulse = signal.unit_impulse(2 * len(_FREQUENCIES), "mid")
-    passed = np.abs(np.fft.rfft(band_passed(impulse, ROUGH_AIR_BAND_HZ))[1:]) ** 2
+    passed = np.abs(np.fft.rfft(_as_error(impulse))[1:]) ** 2
     spectrum = 1 / (1 + (2 * np.pi * _FREQUENCIES * ROUGH_AIR_TIME_S) ** 2)
-    return (
-        np.sqrt(np.pi / 2)
-        * np.abs(left).mean(axis=0)
-        / np.sqrt(np.average(passed, weights=spectrum))
-    )
+    size = np.average(left, axis=0, weights=weights)
+    return size * np.sqrt(np.pi / 2 / np.average(passed, weights=spectrum))
+
+
+def _as_error(torque: np.ndarray) -> np.ndarray:
+    return signal.sosfilt(_INTO_ERROR, low_passed(torque, AIR_BELOW_HZ), axis=0)

@@ -8,11 +8,11 @@ it, are not: they are quick, so a low-pass filter removes them.
 
 import numpy as np
 
+from quad_mj.logs.disturbances import AIR_BELOW_HZ
 from quad_mj.logs.motion import DT, low_passed
 from quad_mj.sim.fit_record import Excerpts
 
 MOST = 32
-AIR_BELOW_HZ = 25
 TRIM_S = 0.25  # the mean torque of so long before a stretch is what the I term had cancelled
 
 

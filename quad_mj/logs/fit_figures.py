@@ -4,13 +4,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy import signal
 
 from quad_mj.analysis import style
 from quad_mj.logs import prediction
+from quad_mj.logs.fit_replay import Response
 from quad_mj.logs.fitting import Fit
 from quad_mj.logs.motion import DT, delayed, smoothed
 
 CLOSE_UP_S = 1.0
+WINDOW, STEP_RESPONSE = 2048, 250  # steps
+STICK_FLOOR = 1e-5  # of the sticks' peak power: where they have less, the response is not known
 MOST_POINTS = 50_000  # in one line of a plot
 
 
@@ -30,8 +34,10 @@ def turning(fit: Fit) -> Figure:
 def rotors(fit: Fit) -> Figure:
     """Thrust and, where the log has it, the first rotor's speed, over the whole flight."""
     motion, values = fit.problem.motion, fit.problem.values(fit.standard)
-    thrust = delayed(prediction.specific_thrust(fit.airframe, fit.speeds), values["accel_delay_s"])
-    rows = {"thrust / mass (m/s²)": (smoothed(motion.accel, 0.02), smoothed(thrust, 0.02))}
+    thrust = prediction.specific_thrust(fit.airframe, fit.speeds)
+    thrust = smoothed(delayed(thrust, values.get("accel_delay_s", 0)), 0.02)
+    accel = np.nan * thrust if motion.accel is None else smoothed(motion.accel, 0.02)
+    rows = {"thrust / mass (m/s²)": (accel, thrust)}
     if motion.rpm is not None:
         rpm = delayed(fit.speeds[:, 0], values["rpm_delay_s"]) * values["max_rpm"]
         rows["rotor 1 (rpm)"] = motion.rpm[:, 0], rpm
@@ -42,11 +48,38 @@ def rotors(fit: Fit) -> Figure:
     return _finished(figure, axes)
 
 
+@style.styled()
+def replay(real: Response, replayed: Response) -> Figure:
+    """Each axis's step response, by Wiener deconvolution, and the spectrum of its error."""
+    figure, axes = style.grid(3, 2, style.PAGE, 1.3)
+    welch: Any = {"fs": 1 / DT, "nperseg": WINDOW, "axis": 0}
+    for label, each, colour in (("real", real, "0.6"), ("replayed", replayed, style.PALETTE[0])):
+        error = each.gyro - each.setpoint
+        hz, sticks = signal.welch(each.setpoint, **welch)
+        shared = signal.csd(each.setpoint, error, **welch)[1]
+        transfer = (sticks + shared) / (sticks + STICK_FLOOR * sticks.max(axis=0) + 1e-30)
+        # The floor blurs the response both ways in time, so the sum starts before the step.
+        impulse = np.roll(np.fft.irfft(transfer, axis=0), STEP_RESPONSE, axis=0)
+        step = impulse.cumsum(axis=0)[STEP_RESPONSE : 2 * STEP_RESPONSE]
+        spectrum = np.degrees(np.sqrt(signal.welch(error, **welch)[1]))
+        for axis, (left, right) in enumerate(axes):
+            left.plot(DT * np.arange(len(step)), step[:, axis], label=label, color=colour)
+            right.loglog(hz[1:], spectrum[1:, axis], color=colour, lw=0.7)
+    for name, (left, right) in zip(style.AXES, axes, strict=True):
+        left.set_ylabel(f"{name}: step response")
+        right.set_ylabel("error (deg/s/√Hz)")
+        style.log_scale(right.xaxis)
+        style.log_scale(right.yaxis)
+    _finished(figure, axes)
+    axes[-1, 1].set_xlabel("frequency (Hz)")
+    return figure
+
+
 def _compare(
     plots: Any, fit: Fit, shown: np.ndarray, real: np.ndarray, predicted: np.ndarray
 ) -> None:
     """All the steps that are shown, and a close-up of the largest real value."""
-    peak, half = int(np.argmax(np.abs(real) * shown)), round(CLOSE_UP_S / 2 / DT)
+    peak, half = int(np.argmax(np.nan_to_num(np.abs(real)) * shown)), round(CLOSE_UP_S / 2 / DT)
     spans = slice(0, None, 1 + len(real) // MOST_POINTS), slice(max(peak - half, 0), peak + half)
     for plot, span in zip(plots, spans, strict=True):
         for label, values, colour in (

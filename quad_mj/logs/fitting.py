@@ -1,5 +1,6 @@
 """From a flight log to an airframe, with the uncertainty of its numbers and a held-out score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,16 +21,23 @@ from quad_mj.sim.sheet import Sheet, build
 
 BLOCK_S = 4
 MAX_DOUBT = 0.3  # the relative deviation past which a number that matters is not known
-MIN_R2 = 0.3
 _MUST_BE_KNOWN = ("roll_inertia", "motor_lag_s", "max_thrust_n")
 
 
 @dataclass(frozen=True)
 class Fit:
-    log: FlightLog
     problem: Problem
     standard: np.ndarray  # the fitted numbers, in deviations of their priors
     covariance: np.ndarray
+
+    @property
+    def header(self) -> dict[str, str]:
+        """Of the last log that has one, whose gains are taken to be on the craft now."""
+        header = next((x.log.header for x in self.problem.flights[::-1] if x.log.header), {})
+        return {  # the firmware's version is followed by the board's name
+            key: " ".join(value.split()[:2]) if key == "Firmware revision" else value
+            for key, value in header.items()
+        }
 
     @cached_property
     def airframe(self) -> Airframe:
@@ -60,6 +68,11 @@ class Fit:
         return self.problem.speeds(self.airframe)
 
     @cached_property
+    def unexplained(self) -> np.ndarray:
+        """(k, 3): the angular acceleration that the fitted craft would not have had."""
+        return self.problem.motion.angular_acceleration - self._angular_acceleration(self.airframe)
+
+    @cached_property
     def gyro_filter_delay(self) -> float:
         return gyro_filters.delay(self._cutoffs)
 
@@ -67,10 +80,15 @@ class Fit:
     def sheet(self) -> dict[str, Any]:
         """The airframe, under the keys of a sheet."""
         problem, airframe = self.problem, self.airframe
-        motion, flying = problem.motion, problem.flying
         vibration = np.sqrt((self.speeds**2).mean(axis=1)) / airframe.hover_speed
-        noise = disturbances.gyro_noise(self.log, motion, flying, vibration, self._cutoffs)
-        unexplained = motion.angular_acceleration - self._angular_acceleration(airframe)
+        noises = [
+            disturbances.gyro_noise(flight, vibration[steps], self._cutoffs)
+            for flight, steps in zip(problem.flights, problem.logs.T, strict=True)
+        ]
+        noise = np.average(noises, weights=[flight.flying.sum() for flight in problem.flights])
+        rough_air = disturbances.rough_air(
+            self.unexplained, problem.motion.setpoint, problem.flying
+        )
         rotors = zip(airframe.rotor_pos[:, :2].tolist(), airframe.spin, strict=True)
         return {
             "mass_kg": problem.mass,
@@ -78,22 +96,24 @@ class Fit:
             "delay_s": max(airframe.delay - self.gyro_filter_delay, 0),
             "gyro_noise_deg_s": float(np.degrees(noise)),
             "gyro_filter_s": self.gyro_filter_delay,
-            "rough_air_deg_s2": np.degrees(disturbances.rough_air(unexplained, flying)).tolist(),
+            "rough_air_deg_s2": np.degrees(rough_air).tolist(),
             "rotors": [{"position_m": position, "spin": spin} for position, spin in rotors],
         }
 
     @cached_property
     def deviations(self) -> dict[str, Any]:
         """One standard deviation of each fitted number of the sheet."""
+        spreads = {
+            key: self.deviation(lambda airframe, key=key: _numbers(airframe)[key]).tolist()  # type: ignore[misc]
+            for key in _numbers(self.airframe)
+        }
+        return {key: value for key, value in spreads.items() if value}
 
-        def deviation(key: str) -> Any:
-            def number(standard: np.ndarray) -> Any:
-                return _numbers(self.problem.airframe(self.problem.values(standard)))[key]
-
-            slopes = approx_fprime(self.standard, number)
-            return np.sqrt((slopes @ self.covariance * slopes).sum(axis=-1)).tolist()
-
-        return {key: value for key in _numbers(self.airframe) if (value := deviation(key))}
+    def deviation(self, number: Callable[[Airframe], Any]) -> np.ndarray:
+        """Of any number, or numbers, that follow from the airframe."""
+        problem = self.problem
+        slopes = approx_fprime(self.standard, lambda x: number(problem.airframe(problem.values(x))))
+        return np.sqrt((slopes @ self.covariance * slopes).sum(axis=-1))
 
     @cached_property
     def assumptions(self) -> list[str]:
@@ -103,43 +123,31 @@ class Fit:
             "of roll plus pitch.": True,
             "With no rotor speeds in the log, max_rpm is a typical value, and only its product "
             "with the rotor inertia is fitted.": motion.rpm is None,
-            "With no setpoints in the log, the controller's answers to rough air bias the fit, "
-            "above all of the delay and the rotor inertia.": not motion.setpoint.size,
             "With no header, the delay of the firmware's gyro filters is unknown, and delay_s "
-            "includes it.": not self.log.header,
-            f"Of this long log, only the stretch from {motion.time[0]:.0f} to {motion.time[-1]:.0f}"
-            " s was used.": self.log.time[-1] > airborne.MAX_SECONDS + 1,
+            "includes it.": not self.header,
+            "The logs' settings differ: those of the last are taken to be on the craft.": (
+                len({str(flight.log.header) for flight in self.problem.flights}) > 1
+            ),
         }
         return [sentence for sentence, holds in sentences.items() if holds]
 
-    def check_score(self) -> None:
-        if (best := self.r2_held_out.max()) < MIN_R2:
-            raise airborne.unfit(
-                f"the fit explains no axis, with a held-out R² of {best:.2f} at best"
-            )
+    def mjcf(self) -> str:
+        """The airframe's file, with the header's tune and stretches of the flight.
 
-    def mjcf(self, name: str) -> str:
-        """The airframe's file, which also holds the header's tune, as lines of `key:value`."""
-        text = build(checked(Sheet, self.sheet | {"name": name}))
-        if self.log.header:
-            tune = "\n".join(f"{key}:{value}" for key, value in self.log.header.items())
+        It is not named after the log, whose name often holds the craft's, a date and the board's.
+        """
+        text, problem = build(checked(Sheet, self.sheet | {"name": "fitted"})), self.problem
+        if self.header:
+            tune = "\n".join(f"{key}:{value}" for key, value in self.header.items())
             text = fit_record.with_text(text, HEADER_ELEMENT, tune)
-        motion, collective = self.problem.motion, self.problem.motion.motors.mean(axis=1)
-        unexplained = motion.angular_acceleration - self._angular_acceleration(self.airframe)
-        if stretches := excerpts.cut(motion.setpoint, collective, unexplained, self.problem.flying):
-            text = fit_record.with_excerpts(text, stretches)
-        score = self.r2_held_out[:2].max()
-        verdict = fit_record.Verdict(
-            grade="good" if score > 0.8 else "rough" if score > 0.55 else "poor",
-            reasons=(f"it explains {score:.0%} of the motion",),
-            advice=f"{airborne.ADVICE}.",
-        )
-        return fit_record.with_verdict(text, verdict)
+        collective = np.concatenate([flight.collective for flight in problem.flights])
+        cut = excerpts.cut(problem.motion.setpoint, collective, self.unexplained, problem.flying)
+        return fit_record.with_excerpts(text, cut) if cut else text
 
     @cached_property
     def _cutoffs(self) -> np.ndarray:
         throttle = np.median(self.problem.motion.motors[self.problem.flying])
-        return gyro_filters.cutoffs(self.log.header, float(throttle))
+        return gyro_filters.cutoffs(self.header, float(throttle))
 
     def _angular_acceleration(self, airframe: Airframe) -> np.ndarray:
         speeds = self.problem.speeds(airframe)
@@ -159,12 +167,13 @@ def check_size(mass: float, arm: float) -> None:
 
 def fit(log: FlightLog, mass: float, arm: float) -> Fit:
     """The craft that flew `log`, given its mass in kg and the distance to its rotors in m."""
-    if log.motors is None:
-        raise QuadError("this log has more than four motors: only a quadrotor can be fitted")
-    log = airborne.without_dead_sensors(log)
-    motion = airborne.liveliest_motion(log)
-    problem = Problem(motion, airborne.free_flight(log, motion), mass, arm)
-    found = Fit(log, problem, *problem.solve(problem.flying))
+    return fit_flights([airborne.flight_of(log)], mass, arm)
+
+
+def fit_flights(flights: list[airborne.Flight], mass: float, arm: float) -> Fit:
+    airborne.check_moves(flights)
+    problem = Problem(flights, mass, arm)
+    found = Fit(problem, *problem.solve(problem.flying))
     deviations = np.sqrt(np.diag(found.covariance))
     for (key, prior), x, deviation in zip(
         problem.priors.items(), found.standard, deviations, strict=True

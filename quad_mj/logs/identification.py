@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quad_mj.logs import estimation, layout, prediction
-from quad_mj.logs.airborne import TYPICAL_THRUST_CURVE
+from quad_mj.logs.airborne import TYPICAL_THRUST_CURVE, Flight
 from quad_mj.logs.estimation import Channel
 from quad_mj.logs.motion import Motion, block_means, delayed, slope, smoothed
 from quad_mj.sim.airframe import GRAVITY, Airframe
@@ -19,6 +19,7 @@ STEPS = 4  # in a row of angular acceleration
 SETPOINT_LAGS = [-1, 0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28]  # in rows
 MOTION_LAGS = [-10, -5, 0, 5, 15]
 LARGE_SPEED_ERROR = 0.05  # of the top speed
+TYPICAL_G = 1.1  # the mean thrust over the weight; it is 1.0 to 1.2 in real logs
 Values = dict[str, float]
 
 
@@ -46,12 +47,25 @@ class Prior(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    """One flight of a craft whose mass and arm are known."""
+    """The flights of a craft whose mass and arm are known."""
 
-    motion: Motion
-    flying: np.ndarray
+    flights: list[Flight]
     mass: float
     arm: float
+
+    @cached_property
+    def motion(self) -> Motion:
+        return Motion.joined([flight.motion for flight in self.flights])
+
+    @cached_property
+    def flying(self) -> np.ndarray:
+        return np.concatenate([flight.flying for flight in self.flights])
+
+    @cached_property
+    def logs(self) -> np.ndarray:
+        """(k, flights): which of them each step is from."""
+        lengths = [len(flight.flying) for flight in self.flights]
+        return np.eye(len(lengths), dtype=bool).repeat(lengths, axis=0)
 
     @cached_property
     def layout(self) -> tuple[np.ndarray, np.ndarray]:
@@ -59,8 +73,9 @@ class Problem:
 
     @cached_property
     def battery(self) -> tuple[float, np.ndarray] | tuple[None, None]:
-        has_voltage = self.motion.voltage is not None
-        return prediction.battery(self.motion, self.flying) if has_voltage else (None, None)
+        if self.motion.voltage is None:
+            return None, None
+        return prediction.battery(self.motion, self.flying, self.logs)
 
     @cached_property
     def typical(self) -> dict:
@@ -90,6 +105,8 @@ class Problem:
         }
         if self.motion.voltage is None:
             priors["battery_sag"] = Prior(typical["battery_sag"], 0.1, 0, 0.44)
+        if self.motion.accel is None:
+            del priors["max_thrust_n"], priors["accel_delay_s"]
         if rpm is not None:
             hover_speed = np.sqrt(self.mass * GRAVITY / 4 / typical["max_thrust_n"])
             priors["max_rpm"] = Prior.about(np.median(rpm[self.flying]) / hover_speed, 1)
@@ -99,7 +116,8 @@ class Problem:
     @cached_property
     def fixed(self) -> Values:
         """What stands in for the numbers that have no prior."""
-        return {"max_rpm": self.typical["max_rpm"], "battery_sag": self.battery[0] or 0.0}
+        typical = {key: self.typical[key] for key in ("max_rpm", "max_thrust_n")}
+        return typical | {"battery_sag": self.battery[0] or 0.0}
 
     def airframe(self, values: Values) -> Airframe:
         directions, yaw_signs = self.layout
@@ -136,7 +154,11 @@ class Problem:
 
     def values(self, standard: np.ndarray) -> Values:
         pairs = zip(self.priors.items(), standard, strict=True)
-        return self.fixed | {key: float(prior.value(x)) for (key, prior), x in pairs}
+        values = self.fixed | {key: float(prior.value(x)) for (key, prior), x in pairs}
+        if self.motion.accel is None:  # over a flight, the rotors bear about the weight
+            mean_square = np.mean(self.speeds(self.airframe(values))[self.flying] ** 2)
+            values["max_thrust_n"] = float(TYPICAL_G * self.mass * GRAVITY / 4 / mean_square)
+        return values
 
     def solve(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The standardised numbers that fit the chosen steps, and their covariance."""
@@ -150,7 +172,8 @@ class Problem:
         """Those of `_errors`: angular acceleration, thrust, and the speed of each rotor."""
         turning = [Channel(STEPS, BAND_HZ, self._instruments(axis)) for axis in range(3)]
         rotors = [] if self.motion.rpm is None else [Channel(steps=8)] * 4
-        return [*turning, Channel(steps=100), *rotors]
+        thrust = [] if self.motion.accel is None else [Channel(steps=100)]
+        return [*turning, *thrust, *rotors]
 
     def _instruments(self, axis: int) -> np.ndarray:
         """The pilot's recent moves, also scaled by the throttle, as the rotors' response is."""
@@ -171,8 +194,10 @@ class Problem:
         airframe = self.airframe(values)
         speeds = self.speeds(airframe)
         turning = prediction.angular_acceleration(airframe, speeds, motion.gyro)
-        thrust = delayed(prediction.specific_thrust(airframe, speeds), values["accel_delay_s"])
-        errors = [*(motion.angular_acceleration - turning).T, motion.accel - thrust]
+        errors = list((motion.angular_acceleration - turning).T)
+        if motion.accel is not None:
+            thrust = prediction.specific_thrust(airframe, speeds)
+            errors.append(motion.accel - delayed(thrust, values["accel_delay_s"]))
         if motion.rpm is not None:
             misses = motion.rpm / airframe.max_rpm - delayed(speeds, values["rpm_delay_s"])
             # Telemetry has glitches, so a large miss counts by its logarithm.

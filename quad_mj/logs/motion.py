@@ -19,12 +19,13 @@ class Motion:
 
     time: np.ndarray
     gyro: np.ndarray
-    accel: np.ndarray
+    accel: np.ndarray | None
     motors: np.ndarray
     throttle: np.ndarray | None
     setpoint: np.ndarray
     rpm: np.ndarray | None
     voltage: np.ndarray | None
+    self_levelling: np.ndarray | None
 
     @classmethod
     def resampled(cls, log: FlightLog, start: float, end: float) -> "Motion":
@@ -37,10 +38,24 @@ class Motion:
         def on_steps(values: np.ndarray | None) -> Any:
             if values is None or not values.size:
                 return None if values is None else np.empty((len(time), 0))
-            smooth = ndimage.convolve1d(values[rows], window, axis=0)
+            smooth = ndimage.convolve1d(1.0 * values[rows], window, axis=0)
             return np.apply_along_axis(lambda x: np.interp(time, log.time[rows], x), 0, smooth)
 
         return cls(time, *(on_steps(getattr(log, field.name)) for field in fields(cls)[1:]))
+
+    @classmethod
+    def joined(cls, motions: list["Motion"]) -> "Motion":
+        """One after another, with the signals that all of them have."""
+        steps = sum(len(motion.time) for motion in motions)
+
+        def signal(name: str) -> Any:
+            parts = [getattr(motion, name) for motion in motions]
+            if any(part is None or not part.size for part in parts):
+                return np.empty((steps, 0)) if name == "setpoint" else None
+            return np.concatenate(parts)
+
+        time = motions[0].time[0] + DT * np.arange(steps)
+        return cls(time, *(signal(field.name) for field in fields(cls)[1:]))
 
     @cached_property
     def angular_acceleration(self) -> np.ndarray:

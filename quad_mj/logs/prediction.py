@@ -11,13 +11,16 @@ from quad_mj.sim.airframe import Airframe
 SETTLING_LAGS = 7  # after so many, a rotor has forgotten all but 0.1% of its first speed
 
 
-def battery(motion: Motion, flying: np.ndarray) -> tuple[float, np.ndarray]:
-    """The sag at full throttle, and the voltage (k, 1) as a share of its median with no load."""
+def battery(motion: Motion, flying: np.ndarray, logs: np.ndarray) -> tuple[float, np.ndarray]:
+    """The sag at full throttle, and the voltage (k, 1) as a share of its median with no load.
+
+    `logs`, (k, n), is true for the log that a step is from, each of which has a charge of its own.
+    """
     assert motion.voltage is not None
     load = (motion.motors**2).mean(axis=1)
     used = np.cumsum(load) / load.sum()
     # voltage = rest − resistance × load × voltage, and the rest voltage falls as charge is used.
-    terms = np.column_stack([np.ones_like(used), used, -load * motion.voltage])
+    terms = np.column_stack([logs, logs * used[:, None], -load * motion.voltage])
     resistance = np.clip(np.linalg.lstsq(terms[flying], motion.voltage[flying])[0][-1], 0, 0.8)
     rest = np.median((motion.voltage * (1 + resistance * load))[flying])
     return resistance / (1 + resistance), np.maximum(motion.voltage[:, None], 0) / rest

@@ -46,8 +46,8 @@ def read(
 
 
 def read_motion(path: Path, flight: int | None = None) -> FlightLog:
-    """A log that has what a fit needs: the gyro, the accelerometer and the motor commands."""
-    return _read(path, PLAIN_FLIGHT, ("time", "gyro", "accel", "motors"), None, None, flight)
+    """A log that has what a fit needs: the gyro and the motor commands."""
+    return _read(path, PLAIN_FLIGHT, ("time", "gyro", "motors"), None, None, flight)
 
 
 def _read(

@@ -11,18 +11,22 @@ import numpy as np
 
 from quad_mj.checking import Section, checked
 from quad_mj.errors import QuadError
-from quad_mj.sim import mjcf
 
 VERDICT_ELEMENT, EXCERPTS_ELEMENT = "fit_verdict", "fit_excerpts"
 YAW_INERTIA_SHARE = 0.9  # of roll plus pitch, in every fit; it would be 1 on a flat craft
+Grade = Literal["good", "rough", "poor"]
 
 
 class Verdict(Section):
     """How far a fitted airframe can be trusted."""
 
-    grade: Literal["good", "rough", "poor"]
+    grade: Grade
     reasons: tuple[str, ...]  # clauses, with no capital and no full stop
     advice: str = ""  # what to fly or change for a better fit, in whole sentences
+
+    @classmethod
+    def of(cls, grade: Grade, reason: str, advice: str = "") -> "Verdict":
+        return cls(grade=grade, reasons=(reason,), advice=advice)
 
     def __str__(self) -> str:
         return f"The airframe's fit is {self.grade}: {'; '.join(self.reasons)}."
@@ -60,24 +64,29 @@ class Excerpts:
 
 def verdict_of(airframe_xml: str) -> Verdict | None:
     """None for an airframe that was not fitted to a log."""
-    spec = mjcf.parse(airframe_xml)
+    if "rough_air_deg_s2" not in airframe_xml:  # every fit has it
+        return None
+    from quad_mj.sim import mjcf  # MuJoCo is slow to import
+
+    airframe, spec = mjcf.describe(airframe_xml), mjcf.parse(airframe_xml)
     if element := spec.text(VERDICT_ELEMENT):
         try:
             return checked(Verdict, json.loads(element.data), VERDICT_ELEMENT)
         except ValueError as error:
             raise _damaged(VERDICT_ELEMENT) from error
     # A fit with no verdict shows in its header or, without one, in its assumed yaw inertia.
-    airframe = mjcf.describe(airframe_xml)
     roll, pitch, yaw = np.diag(airframe.inertia)
     is_assumed = abs(yaw / (roll + pitch) - YAW_INERTIA_SHARE) < 2e-5
     if spec.text("betaflight_header") or (is_assumed and airframe.rough_air.all()):
         reason = "it comes from an earlier `quad-mj fit`, which gave no verdict"
-        return Verdict(grade="rough", reasons=(reason,), advice="Fit the log again.")
+        return Verdict.of("rough", reason, "Fit the log again.")
     return None
 
 
 def excerpts_of(airframe_xml: str) -> Excerpts | None:
     """None unless the airframe was fitted to a log with setpoints."""
+    from quad_mj.sim import mjcf
+
     element = mjcf.parse(airframe_xml).text(EXCERPTS_ELEMENT)
     try:
         return Excerpts.unpacked(element.data) if element else None
