@@ -5,12 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from quad_mj import files, folders
+from quad_mj import config, files, folders
 from quad_mj.errors import QuadError
 from quad_mj.export import betaflight_c, c, gains, program, stock_mjcf
 from quad_mj.export.layouts import Frame
 from quad_mj.export.notes import notes
+from quad_mj.preflight import airframe_mjcf
 from quad_mj.runs import Run
+from quad_mj.settings import Settings
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.task import Task
 
 Export = tuple[Mapping[str, str | bytes], list[str]]  # each file's content, and what to print
 
@@ -23,13 +27,15 @@ def run(
     force: bool,
     trust_code: bool = False,
 ) -> None:
-    source = Run.find(controller, trust_code)
-    if format == "mjcf":
-        contents, lines = _airframe(source, layout)
-    elif format == "betaflight-cli":
-        contents, lines = _gains(source, layout)
+    if format == "betaflight-cli":
+        contents, lines = _gains(*_flight(controller, trust_code), layout)
+    elif format == "mjcf":
+        contents, lines = _airframe(Run.find(controller, trust_code), layout)
     else:
-        contents, lines = _controller(source, format, layout)
+        contents, lines = _controller(Run.find(controller, trust_code), format, layout)
+    if not contents:
+        print(*lines, sep="\n")
+        return
 
     folder = out or folders.new_folder("export")
     folders.make_way([folder / name for name in contents], force)
@@ -46,13 +52,42 @@ def _airframe(source: Run, layout: str | None) -> Export:
     return {"airframe_stock.xml": stock_mjcf.without_plugin(source.mjcf)}, stock_mjcf.NOTES
 
 
-def _gains(source: Run, layout: str | None) -> Export:
+def _flight(name: str, trust_code: bool) -> tuple[Task, Conditions]:
+    """Gains need only an airframe, so its file, or the folder of a fit, serves as well as a run."""
+    path = Path(name).expanduser()
+    file = path / "airframe.xml" if (path / "fit.json").is_file() else path
+    if file.suffix == ".xml":
+        own = Settings(config.changed(config.default("agent=betaflight_tuned"), {"airframe": file}))
+        return own.task, Conditions(airframe_mjcf(own.airframe), own.imu, own.world)
+    source = Run.find(name, trust_code)
+    if not hasattr(source.settings.task, "modest_step") or source.config["agent"].get("set"):
+        raise QuadError(
+            f"{source.path} gives no gains to paste: name an airframe's file, or a run of "
+            "agent=betaflight_tuned or experiment=flight"
+        )
+    return source.settings.task, source.conditions
+
+
+def _gains(task: Task, conditions: Conditions, layout: str | None) -> Export:
     from quad_mj.export import betaflight_cli, preflight  # MuJoCo is slow to import
 
     if layout not in (None, "betaflight"):
         raise QuadError(f"--layout {layout} does not go with --format betaflight-cli")
-    text = betaflight_cli.lines(source)
+    _check_fit(conditions.mjcf)
+    print("Searching for a modest step from the flown gains…", flush=True)
+    is_worth_it, text = betaflight_cli.advice(task, conditions)
+    if not is_worth_it:
+        return {}, [text, "Nothing is written."]
     return {"betaflight_cli.txt": text}, [text, preflight.PASSED]
+
+
+def _check_fit(mjcf: str) -> None:
+    from quad_mj.sim.fit_record import verdict_of  # MuJoCo is slow to import
+
+    if (verdict := verdict_of(mjcf)) and verdict.grade == "poor":
+        raise QuadError(f"nothing is exported for a board. {verdict} {verdict.advice}")
+    if verdict:
+        print(verdict)
 
 
 def _preflight(controller: Any, source: Run) -> str:
@@ -63,6 +98,7 @@ def _preflight(controller: Any, source: Run) -> str:
 
 
 def _controller(source: Run, format: str, layout: str | None) -> Export:
+    _check_fit(source.mjcf)
     controller = source.controller()
     if layout and "pos" in controller.inputs:
         raise QuadError("--layout applies to rate controllers, and this one is for free flight")

@@ -1,67 +1,43 @@
-"""Tuned gains as lines to paste into Betaflight's command line. Only numbers come from the log."""
+"""New gains as lines to paste into Betaflight's command line. Only numbers come from the log."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from quad_mj.control import betaflight_tune, storage
 from quad_mj.control import betaflight_versions as versions
-from quad_mj.control.betaflight import Betaflight
+from quad_mj.control.betaflight_limits import check_modelled
+from quad_mj.control.betaflight_tune import has_tune
 from quad_mj.errors import QuadError
 from quad_mj.export import preflight
-from quad_mj.runs import Run
+from quad_mj.export.real_effects import with_real_effects
+from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.fit_record import verdict_of
 from quad_mj.sim.log_header import header_of
 from quad_mj.templates import render
-from quad_mj.training.baselines import Baselines
 
-TUNED = "betaflight_tuned"
-LAST_WITH_D_MIN = (4, 5)
+BOUNDS, ROUGH_BOUNDS = (0.7, 1.4), (0.8, 1.25)  # times the flown gain
 
 
-def lines(run: Run) -> str:
-    """The gains are held to the firmware's ranges, and then go through the preflight."""
-    header, tuned = header_of(run.mjcf), _tuned(run)
-    version = _version(header)
-    if betaflight_tune.Options(**tuned.options) != betaflight_tune.options_of(header):
-        raise QuadError(f"{run.path} changes filters or limits, and only gains can be exported")
-    highest, whole = versions.highest_gains(version), tuned.gains.round()
-    if not np.isfinite(whole).all():
-        raise QuadError(f"{run.path}: its gains are not all finite")
-    gains, names_of = whole.clip(0, highest), version or versions.NEWEST
-    preflight.check(replace(tuned, gains=gains), run.conditions)
-    new = versions.settings(gains, names_of)
-    return render(
-        "betaflight_cli.txt",
-        version=version,
-        has_tune=betaflight_tune.has_tune(header),
-        has_sliders=names_of >= versions.WITH_SLIDERS,
-        new=new,
-        old=versions.settings(betaflight_tune.gains_of(header), names_of),
-        lowered=[key for key, x in versions.settings(whole, names_of).items() if x != new[key]],
-        with_d_min=versions.settings(gains, LAST_WITH_D_MIN),
-    )
-
-
-def _tuned(run: Run) -> Betaflight:
-    """The run's own controller, or the baseline that it was compared with. Nothing is tuned."""
-    found: Any = run.controller()
-    if not isinstance(found, Betaflight):
-        if (kept := run.baseline_file(TUNED)).exists():
-            found = storage.load(kept)
-        elif shipped := Baselines(run.settings.task, run.conditions).shipped(TUNED):
-            found = shipped.controller()
-    if not isinstance(found, Betaflight):
+def advice(task: Any, conditions: Conditions) -> tuple[bool, str]:
+    """Whether the gains should change, and the lines to paste or the reason for none."""
+    header, verdict = header_of(conditions.mjcf), verdict_of(conditions.mjcf)
+    check_modelled(header)
+    if verdict and not has_tune(header):
         raise QuadError(
-            f"{run.path} has no Betaflight gains: train with agent={TUNED} or experiment=flight"
+            "new gains must stay near the flown ones, and this airframe's log did not hold those: "
+            "fit a raw Betaflight log (.bbl or .bfl) with a whole header"
         )
-    return found
-
-
-def _version(header: dict[str, str]) -> versions.Version | None:
-    """None if no log names the firmware."""
+    bounds = ROUGH_BOUNDS if verdict and verdict.grade == "rough" else BOUNDS
+    step = task.modest_step(with_real_effects(conditions), bounds)
+    old, new = step.trials()
+    if reason := new.reason_to_replace(old):
+        try:
+            preflight.check(new.controller, conditions)
+        except QuadError as error:
+            raise QuadError(
+                f"{error}. Gains that suit this craft may lie beyond {bounds[0]} to {bounds[1]} "
+                "times the old ones: fly its maker's tune, and fit a log of that"
+            ) from error
     version = versions.version_of(header)
-    if "Firmware revision" in header and (version is None or version < versions.OLDEST):
-        named = ascii(header["Firmware revision"][:60])
-        raise QuadError(f"the log's firmware is {named}, and not Betaflight 4.0 or later")
-    return version or (LAST_WITH_D_MIN if "d_min" in header else None)
+    facts = {"old": old, "new": new, "reason": reason, "bounds": bounds, "version": version}
+    facts |= {"grade": verdict and verdict.grade, "is_replayed": step.logged is not None}
+    has_sliders = (version or versions.NEWEST) >= versions.WITH_SLIDERS
+    return bool(reason), render("betaflight_cli.txt", has_sliders=has_sliders, **facts)

@@ -2,25 +2,24 @@
 
 from dataclasses import replace
 
-import mujoco
-
 from quad_mj.sim import estimates, mjcf, rotor_spec
-from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions, World
 
 
 def realistic(conditions: Conditions) -> Conditions:
-    """An ideal airframe gets the typical effects for its size. Rough air would hide a wobble."""
-    spec = mjcf.parse(conditions.mjcf)
+    """Rough air would hide a wobble."""
+    spec = mjcf.parse(with_real_effects(conditions).mjcf)
     if numeric := spec.numeric("rough_air_deg_s2"):
         spec.delete(numeric)
-    if conditions.airframe.is_ideal:
-        _add_typical_effects(spec, conditions.airframe)
     spec.compile()
     return replace(conditions, mjcf=spec.to_xml(), world=World(), threads=1)
 
 
-def _add_typical_effects(spec: mujoco.MjSpec, airframe: Airframe) -> None:
+def with_real_effects(conditions: Conditions) -> Conditions:
+    """An ideal airframe gets the typical effects for its size."""
+    if not (airframe := conditions.airframe).is_ideal:
+        return conditions
+    spec = mjcf.parse(conditions.mjcf)
     user = rotor_spec.user_values(spec.compile())
     craft = estimates.layout(airframe.rotor_pos) | {"mass_kg": airframe.mass}
     for rotor, actuator in enumerate(spec.actuators):
@@ -33,3 +32,5 @@ def _add_typical_effects(spec: mujoco.MjSpec, airframe: Airframe) -> None:
     if numeric := spec.numeric("gyro_noise_deg_s"):
         spec.delete(numeric)
     spec.add_numeric(name="gyro_noise_deg_s", size=1, data=[typical["gyro_noise_deg_s"]])
+    spec.compile()
+    return replace(conditions, mjcf=spec.to_xml())

@@ -13,7 +13,6 @@ from quad_mj.control.scheduled_law import ScheduledLaw
 from quad_mj.errors import QuadError
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions
-from quad_mj.sim.dynamics import effectiveness
 from quad_mj.tasks.fleet import Flight, fly
 from quad_mj.tasks.model import Named
 from quad_mj.tasks.rate import margins, pilot
@@ -29,13 +28,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from quad_mj.tasks.differentiable import DifferentiableEnv
+    from quad_mj.tasks.rate.modest_step import ModestStep
 
 BASELINES = ("betaflight_tuned", "betaflight")
 BENCHMARK_FLIGHTS = 64
 SCHEDULING_TICKS = 4
 RUNAWAY_RAD_S = 20
 USUAL_DEG_S = 100  # the `setpoint_std_deg_s` at which training meets the pilot's own rates
-ROUGH_AIR = 0.002  # in throttle, about as in a five-inch's log
 
 
 class PilotBenchmark(Benchmark):
@@ -125,6 +124,12 @@ class FlightTask(RateTask):
         load = chatter / self.chatter_budget
         return Costs(mae * np.maximum(load, 1), mae, int(fleet.end.sum()))
 
+    def modest_step(self, conditions: Conditions, bounds: tuple[float, float]) -> "ModestStep":
+        """For the gains that a pilot pastes into Betaflight."""
+        from quad_mj.tasks.rate.modest_step import ModestStep  # MuJoCo is slow to import
+
+        return ModestStep(conditions, bounds, self.chatter_budget)
+
     def baseline_key(self) -> tuple[Any, ...]:
         own = self.chatter_budget, self.gain_margin, self.setpoint_std_deg_s
         return *super().baseline_key(), type(self).draw_commands.__qualname__, *own
@@ -135,9 +140,7 @@ class FlightTask(RateTask):
         """This task's training flights, for a learner that takes gradients."""
         from quad_mj.tasks.differentiable import DifferentiableEnv  # CasADi is slow to import
 
-        airframe, budget = conditions.airframe, self.chatter_budget
-        if not airframe.rough_air.any():  # or nothing would ask a controller to resist the air
-            airframe = replace(airframe, rough_air=ROUGH_AIR * np.add(*effectiveness(airframe)))
+        airframe, budget = pilot.with_rough_air(conditions.airframe), self.chatter_budget
         model = RateModel(
             airframe, architecture.dt, conditions.imu, conditions.world, self.gain_margin
         )

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from quad_mj.control.inputs import Controller
+from quad_mj.control.jit import quick
+from quad_mj.control.pid import Pid
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.rate import scaling
@@ -32,6 +34,7 @@ class Strained:
 
     def reset(self, count: int) -> None:
         self.controller.reset(count)
+        self.control = quick(self.controller)
         self.history = np.zeros((self.calls_late.max() + 1, count, 3))
 
     def __call__(self, **inputs: Any) -> np.ndarray:
@@ -39,7 +42,7 @@ class Strained:
             self.history = np.concatenate([inputs["gyro"][None], self.history[:-1]])
             late = self.history[self.calls_late, np.arange(len(self.gains))]
             inputs["gyro"] = np.asfortranarray(self.gains * late)
-        return self.controller(**inputs)
+        return self.control(**inputs)
 
 
 def measure(controller: Controller, conditions: Conditions) -> dict[str, float]:
@@ -50,15 +53,24 @@ def measure(controller: Controller, conditions: Conditions) -> dict[str, float]:
     """
     gains = np.concatenate([GAINS, np.ones(len(DELAYS_MS))])
     delays = np.concatenate([np.zeros(len(GAINS)), DELAYS_MS])
-    strained = Strained(controller, np.tile(gains, THROTTLES), np.tile(delays, THROTTLES))
-    earlier, later = _deviations(strained, conditions)
-    is_calm = later < np.maximum(CALM_DEG_S, DYING * earlier)
-    by_gain, by_delay = np.split(is_calm.all(axis=(0, 2)), [len(GAINS)])
+    is_calm = ~_swings(controller, conditions, gains, delays).any(axis=1)
+    by_gain, by_delay = np.split(is_calm, [len(GAINS)])
     return {"gain_margin": _last(GAINS, by_gain), "delay_margin_ms": _last(DELAYS_MS, by_delay)}
 
 
-def _deviations(strained: Strained, conditions: Conditions) -> np.ndarray:
-    """(2, throttles, strains, 3), in deg/s: over the middle and the last third of the flight."""
+def swings(tunes: Pid, conditions: Conditions, gain: float, delay_ms: float) -> np.ndarray:
+    """(tunes, 3), in deg/s, for a PID with rows of gains: 0 on an axis that has both margins."""
+    count = len(tunes.gains)
+    rows = replace(tunes, gains=np.tile(tunes.gains, (2 * THROTTLES, 1)))
+    left = _swings(rows, conditions, np.repeat([gain, 1], count), np.repeat([0, delay_ms], count))
+    return left[:count] + left[count:]
+
+
+def _swings(
+    controller: Controller, conditions: Conditions, gains: np.ndarray, delays_ms: np.ndarray
+) -> np.ndarray:
+    """(strains, 3), in deg/s: the largest swing that does not die away, at any throttle."""
+    strained = Strained(controller, np.tile(gains, THROTTLES), np.tile(delays_ms, THROTTLES))
     hover, count = conditions.airframe.hover_throttle, len(strained.gains)
     end = round(FLIGHT_MS * scaling.time_scale(conditions.airframe) ** 0.5)
     throttles = np.linspace(hover, 1, THROTTLES).repeat(count // THROTTLES)[:, None]
@@ -68,7 +80,8 @@ def _deviations(strained: Strained, conditions: Conditions) -> np.ndarray:
     fleet.sim.imu.deviation[:] = fleet.sim.imu.vibration[:] = 0
     rate = fly(fleet, strained, ("rate",), SAMPLE_S)["rate"]
     thirds = [third.std(axis=0) for third in np.array_split(rate, 3)[1:]]
-    return np.degrees(thirds).reshape(2, THROTTLES, -1, 3)
+    earlier, later = np.degrees(thirds).reshape(2, THROTTLES, -1, 3)
+    return np.where(later < np.maximum(CALM_DEG_S, DYING * earlier), 0, later).max(axis=0)
 
 
 def _last(levels: np.ndarray, is_calm: np.ndarray) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.dynamics import effectiveness
 from quad_mj.tasks.rate.commands import Commands
 
 FLIGHT_MS = 2048
@@ -21,6 +22,7 @@ FLIP_DEG_S, FLIP_AXES, FLIP_SHARES = (400, 1050), (0.5, 0.35, 0.15), (1, 1, 0.4)
 STEPS_SHARE, STEPS_DEG_S = 0.08, (150, 900)
 PACKET_MS, JITTER_MS, SMOOTHING = 4, 0.5, 0.42  # a radio of 250 Hz, and a PT3 at 60 Hz
 FADE_IN_MS = 200
+ROUGH_AIR = 0.002  # in throttle, about as in a five-inch's log
 
 
 def draw(rng: np.random.Generator, count: int, airframe: Airframe) -> Commands:
@@ -65,6 +67,13 @@ def with_steps(rng: np.random.Generator, flights: Commands) -> Commands:
         setpoint[flight, start:end] = size * rng.uniform(-1, 1, 3) * (rng.random(3) < 0.7)
         throttle[flight, 100:] = rng.uniform(IDLE, 1)
     return replace(flights, setpoint=setpoint, collective=throttle)
+
+
+def with_rough_air(airframe: Airframe) -> Airframe:
+    """Its own, or else the usual: without any, nothing would ask a controller to resist the air."""
+    if airframe.rough_air.any():
+        return airframe
+    return replace(airframe, rough_air=ROUGH_AIR * np.add(*effectiveness(airframe)))
 
 
 def _wander(
