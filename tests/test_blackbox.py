@@ -138,6 +138,24 @@ def test_header_lines_that_ran_together_are_not_read():
     assert "header: 2" in log.notes[0]
 
 
+BOARD_LINES = """looptime:125 pid_process_denom:2 tpa_rate:65 tpa_breakpoint:1350 rollPID:45,80,40
+pitchPID:47,84,46 yawPID:45,80,0 d_min:30,34,0 d_max_gain:37 d_max_advance:20 dterm_lpf1_type:0
+dterm_lpf1_static_hz:75 dterm_lpf1_dyn_hz:75,150 dterm_lpf2_type:0 dterm_lpf2_static_hz:150
+yaw_lowpass_hz:100 iterm_relax:1 iterm_relax_cutoff:15 anti_gravity_gain:80 ff_weight:120,125,120
+feedforward_boost:15 pidsum_limit:500 pidsum_limit_yaw:400 gyro_lpf1_type:0 gyro_lpf1_static_hz:250
+gyro_lpf1_dyn_hz:250,500 gyro_lpf2_type:0 gyro_lpf2_static_hz:500 debug_mode:0"""
+BOARD_FLIGHT = writer.flight(
+    random_table(7, 20), gyro_scale=1, **dict(line.split(":") for line in BOARD_LINES.split())
+)
+
+
+@given(st.integers(0, 400), st.integers(22, 150))
+def test_a_header_that_lost_a_gain_or_a_filter_is_called_damaged(skipped, size):
+    at = BOARD_FLIGHT.index(b"H looptime") + skipped
+    assert read(BOARD_FLIGHT).damaged_header_lines == 0
+    assert read(BOARD_FLIGHT[:at] + BOARD_FLIGHT[at + size :]).damaged_header_lines > 0
+
+
 @pytest.mark.parametrize(
     ("version", "bit", "levels"),
     [

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from quad_mj.control.betaflight_versions import version_of
 from quad_mj.errors import QuadError
 from quad_mj.logs.formats import frames
 from quad_mj.logs.signals import BETAFLIGHT, MAX_ROWS, Table, lacking
@@ -19,6 +20,15 @@ MARKER = b"H Product:Blackbox flight data recorder by Nicholas Sherlock"
 MOST_LISTED = 20
 _HEADER_LINE = re.compile(rb"^H ([\w .]{1,60}):([^\x00-\x1f]*)\n", re.MULTILINE)
 _FREE_TEXT = re.compile("date|name|board|uid", re.IGNORECASE)
+# Lost bytes can take whole lines, or splice two into one that looks sound. Since 4.2 a header has
+# so many lines of each pattern, by their older or newer names, each with so many numbers.
+_EXPECTED = {
+    "(roll|pitch|yaw)PID|d_m(in|ax)|(ff|feedforward)_weight": (5, 3),
+    "(gyro|dterm)_(lpf1|lowpass)_dyn_hz|motorOutput": (3, 2),
+    "(gyro|dterm)_(lpf[12]_static_hz|lowpass2?_hz|(lpf|lowpass|filter)[12]?_type)": (8, 1),
+    "looptime|pid_process_denom|tpa_(rate|breakpoint)|d_m(in|ax)_(gain|advance)|yaw_lowpass_hz"
+    "|iterm_relax(_cutoff)?|anti_gravity_gain|(ff|feedforward)_boost|pidsum_limit(_yaw)?": (13, 1),
+}
 _ENCODINGS = {
     *(frames.SIGNED_VB, frames.UNSIGNED_VB, frames.NEG_14BIT, frames.NULL),
     *(frames.TAG8_8SVB, frames.TAG2_3S32, frames.TAG8_4S16),
@@ -53,7 +63,8 @@ class Flight:
         payload = np.frombuffer(data, np.uint8)[start + size : end]
         erased = np.argmax(payload[::-1] != 0xFF) if len(payload) else 0  # flash never written
         between = _HEADER_LINE.sub(b"\n", head[:size]).split(b"\n")
-        return cls(header, payload[: len(payload) - erased], sum(map(bool, between + joined)))
+        damaged = max(sum(map(bool, between + joined)), _missing_lines(header))
+        return cls(header, payload[: len(payload) - erased], damaged)
 
     @cached_property
     def names(self) -> list[str]:
@@ -144,6 +155,17 @@ class Flight:
         if unknown := set(predictors) - set(offsets):
             raise QuadError(f"it has predictor {min(unknown)}, which is not Betaflight's")
         return np.array(predictors), np.array([offsets[predictor] for predictor in predictors])
+
+
+def _missing_lines(header: dict[str, str]) -> int:
+    is_from_board = header.keys() & {"Firmware date", "gyro_scale", "debug_mode"}
+    if not is_from_board or (version_of(header) or (4, 2)) < (4, 2):
+        return 0
+    lines, missing = [f"{key}:{value}" for key, value in header.items()], 0
+    for keys, (count, numbers) in _EXPECTED.items():
+        pattern = re.compile(f"({keys}):" + ",".join(["[0-9]+"] * numbers))
+        missing += max(count - sum(bool(pattern.fullmatch(line)) for line in lines), 0)
+    return missing
 
 
 def flights(path: Path) -> list[Flight]:

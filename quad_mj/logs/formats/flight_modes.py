@@ -1,10 +1,9 @@
 """When Betaflight levelled the craft itself, by the mode switches that it logs."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
+from quad_mj.control.betaflight_versions import version_of
 from quad_mj.logs.signals import UNKNOWN, Table
 
 ANGLE, HORIZON = 1, 2  # their bits in every version
@@ -30,10 +29,7 @@ def self_levelling(table: Table) -> np.ndarray | None:
     """(k,). Rows whose mode was lost count as levelled if the mode before or after them is."""
     if not table.has("modes") or ((modes := table.values("modes")[:, 0]) == UNKNOWN).all():
         return None
-    revision = re.search(
-        r"Betaflight (\d{1,4})\.(\d\d?)", table.header.get("Firmware revision", "")
-    )
-    version = tuple(map(int, revision.groups())) if revision else (0, 0)
+    version = version_of(table.header) or (0, 0)
     automatic = [bits for since, bits in _AUTOMATIC.items() if since <= version] or [()]
     mask = sum(1 << bit for bit in (ANGLE, HORIZON, *automatic[-1]))
     levelled = modes.astype(np.int64) & mask != 0

@@ -55,7 +55,7 @@ def joined(
     streams = {name: x.sound(LARGEST.get(name, 1), damaged) for name, x in found.items()}
     streams = {name: stream for name, stream in streams.items() if len(stream.time) > 1}
     if absent := [name for name in required if name not in streams]:
-        raise QuadError(f"it has no sound rows of {', '.join(absent)}: {advice}")
+        raise QuadError(f"it has no sound rows of {', '.join(absent)}. If it is whole, {advice}")
     clock = streams.get("gyro") or streams["setpoint"]
     time = clock.time[np.all([streams[name].covers(clock.time) for name in required], axis=0)]
     rates = {name: 1 / streams[name].step for name in LEAST_HZ if name in streams}
