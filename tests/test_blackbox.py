@@ -143,7 +143,8 @@ pitchPID:47,84,46 yawPID:45,80,0 d_min:30,34,0 d_max_gain:37 d_max_advance:20 dt
 dterm_lpf1_static_hz:75 dterm_lpf1_dyn_hz:75,150 dterm_lpf2_type:0 dterm_lpf2_static_hz:150
 yaw_lowpass_hz:100 iterm_relax:1 iterm_relax_cutoff:15 anti_gravity_gain:80 ff_weight:120,125,120
 feedforward_boost:15 pidsum_limit:500 pidsum_limit_yaw:400 gyro_lpf1_type:0 gyro_lpf1_static_hz:250
-gyro_lpf1_dyn_hz:250,500 gyro_lpf2_type:0 gyro_lpf2_static_hz:500 debug_mode:0"""
+gyro_lpf1_dyn_hz:250,500 gyro_lpf2_type:0 gyro_lpf2_static_hz:500
+feedforward_averaging:0 feedforward_smooth_factor:25 feedforward_jitter_factor:7 motor_output_limit:100"""
 BOARD_FLIGHT = writer.flight(
     random_table(7, 20), gyro_scale=1, **dict(line.split(":") for line in BOARD_LINES.split())
 )

@@ -73,7 +73,7 @@ def _read(
                 return _from_table(csv_table.read(path, plain, required), time_unit, rate_unit)
             if path.stat().st_size > blackbox.MAX_BYTES:
                 raise QuadError(f"it is over the limit of {blackbox.MAX_BYTES:,} bytes for a log")
-            return _without_pauses(reader.read(path, set(required) - {"time"}))
+            return _without_pauses(reader.read(path, [x for x in required if x != "time"]))
         except QuadError as error:
             raise QuadError(f"{path}: {error}") from error
 

@@ -29,6 +29,8 @@ _EXPECTED = {
     "looptime|pid_process_denom|tpa_(rate|breakpoint)|d_m(in|ax)_(gain|advance)|yaw_lowpass_hz"
     "|iterm_relax(_cutoff)?|anti_gravity_gain|(ff|feedforward)_boost|pidsum_limit(_yaw)?": (13, 1),
 }
+_SINCE_4_3 = {"feedforward_(averaging|smooth_factor|jitter_factor)|motor_output_limit": (4, 1)}
+_WITH_RPM = {"dyn_idle_min_rpm|motor_poles": (2, 1)}
 _ENCODINGS = {
     *(frames.SIGNED_VB, frames.UNSIGNED_VB, frames.NEG_14BIT, frames.NULL),
     *(frames.TAG8_8SVB, frames.TAG2_3S32, frames.TAG8_4S16),
@@ -159,10 +161,13 @@ class Flight:
 
 def _missing_lines(header: dict[str, str]) -> int:
     is_from_board = header.keys() & {"Firmware date", "gyro_scale", "debug_mode"}
-    if not is_from_board or (version_of(header) or (4, 2)) < (4, 2):
+    if not is_from_board or (version := version_of(header) or (4, 2)) < (4, 2):
         return 0
+    expected = _EXPECTED.copy()
+    if version >= (4, 3):
+        expected |= _SINCE_4_3 | (_WITH_RPM if header.get("dshot_bidir") == "1" else {})
     lines, missing = [f"{key}:{value}" for key, value in header.items()], 0
-    for keys, (count, numbers) in _EXPECTED.items():
+    for keys, (count, numbers) in expected.items():
         pattern = re.compile(f"({keys}):" + ",".join(["[0-9]+"] * numbers))
         missing += max(count - sum(bool(pattern.fullmatch(line)) for line in lines), 0)
     return missing
