@@ -117,7 +117,8 @@ def mixed(throttle, roll=0.0, ticks=1, **options):
         ({"motor_output_limit": 80}, 0.5, 0.353, 0.502),
         ({"motor_output_limit": 80}, 1.0, 0.651, 0.8),
         ({"thrust_linear": 100, "idle": 0}, 0.5, 0.49247, 0.65743),
-        ({"thrust_linear": 50, "idle": 0, "major_version": 2026}, 0.5, 0.39712, 0.60280),
+        ({"thrust_linear": 50, "idle": 0, "release": 2026.6}, 0.5, 0.39712, 0.60280),
+        ({"thrust_linear": 100, "idle": 0, "release": 4.2}, 0.5, 0.15**0.5, 0.35**0.5),
         ({"dyn_idle_min_rpm": 30}, 0.5, 0.4, 0.6),
         ({"dyn_idle_min_rpm": 30}, 0.0, 0.055, 0.255),
         ({"vbat_sag_compensation": 100, "vbat_sag_cell_voltage": 435, "idle": 0}, 1, 2 / 3, 5 / 6),
@@ -136,7 +137,7 @@ def test_the_mixer_has_the_firmwares_range_and_curve(options, throttle, low, hig
             "thrust_linear": st.integers(0, 150),
             "vbat_sag_compensation": st.integers(0, 150),
             "motor_output_limit": st.integers(40, 100),
-            "major_version": st.sampled_from([4, 2026]),
+            "release": st.sampled_from([4.2, 4.5, 2026.6]),
         }
     ),
 )
@@ -168,7 +169,7 @@ def test_from_2025_the_sticks_raise_d_whatever_d_max_gain_is():
         return (flown(**moves, **options)["d"][-1, 0] / -0.000529 - 30) / 10
 
     assert rise() == pytest.approx(0.00008 * 37 * 0.2 / 35 * 2000, rel=0.01)
-    assert rise(major_version=2025, d_max_gain=0) == pytest.approx(0.00008 * 20 / 35 * 2000, 0.01)
+    assert rise(release=2025.12, d_max_gain=0) == pytest.approx(0.00008 * 20 / 35 * 2000, 0.01)
 
 
 def test_yaws_feedforward_holds_and_a_transition_fades_it_near_the_centre():
@@ -221,7 +222,7 @@ def test_the_motors_range_and_each_releases_defaults_are_read_from_the_header():
 
     assert read("4.5.1", iterm_windup="85") == Options()
     assert read("2025.12.1", iterm_windup="60") == Options(
-        major_version=2025, iterm_windup=60, feedforward_yaw_hold_gain=15
+        release=2025.12, iterm_windup=60, feedforward_yaw_hold_gain=15
     )
     assert (read("2026.6.0").d_max_gain, read("2026.6.0", d_max_gain="9").d_max_gain) == (0, 9)
     for ends in ("188,1647", "1070,1800"):
@@ -245,13 +246,31 @@ def test_a_header_without_the_gyro_filters_expo_gets_its_versions_curve(header, 
         ({"motor_pwm_protocol": "3", "motorOutput": "1070,2000"}, 0.2),
     ],
 )
-def test_the_header_tells_dshot_from_pwm_and_the_voltage_is_kept_for_sag(header, command):
-    header |= {"vbat_sag_compensation": "100", "vbatcellvoltage": "330,360,430"}
-    write_log(1, header, {f"motor[{n}]": 1200 for n in range(4)} | {"vbatLatest": 2340})
-    log = quad_mj.logs.read(Path("log.csv"))
-    assert log.motors == pytest.approx(command)
-    highest = betaflight_tune.options_of(log.header | {"motorOutput": ""}).motor_range()[1]
-    assert highest == pytest.approx(1 - 0.945 * (3.9 - 3.6) / 4.2)
+def test_the_header_tells_dshot_from_pwm(header, command):
+    write_log(1, header, {f"motor[{n}]": 1200 for n in range(4)})
+    assert quad_mj.logs.read(Path("log.csv")).motors == pytest.approx(command)
+
+
+@pytest.mark.parametrize("release", ["4.2", "4.3"])
+@pytest.mark.parametrize(("linear", "sag"), [(0, 0), (20, 0), (0, 60), (40, 100)])
+def test_settings_that_an_older_header_omits_are_found_from_the_motors(release, linear, sag):
+    rng, amount = np.random.default_rng(0), linear / 100
+    throttle, roll, cell = rng.uniform((0.1, 0, 3.5), (0.6, 0.1, 4.1), (1000, 3)).T[..., None]
+    if release == "4.2":
+        grid, mixes = np.linspace(0, 1, 999), throttle + roll * [-1, -1, 1, 1]
+        outputs = np.interp(mixes, amount * grid**2 + (1 - amount) * grid, grid)
+    else:
+        base = throttle / (1 + (amount - amount**2 / 2) * (1 - throttle) ** 2)
+        outputs = (mixes := base + roll * [-1, -1, 1, 1]) * (1 + amount * (1 - mixes) ** 2)
+    motors = 158 + 1889 * (1 - sag / 100 * (cell - 3.6).clip(0) / 4.2) * outputs
+    header = {"Firmware revision": f"Betaflight {release}.0", "vbatcellvoltage": "330,360,430"}
+    columns = {"setpoint[3]": 1000 * throttle[:, 0], "vbatLatest": 600 * cell[:, 0]}
+    columns |= {f"motor[{n}]": motors[:, n] for n in range(4)}
+    write_log(2, PIDS | header | {"motorOutput": "158,2047"}, columns)
+    tune = betaflight_tune.options_of((log := quad_mj.logs.read(Path("log.csv"))).header)
+    assert (tune.thrust_linear, tune.vbat_sag_compensation) == pytest.approx((linear, sag), abs=3)
+    assert tune.vbat_sag_cell_voltage == pytest.approx(380, abs=3)
+    assert any("thrust_linear" in note for note in log.notes) == bool(linear or sag)
 
 
 def fitted_airframe(header=FIRMWARE_4_2):
@@ -314,18 +333,16 @@ def test_training_refuses_them_before_any_work(words):
     assert not Path("run").exists()
 
 
-def write_log(seconds, header=(), steady=()):
+def write_log(seconds, header=(), more=()):
     """On the ground for half a second, and then rolling to and fro."""
     time = np.arange(0, seconds, 0.002)
     roll, throttle = 200 * np.sin(3 * time) * (time > np.pi / 3), 250 * (time > 0.5)
     names = "time,setpoint[0],setpoint[1],setpoint[2],setpoint[3],gyroADC[0],gyroADC[1],gyroADC[2]"
-    columns = np.column_stack(
-        [1e6 * time, roll, 0 * time, 0 * time, throttle, roll, *[0 * time] * 2]
-    )
-    for name, value in dict(steady).items():
-        names, columns = f"{names},{name}", np.column_stack([columns, value + 0 * time])
-    lines = [*(f'"{key}","{value}"' for key, value in dict(header).items()), names]
-    np.savetxt("log.csv", columns, "%d", ",", header="\n".join(lines), comments="")
+    usual = [1e6 * time, roll, 0, 0, throttle, roll, 0, 0]
+    columns = dict(zip(names.split(","), usual, strict=True)) | dict(more)
+    lines = [*(f'"{key}","{value}"' for key, value in dict(header).items()), ",".join(columns)]
+    rows = np.column_stack(np.broadcast_arrays(*columns.values())).round()
+    np.savetxt("log.csv", rows, "%d", ",", header="\n".join(lines), comments="")
 
 
 def replayed(controller):

@@ -102,7 +102,7 @@ class Betaflight(Pid):
     ) -> np.ndarray:
         """Its gain rises towards `d_max` while the craft or the sticks move fast."""
         tune, slope = self.tune, self._d_filtered(self.gyro_slope(gyro), throttle)
-        advance = tune.d_max_advance * (1 if tune.major_version >= 2025 else tune.d_max_gain / 100)
+        advance = tune.d_max_advance * (1 if tune.release >= 2025 else tune.d_max_gain / 100)
         of_gyro = tune.d_max_gain * abs(self.fast_gyro(slope, FAST_GYRO_HZ))
         pace = np.maximum(of_gyro, advance * abs(stick_slope))
         share = self.fast_move(FAST_MOVE_SCALE * pace, FAST_MOVE_HZ)

@@ -29,7 +29,7 @@ Limit = Annotated[int, Field(ge=100, le=1000)]
 class Options(Section):
     """All of a tune but its gains, under the firmware's names and in its units."""
 
-    major_version: Annotated[int, Field(ge=4)] = 4  # 2025 and 2026 each changed a formula
+    release: Annotated[float, Field(ge=0)] = 4.5  # 4.3, 2025.12 and 2026.6 changed formulas
     pidsum_limit: Limit = 500
     pidsum_limit_yaw: Limit = 400
     iterm_relax: Annotated[int, Field(ge=0, le=4)] = 1  # off, roll and pitch, or all (2 and 4)
@@ -63,7 +63,7 @@ class Options(Section):
     thrust_linear: Annotated[int, Field(ge=0, le=150)] = 0
     vbat_sag_compensation: Annotated[int, Field(ge=0, le=150)] = 0
     vbat_warning_cell_voltage: Annotated[int, Field(ge=200, le=500)] = 350
-    vbat_sag_cell_voltage: Annotated[int, Field(ge=100, le=500)] = 380  # at hover
+    vbat_sag_cell_voltage: Annotated[int, Field(ge=0)] = 380  # at hover
 
     def motor_range(self, voltage: Any = 1.0) -> tuple[float, Any]:
         """The commands at no throttle and at full. `voltage` is a share of that at hover."""
@@ -86,10 +86,7 @@ _BEFORE_4_3 = {
     "feedforward_smooth_factor": "ff_smooth_factor",
 }
 _OLD_ANTI_GRAVITY = 3500  # the default until 4.4, when 80 took its place
-_NEW_DEFAULTS = {
-    2025: {"feedforward_yaw_hold_gain": 15},
-    2026: {"d_max_gain": 0, "d_max_advance": 35},
-}
+_SINCE = {2025: {"feedforward_yaw_hold_gain": 15}, 2026: {"d_max_gain": 0, "d_max_advance": 35}}
 
 
 def has_tune(header: Mapping[str, str]) -> bool:
@@ -122,13 +119,13 @@ def options_of(header: Mapping[str, str]) -> Options:
         found["anti_gravity_gain"] = min(found["anti_gravity_gain"] * 80 // _OLD_ANTI_GRAVITY, 250)
     if averaged := numbers_of(header, "ff_interpolate_sp"):  # it counts off and on first
         found["feedforward_averaging"] = max(averaged[0] - 1, 0)
-    major = (*numbers_of(header, "Firmware revision"), 0)[0]
-    if major < 2025:  # until then it named something else
+    if version := numbers_of(header, "Firmware revision")[:2]:
+        found["release"] = float(".".join(map(str, version)))
+    for year, defaults in _SINCE.items():
+        found = defaults | found if found.get("release", 0) >= year else found
+    if found.get("release", 0) < 2025:  # until then it named something else
         found.pop("iterm_windup", None)
-    for year, defaults in _NEW_DEFAULTS.items():
-        if major >= year:
-            found = defaults | found | {"major_version": year}
-    if found.get("vbat_sag_compensation") and (cells := numbers_of(header, "vbatcellvoltage"))[1:]:
+    if len(cells := numbers_of(header, "vbatcellvoltage")) == 3 and cells[1] >= 200:
         found["vbat_warning_cell_voltage"] = cells[1]
     if (scale := motor_scale(header)) and len(ends := numbers_of(header, "motorOutput")) == 2:
         idle, limit = ((end - scale[0]) / (scale[1] - scale[0]) for end in ends)

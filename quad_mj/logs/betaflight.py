@@ -4,14 +4,15 @@ import re
 
 import numpy as np
 
-from quad_mj.control.betaflight_tune import DSHOT, LOWEST_PWM, PWM, motor_scale, numbers_of
+from quad_mj.control.betaflight_tune import DSHOT, LOWEST_PWM, PWM, has_tune, motor_scale
 from quad_mj.errors import QuadError
+from quad_mj.logs import unlogged
 from quad_mj.logs.signals import TENTHS, Table
 from quad_mj.logs.units import in_si
 from quad_mj.sim.airframe import GRAVITY
 
 MAX_SETPOINT_DEG_S = 2000
-DEFAULT_ONE_G, DEFAULT_POLES, DEFAULT_HIGHEST_CELL = 2048, 14, 430
+DEFAULT_ONE_G, DEFAULT_POLES = 2048, 14
 # Only these are kept, so that no position, date or name reaches an output.
 _TUNE = re.compile(
     r"firmware (type|revision)|looptime|\w+_denom|features|(roll|pitch|yaw)pid|motoroutput"
@@ -52,8 +53,11 @@ def signals(table: Table, rate_unit: str | None) -> dict[str, np.ndarray]:
         found["accel"] = _specific_force(table)
     if table.has("voltage") and (voltage := table.values("voltage")).any():
         found["voltage"] = voltage if table.unit("vbatLatest") == "v" else voltage / 100
-        if _setting(table, "vbat_sag_compensation", 0):
-            table.header["vbat_sag_cell_voltage"] = _cell_voltage(table, 100 * found["voltage"])
+    if has_tune(lines := tune(table.header)) and found.keys() >= {"throttle", "motors"}:
+        more = unlogged.settings(lines, found["throttle"], found["motors"], found.get("voltage"))
+        table.header |= more
+        if shown := [f"{name} = {more[name]}" for name in unlogged.OMITTED if name in more]:
+            table.notes.append(f"The header omits it, but the motors show {', '.join(shown)}.")
     return found
 
 
@@ -99,13 +103,6 @@ def _commands(table: Table) -> np.ndarray:
     looks_like_pwm = motors.min() >= LOWEST_PWM and motors.max() <= PWM[1]
     stopped, full = motor_scale(table.header) or (PWM if looks_like_pwm else DSHOT)
     return np.clip((motors - stopped) / (full - stopped), 0, 1)
-
-
-def _cell_voltage(table: Table, voltage: np.ndarray) -> str:
-    """The usual one, at which the craft is fitted, as a line of the header: in 0.01 V."""
-    highest = (DEFAULT_HIGHEST_CELL, *numbers_of(table.header, "vbatcellvoltage"))[-1]
-    cells = voltage.max() // max(highest, 1) + 1  # as the firmware counts them
-    return f"{np.median(voltage) / cells:.0f}"
 
 
 def _specific_force(table: Table) -> np.ndarray:

@@ -11,6 +11,7 @@ from quad_mj.analysis.metrics import by_axis, chatter
 from quad_mj.checking import Count, Section, checked
 from quad_mj.control import betaflight_limits, betaflight_tune
 from quad_mj.control.betaflight import Betaflight
+from quad_mj.control.betaflight_mixer import collective_of
 from quad_mj.control.ground import SHARE_OF_HOVER, STILL_RAD_S
 from quad_mj.control.inputs import Controller
 from quad_mj.errors import QuadError
@@ -91,9 +92,8 @@ class Replay(Benchmark):
         log, duration = self.log, round(1000 * self.log.time[-1]) + 1
         collective: Any = airframe.hover_throttle
         if self.options.throttle == "pilot":  # Betaflight's throttle starts at the motors' idle
-            tune = betaflight_tune.options_of(log.header)
-            lowest, highest = tune.motor_range() if log.header else (0.0, 1.0)
-            collective = lowest + (highest - lowest) * np.asarray(log.throttle)
+            throttle = np.asarray(log.throttle)
+            collective = collective_of(log.header, throttle) if log.header else throttle
         return Commands(1000 * log.time[None], log.setpoint[None], collective, duration)
 
     def example(self, controller: Controller, conditions: Conditions) -> RateFleet:
