@@ -7,7 +7,7 @@ import casadi
 import numpy as np
 
 from quad_mj.casadi_backend import CASADI, expressions_of
-from quad_mj.expressions import evaluate
+from quad_mj.expressions import NUMPY, evaluate, may_compile
 from quad_mj.llvm_backend import Loop
 from quad_mj.tracing import entries
 
@@ -38,10 +38,19 @@ class _OnRows:
     def __init__(self, sizes: Mapping[str, int], results: dict[str, list[Any]], rows: int) -> None:
         self.given = {name: np.empty((rows, size)) for name, size in sizes.items()}
         self.found = {name: np.empty((rows, len(x))) for name, x in results.items()}
-        self.loop = Loop(self.given | self.found, results)
+        self.results = results
+        self.loop = Loop(self.given | self.found, results) if may_compile() else self._by_numpy
 
     def __call__(self, *inputs: Any) -> list[np.ndarray]:
         for buffer, values in zip(self.given.values(), inputs, strict=True):
             buffer[:] = values
         self.loop()
         return [array.copy() for array in self.found.values()]
+
+    @np.errstate(all="ignore")  # both sides of a `where` are computed
+    def _by_numpy(self) -> None:
+        columns = [column for array in self.found.values() for column in array.T]
+        results = (x for each in self.results.values() for x in each)
+        values = evaluate(results, NUMPY, {name: array.T for name, array in self.given.items()})
+        for column, value in zip(columns, values, strict=True):
+            column[:] = value

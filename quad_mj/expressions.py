@@ -4,6 +4,7 @@ Operations have NumPy's names. A truth value is the number 0 or 1.
 """
 
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from typing import Any, ClassVar
@@ -29,6 +30,10 @@ NUMPY: dict[str, Callable[..., Any]] = {
 }
 
 
+def may_compile() -> bool:
+    return os.environ.get("QUAD_MJ_COMPILE") != "0"
+
+
 def _operator(name: str, *, reflected: bool = False) -> Callable[..., Any]:
     return lambda *operands: apply(name, *(operands[::-1] if reflected else operands))
 
@@ -39,11 +44,16 @@ class Expression:
     _known: ClassVar[WeakValueDictionary[Any, "Expression"]] = WeakValueDictionary()
     operation: str
     operands: tuple[Any, ...]
+    is_truth: bool  # whether it is known to be 0 or 1
 
     def __new__(cls, operation: str, *operands: Any) -> "Expression":
         if (self := cls._known.get((operation, operands))) is None:
             self = cls._known[operation, operands] = super().__new__(cls)
             self.operation, self.operands = operation, operands
+            self.is_truth = operation in ("less", "less_equal", "equal") or (
+                operation in ("multiply", "maximum", "minimum")
+                and all(getattr(x, "is_truth", False) for x in operands)
+            )
         return self
 
     def __bool__(self) -> bool:
@@ -65,7 +75,8 @@ def apply(name: str, *operands: Any) -> Any:
     if name not in NUMPY:
         raise TypeError(f"it uses np.{name}, which cannot be traced")
     if not any(isinstance(x, Expression) for x in operands):
-        return float(NUMPY[name](*operands))
+        with np.errstate(all="ignore"):
+            return float(NUMPY[name](*operands))
     simpler = _simplified(name, *operands)
     return Expression(name, *operands) if simpler is None else simpler
 
@@ -95,6 +106,15 @@ def evaluate(results: Iterable[Any], backend: Backend, inputs: Mapping[str, Any]
     return [values.get(x, x) for x in results]
 
 
+def substituted(results: list[Any], replacements: Mapping[Any, Any]) -> list[Any]:
+    """The results, with other expressions in place of some."""
+    new = dict(replacements)
+    for x in in_order(results):
+        if x not in new:
+            new[x] = Expression(x.operation, *(new.get(each, each) for each in x.operands))
+    return [new.get(x, x) for x in results]
+
+
 _NEUTRAL = {"add": 0, "multiply": 1, "minimum": math.inf, "maximum": -math.inf}
 
 
@@ -103,6 +123,8 @@ def _simplified(name: str, *operands: Any) -> Any:
     match name, *operands:
         case (_, x, y) if name in _NEUTRAL and _NEUTRAL[name] in (x, y):
             return y if x == _NEUTRAL[name] else x
+        case ("minimum" | "maximum", x, y) if x is y:
+            return x
         case ("subtract", x, 0) | ("divide", x, 1) | ("power", x, 1):
             return x
         case ("multiply", _, 0) | ("multiply", 0, _):
@@ -123,34 +145,51 @@ def _simplified(name: str, *operands: Any) -> Any:
 
 
 def _truth(x: Any) -> Any:
-    is_truth = isinstance(x, Expression) and x.operation in ("less", "less_equal", "equal")
-    return x if is_truth else apply("not_equal", x, 0)
+    return x if isinstance(x, Expression) and x.is_truth else apply("not_equal", x, 0)
 
 
 def _logical_not(x: Any) -> Any:
     return apply("equal", x, 0)
 
 
+def _floor_divide(x: Any, y: Any) -> Any:
+    """From the nearest whole quotient, since fast maths may make 41 / 41 a little less than 1."""
+    nearest = apply("floor", apply("divide", x, y) + 0.5)
+    return nearest - apply("less", (x - nearest * y) * apply("sign", y), 0)
+
+
+def _unless_nan(is_first: Any, x: Any, y: Any) -> Any:
+    return apply("where", apply("logical_or", is_first, apply("not_equal", y, y)), x, y)
+
+
+def _copysign(x: Any, y: Any) -> Any:
+    is_negative = apply("less", y + apply("divide", 1, y), 0)  # as −0 is
+    return apply("absolute", x) * apply("where", is_negative, -1, 1)
+
+
 _DERIVED: dict[str, Callable[..., Any]] = {
+    "truth": _truth,
     "positive": lambda x: x,
     "conjugate": lambda x: x,
     "square": lambda x: x * x,
-    "reciprocal": lambda x: 1 / x,
+    "reciprocal": lambda x: apply("divide", 1, x),
     "fabs": lambda x: apply("absolute", x),
-    "fmin": lambda x, y: apply("minimum", x, y),
-    "fmax": lambda x, y: apply("maximum", x, y),
+    "fmin": lambda x, y: _unless_nan(apply("less", x, y), x, y),
+    "fmax": lambda x, y: _unless_nan(apply("less", y, x), x, y),
     "clip": lambda x, low, high: apply("minimum", apply("maximum", x, low), high),
     "hypot": lambda x, y: apply("sqrt", x * x + y * y),
-    "copysign": lambda x, y: apply("absolute", x) * apply("where", apply("less", y, 0), -1, 1),
+    "copysign": _copysign,
     "ceil": lambda x: -apply("floor", -x),
     "trunc": lambda x: apply("sign", x) * apply("floor", apply("absolute", x)),
-    "floor_divide": lambda x, y: apply("floor", x / y),
-    "remainder": lambda x, y: x - y * apply("floor", x / y),
-    "expm1": lambda x: apply("exp", x) - 1,
+    "floor_divide": _floor_divide,
+    "remainder": lambda x, y: x - y * _floor_divide(x, y),
+    "integer_floor_divide": lambda x, y: apply("where", y, _floor_divide(x, y), 0),
+    "integer_remainder": lambda x, y: apply("where", y, apply("remainder", x, y), 0),
+    "expm1": lambda x: apply("tanh", x / 2) * (apply("exp", x) + 1),
     "exp2": lambda x: apply("exp", x * math.log(2)),
     "log2": lambda x: apply("log", x) / math.log(2),
     "log10": lambda x: apply("log", x) / math.log(10),
-    "sinh": lambda x: (apply("exp", x) - apply("exp", -x)) / 2,
+    "sinh": lambda x: apply("tanh", x) * apply("cosh", x),
     "cosh": lambda x: (apply("exp", x) + apply("exp", -x)) / 2,
     "arctanh": lambda x: (apply("log1p", x) - apply("log1p", -x)) / 2,
     **dict.fromkeys(("degrees", "rad2deg"), lambda x: x * math.degrees(1)),
@@ -162,9 +201,4 @@ _DERIVED: dict[str, Callable[..., Any]] = {
     "logical_and": lambda x, y: _truth(x) * _truth(y),
     "logical_or": lambda x, y: apply("maximum", _truth(x), _truth(y)),
     "logical_xor": lambda x, y: apply("not_equal", _truth(x), _truth(y)),
-    # The operators ~, &, | and ^, which are for truth values only.
-    "invert": _logical_not,
-    "bitwise_and": lambda x, y: x * y,
-    "bitwise_or": lambda x, y: apply("maximum", x, y),
-    "bitwise_xor": lambda x, y: apply("not_equal", x, y),
 }

@@ -88,10 +88,11 @@ def _backend(code: ir.IRBuilder) -> Backend:
     def truth(relation: str, x: Any, y: Any) -> Any:
         return code.uitofp(code.fcmp_ordered(relation, x, y), DOUBLE)
 
+    def unless_nan(x: Any, result: Any) -> Any:
+        return code.select(code.fcmp_unordered("uno", x, x), x, result)
+
     def extreme(relation: str, x: Any, y: Any) -> Any:
-        """As NumPy's, it passes a NaN on."""
-        chosen = code.select(code.fcmp_ordered(relation, x, y), x, y)
-        return code.select(code.fcmp_unordered("uno", x, x), x, chosen)
+        return unless_nan(x, code.select(code.fcmp_ordered(relation, x, y), x, y))
 
     def from_libm(name: str, *operands: Any) -> Any:
         module, kind = code.module, ir.FunctionType(DOUBLE, [DOUBLE] * len(operands))
@@ -104,7 +105,7 @@ def _backend(code: ir.IRBuilder) -> Backend:
         **{"negative": code.fneg, "minimum": partial(extreme, "<")},
         **{"maximum": partial(extreme, ">"), "less": partial(truth, "<")},
         **{"less_equal": partial(truth, "<="), "equal": partial(truth, "==")},
-        "sign": lambda x: code.fsub(truth(">", x, zero), truth("<", x, zero)),
+        "sign": lambda x: unless_nan(x, code.fsub(truth(">", x, zero), truth("<", x, zero))),
         "where": lambda test, x, y: code.select(code.fcmp_unordered("!=", test, zero), x, y),
     }
     return {name: partial(_on_values, each) for name, each in operations.items()}

@@ -31,7 +31,7 @@ OPERANDS = {"where": 3, "erf": 1, "less": 2, "less_equal": 2, "equal": 2}
 def test_each_operation_is_numpys(name):
     function, edges = expressions.NUMPY[name], [-2.5, -1, -0.3, 0, 0.3, 1, 7, np.inf]
     count = OPERANDS.get(name) or function.nin
-    values = [*edges, np.nan] if name != "sign" else edges
+    values = [*edges, np.nan]
     x = np.array(np.meshgrid(*[values] * count)).reshape(count, -1).T
     result, y = expressions.apply(name, *entries(symbols("x", (count,)))), np.empty((len(x), 1))
     Loop({"x": x, "y": y}, {"y": [result]})()

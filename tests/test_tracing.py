@@ -191,7 +191,7 @@ def counts(self, gyro):
         (lambda self, x: x * math.sin(x[0, 0]), "plain numbers"),
         (lambda self, x: np.asarray(x), "plain numbers"),
         (integrates, "outside the `state`"),
-        (counts, "do not follow from its inputs"),
+        (counts, "`calls`"),
     ],
 )
 def test_what_cannot_be_traced_is_refused_by_name(formula, cause):

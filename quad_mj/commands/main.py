@@ -7,6 +7,7 @@ import importlib
 import io
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -151,12 +152,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         options = vars(_parse(argv))
         name = {"eval": "evaluate"}.get(command := options.pop("command"), command)
         importlib.import_module(f"quad_mj.commands.{name}").run(**options)
-    except Interrupted as stop:
-        print(stop, file=sys.stderr)
-        return 130
-    except KeyboardInterrupt:
-        return 130
-    except (QuadError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
+    except (QuadError, OSError, KeyboardInterrupt) as error:
+        if os.environ.get("QUAD_MJ_TRACEBACK") == "1":
+            traceback.print_exc()
+        is_stop = isinstance(error, Interrupted | KeyboardInterrupt)
+        if not isinstance(error, KeyboardInterrupt):
+            print(error if is_stop else f"error: {error}", file=sys.stderr)
+        return 130 if is_stop else 1
     return 0

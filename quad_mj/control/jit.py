@@ -1,36 +1,46 @@
 """Run a part's NumPy code as one loop of machine code, since NumPy charges for every call.
 
-It is traced anew for each env and each flight, so an edit always takes effect. Only our own parts
-are compiled: another's may keep things outside its `state` in ways that a trace cannot notice.
+It is traced anew for each env and each flight, and whenever a setting is edited. Only our own parts
+are compiled: another's may mix the crafts' rows, or keep things outside its `state`.
 """
 
-from collections.abc import Callable
-from functools import partial
+import logging
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
+from quad_mj.checked_tracing import KeepsState, repeatable
 from quad_mj.control.inputs import Inputs
-from quad_mj.control.part import Part, all_parts
-from quad_mj.expressions import in_order
+from quad_mj.control.part import Part, State, all_parts
+from quad_mj.expressions import in_order, may_compile
+from quad_mj.sim.airframe import Airframe
 from quad_mj.tracing import entries, symbols
+from quad_mj.watching import Watch
+
+MOST_COMPILATIONS = 20  # a setting that is edited more often than this is a schedule
+
+log = logging.getLogger(__name__)
 
 
 class Jit:
     """Calls `function(part, *arguments)`, which gives an array or None, and may change the state.
 
     An argument is an array with a row for each craft, or an object that has such attributes.
-    What cannot be traced runs as it is.
+    What cannot be traced runs as it is, with a note.
     """
 
     def __init__(self, function: Callable[..., Any], part: Part) -> None:
-        self.function, self.part = function, part
+        self.function, self.part, self.compilations = function, part, 0
         self._call: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._call is None:
-            self._call = self._compiled(arguments) or partial(self.function, self.part)
-        return self._call(*arguments)
+        call = self._call
+        if call is None or (isinstance(call, _Compiled) and call.is_stale(arguments)):
+            call = self._call = self._compiled(arguments) or partial(self.function, self.part)
+        return call(*arguments)
 
     @property
     def is_compiled(self) -> bool:
@@ -40,12 +50,50 @@ class Jit:
         return vars(self) | {"_call": None}
 
     def _compiled(self, arguments: tuple[Any, ...]) -> "_Compiled | None":
-        if not all(is_ours(each) and each.is_traceable for each in all_parts(self.part)):
+        parts = all_parts(self.part)
+        if not (may_compile() and all(each.is_traceable for each in parts)):
             return None
+        self.compilations += 1
         try:
+            if not all(map(is_ours, parts)):
+                raise TypeError("only quad_mj's own parts are compiled")
+            if self.compilations > MOST_COMPILATIONS:
+                raise TypeError("its settings keep changing")
             return _Compiled(self.function, self.part, arguments)
-        except Exception:  # if it is a fault, the plain call will show it
+        except KeepsState:
+            raise
+        except Exception as error:  # if it is a fault, the plain call will show it
+            _note_once(f"{type(self.part).__name__} runs as plain NumPy, which is slower: {error}")
             return None
+
+
+@cache
+def _note_once(text: str) -> None:
+    log.warning("note: %s", text)
+
+
+def traced_step(
+    step: Callable[[], Any], part: Any, kept: Sequence[tuple[dict[str, Any], str]]
+) -> tuple[Any, list[list[Any]]]:
+    """What `step()` gives, and the entries that it leaves in each of the part's arrays `kept`.
+
+    Meanwhile array k is one row of the symbols `kept k`. All else in the part must stay as it is.
+    """
+    arrays, outputs = [own[name] for own, name in kept], []
+
+    def trace() -> list[list[Any]]:
+        try:
+            for k, (own, name) in enumerate(kept):
+                own[name] = symbols(f"kept {k}", (1, *arrays[k].shape[1:]))
+            outputs.append(output := step())
+            after = [entries(own[name]) for own, name in kept]
+            return [[] if output is None else entries(output), *after]
+        finally:
+            for (own, name), array in zip(kept, arrays, strict=True):
+                own[name] = array
+
+    _, *after = repeatable(trace, part)
+    return outputs[0], after
 
 
 def quick(controller: Any) -> Callable[..., np.ndarray]:
@@ -74,17 +122,37 @@ class _Compiled:
     def __init__(self, function: Callable[..., Any], part: Part, arguments: tuple[Any, ...]):
         from quad_mj.llvm_backend import Loop  # slow to import
 
-        self.arrays: dict[str, np.ndarray] = {}
-        self.sources: dict[str, tuple[int, str]] = {}
-        rows = (row for each in all_parts(part) for row in each.rows())
+        rows = [row for each in all_parts(part) for row in each.rows()]
         self.kept = [(own, name, own[name]) for own, name in rows]
-        results = self._traced(function, part, arguments)
-        if results != self._traced(function, part, arguments):
-            raise TypeError("it draws random numbers, or keeps something outside its state")
+        self.arrays = {f"kept {k}": own[name] for k, (own, name) in enumerate(rows)}
+        self.sources: dict[str, tuple[int, str]] = {}
+        self.constants: dict[tuple[int, str], Any] = {}  # among the arguments' attributes
+        output, after = traced_step(
+            lambda: function(part, *map(self.stand_in, arguments, range(len(arguments)))),
+            part,
+            rows,
+        )
+        results = {
+            name: x
+            for name, x in zip(self.arrays, after, strict=False)
+            if x != entries(symbols(name, (len(x),)))
+        }
+        if output is not None:
+            count = len(next(iter(self.arrays.values())))
+            self.arrays["output"] = np.empty((count, *output.shape[1:]))
+            results["output"] = entries(output)
         needed = in_order(x for each in results.values() for x in each)
         read = {x.operands[0] for x in needed if x.operation == "symbol"}
         self.buffers = [(self.arrays[key], *self.sources[key]) for key in read & {*self.sources}]
         self.loop, self.output = Loop(self.arrays, results), self.arrays.get("output")
+        self.watch = Watch(part, skip=(State, Airframe))
+
+    def is_stale(self, arguments: tuple[Any, ...]) -> bool:
+        for (position, name), value in self.constants.items():
+            now = getattr(arguments[position], name)
+            if now is not value and not np.array_equal(now, value):
+                return True
+        return self.watch.has_changed()
 
     def __call__(self, *arguments: Any) -> Any:
         for buffer, position, name in self.buffers:
@@ -102,32 +170,10 @@ class _Compiled:
                 **{key: self.stand_in(x, position, key) for key, x in vars(value).items()}
             )
         if not isinstance(value, np.ndarray):
-            return value if name else _Attributes(value, partial(self.stand_in, position=position))
-        self.sources[key := f"argument {position}.{name}"] = position, name
-        return self._symbols(key, np.empty_like(value, float))
-
-    def _traced(
-        self, function: Callable[..., Any], part: Part, arguments: tuple[Any, ...]
-    ) -> dict[str, list[Any]]:
-        """The output and the state that changes, as expressions."""
-        try:
-            for k, (own, name, array) in enumerate(self.kept):
-                own[name] = self._symbols(f"kept {k}", array)
-            before = [own[name] for own, name, _ in self.kept]
-            output = function(part, *(self.stand_in(x, k) for k, x in enumerate(arguments)))
-            after = [own[name] for own, name, _ in self.kept]
-        finally:
-            for own, name, array in self.kept:
-                own[name] = array
-        results = {f"kept {k}": x for k, x in enumerate(after) if x is not before[k]}
-        if output is not None:
-            count = len(next(iter(self.arrays.values())))
-            self.arrays["output"], results["output"] = np.empty((count, *output.shape[1:])), output
-        return {name: entries(x) for name, x in results.items()}
-
-    def _symbols(self, name: str, array: np.ndarray) -> Any:
-        self.arrays[name] = array
-        return symbols(name, (1, *array.shape[1:]))
+            return value if name else _Attributes(value, self, position)
+        key = f"argument {position}.{name}"
+        self.arrays[key], self.sources[key] = np.empty_like(value, float), (position, name)
+        return symbols(key, (1, *value.shape[1:]), value.dtype)
 
 
 class _Attributes:
@@ -135,11 +181,13 @@ class _Attributes:
 
     count = 1
 
-    def __init__(self, real: Any, stand_in: Callable[..., Any]) -> None:
-        self._real, self._stand_in = real, stand_in
+    def __init__(self, real: Any, compiled: _Compiled, position: int) -> None:
+        self._real, self._compiled, self._position = real, compiled, position
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(self._real, name)
-        if name not in getattr(self._real, "constants", ()):
-            value = vars(self)[name] = self._stand_in(value, name=name)
+        if isinstance(value, np.ndarray) and name not in getattr(self._real, "constants", ()):
+            value = vars(self)[name] = self._compiled.stand_in(value, self._position, name)
+        elif isinstance(value, np.ndarray | Number):
+            self._compiled.constants[self._position, name] = value
         return value

@@ -12,14 +12,14 @@ Shapes = Mapping[str, tuple[int, ...]]
 
 
 class State:
-    """Named arrays with one row for each craft. All zero is a fresh start."""
+    """Named arrays of floats, with one row for each craft. All zero is a fresh start."""
 
     def __init__(self, count: int, shapes: Shapes) -> None:
         for name, shape in shapes.items():
             vars(self)[name] = np.zeros((count, *shape), order="F")
 
     def __setattr__(self, name: str, values: np.ndarray) -> None:
-        vars(self)[name] = values.copy(order="F")  # the caller may reuse its array
+        vars(self)[name] = values.astype(float, order="F")  # a copy: the caller may reuse its array
 
     if TYPE_CHECKING:
 

@@ -29,13 +29,14 @@ _FORMS = {
     **{f"arc{name}": f"a{name}f({{}})" for name in ("sin", "cos", "tan", "sinh")},
     **{name: f"{name}f({{}})" for name in _SAME_NAME},
 }
+# As NumPy's do, they pass a NaN on, so that it makes the sample a bad one.
 HELPERS = {
     name: f"static inline float {name}({parameters}) {{ return {result}; }}"
     for name, parameters, result in (
-        ("lesser", "float a, float b", "a < b ? a : b"),
-        ("greater", "float a, float b", "a > b ? a : b"),
+        ("lesser", "float a, float b", "a > b || b != b ? b : a"),
+        ("greater", "float a, float b", "a < b || b != b ? b : a"),
         ("root", "float x, float power", "x == 0.0f ? 0.0f : expf(power * logf(x))"),
-        ("sign", "float x", "(float)((x > 0.0f) - (x < 0.0f))"),
+        ("sign", "float x", "x > 0.0f ? 1.0f : x < 0.0f ? -1.0f : x"),
         ("is_below", "float a, float b", "(float)(a < b)"),
         ("is_at_most", "float a, float b", "(float)(a <= b)"),
         ("is_equal", "float a, float b", "(float)(a == b)"),
@@ -54,7 +55,9 @@ def written(operation: str, *operands: Any) -> str:
 def text_of(x: Any) -> str:
     """A number as a literal. Infinity, which fast maths may not have, becomes the largest float."""
     largest = float(np.finfo(np.float32).max)
-    return x if isinstance(x, str) else literal(min(max(x, -largest), largest))
+    if isinstance(x, str):
+        return x
+    return "NAN" if np.isnan(x) else literal(min(max(x, -largest), largest))
 
 
 def bare(text: str) -> str:

@@ -6,7 +6,7 @@ held and the program's memory stays as it was. After `patience` such ticks the w
 zeroed, which stops the motors: flying blind any longer could only do harm.
 """
 
-from quad_mj.export.program import Program
+from typing import Any
 
 PATIENCE_S = 0.1
 RESULT_LIMIT = 1e30
@@ -21,15 +21,15 @@ _LIMITS = {
 }
 
 
-def limits(program: Program) -> dict[str, float]:
+def limits(program: Any) -> dict[str, float]:
     """The largest size of each input's entries."""
     return {name: _LIMITS.get(name, DEFAULT_LIMIT) for name in program.inputs}
 
 
-def patience(program: Program) -> int:
+def patience(program: Any) -> int:
     """In ticks."""
     return max(1, round(PATIENCE_S / program.dt))
 
 
-def memory_size(program: Program) -> int:
+def memory_size(program: Any) -> int:
     return len(program.memory) + 4 + 1

@@ -36,7 +36,7 @@ class Graph:
             **{name: partial(self.node, operator) for name, operator in _OPERATORS.items()},
             **{name: partial(self._compare, operator) for name, operator in _COMPARISONS.items()},
             "where": lambda condition, x, y: self.node("Where", self.as_bool(condition), x, y),
-            "log1p": lambda x: self.node("Log", self.node("Add", x, 1.0)),
+            "log1p": lambda x: translated(_log1p, self.backend, x),
             "arctan2": lambda y, x: translated(_arctan2, self.backend, y, x),
             "network": self._network,
             "action": lambda actions, index: self.take(actions, [index]),
@@ -106,6 +106,11 @@ class Graph:
 
 def _resolved(operand: int | np.ndarray, values: list[str]) -> Any:
     return values[operand] if isinstance(operand, int) else operand
+
+
+def _log1p(x: Any) -> Any:
+    """ONNX has none, and 1 + x would lose a small x."""
+    return np.where(abs(x) < 1e-2, x * (1 - x * (1 / 2 - x / 3)), np.log(1 + x))
 
 
 def _arctan2(y: Any, x: Any) -> Any:

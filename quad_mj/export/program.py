@@ -2,22 +2,29 @@
 
 import copy
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from quad_mj.checked_tracing import KeepsState, not_repeatable
 from quad_mj.control.inputs import shape_of
+from quad_mj.control.jit import is_ours, traced_step
+from quad_mj.control.learned import Clocked, LearnedController
 from quad_mj.control.network import Network
+from quad_mj.control.part import Part, State, all_parts, named_state
 from quad_mj.control.user import UserController
 from quad_mj.errors import QuadError
+from quad_mj.export import guard
 from quad_mj.export.layouts import Frame
-from quad_mj.export.tick import Tick
-from quad_mj.expressions import NUMPY, evaluate, in_order
+from quad_mj.expressions import NUMPY, Expression, evaluate, in_order, substituted
 from quad_mj.sim.arrays import clamp
-from quad_mj.tracing import symbols
+from quad_mj.tracing import Traced, entries, symbols
+from quad_mj.watching import Watch
 
-CHECKED_TICKS, CHECKED_CRAFTS = 8, 16
-FRACTIONS = ("collective", "rotor_speed")
+CHECKED_CRAFTS, SMALLEST_INPUT = 32, 1e-3
+CHECKED_TICKS, OUR_CHECKED_TICKS = 3000, 100  # our own parts have tests besides
 
 
 @dataclass(frozen=True)
@@ -42,65 +49,135 @@ def trace(controller: Any, frame: Frame) -> Program:
     if isinstance(controller, UserController):
         controller = controller.inner
     try:
-        program = _traced(copy.deepcopy(controller), frame)
-        _check(program, copy.deepcopy(controller), frame)
+        program = _traced(_fresh(controller, 1), frame)
+        _check(program, _fresh(controller, CHECKED_CRAFTS), frame)
     except Exception as error:  # the controller may be a user's, and do anything
         kind = type(getattr(controller, "architecture", controller))
         cause = " ".join(str(error).split())
+        cause += ", outside the `state` of a Part" if isinstance(error, KeepsState) else ""
         raise QuadError(f"{kind.__name__} cannot be exported: {cause}") from error
     return program
 
 
+def _fresh(controller: Any, count: int) -> Any:
+    controller = copy.deepcopy(controller)
+    if isinstance(controller, LearnedController):
+        controller = Clocked(controller.airframe, controller.architecture, controller.policy)
+        controller.preview_s = controller.architecture.preview_s
+    controller.reset(count)
+    return controller
+
+
+def _throttle(controller: Any, inputs: dict[str, Any], frame: Frame) -> Any:
+    inputs = {name: x.copy() for name, x in inputs.items()}
+    inputs |= {name: clamp(inputs[name], 0.0, 1.0) for name in {"collective"} & inputs.keys()}
+    return clamp(controller(**frame.to_ours(inputs)), 0.0, 1.0)[:, frame.rotors]
+
+
+def _fields(controller: Any) -> list[tuple[str, Any, str]]:
+    return list(named_state(controller)) if isinstance(controller, Part) else []
+
+
+def _state(controller: Any) -> dict[str, np.ndarray]:
+    """Each entry of the state, by name, for all crafts."""
+    arrays = {name: getattr(owner, field) for name, owner, field in _fields(controller)}
+    flat = {name: x.reshape(len(x), -1).T.copy() for name, x in arrays.items()}
+    return {f"{name}[{k}]": entry for name, x in flat.items() for k, entry in enumerate(x)}
+
+
 def _traced(controller: Any, frame: Frame) -> Program:
-    """Once to find the state that is carried over, and again with only that in the memory."""
-    controller.reset(1)
     preview_s = getattr(controller, "preview_s", ())
     shapes = {name: shape_of(name, preview_s) for name in controller.inputs}
     inputs = {name: symbols(name, (1, *shape)) for name, shape in shapes.items()}
-    inputs |= {name: clamp(inputs[name], 0.0, 1.0) for name in {"collective"} & inputs.keys()}
-    tick = Tick(controller, frame.to_ours(inputs))
-    everything = tick(tick.names)
-    if tick(tick.names) != everything:
-        raise ValueError("it keeps something that changes outside the `state` of a Part")
-    names = _carried(*everything)
-    throttle, after = tick(names)
-    next_memory = [after[name] for name in names]
-    airborne = {index: tick.airborne[name] for index, name in enumerate(names)}
-    airborne = {index: value for index, value in airborne.items() if value}
-    throttle = [throttle[rotor] for rotor in frame.rotors]
-    return Program(shapes, names, throttle, next_memory, controller.dt, airborne)
+    if isinstance(controller, Part):
+        controller.start_airborne()
+        _trace_networks(controller)
+    start = _state(controller)
+    kept = [(vars(owner), field) for _, owner, field in _fields(controller)]
+    throttle, arrays = traced_step(partial(_throttle, controller, inputs, frame), controller, kept)
+
+    before = [
+        entries(symbols(f"kept {k}", (own[name].size,))) for k, (own, name) in enumerate(kept)
+    ]
+    names = dict(zip(chain(*before), start, strict=True))
+    after = dict(zip(chain(*before), chain(*arrays), strict=True))
+    carried = _carried(entries(throttle), after)
+    slots = dict(zip(carried, entries(symbols("memory", (len(carried),))), strict=True))
+    results = substituted([*(after[x] for x in carried), *entries(throttle)], slots)
+    memory = [names[x] for x in carried]
+    airborne = {k: start[name].item() for k, name in enumerate(memory) if start[name].any()}
+    return Program(shapes, memory, results[-4:], results[:-4], controller.dt, airborne)
 
 
-def _carried(throttle: list[Any], after: dict[str, Any]) -> list[str]:
+def _trace_networks(controller: Part) -> None:
+    """From now on, each of its networks gives expressions."""
+    for part in all_parts(controller):
+        if isinstance(part, Clocked):
+            if not isinstance(part.policy, Network):
+                raise TypeError("its policy is not a Network")
+            part.policy = partial(_actions, part.policy, part.architecture.actions)
+
+
+def _actions(network: Network, count: int, observation: Any) -> Any:
+    call = Expression("network", network, *entries(observation))
+    return Traced([[Expression("action", call, index) for index in range(count)]])
+
+
+def _carried(throttle: list[Any], after: dict[Any, Any]) -> list[Any]:
     """The entries of the state that some later tick's throttles depend on."""
-    names, needed = list(after), set[int]()
-    while True:
-        reached = in_order([*throttle, *(after[names[index]] for index in needed)])
-        found = {x.operands[1] for x in reached if x.operands[0] == "memory"}
-        if found == needed:
-            return [names[index] for index in sorted(needed)]
+    needed = set[Any]()
+    while needed != (found := after.keys() & in_order([*throttle, *map(after.get, needed)])):
         needed = found
+    return [x for x in after if x in needed]
 
 
+@np.errstate(all="ignore")
 def _check(program: Program, controller: Any, frame: Frame) -> None:
-    """Fly both on random inputs, from small to large."""
-    rng, sizes = np.random.default_rng(0), np.geomspace(1e-3, 1, CHECKED_CRAFTS)
-    backend = NUMPY | {"network": _run_network, "action": lambda actions, i: actions[:, i]}
-    memory: Any = np.zeros((len(program.memory), CHECKED_CRAFTS))
-    controller.reset(CHECKED_CRAFTS)
-    for _ in range(CHECKED_TICKS):
-        inputs = {
-            name: (rng.uniform(-1, 1, (*shape[::-1], CHECKED_CRAFTS)) * sizes).T
-            for name, shape in program.inputs.items()
-        }
-        inputs |= {name: np.abs(inputs[name]) for name in FRACTIONS if name in inputs}
-        flat = {name: x.reshape(CHECKED_CRAFTS, -1).T for name, x in inputs.items()}
-        results = evaluate(program.results, backend, flat | {"memory": memory})
-        memory, throttle = np.split(np.broadcast_arrays(sizes, *results)[1:], [-4])
-        expected = clamp(controller(**frame.to_ours(inputs)), 0.0, 1.0)[:, frame.rotors]
-        if not np.allclose(throttle.T, expected, rtol=0, atol=1e-4):
-            raise ValueError("its throttles do not follow from its inputs and its `state` alone")
+    """Fly the Python on random inputs, from tiny to the largest allowed. From each state that it
+    passes through, the program must give the same throttles and the same next state."""
+    is_tested = isinstance(controller, Part) and all(map(is_ours, all_parts(controller)))
+    ticks, watch = (
+        OUR_CHECKED_TICKS if is_tested else CHECKED_TICKS,
+        Watch(controller, skip=(State,)),
+    )
+    inputs, states, throttles = _random_inputs(program, ticks), [_state(controller)], []
+    if started := [name for name in program.memory if states[0][name].any()]:
+        raise ValueError(f"a reset must leave its state at zero, and `{started[0]}` is not")
+    for tick in range(ticks):
+        throttles.append(_throttle(controller, {k: x[tick] for k, x in inputs.items()}, frame).T)
+        states.append(_state(controller))
+    memory = np.array([[x[name] for x in states] for name in program.memory])
+    memory = memory.reshape(-1, ticks + 1, CHECKED_CRAFTS)
+    given = {k: x.reshape(ticks, CHECKED_CRAFTS, -1).transpose(2, 0, 1) for k, x in inputs.items()}
+    given["memory"] = memory
+    expected = np.concatenate([memory[:, 1:], np.stack(throttles, axis=1)])
+
+    backend = NUMPY | {"network": _run_network, "action": lambda actions, i: actions[..., i]}
+    for start in range(0, ticks, OUR_CHECKED_TICKS):  # in pieces, to spare memory
+        now = slice(start, start + OUR_CHECKED_TICKS)
+        results = evaluate(program.results, backend, {k: x[:, now] for k, x in given.items()})
+        is_good = (abs(expected[:, now]) < guard.RESULT_LIMIT).all(axis=0)
+        for found, wanted in zip(results, expected[:, now], strict=True):
+            if not np.isclose(found, wanted, rtol=1e-4, atol=1e-4)[is_good].all():
+                if (name := watch.change()) is not None:
+                    raise not_repeatable(name)
+                raise ValueError(
+                    "its throttles do not follow from its inputs and its `state` alone"
+                )
+
+
+def _random_inputs(program: Program, ticks: int) -> dict[str, np.ndarray]:
+    """(ticks, crafts, …): noise about an offset, which winds integrators up."""
+    rng, inputs = np.random.default_rng(0), {}
+    for name, limit in guard.limits(program).items():
+        shape = (*program.inputs[name][::-1], CHECKED_CRAFTS)
+        offset, noise = rng.uniform(-1, 1, (*shape, 1)), rng.uniform(-1, 1, (*shape, ticks))
+        sizes = np.geomspace(SMALLEST_INPUT, 2 * limit, CHECKED_CRAFTS)[:, None]
+        inputs[name] = clamp((offset + noise) * sizes, -limit, limit).T
+    return inputs
 
 
 def _run_network(network: Network, *observation: Any) -> np.ndarray:
-    return network(np.stack(np.broadcast_arrays(*observation), axis=-1)).astype(float)
+    """A tick at a time, as it flew, so that float32 rounds in the same way."""
+    ticks = np.stack(np.broadcast_arrays(*observation), axis=-1)
+    return np.array([network(each) for each in ticks], float)

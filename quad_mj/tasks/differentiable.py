@@ -15,6 +15,7 @@ from quad_mj.errors import QuadError
 from quad_mj.sim.arrays import clamp, columns
 from quad_mj.tasks.step import Reward
 from quad_mj.tracing import symbols
+from quad_mj.watching import Watch
 
 Named = dict[str, np.ndarray]
 Pullback = Callable[..., tuple[np.ndarray, np.ndarray]]
@@ -57,6 +58,8 @@ class DifferentiableEnv:
         """The state and the observation, with new flights for those that would end within it."""
         if (ticks := steps * self.hold) >= self.given.shape[1]:
             raise QuadError(f"agent.horizon={steps} is longer than a flight")
+        if self._watch.has_changed():
+            self.function = self._traced()
         self._restart(np.flatnonzero(self.crashed | (self.tick + ticks >= self.given.shape[1])))
         return self.state, self.observation
 
@@ -136,20 +139,12 @@ class DifferentiableEnv:
         fleet = SimpleNamespace(**signals, airframe=model.airframe, count=1, shown=tuple(signals))
         step = self.step_kind(fleet, architecture, inputs, action, throttle, previous)
         chatter = abs(clamp(throttle, 0.0, 1.0) - previous.throttle).mean(axis=1)
-        scores = columns(self._reward(step), chatter / self.chatter_budget, step.tracking_error)
+        scores = columns(
+            self.reward.traced(step), chatter / self.chatter_budget, step.tracking_error
+        )
         results = _packed(self._state().values()), observation, scores, columns(step.crashed)
+        self._watch = Watch(self.reward)
         return Differentiated(sizes, results, by=("state", "action"), rows=self.count)
-
-    def _reward(self, step: Any) -> Any:
-        if not any(self.reward.weights.values()):
-            raise QuadError("every reward term has a weight of 0, so there is nothing to learn")
-        total: Any = 0.0
-        for name, weight in self.reward.weights.items():
-            if weight:
-                term = self.reward.terms[name]
-                with components.blaming(f"reward.{name} has no gradients"):
-                    total = total + weight * getattr(term, "function", term)(step)
-        return total
 
 
 def _widths(named: Named) -> dict[str, int]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from quad_mj import components
+from quad_mj.checked_tracing import call_on_rows
 from quad_mj.checking import unknown_key
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.jit import is_ours
@@ -36,6 +37,8 @@ class Step(ABC):
         self.previous_action = previous.action
 
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # a copy asks for these before it has a fleet
+            raise AttributeError(name)
         if (value := getattr(self.fleet, name, None)) is None:
             signals = sorted({*self.fleet.shown, *vars(self)} - {"fleet", "architecture", "inputs"})
             raise AttributeError(f"a step has no {name}; it has {', '.join(signals)}")
@@ -82,10 +85,25 @@ class Reward:
             for name, weight in self.weights.items()
         ]
 
+    def traced(self, step: Step) -> Any:
+        """The reward of a traced step. A `Watch` on this object tells when to trace it again."""
+        if not any(self.weights.values()):
+            raise QuadError("every reward term has a weight of 0, so there is nothing to learn")
+        total: Any = 0.0
+        for name, weight in self.weights.items():
+            if weight:
+                term = self._function(name)
+                with components.blaming(f"reward.{name} has no gradients"):
+                    value = term(step) if is_ours(term) else call_on_rows(term, step)
+                    total = total + weight * value
+        return total
+
     @property
     def is_ours(self) -> bool:
-        used = [self.terms[name] for name, weight in self.weights.items() if weight]
-        return all(is_ours(term) and not isinstance(term, _UserTerm) for term in used)
+        return all(is_ours(self._function(name)) for name, weight in self.weights.items() if weight)
+
+    def _function(self, name: str) -> Term:
+        return getattr(self.terms[name], "function", self.terms[name])
 
 
 class _UserTerm:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from quad_mj.checked_tracing import changing_nothing
 from quad_mj.control.network import Network, Step, step
 from quad_mj.errors import Diverged, QuadError
 from quad_mj.training import torch_calls
@@ -30,8 +31,11 @@ def freeze(module: nn.Module, width: int) -> Network:
             with _Recorder(traced := inputs[:TRACED_ROWS].clone()) as recorder:
                 output = module(traced)
             network = Network(width, recorder.steps_to(output))
-            _compare(network(sample), module(inputs).float().numpy(force=True))
-    except ValueError as error:
+            module(inputs.clone())  # which may fill caches
+            with changing_nothing(module):
+                expected = module(inputs.clone())
+            _compare(network(sample), expected.float().numpy(force=True))
+    except (ValueError, TypeError) as error:
         raise QuadError(f"the network {type(module).__name__} cannot be saved: {error}") from None
     return network
 

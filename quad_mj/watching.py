@@ -1,0 +1,141 @@
+"""The Python values that code can reach: attributes, closures, globals and random generators.
+
+A trace holds them as constants, so it stands for the code only while they stay as they are.
+"""
+
+import gc
+import io
+import logging
+import pickle
+import random
+import sys
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
+from numbers import Number
+from operator import call
+from types import BuiltinMethodType, CodeType, FunctionType, GeneratorType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from quad_mj.tracing import Traced, entries
+
+Reader = Callable[[], Any]  # gives what a value holds now: other values by name, or its own data
+
+# Their functions and classes are taken not to change, though their objects may.
+_LIBRARIES = {"quad_mj", "numpy", "scipy", "torch", "pydantic", *sys.stdlib_module_names}
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_WRAPPERS = (MethodType, BuiltinMethodType, partial, property, staticmethod, classmethod)
+_WRAPPED = ("__self__", "__func__", "func", "args", "keywords", "fget")
+_SCALARS = (Number, np.generic, str, bytes, type(None))
+_OPAQUE = (*_SCALARS, ModuleType, logging.Logger, io.IOBase)
+
+
+class Watch:
+    """All that can be reached from `roots`, except what lies within objects of the types `skip`."""
+
+    def __init__(self, *roots: Any, skip: tuple[type, ...] = ()) -> None:
+        self._roots, self._skip = roots, skip
+        self.objects: dict[int, Any] = {}  # by id
+        self._readers: list[Reader] = []
+        self._values: list[tuple[str, Any]] = []
+        queue = deque(("", root) for root in roots)
+        while queue:
+            path, value = queue.popleft()
+            self._values.append((path, repr(value) if isinstance(value, _SCALARS) else type(value)))
+            if not isinstance(value, _OPAQUE + skip) and id(value) not in self.objects:
+                self.objects[id(value)] = value
+                queue += self._look_into(path, value)
+        self._read = list(map(call, self._readers))
+
+    def has_changed(self) -> bool:
+        """It takes a microsecond or two for a controller."""
+        try:
+            return list(map(call, self._readers)) != self._read
+        except (ValueError, RuntimeError, TypeError):  # an array has taken another's place
+            return True
+
+    def change(self) -> str | None:
+        """The name of a value that is no longer equal to what it was. This is slow."""
+        before, now = self._values, Watch(*self._roots, skip=self._skip)._values
+        different = set(before) ^ set(now)
+        return next((each[0] for each in now + before if each in different), None)
+
+    def _look_into(self, path: str, value: Any) -> Iterator[tuple[str, Any]]:
+        is_code = isinstance(value, FunctionType | type)
+        for read in _readers(value):
+            self._readers.append(read)
+            if not isinstance(held := read(), dict):
+                self._values.append((path, held))
+                continue
+            for key, x in held.items():
+                name = f".{key}" if isinstance(key, str) else f"[{key!r}]"
+                yield (("" if is_code else path) + name).lstrip("."), x
+        if _is_users(type(value)):
+            yield path, type(value)
+
+
+def names_in(code: CodeType) -> set[str]:
+    """Of the globals and attributes that it may read."""
+    inner = (names_in(each) for each in code.co_consts if isinstance(each, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def _is_users(code: Any) -> bool:
+    return str(code.__module__).partition(".")[0] not in _LIBRARIES
+
+
+def _readers(value: Any) -> Iterator[Reader]:
+    match value:
+        case Traced():
+            yield lambda: tuple(entries(value))
+        case np.ndarray():
+            yield (lambda: dict(enumerate(value.flat))) if value.dtype == object else value.tobytes
+        case dict():
+            yield partial(dict, value)
+        case list() | tuple() | deque() | set() | bytearray():
+            yield lambda: dict(enumerate(value))
+        case FunctionType():
+            yield from [partial(_seen_by, value, names_in(value.__code__))] * _is_users(value)
+        case type():
+            yield from [partial(_members, value)] * _is_users(value)
+        case GeneratorType():
+            yield lambda: dict(enumerate(gc.get_referents(value)))
+        case _ if isinstance(value, _GENERATORS):
+            yield partial(pickle.dumps, value)
+        case _ if hasattr(type(value), "tolist"):  # a tensor
+            yield lambda: pickle.dumps(value.tolist())
+        case Iterator() if not hasattr(value, "__dict__"):
+            yield lambda: dict(enumerate(value.__reduce__()))
+        case _:
+            slots = [x for kind in type(value).__mro__ for x in vars(kind).get("__slots__", ())]
+            if names := _WRAPPED if isinstance(value, _WRAPPERS) else {*slots} - {"__dict__"}:
+                yield lambda: {name: getattr(value, name, None) for name in names}
+            if hasattr(value, "__dict__"):
+                yield vars(value).copy
+
+
+def _seen_by(function: Any, names: Collection[str]) -> dict[str, Any]:
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    own = {name: x for name, cell in cells for x in gc.get_referents(cell)}  # one may be empty
+    own |= {"defaults": function.__defaults__, "keywords": function.__kwdefaults__}
+    imported = {name: sys.modules[name] for name in names if name in sys.modules}
+    found = imported | _named(function.__globals__, names) | own | vars(function)
+    modules = [x for x in found.values() if isinstance(x, ModuleType)]
+    for module in modules:
+        if module.__name__.partition(".")[0] not in _LIBRARIES:
+            within = _named(vars(module), names)
+            found |= {f"{module.__name__}.{name}": x for name, x in within.items()}
+            modules += [x for x in within.values() if type(x) is ModuleType and x not in modules]
+    return found
+
+
+def _named(values: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: values[name] for name in names if name in values}
+
+
+def _members(kind: type) -> dict[str, Any]:
+    own = vars(kind).items()
+    found = {name: x for name, x in own if name[:2] != "__" or isinstance(x, FunctionType)}
+    return found | {base.__name__: base for base in kind.__bases__}
