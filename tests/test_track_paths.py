@@ -1,5 +1,6 @@
 """References: the families, their derivatives, and a user's CSV."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -103,7 +104,7 @@ def test_sparse_waypoints_get_a_smooth_curve_through_them_from_rest_to_rest():
     assert flight.end_s == 7 and flight.path(rows[:, 0]) == pytest.approx(
         np.column_stack([rows[:, 1:], np.zeros(4)]), abs=1e-3
     )
-    assert size(vel)[[0, -1]].max() < 0.02 and size(acc).max() < 3
+    assert size(vel)[[0, -1]].max() < 0.02 and size(acc).max() < 6  # 1 m in 1 s, rest to rest
 
 
 @pytest.mark.parametrize(("hertz", "digits"), [(10, 3), (50, 2), (100, 2), (333, 3), (1000, 3)])
@@ -162,7 +163,7 @@ def test_a_csv_reads_the_same_however_it_was_saved(text):
         ("t,x,y,z\n0,0,0,0\n0,1,0,0", "stands still at line 3"),
         ("t,x,y,z\n0,0,0,0\n5000,1,0,0", r"time \(ms\)"),
         ("t,x,y,z\n0,0,0,0\n1,1000,0,0", r"x \(mm\)"),
-        ("t,x (ft),y,z\n0,0,0,0\n1,1,0,0", "one of m, cm, mm"),
+        ("t,x (ft),y,z\n0,0,0,0\n1,1,0,0", "one of m, .*cm, mm"),
         ("t,x,y,z,yaw\n0,0,0,0,0\n1,1,0,0,90", r"yaw \(deg\)"),
     ],
 )
@@ -178,3 +179,120 @@ def test_no_training_episode_meets_a_drawn_benchmark_flight():
         tested = np.vstack([flight.path(times) for flight in FAMILIES[name].flights(66)])
         trained = np.vstack([FAMILIES[name].episode(rng).path(times) for _ in range(100)])
         assert len(np.unique(np.vstack([tested, trained]), axis=0)) == 166
+
+
+def flown_csv(text):
+    Path("path.csv").write_text(text, "utf-8")
+    return followed(trajectories.named("path.csv").flights()[0], 0.01)
+
+
+@given(
+    st.sampled_from([1e-9, 0.01, 0.02, 0.035, 0.07, 0.5, 0.97, 0.999, 1.0]),
+    st.sampled_from([0.0, 0.02, 0.05, 0.1, 9]),
+    st.sampled_from([0.0, 0.3, 2]),
+    st.sampled_from([0.0, 0.02, 0.06]),
+)
+def test_jumps_and_corners_give_no_spike_at_the_start_the_end_or_close_together(
+    first_s, apart_s, speed, start_s
+):
+    def path(t):
+        is_up = (t > first_s) & (t < first_s + apart_s)
+        return np.column_stack([speed * np.abs(t - first_s), 0.2 * t, is_up, is_up])
+
+    _, pos, vel, acc, jerk = followed(Mission(path, 1, 1.2, start_s=start_s))
+    assert np.abs(pos[:, 2:] - 0.5).max() < 0.5 + 1e-9
+    assert size(vel).max() < np.hypot(speed, 0.2) + 1e-6
+    assert size(acc).max() < 1e-3 and size(jerk).max() < 0.1
+
+
+def test_a_curve_keeps_its_acceleration_after_a_jump_at_its_start():
+    t, _, _, acc, _ = followed(Mission(lambda t: circle(t) * (t > 0)[:, None], 2, 1))
+    assert size(acc).max() < 2.26 and size(acc)[t > 0.02] == pytest.approx(2.25, abs=0.01)
+
+
+def test_a_climb_stops_where_the_wait_begins():
+    t, pos, *_ = flown_csv("t,x,y,z\n0,0,0,0\n1,0,0,1\n11,0,0,1\n")
+    assert pos[t >= 1, 2] == pytest.approx(1, abs=0.01) and pos[:, 2].max() < 1.005
+
+
+@given(st.lists(st.tuples(st.sampled_from([1, 3, 10]), *[st.integers(0, 2)] * 3), min_size=2))
+def test_a_wait_stands_still_and_no_leg_goes_far_past_its_ends(legs):
+    rows = np.array(legs[:8], float)
+    rows[:, 0] = rows[:, 0].cumsum() - rows[0, 0]
+    path = from_csv(rows).flights()[0].path
+    for start, end in pairwise(rows):
+        points, ends = path(np.linspace(start[0], end[0]))[:, :3], np.array([start[1:], end[1:]])
+        beyond = np.abs(points - points.clip(ends.min(axis=0), ends.max(axis=0))).max()
+        assert beyond < (0.02 if (ends[0] == ends[1]).all() or len(rows) < 4 else 0.35)
+
+
+def test_a_level_leg_after_a_climb_is_level():
+    t, pos, *_ = flown_csv("t,x,y,z\n0,0,0,0\n2,0,0,2\n4,3,0,2\n6,3,0,0\n")
+    assert pos[(t >= 2) & (t <= 4), 2] == pytest.approx(2, abs=0.005)
+
+
+def test_sparse_samples_of_a_circle_stay_round():
+    times = np.arange(0, 9, 0.45)
+    t, pos, *_ = followed(from_csv(np.column_stack([times, circle(times)])).flights()[0])
+    assert size(pos[:, :3] - circle(t))[(t > 2) & (t < 6.5)].max() < 0.005
+
+
+@pytest.mark.parametrize("hertz", [10, 50, 100])
+def test_a_step_among_dense_samples_does_not_ring(hertz):
+    times = np.arange(0, 4, 1 / hertz)
+    rows = np.column_stack([times, 0.5 * times, 0 * times, times > 1, 1.5 * (times > 2)])
+    t, pos, _, acc, _ = followed(from_csv(rows, "t,x,y,z,yaw").flights()[0])
+    away = (np.abs(t - 1.05) > 0.06) & (np.abs(t - 2.05) > 0.06)
+    assert pos[away, 2:] == pytest.approx(np.column_stack([t > 1, 1.5 * (t > 2)])[away], abs=1e-6)
+    assert size(acc).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("written", "flown"),
+    [
+        ([0, 360], [0, 360]),
+        ([0, 270], [0, 270]),
+        ([0, -720], [0, -720]),
+        ([0, 270, 0], [0, 270, 0]),
+        ([0, 10, 370, 370], [0, 10, 370, 370]),
+        ([0, 90, 180, -90, 0], [0, 90, 180, 270, 360]),
+        ([10, 350, 330], [10, -10, -30]),
+    ],
+)
+def test_a_turn_is_flown_as_written_unless_it_only_wraps(written, flown):
+    rows = np.array([[6 * k, 0, 0, 1, yaw] for k, yaw in enumerate(written)])
+    path = from_csv(rows, "t,x,y,z,yaw (deg)").flights()[0].path
+    assert np.degrees(path(rows[:, 0])[:, 3]) == pytest.approx(flown, abs=0.1)
+
+
+def test_a_recorded_yaw_that_wraps_turns_on():
+    times = np.arange(0, 6, 0.05)
+    rows = np.column_stack([times, circle(times), np.angle(np.exp(3j * times))])
+    t, pos, *_ = followed(from_csv(rows, "t,x,y,z,yaw").flights()[0])
+    assert pos[t < 5.8, 3] == pytest.approx(3 * t[t < 5.8], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("heading", "quarter"),
+    [
+        *((name, 90) for name in ("yaw_degrees", "yaw angle (deg)", "Yaw [degrees]", "yawDeg")),
+        *((name, 90) for name in ("Heading°", "psi_des_deg", "Yaw in degrees", "yaw (º)")),
+        *((name, np.pi / 2) for name in ("yaw_radians", "ψ", "RefYaw", "yaw_sp [rad]")),
+    ],
+)
+def test_a_yaw_column_is_understood_in_any_ordinary_spelling(heading, quarter):
+    others = "yaw_rate,Yaw (deg/s),epsilon"
+    _, pos, *_ = flown_csv(f"t,x,y,z,{heading},{others}\n0,0,0,1,0,a,b,c\n3,1,0,1,{quarter},a,b,c")
+    assert pos[-1, 3] == pytest.approx(np.pi / 2, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cause"),
+    [
+        *((name, "may be the yaw") for name in ("azimuth", "gimbal yaw", "yaw (turns)", "rot_z")),
+        ("yaw (deg)", "line 3: the yaw may turn by 20° or by -340°: write 370°"),
+    ],
+)
+def test_a_yaw_that_is_unclear_is_refused(heading, cause):
+    with pytest.raises(QuadError, match=cause):
+        flown_csv(f"t,x,y,z,{heading}\n0,0,0,1,350\n3,1,0,1,10\n")

@@ -10,6 +10,8 @@ from quad_mj.tasks.track.missions import Mission, Path
 SPACING_S = 0.02
 DERIVATIVES = 4  # position, velocity, acceleration and jerk
 REACH = 4  # samples beside the nearest that a piece of the path rests on
+JOLT_M = 0.005  # a third or fourth difference beyond this is no smooth flight
+STRAIGHT = 0  # in place of a way along the samples
 _QUARTIC = np.linalg.inv(np.vander(range(REACH + 1), increasing=True))  # samples to coefficients
 
 
@@ -29,6 +31,7 @@ class SampledPaths:
 
     Where those hold a corner it is the quartic through the last four instead, as in an ENO scheme
     (Harten and others, 1987). So at a corner the velocity jumps, and nothing rings or spikes.
+    Where neither side is smooth the path runs straight, as its yaw always does.
     """
 
     def __init__(self, count: int, look_ahead_s: float = 0.0) -> None:
@@ -44,7 +47,9 @@ class SampledPaths:
         last = min(mission.stop_s, mission.end_s + self.look_ahead_s + 0.01)
         lead = min(int(first / SPACING_S), REACH)
         self.moves_for[craft], self.lead[craft] = last - first, lead
-        steps = np.arange(-lead, round((last - first) / SPACING_S) + REACH + 1)
+        steps = np.arange(
+            -lead, max(round((last - first) / SPACING_S), 2 * REACH - lead) + REACH + 1
+        )
         self._make_room(len(steps))
         self.samples[craft, : len(steps)] = sampled(mission.path, first + SPACING_S * steps)
         return _at(self.samples[craft], float(lead))
@@ -93,8 +98,27 @@ def _roughness(samples: np.ndarray, k: int, way: int) -> float:
 def _piece(samples: np.ndarray, place: float) -> tuple[int, int]:
     """The sample at or before `place`, and which way from it the samples hold no corner."""
     k = int(place + 1e-9)
-    has_corner = k >= REACH and _roughness(samples, k, 1) > 4 * _roughness(samples, k, -1) + 1e-18
-    return k, -1 if has_corner else 1
+    ahead = _roughness(samples, k, 1)
+    if k < REACH:  # with too few samples behind, those further on tell what is smooth
+        has_corner = ahead > min(100 * _roughness(samples, k + REACH, 1) + 1e-12, JOLT_M**2)
+        return k, STRAIGHT if has_corner else 1
+    behind = _roughness(samples, k, -1)
+    if min(ahead, 4 * behind) > JOLT_M**2:
+        return k, STRAIGHT
+    return k, -1 if ahead > 4 * behind + 1e-18 else 1
+
+
+@kernel
+def _on_line(
+    samples: np.ndarray, k: int, place: float, axis: int
+) -> tuple[float, float, float, float]:
+    """Its velocity is the median of three steps, so that a jump has none."""
+    first = max(k - 1, 0)
+    a = samples[first + 1, axis] - samples[first, axis]
+    b = samples[first + 2, axis] - samples[first + 1, axis]
+    c = samples[first + 3, axis] - samples[first + 2, axis]
+    pos = samples[k, axis] + (place - k) * (samples[k + 1, axis] - samples[k, axis])
+    return pos, max(min(a, b), min(max(a, b), c)) / SPACING_S, 0.0, 0.0
 
 
 @kernel
@@ -102,6 +126,8 @@ def _on_piece(
     samples: np.ndarray, k: int, way: int, place: float, axis: int
 ) -> tuple[float, float, float, float]:
     """Position, velocity, acceleration and jerk along one axis."""
+    if way == STRAIGHT or axis == 3:
+        return _on_line(samples, k, place, axis)
     pos = vel = acc = jerk = end = 0.0
     along, pace = way * (place - k), way / SPACING_S
     for power in range(REACH, -1, -1):  # Horner's rule, with three derivatives
