@@ -63,11 +63,13 @@ def to_settings(composed: DictConfig, threads: int) -> Settings:
 
 
 def default(*overrides: str) -> Config:
-    return copy.deepcopy(_default(overrides))
+    """A user's own files are read every time, since they may have been edited."""
+    is_ours = not any(word.startswith("hydra.searchpath") for word in overrides)
+    return copy.deepcopy(_of_our_files(overrides)) if is_ours else plain(compose(overrides))
 
 
 @cache
-def _default(overrides: tuple[str, ...]) -> Config:
+def _of_our_files(overrides: tuple[str, ...]) -> Config:
     return plain(compose(overrides))
 
 

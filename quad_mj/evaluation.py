@@ -77,8 +77,17 @@ class Evaluation:
 
     @property
     def flight(self) -> Flight:
-        """Every signal of one flight, with time as the first axis."""
+        """Every signal of one flight, with time as the first axis. `notes` say which it is."""
         return self._recorded(self.label)
+
+    @property
+    def notes(self) -> list[str]:
+        which = self.benchmark.recorded_as(self.conditions)
+        flights = f"The metrics cover the whole benchmark. The recorded flight is {which}."
+        return [*self.benchmark.notes, *[flights] * bool(which)]
+
+    def __repr__(self) -> str:
+        return " ".join([f"{self.label}: {self.title}.", *self.notes])
 
     @property
     def flights(self) -> dict[str, Flight]:

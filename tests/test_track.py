@@ -123,6 +123,18 @@ def test_the_figures_of_a_craft_that_stays_behind_are_known():
     assert crashed["crashes"] == 1 and crashed["distance_m"] is None
 
 
+def test_the_recorded_flight_is_one_of_the_benchmarks_and_is_named():
+    keys = {"trajectory": line, "flight_s": 1, "threads": 1}
+    assert not quad_mj.evaluate(Hovering, **keys).notes
+    assert "the first of the 16 flights of zigzag" in repr(quad_mj.evaluate(Hovering))
+    found = quad_mj.evaluate(Hovering, world={"mass": 0.2}, **keys)
+    (flown,) = found.benchmark.fly(
+        [found.benchmark.trajectory], *found.controllers.values(), found.conditions
+    )
+    distance = np.linalg.norm(found.flight["pos"] - found.flight["ref_pos"], axis=1)
+    assert distance.mean() == pytest.approx(flown.distance[0]) and "66 flights" in found.notes[0]
+
+
 def test_every_column_and_controller_meets_the_same_crafts(monkeypatch):
     masses, conditions = [], make_conditions("cruiser", world="robust")
 

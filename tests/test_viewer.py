@@ -194,3 +194,13 @@ def test_any_trajectory_is_shown():
     done = command("view", *words, "--speed", 2, env=HEADLESS)
     assert (done.returncode, done.stderr) == (0, "")
     assert Image.open("out.gif").n_frames > 2
+
+
+def test_the_read_out_goes_on_after_the_first_craft_has_crashed():
+    evaluation = quad_mj.evaluate("spiral/pid", trajectory=lambda t: np.outer(t, [0.1, 0, 0]))
+    whole = evaluation.flight
+    crashed = {name: values[:101] for name, values in whole.items()} | {"crashed": np.ones(101)}
+    stage = Stage(dict.fromkeys("ab", evaluation.conditions.mjcf), pinned=False)
+    stage.show(Recording([crashed, whole], stage.arm).moments(5))
+    shown = stage.captions(5)
+    assert shown["setpoint"] == "+0.50 +0.00 +0.00 m" and shown["a (blue)"] == "crashed at 1.000 s"

@@ -24,7 +24,7 @@ def run(
     if degrade and evaluation.benchmark.is_one_flight:
         raise QuadError(f"--degrade needs many drawn crafts, and {evaluation.title} is one flight")
     terminal.print_verdict(evaluation.conditions.mjcf)
-    for note in evaluation.benchmark.notes:
+    for note in evaluation.notes:
         print(note)
     evaluation.metrics  # noqa: B018  (a faulty controller fails before there is a folder)
     folder = folders.output_folder(out, "eval")

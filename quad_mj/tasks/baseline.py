@@ -22,7 +22,11 @@ class Baseline(Section, ABC):
 
     def check(self, task: Task, conditions: Conditions) -> None:
         """Refuse, before any work, what cannot be made."""
-        task.check_flies(self.name, self.controller(task, conditions, None, 0, lambda *_: None))
+        task.check_flies(self.name, self.first_guess(task, conditions))
+
+    def first_guess(self, task: Task, conditions: Conditions) -> Any:
+        """The controller before any tuning."""
+        return self.controller(task, conditions, None, 0, lambda *_: None)
 
     @abstractmethod
     def controller(

@@ -62,6 +62,10 @@ class Benchmark(ABC):
         flight = {name: values[:, 0] for name, values in signals.items()}
         return flight | {"time": np.arange(len(flight["throttle"])) * (self.sample_s or fleet.dt)}
 
+    def recorded_as(self, conditions: Conditions) -> str:
+        """Which flight is recorded, in words. Empty if the metrics are of that flight alone."""
+        return "" if self.is_one_flight else "one of the benchmark's flights"
+
     def close_up(self, flight: Flight) -> tuple[float, float] | None:
         """The seconds of a recorded flight that figures show; by default all."""
         return None
@@ -105,6 +109,8 @@ class Task(Section, ABC):
     reward_terms: ClassVar[Mapping[str, Term]]
     error_unit: ClassVar[str]
     validation_flights: ClassVar[int]
+    # The settings and members that no tuner meets. A change to any other tunes the baselines anew.
+    untuned: ClassVar[set[str]] = {"name", "architecture", "benchmark", "reward_terms", "step"}
 
     name: str
 
@@ -160,10 +166,6 @@ class Task(Section, ABC):
     def carried_over(self, pid: Any, airframe: Airframe) -> Pid:
         """A PID for `airframe` that places the poles where `pid` does on its own, in motor lags."""
         raise QuadError(f"task {self.name} has no PID")
-
-    def baseline_key(self) -> tuple[Any, ...]:
-        """Tasks with the same key tune a baseline alike, so they can share one."""
-        return (type(self).costs.__qualname__,)
 
     def check_flies(self, label: str, controller: Controller) -> None:
         if controller.task not in self.controller_tasks:

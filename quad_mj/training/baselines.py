@@ -1,19 +1,20 @@
 """The controllers that do not learn, which a result is shown beside or starts from."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import filelock
 
-from quad_mj import cache, config
+from quad_mj import cache, components, config
 from quad_mj.control import storage
+from quad_mj.errors import QuadError
 from quad_mj.runs import SHIPPED, Run
 from quad_mj.settings import Settings
 from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks.baseline import Log
+from quad_mj.tasks.baseline import Baseline, Log
 from quad_mj.tasks.task import Metrics, Task
 
 Progress = Callable[[str], AbstractContextManager[Log]]  # from a label
@@ -65,28 +66,68 @@ class Baselines:
                 continue
             theirs = run.settings
             is_alike = (run.mjcf, theirs.imu, self.task.felt(theirs.world)) == own
-            if is_alike and theirs.task.baseline_key() == self.task.baseline_key():
+            if is_alike and self._tunes_as(theirs):
                 return run
         return None
 
     def measures_as(self, shipped: Run) -> bool:
         return type(self.task).benchmark is type(shipped.settings.task).benchmark
 
+    def _tunes_as(self, shipped: Settings) -> bool:
+        """A task that is left as it is gets the first guess that suits the baseline's world."""
+        if _tuned_on(self.task) != _tuned_on(shipped.task):
+            return False
+        usual = Settings(config.default(f"task={shipped.task.name}")).task
+        own = self._first_guess(shipped.agent, self.task)
+        return any(own == self._first_guess(shipped.agent, task) for task in (shipped.task, usual))
+
+    def _first_guess(self, agent: Baseline, task: Task) -> str:
+        """It holds any settings that a baseline shares with a policy, such as an observer's."""
+        return storage.to_text(agent.first_guess(task, self.conditions))
+
     def _tuned_once(self, recipe: Settings) -> Any:
-        if not type(self.task).__module__.startswith("quad_mj."):  # an edit to it would go unseen
-            return self._made(recipe)
-        own = self.conditions
-        key = cache.key(recipe.config, self.task.baseline_key(), own.mjcf, own.imu, own.world)
+        own, agent = self.conditions, recipe.agent
+        task = _tuned_on(self.task), self._first_guess(agent, self.task), self._users_part(agent)
+        key = cache.key(recipe.config, task, own.mjcf, own.imu, own.world)
         path = cache.folder("baselines") / f"{key}.json"
         with filelock.FileLock(path.with_suffix(".lock")):  # a sweep's other jobs wait for it
-            if not path.exists():
-                storage.save(self._made(recipe), path)
-        return storage.load(path)
+            with suppress(QuadError):  # it is missing or damaged
+                return storage.load(path, trust_code=True)
+            storage.save(self._made(recipe), path)
+        return storage.load(path, trust_code=True)
+
+    def _users_part(self, agent: Baseline) -> object:
+        """Of the code that tuning runs. A trial flight also sees the data that the code reads."""
+        names = [x for x in _tuned_on(self.task).values() if isinstance(x, str) and ":" in x]
+        if not (theirs := [name for name in names if not name.startswith("quad_mj.")]):
+            return None
+        guess = agent.first_guess(self.task, self.conditions)
+        return self.task.validation_cost(guess, self.conditions), cache.users_code(theirs)
 
     def _made(self, recipe: Settings) -> Any:
         with self.progress(f"tuning {recipe.agent.name}") as log:
             arguments = self.task, self.conditions, recipe.steps, recipe.seed, log
             return recipe.agent.controller(*arguments)
+
+
+def _tuned_on(task: Task) -> dict[str, Any]:
+    """The task's class and settings, less those that only learners and benchmarks meet.
+
+    A user's class that overrides nothing else counts as the class that it builds on.
+    """
+    kind = type(task)
+    while issubclass(base := kind.__bases__[0], Task) and _tunes_like(kind, base):
+        kind = base
+    values = {name: getattr(task, name) for name in kind.model_fields if name not in kind.untuned}
+    values["_target_"] = kind
+    return {name: components.name_of(x) if callable(x) else x for name, x in values.items()}
+
+
+def _tunes_like(kind: type[Task], base: type[Task]) -> bool:
+    if kind.__module__.startswith("quad_mj.") or len(kind.__bases__) > 1:
+        return False
+    overridden = {name for name in vars(kind) if hasattr(base, name) and name[:2] != "__"}
+    return overridden - {"_abc_impl", "model_config"} <= base.untuned  # which every model gets
 
 
 def left_out(name: str) -> str:

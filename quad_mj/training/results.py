@@ -28,8 +28,10 @@ def write(
         drawn["gains"] = figures.gains(controller.architecture.pid, flight, span)
     if curve := run.curve:
         drawn["learning_curve"] = figures.learning_curves({label: [curve]}, task.error_unit)
+    which = benchmark.recorded_as(run.conditions)
     for name, figure in drawn.items():
-        style.caption(figure, title(run, benchmark))
+        is_one_of_many = which and name != "learning_curve"
+        style.caption(figure, title(run, benchmark) + f": {which}" * bool(is_one_of_many))
         style.save(figure, run.path / "figures" / name)
     result |= {"task": task.name, "error_unit": task.error_unit}
     run.write_result("done", **result, headings=dict(benchmark.headings), benchmark=benchmark.title)

@@ -27,9 +27,9 @@ class Tuned(Baseline):
     chatter_budget: Positive | None = None
     search: components.CodeName | None = None  # a function of the task and the conditions
 
-    def check(self, task: Task, conditions: Conditions) -> None:
+    def first_guess(self, task: Task, conditions: Conditions) -> Any:
         search = self._search(task, conditions)
-        task.check_flies(self.name, search.controller(search.first_guess))
+        return search.controller(search.first_guess)
 
     def controller(
         self, task: Task, conditions: Conditions, steps: int | None, seed: int, log: Log

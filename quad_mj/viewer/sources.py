@@ -26,7 +26,8 @@ class Recording:
         for flight, (path, trail) in zip(self.flights, self.lines, strict=True):
             sample = min(int(np.searchsorted(flight["time"], time - self.dt / 2)), len(trail) - 1)
             signals = {name: values[sample] for name, values in flight.items()}
-            moments.append(Moment(signals, path, trail[: sample + 1]))
+            is_over = sample == len(trail) - 1 and time > signals["time"] + self.dt
+            moments.append(Moment(signals, path, trail[: sample + 1], is_over))
         return moments
 
 

@@ -35,6 +35,7 @@ class Moment:
     signals: Mapping[str, np.ndarray]
     path: np.ndarray
     trail: np.ndarray
+    is_over: bool = False  # its recording has ended, and these are its last signals
 
 
 class Stage:
@@ -80,8 +81,13 @@ class Stage:
             qvel[:3], qvel[3:] = moment.signals.get("vel", 0), moment.signals["rate"]
         mujoco.mj_forward(self.model, self.data)
 
+    @property
+    def leader(self) -> Moment:
+        """The first craft that still flies. The camera and the shown reference are its."""
+        return min(self.moments, key=lambda moment: moment.is_over)
+
     def frame_camera(self, camera: mujoco.MjvCamera, following: bool = True) -> None:
-        """Close to the first craft, or far enough for its whole path."""
+        """Close to the leader, or far enough for its whole path."""
         camera.type, camera.elevation = mujoco.mjtCamera.mjCAMERA_FREE, -16
         camera.azimuth = 160 if self.pinned else 120
         camera.lookat[:] = 0
@@ -91,18 +97,18 @@ class Stage:
             camera.distance = 13 * self.arm
             self.follow(camera)
         else:
-            path = self.moments[0].path
+            path = self.leader.path
             camera.lookat[:] = (path.min(axis=0) + path.max(axis=0)) / 2
             camera.distance = max(1.4 * np.ptp(path, axis=0).max(), 13 * self.arm)
 
     def follow(self, camera: mujoco.MjvCamera) -> None:
-        camera.lookat[:] = self.moments[0].signals["pos"]
+        camera.lookat[:] = self.leader.signals["pos"]
 
     def decorate(self, scene: mujoco.MjvScene) -> None:
         """Add the reference's path, each craft's trail, and an arrow for each rotor's thrust."""
         for index, moment in enumerate(self.moments):
             stand, colour, signals = self.stands[index], self.colours[index], moment.signals
-            if index == 0 or self.pinned or not _end_alike(moment.path, self.moments[0].path):
+            if moment is self.leader or self.pinned or not _end_alike(moment, self.leader):
                 _line(scene, moment.path + stand, PATH_PIXELS, WHITE)
             _line(scene, moment.trail + stand, TRAIL_PIXELS, (*colour, 1))
             airframe, quat = self.airframes[index], signals["quat"][None]
@@ -111,11 +117,11 @@ class Stage:
             for foot, tip in zip(feet, feet + lengths[:, None] * body_z(quat), strict=True):
                 _connect(scene, GEOM.mjGEOM_ARROW, foot, tip, 0.045 * self.arm, (*colour, 1))
         if not self.pinned:
-            goal = self.moments[0].signals["ref_pos"]
+            goal = self.leader.signals["ref_pos"]
             _connect(scene, GEOM.mjGEOM_CAPSULE, goal, goal + 1e-4, 0.1 * self.arm, WHITE)
 
     def captions(self, time: float) -> dict[str, str]:
-        first = self.moments[0].signals
+        first = self.leader.signals
         if self.pinned:
             wanted = " ".join(f"{rate:+.0f}" for rate in np.degrees(first["setpoint"])) + " deg/s"
         else:
@@ -123,20 +129,23 @@ class Stage:
         lines = {"time": f"{time:.3f} s", "setpoint": wanted}
         for label, colour, moment in zip(self.labels, COLOURS, self.moments, strict=False):
             name = f"{label} ({colour})" if len(self.labels) > 1 else label
-            lines[name] = f"error {self._error(moment.signals)}"
+            lines[name] = self._state(moment)
         return lines
 
-    def _error(self, signals: Mapping[str, np.ndarray]) -> str:
+    def _state(self, moment: Moment) -> str:
+        signals = moment.signals
+        if moment.is_over:
+            return f"{'crashed' if signals.get('crashed') else 'ended'} at {signals['time']:.3f} s"
         if self.pinned:
             error = signals["rate"] + signals["gyro_bias"] - signals["setpoint"]
-            return f"{np.degrees(np.linalg.norm(error)):.1f} deg/s"
+            return f"error {np.degrees(np.linalg.norm(error)):.1f} deg/s"
         distance = np.linalg.norm(signals["pos"] - signals["ref_pos"])
-        return f"{distance:.3f} m" + ", crashed" * bool(signals["crashed"])
+        return f"error {distance:.3f} m" + ", crashed" * bool(signals["crashed"])
 
 
-def _end_alike(path: np.ndarray, other: np.ndarray) -> bool:
+def _end_alike(one: Moment, other: Moment) -> bool:
     """Runs may have flown different trajectories."""
-    return np.allclose(path[-1], other[-1], atol=0.05)
+    return np.allclose(one.path[-1], other.path[-1], atol=0.05)
 
 
 def _line(scene: mujoco.MjvScene, points: np.ndarray, width: float, rgba: Any) -> None:

@@ -66,6 +66,9 @@ class TunedFirmware(Baseline):
             raise QuadError(f"agent={self.name} is tuned on a pilot's sticks: use task=flight")
         firmware.with_tune(conditions.airframe, header_of(conditions.mjcf))
 
+    def first_guess(self, task: Task, conditions: Conditions) -> Betaflight:
+        return firmware.with_tune(conditions.airframe, header_of(conditions.mjcf))
+
     def controller(
         self, task: Any, conditions: Conditions, steps: int | None, seed: int, log: Log
     ) -> Betaflight:

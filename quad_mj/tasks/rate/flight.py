@@ -72,6 +72,7 @@ class PilotBenchmark(Benchmark):
 
 class FlightTask(RateTask):
     validation_flights: ClassVar[int] = 32
+    untuned: ClassVar[set[str]] = RateTask.untuned - {"draw_commands", "setpoint_std_deg_s"}
 
     commands: Literal["pilot"]
     chatter_budget: Annotated[float, Field(gt=0, le=1)]
@@ -129,10 +130,6 @@ class FlightTask(RateTask):
         from quad_mj.tasks.rate.modest_step import ModestStep  # MuJoCo is slow to import
 
         return ModestStep(conditions, bounds, self.chatter_budget)
-
-    def baseline_key(self) -> tuple[Any, ...]:
-        own = self.chatter_budget, self.gain_margin, self.setpoint_std_deg_s
-        return *super().baseline_key(), type(self).draw_commands.__qualname__, *own
 
     def differentiable(
         self, conditions: Conditions, architecture: Architecture, reward: Reward, count: int

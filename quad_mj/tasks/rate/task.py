@@ -49,6 +49,10 @@ class RateTask(Task):
     reward_terms: ClassVar[Mapping[str, Term]] = rewards.TERMS
     error_unit: ClassVar[str] = "deg/s"
     validation_flights: ClassVar[int] = 64
+    untuned: ClassVar[set[str]] = Task.untuned | {
+        *("observation", "knees", "centre_on_hover", "observer_hz", "observer_delay_s"),
+        *("start_episodes", "draw_commands", "commands", "setpoint_std_deg_s"),
+    }
 
     observation: Literal["default", "published"]
     knees: Knees | None = None

@@ -8,7 +8,7 @@ import numpy as np
 
 from quad_mj.control.inputs import Controller
 from quad_mj.sim.arrays import euler_angles, wrap
-from quad_mj.sim.conditions import Conditions, World
+from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import rollout
 from quad_mj.tasks.task import Metrics
 from quad_mj.tasks.track.fleet import TrackFleet
@@ -67,7 +67,7 @@ class TrackBenchmark(FreeFlightBenchmark):
         "crashes": "crashes",
         "chatter": "chatter",
     }
-    main_metric, sample_s = "distance_m", SAMPLE_S
+    main_metric, sample_s, crafts = "distance_m", SAMPLE_S, CRAFTS
     drawn = ("distances", "path", "positions")
     baselines: tuple[str, ...] = ("mpc", "indi", "geometric", "pid_tuned")
     slow_baselines: tuple[str, ...] = ("mpc",)
@@ -77,10 +77,15 @@ class TrackBenchmark(FreeFlightBenchmark):
         self.title = "track benchmark" if trajectory.name == MIX else f"track of {trajectory.name}"
         self.title += f" with a payload of {payload:.0%}" * bool(payload)
         self.trade_off = "chatter", self.main_metric
+        self._shown = FAMILIES[RECORDED] if trajectory.name == MIX else trajectory
 
     @property
     def recorded(self) -> Mission:
-        return self._loaded(self.trajectory.flights()[0])
+        return self._loaded(self._shown.flights()[0])
+
+    def recorded_as(self, conditions: Conditions) -> str:
+        count = len(self._shown.flights(self.crafts_in(conditions) or 1))
+        return f"the first of the {count} flights of {self._shown.name}" * (count > 1)
 
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
         (flown,) = self.fly([self.trajectory], controller, conditions)
@@ -97,7 +102,7 @@ class TrackBenchmark(FreeFlightBenchmark):
         self, trajectories: Sequence[Trajectory], controller: Controller, conditions: Conditions
     ) -> list[Scores]:
         """All in one fleet, so their flights must be equally long."""
-        crafts = None if conditions.world == World() else CRAFTS
+        crafts = self.crafts_in(conditions)
         flights = [each.flights(crafts or 1) for each in trajectories]
         missions = [self._loaded(mission) for own in flights for mission in own]
         flown = scores(TrackFleet.on(missions, controller, conditions, crafts=crafts), controller)
@@ -117,10 +122,6 @@ class FamiliesBenchmark(TrackBenchmark):
         "chatter": "chatter",
     }
     main_metric = "abrupt_m"
-
-    @property
-    def recorded(self) -> Mission:
-        return self._loaded(FAMILIES[RECORDED].flights()[0])
 
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
         *short, spiral = FAMILIES.values()

@@ -42,6 +42,3 @@ class FreeFlightTask(Task):
 
     def carried_over(self, pid: Cascade, airframe: Airframe) -> Cascade:
         return pids.carried_over(pid, airframe, self.feedforward)
-
-    def baseline_key(self) -> tuple[Any, ...]:
-        return *super().baseline_key(), self.feedforward

@@ -17,7 +17,6 @@ class OverRates(SpiralBenchmark):
     baselines = ()
 
     def __init__(self, inner: str) -> None:
-        super().__init__()
         self.name, self.run = inner, Run.find(inner)
         self.mjcf, self.title = self.run.mjcf, f"{self.title} over {inner}"
         if "collective" not in self.run.controller().inputs:

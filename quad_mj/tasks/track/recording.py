@@ -8,7 +8,7 @@ import numpy as np
 
 from quad_mj.control.inputs import Controller
 from quad_mj.sim.airframe import GRAVITY, Airframe
-from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Benchmark
 from quad_mj.tasks.track.fleet import TrackFleet
@@ -22,13 +22,19 @@ CHATTER_STEP_S = 0.002  # chatter is the mean change of a throttle in this time
 
 class FreeFlightBenchmark(Benchmark):
     drawn: tuple[str, ...]  # functions of `figures` that compare flights, the best first
+    crafts: int  # that are drawn in an imperfect world
 
     @property
     @abstractmethod
     def recorded(self) -> Mission: ...
 
     def example(self, controller: Controller, conditions: Conditions) -> TrackFleet:
-        return TrackFleet.on([self.recorded], controller, conditions)
+        """The benchmark's own first craft."""
+        crafts = self.crafts_in(conditions)
+        return TrackFleet.on([self.recorded], controller, conditions, crafts=crafts)
+
+    def crafts_in(self, conditions: Conditions) -> int | None:
+        return None if conditions.world == World() else self.crafts
 
     def record(self, controller: Controller, conditions: Conditions) -> Flight:
         """Up to its crash, if it has one."""

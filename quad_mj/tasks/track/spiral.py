@@ -48,6 +48,10 @@ class Knees(Section):
 class SpiralTask(FreeFlightTask):
     family: ClassVar[str] = "spiral"
     validation_flights: ClassVar[int] = 192
+    untuned: ClassVar[set[str]] = FreeFlightTask.untuned | {
+        *("observation", "knees", "scheduling_s", "linear_gains", "smoothness_per_step"),
+        *("start_episodes", "missions", "draw_mission"),
+    }
 
     observation: Literal["default", "published"]
     knees: Knees | None = None

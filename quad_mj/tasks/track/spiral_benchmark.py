@@ -5,7 +5,7 @@ import numpy as np
 from quad_mj.analysis.metrics import step_metrics
 from quad_mj.control.inputs import Controller
 from quad_mj.sim.arrays import euler_angles
-from quad_mj.sim.conditions import Conditions, World
+from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.stock import is_stock
 from quad_mj.tasks.task import Metrics
@@ -50,24 +50,18 @@ class SpiralBenchmark(FreeFlightBenchmark):
     title, headings, main_metric = "spiral benchmark", HEADINGS, "rmse_unseen_m"
     baselines: tuple[str, ...] = ("geometric", "pid_tuned", "pid")
     drawn = ("position_errors", "path")
+    recorded, crafts = BENCHMARK, UNSEEN
 
-    def __init__(self, mission: Mission = BENCHMARK) -> None:
-        self.mission = mission
-
-    @property
-    def recorded(self) -> Mission:
-        return self.mission
+    def recorded_as(self, conditions: Conditions) -> str:
+        by = f", by the first of {UNSEEN} drawn crafts" * bool(self.crafts_in(conditions))
+        return f"the study's own flight{by}"
 
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
-        rng, crafts = (
-            np.random.default_rng(UNSEEN_SEED),
-            UNSEEN if conditions.world != World() else 1,
-        )
+        rng, drawn = np.random.default_rng(UNSEEN_SEED), self.crafts_in(conditions)
+        crafts = drawn or 1
         missions = [mission for mission in FLIGHTS.values() for _ in range(crafts)]
         missions += [draw_flight(rng) for _ in range(UNSEEN)]
-        fleet = TrackFleet.on(
-            missions, controller, conditions, crafts=crafts if crafts > 1 else None
-        )
+        fleet = TrackFleet.on(missions, controller, conditions, crafts=drawn)
         signals = ("distance", "quat", "throttle", "rotor_speed")
         flight, second = fly(fleet, controller, signals, dtype=np.float32), round(1 / fleet.dt)
         of = {name: slice(k * crafts, (k + 1) * crafts) for k, name in enumerate(FLIGHTS)}

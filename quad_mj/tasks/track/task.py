@@ -52,6 +52,10 @@ class TrackTask(FreeFlightTask):
     family: ClassVar[str] = "track"
     reward_terms: ClassVar[Mapping[str, Term]] = rewards.UNGUIDED_TERMS
     validation_flights: ClassVar[int] = 128
+    untuned: ClassVar[set[str]] = FreeFlightTask.untuned | {
+        *("preview_s", "integral", "disturbances", "senses_rotors", "lateness_s", "mirrored"),
+        *("rotor_lag_s", "inner"),
+    }
 
     preview_s: Annotated[tuple[LookAhead, ...], Field(max_length=32)]
     integral: bool
@@ -147,9 +151,6 @@ class TrackTask(FreeFlightTask):
 
         budget = MOST_CHATTER * fleet.dt / CHATTER_STEP_S
         return DifferentiableEnv(model, draw, architecture, self.step, reward, budget, count)
-
-    def baseline_key(self) -> tuple[Any, ...]:
-        return *super().baseline_key(), self.flown.key
 
     def _features(self, airframe: Airframe, dt: float) -> PathFeatures:
         estimates = self.integral, self.disturbances, self.senses_rotors, self.lateness_s

@@ -1,6 +1,5 @@
 """What `trajectory=` names: its episodes for training, and its flights for the benchmark."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -30,14 +29,6 @@ class Trajectory:
     draw: Callable[[np.random.Generator], Mission]  # a whole flight, to train on a part of
     fixed: Sequence[Mission] = ()  # its benchmark flights; by default, drawn ones
     notes: tuple[str, ...] = ()
-
-    @property
-    def key(self) -> str:
-        """A family's name. For a user's own, a checksum, since the file or the code may change."""
-        if not self.fixed or self is FAMILIES.get(self.name):
-            return self.name
-        times = np.arange(0, self.fixed[0].stop_s, SPACING_S)
-        return hashlib.sha256(sampled(self.fixed[0].path, times).tobytes()).hexdigest()
 
     def flights(self, at_least: int = 1) -> list[Mission]:
         """Those of the benchmark, the first being the one to record."""
