@@ -269,7 +269,7 @@ def test_settings_that_an_older_header_omits_are_found_from_the_motors(release, 
     write_log(2, PIDS | header | {"motorOutput": "158,2047"}, columns)
     tune = betaflight_tune.options_of((log := quad_mj.logs.read(Path("log.csv"))).header)
     assert (tune.thrust_linear, tune.vbat_sag_compensation) == pytest.approx((linear, sag), abs=3)
-    assert tune.vbat_sag_cell_voltage == pytest.approx(380, abs=3)
+    assert int(log.header.get("vbat_sag_cell_voltage", 0)) == pytest.approx(380 * bool(sag), abs=3)
     assert any("thrust_linear" in note for note in log.notes) == bool(linear or sag)
 
 

@@ -165,9 +165,9 @@ class Feedforward(Part):
         sensitivity = np.sqrt(CENTRE_DEG_S**2 + 4 * (FULL_DEG_S - CENTRE_DEG_S) * abs(setpoint))
         counts = abs(packet_slope) * (PACKET_S * STICK_COUNTS) / sensitivity
         heeded = boosted * np.minimum((1 + counts) / (1 + jitter), 1.0)
-        if hold := tune.feedforward_yaw_hold_gain:  # the setpoint, high-passed
+        if gain := tune.feedforward_yaw_hold_gain:  # the setpoint, high-passed
             hold_s = tune.feedforward_yaw_hold_time / 1000
-            hold *= max(0.15 / (hold_s + 0.05), 1)  # the firmware makes a short hold stronger
+            hold = gain * max(0.15 / (hold_s + 0.05), 1)  # the firmware strengthens a short one
             heeded = heeded + YAW * hold * (setpoint - self.held.delayed(setpoint, hold_s))
         if transition := tune.feedforward_transition / 100:
             stick = (sensitivity - CENTRE_DEG_S) / (2 * (FULL_DEG_S - CENTRE_DEG_S))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quad_mj.control import betaflight_limits, betaflight_tune
+from quad_mj.control import betaflight_limits, betaflight_mixer
 from quad_mj.errors import QuadError
 from quad_mj.logs.flight_log import FlightLog
 from quad_mj.logs.motion import DT, Motion, band_passed, smoothed, widened
@@ -49,8 +49,7 @@ class Flight:
         header, throttle = self.log.header, self.motion.throttle
         if throttle is None or not header:
             return self.motion.motors.mean(axis=1)
-        idle = betaflight_tune.options_of(header).idle
-        return idle + (1 - idle) * throttle
+        return betaflight_mixer.collective_of(header, throttle)
 
 
 def unfit(reason: str) -> QuadError:

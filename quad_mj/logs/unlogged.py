@@ -43,4 +43,6 @@ def settings(header: dict[str, str], throttle: Any, motors: Any, voltage: Any) -
         left, without = (np.median(abs(misfit(x))) for x in (best, 0 * best))
         if left < min(MOST_MISFIT, without / 2):
             found |= dict(zip(names, map(round, best), strict=True))
+    if not found.get("vbat_sag_compensation", tune.vbat_sag_compensation):
+        found.pop("vbat_sag_cell_voltage", None)  # it would make equal tunes differ
     return {name: str(value) for name, value in found.items()}

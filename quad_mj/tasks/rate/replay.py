@@ -51,7 +51,8 @@ class LoggedFleet(RateFleet):
 
 
 class Replay(Benchmark):
-    headings, main_metric, baselines = TRACKING_HEADINGS, "mae_deg_s", ("pid_tuned", "pid")
+    headings, main_metric = TRACKING_HEADINGS, "mae_deg_s"
+    baselines: tuple[str, ...] = ("pid_tuned", "pid")
     sample_s, is_one_flight, remakes_baselines = SAMPLE_S, True, True
 
     def __init__(self, **given: Any) -> None:
