@@ -6,12 +6,16 @@ from pathlib import Path
 import log_writers as writers
 import numpy as np
 import pytest
+from flown_logs import fly, sheet_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quad_mj import logs
 from quad_mj.errors import QuadError
+from quad_mj.logs import fitting
 from quad_mj.logs.reading import read_motion
+from quad_mj.sim import mjcf
+from quad_mj.sim.sheet import build
 
 TIME = np.arange(2001) / 1000
 WAVES = np.sin(np.outer(TIME, [3, 4, 5, 6]) + np.arange(4))
@@ -115,8 +119,30 @@ def test_the_samples_that_px4s_logger_skips_are_no_loss():
     polled = np.unique(np.arange(0, 2001, 2.8) // 2 * 2).astype(int)
     log = read_motion(saved(writers.px4_since_1_14(FLIGHT, polled)))
     assert log.lost_share == 0
+    assert np.diff(log.time) == pytest.approx(0.002)
+    assert_flown(log, *FOR_FIT)
     dropout = read_motion(saved(writers.px4_since_1_14(FLIGHT, polled[abs(polled - 900) > 200])))
     assert dropout.lost_share == pytest.approx(0.2, abs=0.01)
+
+
+def test_a_craft_is_found_from_its_px4_log():
+    flight, (sheet, arm) = fly("five_inch"), sheet_of("five_inch")
+    px4_order = [1, 2, 3, 0]  # front right, rear left, front left, rear right
+    flight = flight | {name: flight[name][:, px4_order] for name in ("motors", "rpm")}
+    polled = np.unique(np.arange(0, len(flight["time"]), 3.5) // 2.5 * 2.5).astype(int)
+    fit = fitting.fit(
+        read_motion(saved(writers.px4_since_1_14(flight, polled))), sheet.mass_kg, arm
+    )
+    found, true = mjcf.describe(fit.mjcf()), mjcf.describe(build(sheet))
+    assert found.rotor_pos == pytest.approx(true.rotor_pos[px4_order], abs=0.03 * arm)
+    assert list(found.spin) == [true.spin[motor] for motor in px4_order]
+    assert np.diag(found.inertia)[:2] == pytest.approx(np.diag(true.inertia)[:2], rel=0.05)
+    assert (found.lag, found.lag_down) == (
+        pytest.approx(true.lag, rel=0.05),
+        pytest.approx(true.lag_down, rel=0.05),
+    )
+    assert found.hover_throttle == pytest.approx(true.hover_throttle, rel=0.01)
+    assert found.delay == pytest.approx(true.delay, abs=0.001)
 
 
 def test_a_default_px4_log_is_replayed_but_not_fitted():

@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from quad_mj.errors import QuadError
 from quad_mj.logs.flight_log import FlightLog
+from quad_mj.logs.signals import MAX_ROWS
 
 # In SI units. No craft gives more, so a larger value is damage.
 LARGEST = {"gyro": 80, "setpoint": 69, "accel": 400, "motors": 1.2, "rpm": 2e5, "voltage": 100}
@@ -22,6 +23,13 @@ class Stream(NamedTuple):
     @property
     def step(self) -> float:
         return float(np.median(np.diff(self.time)))
+
+    def even_time(self) -> np.ndarray:
+        """Its own times or, if the logger often skips a sample, times a usual step apart."""
+        steps = np.diff(self.time) / self.step
+        if steps[steps <= GAP_STEPS].mean() < 1.02 or steps.sum() > MAX_ROWS:
+            return self.time
+        return np.arange(self.time[0], self.time[-1], self.step)
 
     def at(self, time: np.ndarray) -> np.ndarray:
         return np.squeeze(np.transpose([np.interp(time, self.time, x) for x in self.values.T]))
@@ -57,7 +65,8 @@ def joined(
     if absent := [name for name in required if name not in streams]:
         raise QuadError(f"it has no sound rows of {', '.join(absent)}. If it is whole, {advice}")
     clock = streams.get("gyro") or streams["setpoint"]
-    time = clock.time[np.all([streams[name].covers(clock.time) for name in required], axis=0)]
+    time = clock.even_time()
+    time = time[np.all([clock.covers(time), *(streams[x].covers(time) for x in required)], axis=0)]
     rates = {name: 1 / streams[name].step for name in LEAST_HZ if name in streams}
     slow = [name for name, rate in rates.items() if rate < LEAST_HZ[name]]
     if told := [f"{name} at {rates[name]:.0f} Hz" for name in slow if name in required]:
