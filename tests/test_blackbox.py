@@ -198,6 +198,21 @@ def test_damage_is_counted_and_never_read_as_data(fault):
     assert "Damaged places that were skipped: 1." in logs.read(PATH).notes
 
 
+def test_a_log_that_lost_half_its_frames_keeps_every_whole_group():
+    table, rng = random_table(10, rows=3200), np.random.default_rng(0)
+    groups = [
+        b"".join(group) for group in np.reshape(np.array(writer.frames(table), object), (-1, 16))
+    ]
+    is_whole = rng.random(len(groups)) < 0.5
+    is_whole[[0, -1]] = True
+    cut = (
+        g if whole else g[: rng.integers(150, len(g) - 150)]
+        for g, whole in zip(groups, is_whole, strict=True)
+    )
+    assert np.array_equal(decoded(HEADER + b"".join(cut)), as_rows(table)[is_whole.repeat(16)])
+    assert logs.read(PATH).lost_share == pytest.approx(1 - is_whole.mean(), abs=0.01)
+
+
 def test_any_bytes_give_a_log_or_a_clear_error():
     rng, sound = np.random.default_rng(0), writer.flight(random_table(9, rows=48))
     outcomes = set()

@@ -57,7 +57,7 @@ def read(path: Path, required: Collection[str]) -> FlightLog:
     is_replay = "setpoint" in required
     if "setpoint" in found and not (is_replay and found["setpoint"].values.any()):
         del found["setpoint"]
-    return joined(found, required, _FOR_REPLAY if is_replay else _FOR_FIT, notes, not is_whole)
+    return joined(found, required, _FOR_REPLAY if is_replay else _FOR_FIT, notes, is_whole)
 
 
 def _event_types(data: bytes, stamp: str) -> tuple[dict[bytes, np.dtype], int]:

@@ -50,7 +50,7 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
     raw = np.zeros(512, np.int64)
     slow = np.full(len(form.slow_encoding), -1)
     at = rows = span = damage = paused = pending = pending_span = group_iteration = sound_time = 0
-    resumed, is_lost = -1, False
+    resumed, group_start, is_lost = -1, 0, False
     while at < len(data):
         kind = data[at]
         if is_lost and kind != INTRA:
@@ -72,7 +72,7 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
                 span, paused = span + step * is_whole, paused + step * (not is_whole)
             elif pending:
                 damage, slow[:] = damage + 1, -1
-            pending, pending_span, group_iteration = 0, 0, now[ITERATION]
+            pending, pending_span, group_iteration, group_start = 0, 0, now[ITERATION], at
             is_later = not rows or _elapsed(sound_time, now[TIME]) > 0
             is_sound = is_later and group_iteration % form.group_iterations == 0
             last[:] = now
@@ -87,7 +87,8 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
             resumed = _unsigned(data, at + 2)[0]
         if not is_sound:
             damage += not is_lost
-            at, pending, pending_span, is_lost, slow[:] = at + 1, 0, 0, True, -1
+            at = 1 + (group_start if pending else at)  # a broken frame may run over a sound one
+            pending, pending_span, is_lost, slow[:] = 0, 0, True, -1
             continue
         if kind in (INTRA, INTER):
             for field in range(len(now)):

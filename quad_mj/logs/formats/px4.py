@@ -62,7 +62,7 @@ def read(path: Path, required: Collection[str]) -> FlightLog:
             found["rpm"] = Stream(rpm.time, np.abs(rpm.values[:, np.argsort(motors)]))
     if modes:
         found.setdefault("self_levelling", Stream(modes.time, 1.0 * (modes.values != ACRO)))
-    return joined(found, required, ADVICE, notes, ulog.file_corruption)
+    return joined(found, required, ADVICE, notes, has_checksum=False)
 
 
 def _parsed(path: Path) -> ULog:

@@ -40,15 +40,15 @@ class Stream(NamedTuple):
         is_near = steps[np.searchsorted(self.time, time)] <= GAP_STEPS * self.step
         return is_near | np.isin(time, self.time)
 
-    def sound(self, largest: float, is_damaged: bool) -> "Stream":
+    def sound(self, largest: float, has_checksum: bool) -> "Stream":
         """The rows whose values are possible, and whose times are in order."""
         is_possible = (np.abs(self.values) <= largest).all(axis=1)
         is_in_order = self.time == ndimage.median_filter(self.time, 11, mode="nearest")
         rows = np.flatnonzero(is_possible & is_in_order)
         rows = rows[np.diff(np.maximum.accumulate(self.time[rows]), prepend=-np.inf) > 0]
-        if is_damaged and len(rows) > 2:  # the row beside lost bytes may be two rows' halves
-            steps = np.diff(self.time[rows], prepend=-np.inf, append=np.inf)
-            rows = rows[np.maximum(steps[:-1], steps[1:]) <= GAP_STEPS * np.median(steps[1:-1])]
+        if not has_checksum and len(rows) > 2:  # a row before lost bytes may end in another's
+            steps = np.diff(self.time[rows], append=np.inf)
+            rows = rows[steps <= GAP_STEPS * np.median(steps)]
         return Stream(self.time[rows], self.values[rows])
 
 
@@ -57,13 +57,13 @@ def joined(
     required: Collection[str],
     advice: str,
     notes: list[str],
-    damaged: bool,
+    has_checksum: bool,
 ) -> FlightLog:
     """On the gyro's clock, or else the setpoints'. `advice` says how to log what is missing."""
-    streams = {name: x.sound(LARGEST.get(name, 1), damaged) for name, x in found.items()}
+    streams = {name: x.sound(LARGEST.get(name, 1), has_checksum) for name, x in found.items()}
     streams = {name: stream for name, stream in streams.items() if len(stream.time) > 1}
     if absent := [name for name in required if name not in streams]:
-        raise QuadError(f"it has no sound rows of {', '.join(absent)}. If it is whole, {advice}")
+        raise QuadError(f"it has no {', '.join(absent)}. Unless it is cut or damaged, {advice}")
     clock = streams.get("gyro") or streams["setpoint"]
     time = clock.even_time()
     time = time[np.all([clock.covers(time), *(streams[x].covers(time) for x in required)], axis=0)]
