@@ -10,6 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from quad_mj.agents.compiling import Compiled
+from quad_mj.agents.replay import Replay
+from quad_mj.checked_tracing import changing_nothing
+from quad_mj.expressions import may_compile
+from quad_mj.watching import Some, Watch
 
 Update = Callable[..., Any]
 
@@ -31,7 +35,7 @@ class Updates:
             actor(*batch)
 
         self.plain = [critic, actor] if independent else [in_turn]
-        self.model, self.compiles = model, compiles
+        self.model, self.compiles, self._updates = model, compiles, (critic, actor)
         self._compiled: list[Compiled] = []
         self._second_thread: ThreadPoolExecutor | None = None
 
@@ -40,6 +44,9 @@ class Updates:
 
     def __call__(self, batches: Sequence[Sequence[Tensor]], early: bool) -> None:
         """While it is `early`, nothing is compiled yet."""
+        self.compiles &= may_compile()
+        if self._compiled and self._watch.has_changed():
+            self._go_on_plain(f"`{self._watch.change()}` has changed, and it is no buffer")
         if self.compiles and not early and not self._compiled:
             self._compile(batches[0])
 
@@ -59,20 +66,43 @@ class Updates:
                 run(update)
 
     def _compile(self, inputs: Sequence[Tensor]) -> None:
-        with _undone(self.model):
+        model, live = self.model, (Tensor, Replay, type(self.model))
+        with _undone(model), _attributes_read(model) as names:
             for update in self.plain:
                 update(*inputs)  # so that a mistake in it is not taken for the compiler's
+        members = [getattr(type(model), name, None) for name in names]
+        read = Some(vars(model), names | {"_modules"}), members, self._updates
         try:
-            with _undone(self.model):
-                buffers = list(self.model.buffers())
-                compiled = [Compiled(update, buffers, inputs) for update in self.plain]
+            with _undone(model), changing_nothing(*read, skip=live):
+                for update in self.plain:
+                    update(*inputs)
+            with _undone(model):
+                compiled = [Compiled(update, [*model.buffers()], inputs) for update in self.plain]
                 for update in compiled:
                     update(*inputs)
-            self._compiled = compiled
+            self._compiled, self._watch = compiled, Watch(*read, skip=live)
         except Exception as error:  # no C++ compiler, or a branch on a tensor's value
-            reason = str(error).strip().partition("\n")[0]
-            log.warning("note: training goes on without compiling, which failed: %s", reason)
-            self.compiles = False
+            self._go_on_plain(str(error).strip().partition("\n")[0])
+
+    def _go_on_plain(self, reason: str) -> None:
+        log.warning("note: training goes on without compiling: %s", reason)
+        self.compiles, self._compiled = False, []
+
+
+@contextmanager
+def _attributes_read(model: Any) -> Iterator[set[str]]:
+    """A learner's other attributes, such as its count of steps, may change as they like."""
+    kind, names = type(model), set[str]()
+
+    def read(self: Any, name: str) -> Any:
+        names.add(name)
+        return kind.__getattribute__(self, name)
+
+    model.__class__ = type(kind.__name__, (kind,), {"__getattribute__": read})
+    try:
+        yield names
+    finally:
+        model.__class__ = kind
 
 
 @contextmanager

@@ -62,9 +62,9 @@ def repeatable(trace: Callable[[], Result], *code: Any) -> Result:
 
 
 @contextmanager
-def changing_nothing(*code: Any) -> Iterator[None]:
+def changing_nothing(*code: Any, skip: tuple[type, ...] = ()) -> Iterator[None]:
     """Raises a TypeError if the block draws random numbers, or changes what `code` can reach."""
-    watch, chance = Watch(*code), _global_generators()
+    watch, chance = Watch(*code, skip=skip), _global_generators()
     yield
     if (name := watch.change()) is not None or _global_generators() != chance:
         raise not_repeatable(name)

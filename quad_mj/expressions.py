@@ -64,7 +64,7 @@ class Expression:
     __sub__, __rsub__ = _operator("subtract"), _operator("subtract", reflected=True)
     __mul__, __rmul__ = _operator("multiply"), _operator("multiply", reflected=True)
     __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
-    __neg__ = _operator("negative")
+    __neg__, conjugate = _operator("negative"), _operator("conjugate")
 
 
 def apply(name: str, *operands: Any) -> Any:

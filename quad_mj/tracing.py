@@ -61,7 +61,8 @@ class Traced(NDArrayOperatorsMixin):
         scalar = ufunc if ufunc.signature else _on_scalars(_name(ufunc, dtype), ufunc.nin)
         if method == "reduce" and ufunc.identity is not None:
             options.setdefault("initial", ufunc.identity)
-        result = Traced(getattr(scalar, method)(*_bare(inputs), **options), dtype)
+        with np.errstate(all="ignore"):
+            result = Traced(getattr(scalar, method)(*_bare(inputs), **options), dtype)
         if dtype.kind == "b":  # so that True + True is True
             result = Traced(_on_scalars("truth", 1)(result.objects), bool)
         if target is None or (isinstance(target, Traced) and target._is_scalar):
@@ -225,7 +226,6 @@ _MOVES = _functions(
 )
 _ARITHMETIC = _functions(
     "mean average var dot vdot inner outer tensordot einsum cross kron trace diff polyval convolve"
-    " trapezoid"
 )
 _FILLS = _functions("insert pad")
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {

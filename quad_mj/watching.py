@@ -15,7 +15,7 @@ from functools import partial
 from numbers import Number
 from operator import call
 from types import BuiltinMethodType, CodeType, FunctionType, GeneratorType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,16 @@ _SCALARS = (Number, np.generic, str, bytes, type(None))
 _OPAQUE = (*_SCALARS, ModuleType, logging.Logger, io.IOBase)
 
 
+class Some(NamedTuple):
+    """Only these entries of a dict, for a `Watch`."""
+
+    values: Mapping[str, Any]
+    names: Collection[str]
+
+    def read(self) -> dict[str, Any]:
+        return {name: self.values[name] for name in self.names if name in self.values}
+
+
 class Watch:
     """All that can be reached from `roots`, except what lies within objects of the types `skip`."""
 
@@ -43,7 +53,8 @@ class Watch:
         queue = deque(("", root) for root in roots)
         while queue:
             path, value = queue.popleft()
-            self._values.append((path, repr(value) if isinstance(value, _SCALARS) else type(value)))
+            plain = repr(value) if isinstance(value, _SCALARS) else type(value)
+            self._values.append((path, id(value) if isinstance(value, skip) else plain))
             if not isinstance(value, _OPAQUE + skip) and id(value) not in self.objects:
                 self.objects[id(value)] = value
                 queue += self._look_into(path, value)
@@ -76,30 +87,38 @@ class Watch:
             yield path, type(value)
 
 
-def names_in(code: CodeType) -> set[str]:
+def _names_in(code: CodeType) -> set[str]:
     """Of the globals and attributes that it may read."""
-    inner = (names_in(each) for each in code.co_consts if isinstance(each, CodeType))
+    inner = (_names_in(each) for each in code.co_consts if isinstance(each, CodeType))
     return set(code.co_names).union(*inner)
 
 
 def _is_users(code: Any) -> bool:
-    return str(code.__module__).partition(".")[0] not in _LIBRARIES
+    """A wrapper may have taken a library's name, so a function goes by where it was written."""
+    module = code.__globals__.get("__name__") if isinstance(code, FunctionType) else code.__module__
+    return str(module).partition(".")[0] not in _LIBRARIES
 
 
 def _readers(value: Any) -> Iterator[Reader]:
     match value:
+        case Some():
+            yield value.read
         case Traced():
             yield lambda: tuple(entries(value))
         case np.ndarray():
             yield (lambda: dict(enumerate(value.flat))) if value.dtype == object else value.tobytes
         case dict():
-            yield partial(dict, value)
+            yield partial(dict.copy, value)
         case list() | tuple() | deque() | set() | bytearray():
             yield lambda: dict(enumerate(value))
         case FunctionType():
-            yield from [partial(_seen_by, value, names_in(value.__code__))] * _is_users(value)
+            if _is_users(value):
+                yield partial(_seen_by, value, _names_in(value.__code__))
+            elif value.__closure__:  # a library's decorator may hold a user's function
+                yield partial(_seen_by, value, ())
         case type():
-            yield from [partial(_members, value)] * _is_users(value)
+            if _is_users(value):
+                yield partial(_members, value)
         case GeneratorType():
             yield lambda: dict(enumerate(gc.get_referents(value)))
         case _ if isinstance(value, _GENERATORS):
@@ -121,18 +140,14 @@ def _seen_by(function: Any, names: Collection[str]) -> dict[str, Any]:
     own = {name: x for name, cell in cells for x in gc.get_referents(cell)}  # one may be empty
     own |= {"defaults": function.__defaults__, "keywords": function.__kwdefaults__}
     imported = {name: sys.modules[name] for name in names if name in sys.modules}
-    found = imported | _named(function.__globals__, names) | own | vars(function)
+    found = imported | Some(function.__globals__, names).read() | own | vars(function)
     modules = [x for x in found.values() if isinstance(x, ModuleType)]
     for module in modules:
         if module.__name__.partition(".")[0] not in _LIBRARIES:
-            within = _named(vars(module), names)
+            within = Some(vars(module), names).read()
             found |= {f"{module.__name__}.{name}": x for name, x in within.items()}
             modules += [x for x in within.values() if type(x) is ModuleType and x not in modules]
     return found
-
-
-def _named(values: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
-    return {name: values[name] for name in names if name in values}
 
 
 def _members(kind: type) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 import logging
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -44,6 +45,25 @@ class Branching(Ddpg):
     def critic_loss(self, value, target):
         loss = super().critic_loss(value, target)
         return loss if loss < 1 else loss.sqrt()
+
+
+SCALE = {"of the loss": 1.0}
+
+
+class Scaled(Ddpg):
+    def critic_loss(self, value, target):
+        return SCALE["of the loss"] * super().critic_loss(value, target)
+
+
+class Decaying(Scaled):
+    def critic_loss(self, value, target):
+        SCALE["of the loss"] *= 0.9999
+        return super().critic_loss(value, target)
+
+
+class Noisy(Ddpg):
+    def critic_loss(self, value, target):
+        return super().critic_loss(value, target + random.gauss(0, 1))
 
 
 THEIRS = {"_target_": "test_compiling:Huber", "actor_network": {"_target_": "test_compiling:Gated"}}
@@ -100,6 +120,47 @@ def test_a_loss_that_cannot_be_compiled_trains_as_it_would_without(caplog):
         tried = trained("ddpg_pid", options | {"compile": True}, 9)
     assert not tried.compiled and "without compiling" in caplog.text
     assert weights(tried).equal(weights(trained("ddpg_pid", options | {"compile": False}, 9)))
+
+
+@pytest.fixture
+def recorded_only(monkeypatch):
+    """The record of an update holds Python's values just as its C++ does, and is quick to make."""
+    monkeypatch.setattr(torch, "compile", lambda function, **_: torch.no_grad()(function))
+    monkeypatch.setitem(SCALE, "of the loss", 1.0)
+
+
+@pytest.mark.parametrize(
+    ("edit", "name"),
+    [
+        (lambda _: SCALE.update({"of the loss": 0.0}), "SCALE.of the loss"),
+        (lambda own: setattr(own, "settings", own.settings.model_copy(update={"tau": 1})), "tau"),
+        (lambda own: setattr(own.critic_optimizer, "max_grad_norm", 1e-9), "max_grad_norm"),
+    ],
+)
+def test_an_edit_takes_effect_in_a_compiled_update(edit, name, recorded_only, caplog):
+    def learned(choice):
+        SCALE["of the loss"] = 1.0
+        options = OFF | {"_target_": "test_compiling:Scaled", "compile": choice}
+        learner = trained("ddpg_pid", options, 9)
+        assert learner.compiled == choice
+        edit(learner)
+        for _ in range(5):
+            learner.iterate()
+        return weights(learner)
+
+    torch.testing.assert_close(learned(True), learned(False), atol=2e-5, rtol=0)
+    assert caplog.text.count(f"{name}` has changed") == 1
+
+
+@pytest.mark.parametrize(("loss", "cause"), [("Decaying", "`SCALE"), ("Noisy", "random numbers")])
+def test_a_loss_with_state_or_chance_is_not_compiled(loss, cause, recorded_only, caplog):
+    options = OFF | {"_target_": f"test_compiling:{loss}", "compile": True}
+    assert not trained("ddpg_pid", options, 9).compiled and cause in caplog.text
+
+
+def test_the_switch_turns_compiling_off(monkeypatch):
+    monkeypatch.setenv("QUAD_MJ_COMPILE", "0")
+    assert not trained("ddpg_pid", OFF | {"compile": True}, 9).compiled
 
 
 def test_without_a_compiler_training_goes_on(tmp_path):

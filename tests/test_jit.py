@@ -2,7 +2,7 @@
 
 import copy
 import pickle
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import gymnasium
 import mujoco
@@ -114,16 +114,15 @@ class Counting(RatePid):
         return super().control(inputs, gains * self.calls)
 
 
-def test_a_users_part_is_called_every_time():
+def test_a_users_part_is_called_every_time_with_one_note(caplog):
     pid = Run.find("rate/pid").controller()
     (mine := Counting(pid.airframe, pid.gains, 0.0)).reset(1)
-    jit = Jit(lambda part, inputs: part(**vars(inputs)), mine)
-    for _ in range(3):
+    for jit in [Jit(lambda part, inputs: part(**vars(inputs)), mine) for _ in range(2)] * 2:
         jit(Inputs(**drawn_inputs(mine, np.random.default_rng(0), 1)))
-    assert mine.calls == 3
+    assert mine.calls == 4 and caplog.text.count("Counting runs as plain NumPy") == 1
 
 
-@pytest.mark.parametrize("edited", [lambda x, rng: x + rng.random(), lambda x, _: x * x.std()])
+@pytest.mark.parametrize("edited", [lambda x, rng: x + rng.random(), lambda x, _: np.sort(x)])
 def test_an_edit_that_cannot_be_traced_runs_as_it_is(edited):
     (observer := RateObserver(make_conditions().airframe, 0.001, 12)).reset(2)
     rng = np.random.default_rng(0)
@@ -139,14 +138,36 @@ def test_state_that_plain_code_sets_is_used():
     assert (jit(np.zeros(2)) == 1).all()
 
 
-def test_an_edit_takes_effect_at_the_next_reset():
-    controller, inputs = Run.find("rate/ppo_penalty").controller(), np.full((2, 1, 3), 0.01)
-    throttles = []
-    for sensitivity in (np.ones(3), np.zeros(3)):
-        controller.architecture = replace(controller.architecture, sensitivity=sensitivity)
-        controller.reset(1)
-        throttles.append(controller(gyro=inputs[0], setpoint=-inputs[1]))
-    assert np.abs(throttles[0] - throttles[1]).max() > 0.01
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda env: setattr(env.architecture, "reach", 0.1),
+        lambda env: setattr(env.architecture, "sensitivity", np.zeros(3)),
+        lambda env: env.architecture.allocation.fill(0),
+        lambda env: setattr(env.architecture.observer, "rate_gain", 0.0),
+        lambda env: setattr(env.fleet, "runaway_rate", 0.0),
+    ],
+)
+def test_an_edit_takes_effect_at_the_next_step(edit, monkeypatch):
+    def stepped(edit, compiles):
+        monkeypatch.setenv("QUAD_MJ_COMPILE", str(int(compiles)))
+        (env := gymnasium.make_vec("quad_mj:QuadRate-v0", 2)).reset(seed=0)
+        env.step(action := np.eye(2, 4))
+        edit(env)
+        observation, reward, _, truncated, _ = env.step(action)
+        assert env._score.is_compiled == env._quick.observe.is_compiled == compiles
+        return np.column_stack([observation, reward, truncated])
+
+    np.testing.assert_allclose(stepped(edit, True), expected := stepped(edit, False), atol=1e-6)
+    assert not np.allclose(expected, stepped(lambda env: None, False))
+
+
+def test_a_setting_that_keeps_changing_is_not_compiled_for_ever(caplog):
+    (observer := RateObserver(make_conditions().airframe, 0.001, 12)).reset(1)
+    jit = Jit(lambda part, x: part.lead_s * x, observer)
+    for observer.lead_s in range(30):
+        assert jit(np.ones(1)) == observer.lead_s
+    assert not jit.is_compiled and "keep changing" in caplog.text
 
 
 def test_a_change_of_a_weight_takes_effect_at_the_next_step():

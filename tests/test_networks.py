@@ -94,6 +94,8 @@ def test_a_frozen_network_is_a_copy():
         (lambda m, x: x - x.mean(0), "whole row"),
         (lambda m, x: x.flip(0), "that row alone"),
         (lambda m, x: torch.add(x, x, alpha=3), "`add` with arguments"),
+        (lambda m, x: x * (setattr(m, "calls", getattr(m, "calls", 0) + 1) or 1), "`calls`"),
+        (lambda m, x: (m.scale.data.add_(1e-6), x + m.scale)[1], "scale`"),
         (lambda m, x: (x, x), "one .rows, outputs. tensor"),
     ],
 )

@@ -201,6 +201,59 @@ def test_what_cannot_be_traced_is_refused_by_name(formula, cause):
         program.trace(controller, Frame.of(AIRFRAME))
 
 
+def remembers_its_first_input(self, gyro):
+    return gyro - vars(self).setdefault("bias", gyro)
+
+
+def counts_in_a_list(self, gyro, seen=[]):  # noqa: B006
+    seen.append(0)
+    return gyro * (len(seen) < 10**6)
+
+
+def differs_when_fast(self, gyro):
+    return gyro * (not isinstance(gyro, np.ndarray) or gyro < 95)
+
+
+def starts_at_one(self, gyro):
+    self.state.gain = 0.99 * self.state.gain
+    return self.state.gain * gyro
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        (remembers_its_first_input, "`bias`"),
+        (counts_in_a_list, "from call to call"),
+        (differs_when_fast, "do not follow from its inputs"),
+        (lambda self, x: x * (np.random.rand() > 1e-9), "random numbers"),  # noqa: NPY002
+        (lambda self, x: x - x.mean(axis=0), "do not follow from its inputs"),
+        (starts_at_one, "`gain.0.` is not"),
+    ],
+)
+def test_what_one_trace_cannot_stand_for_is_refused(formula, cause, monkeypatch):
+    class Started(Forgetful):
+        def shapes(self):
+            return {"gain": (1,)}
+
+        def reset(self, count):
+            super().reset(count)
+            self.state.gain = np.ones((count, 1))
+
+    with pytest.raises(quad_mj.QuadError, match=cause):
+        program.trace(Started(AIRFRAME, formula), Frame.of(AIRFRAME))
+
+
+@pytest.mark.parametrize("kind", ["c", "onnx"])
+def test_truths_add_up_as_in_numpy_and_a_kept_input_is_no_state(kind):
+    def votes(self, gyro):
+        self.for_plots = gyro
+        return 0.5 - 0.2 * ((gyro[:, :1] > 5) + (gyro[:, 1:2] > 5)) + 0 * gyro
+
+    (controller := Forgetful(AIRFRAME, votes)).shapes = dict
+    sample = {"gyro": np.array([[6.0, 6, 0]]), "setpoint": np.zeros((1, 3))}
+    assert flown(as_export(controller, kind), [sample]) == pytest.approx(0.3)
+
+
 def test_the_equations_of_motion_run_on_a_back_end_of_ones_own():
     backend = {"add": "({} + {})", "subtract": "({} - {})", "multiply": "({} * {})"}
     backend = {name: form.format for name, form in backend.items()} | {"negative": "(-{})".format}

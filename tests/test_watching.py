@@ -6,10 +6,13 @@ from collections import deque
 from functools import lru_cache, partial
 from types import ModuleType, SimpleNamespace
 
+import gymnasium
 import numpy as np
 import pytest
 
 from quad_mj.checked_tracing import call_on_rows
+from quad_mj.commands.main import main
+from quad_mj.errors import QuadError
 from quad_mj.tracing import entries, symbols
 from quad_mj.watching import Watch
 
@@ -156,3 +159,46 @@ def test_an_edit_is_noticed_and_named(edit, name, monkeypatch):
     assert not watch.has_changed() and watch.change() is None
     edit(monkeypatch, own)
     assert watch.has_changed() and watch.change() == name
+
+
+def model_with(term):
+    env = gymnasium.make_vec(
+        "quad_mj:QuadTrack-v0", 2, reward={"mine": 1}, reward_terms={"mine": term}
+    )
+    model = env.task.differentiable(env.conditions, env.architecture, env.reward, 2)
+    model.reset(0)
+    return model
+
+
+def first_step(model):
+    model.reset(0)
+    model.open_window(1)
+    (state, observation, scores), pullback = model.step(np.full((2, 4), 0.1))
+    return scores[:, 0], pullback(0 * state, 0 * observation, np.ones((2, 3)))[1]
+
+
+def test_the_model_refuses_a_curriculums_counter():
+    with pytest.raises(QuadError, match=r"reward\.mine has no gradients: .*`calls`"):
+        model_with(late(in_a_closure()))
+
+
+def test_an_edit_to_a_term_reaches_the_model_whether_it_is_compiled_or_not(monkeypatch):
+    bonus = [0.0]
+
+    def term(step):
+        return bonus[0] - abs(step.pos - step.ref_pos).sum(axis=1)
+
+    reward, gradient = first_step(model := model_with(term))
+    bonus[0] = 3.0
+    assert first_step(model)[0] == pytest.approx(reward + 3)
+    monkeypatch.setenv("QUAD_MJ_COMPILE", "0")
+    monkeypatch.delattr("quad_mj.differentiation.Loop")
+    plain = first_step(model_with(term))
+    assert plain[0] == pytest.approx(reward + 3) and plain[1] == pytest.approx(gradient)
+
+
+def test_a_switch_shows_where_an_error_came_from(monkeypatch, capsys):
+    for switch in "01":
+        monkeypatch.setenv("QUAD_MJ_TRACEBACK", switch)
+        assert main(["eval", "no_such_lab:Mine"]) == 1
+        assert ("Traceback" in capsys.readouterr().err) == (switch == "1")
