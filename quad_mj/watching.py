@@ -48,6 +48,7 @@ class Watch:
     def __init__(self, *roots: Any, skip: tuple[type, ...] = ()) -> None:
         self._roots, self._skip = roots, skip
         self.objects: dict[int, Any] = {}  # by id
+        self._dicts: list[dict[Any, Any]] = []  # need no reader, and so are quicker to compare
         self._readers: list[Reader] = []
         self._values: list[tuple[str, Any]] = []
         queue = deque(("", root) for root in roots)
@@ -58,12 +59,12 @@ class Watch:
             if not isinstance(value, _OPAQUE + skip) and id(value) not in self.objects:
                 self.objects[id(value)] = value
                 queue += self._look_into(path, value)
-        self._read = list(map(call, self._readers))
+        self._copies, self._read = [*map(dict.copy, self._dicts)], [*map(call, self._readers)]
 
     def has_changed(self) -> bool:
-        """It takes a microsecond or two for a controller."""
+        """It takes about a microsecond for a controller."""
         try:
-            return list(map(call, self._readers)) != self._read
+            return self._dicts != self._copies or [*map(call, self._readers)] != self._read
         except (ValueError, RuntimeError, TypeError):  # an array has taken another's place
             return True
 
@@ -75,9 +76,12 @@ class Watch:
 
     def _look_into(self, path: str, value: Any) -> Iterator[tuple[str, Any]]:
         is_code = isinstance(value, FunctionType | type)
-        for read in _readers(value):
-            self._readers.append(read)
-            if not isinstance(held := read(), dict):
+        for source in _sources(value):
+            if isinstance(source, dict):
+                self._dicts.append(source)
+            elif type(value) is not tuple:
+                self._readers.append(source)
+            if not isinstance(held := source if isinstance(source, dict) else source(), dict):
                 self._values.append((path, held))
                 continue
             for key, x in held.items():
@@ -99,7 +103,7 @@ def _is_users(code: Any) -> bool:
     return str(module).partition(".")[0] not in _LIBRARIES
 
 
-def _readers(value: Any) -> Iterator[Reader]:
+def _sources(value: Any) -> Iterator[Reader | dict[Any, Any]]:
     match value:
         case Some():
             yield value.read
@@ -108,7 +112,7 @@ def _readers(value: Any) -> Iterator[Reader]:
         case np.ndarray():
             yield (lambda: dict(enumerate(value.flat))) if value.dtype == object else value.tobytes
         case dict():
-            yield partial(dict.copy, value)
+            yield value
         case list() | tuple() | deque() | set() | bytearray():
             yield lambda: dict(enumerate(value))
         case FunctionType():
@@ -132,7 +136,7 @@ def _readers(value: Any) -> Iterator[Reader]:
             if names := _WRAPPED if isinstance(value, _WRAPPERS) else {*slots} - {"__dict__"}:
                 yield lambda: {name: getattr(value, name, None) for name in names}
             if hasattr(value, "__dict__"):
-                yield vars(value).copy
+                yield vars(value)
 
 
 def _seen_by(function: Any, names: Collection[str]) -> dict[str, Any]:

@@ -145,7 +145,8 @@ def test_state_that_plain_code_sets_is_used():
         lambda env: setattr(env.architecture, "sensitivity", np.zeros(3)),
         lambda env: env.architecture.allocation.fill(0),
         lambda env: setattr(env.architecture.observer, "rate_gain", 0.0),
-        lambda env: setattr(env.fleet, "runaway_rate", 0.0),
+        lambda env: setattr(env.fleet, "setpoint_scale", np.full(3, 9.0)),
+        lambda env: env.fleet.setpoint_scale.fill(9),
     ],
 )
 def test_an_edit_takes_effect_at_the_next_step(edit, monkeypatch):

@@ -145,7 +145,7 @@ class _Compiled:
         read = {x.operands[0] for x in needed if x.operation == "symbol"}
         self.buffers = [(self.arrays[key], *self.sources[key]) for key in read & {*self.sources}]
         self.loop, self.output = Loop(self.arrays, results), self.arrays.get("output")
-        self.watch = Watch(part, skip=(State, Airframe))
+        self.watch = Watch(part, *self.constants.values(), skip=(State, Airframe))
 
     def is_stale(self, arguments: tuple[Any, ...]) -> bool:
         for (position, name), value in self.constants.items():
