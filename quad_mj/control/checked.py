@@ -35,7 +35,7 @@ class Checked:
         if {*self._defaults, *given} != {*self.inputs}:
             raise QuadError(self._mismatch(given))
         inputs = {name: self._array(name, values) for name, values in given.items()}
-        if "collective" in inputs and np.abs(inputs["collective"] - 0.5).max() > 0.5:
+        if "collective" in inputs and np.count_nonzero(abs(inputs["collective"] - 0.5) > 0.5):
             raise QuadError("collective must be between 0 and 1")
         return np.ascontiguousarray(self._control(**self._defaults | inputs), float)
 
@@ -45,7 +45,7 @@ class Checked:
             raise QuadError(
                 f"{name} has shape {array.shape}, but after reset({shape[0]}) it must be {shape}"
             )
-        if not np.isfinite(array).all():
+        if np.count_nonzero(np.isfinite(array)) < array.size:  # far quicker than all()
             raise QuadError(f"{name} is not finite")
         return array
 
