@@ -39,12 +39,14 @@ CRAFTS = {
     "seven_inch": {"mass_kg": 1.1, "arm_m": 0.15, "propeller_diameter_m": 0.178}
     | {"motor_kv": 1300, "cells": 6},
 }
-WIND = World(drag=2, wind_m_s=8, gust_m_s=3)
+WIND = World(drag=0.2, wind_m_s=8, gust_m_s=3)
 # Torques are in throttle: the mix that would cancel each at hover.
 BENT = np.array([0.012, -0.02, 0.015])  # it grows with the thrust
 WEATHERVANE = np.array([0.001, 0.001, 0.0005])  # for each m/s of wind across the craft
-PROP_WASH, WASH_HZ, WASH_S = np.array([0.02, 0.02, 0.005]), (8, 40), 0.5  # as thrust comes back
-BREEZE = 0.001
+WASH_HZ, WASH_S, GUSTS_HZ = (8, 40), 0.5, (0.3, 5)  # prop wash comes as thrust returns after a fall
+# Of prop wash and of gusts. The first leaves a fit about the spectrum that real logs do.
+AIRS = {"gusty": (0.01, 0.006), "washy": (0.02, 0.001)}
+BY_AXIS = np.array([1, 1, 0.25])
 
 
 def craft_of(name: str) -> Conditions:
@@ -54,19 +56,21 @@ def craft_of(name: str) -> Conditions:
 
 
 def flown(
-    craft: Conditions, header: dict[str, str], count: int, stretches: int, seed: int
+    craft: Conditions, kind: str, header: dict[str, str], count: int, stretches: int, seed: int
 ) -> dict[str, np.ndarray]:
     """Signals of (time, count, …). Each flight is several of the made-up pilot's, end to end."""
     rng, airframe = np.random.default_rng(seed), craft.airframe
     sticks = pilot.draw(rng, count * stretches, airframe)
     fade = np.linspace(pilot.FLIGHT_MS / pilot.FADE_IN_MS, 0, pilot.FLIGHT_MS).clip(max=1)
     hover = airframe.hover_throttle
-    setpoint = (sticks.setpoint * fade[:, None]).reshape(count, -1, 3).swapaxes(0, 1)
-    collective = (hover + (sticks.collective - hover) * fade).reshape(count, -1).T
+    order = rng.permutation(count * stretches)  # or every fourth would be a flip
+    setpoint = (sticks.setpoint[order] * fade[:, None]).reshape(count, -1, 3).swapaxes(0, 1)
+    collective = (hover + (sticks.collective[order] - hover) * fade).reshape(count, -1).T
     recent = signal.lfilter([DT / WASH_S], [1, DT / WASH_S - 1], collective - hover, axis=0)
     in_wash = (-4 * recent / hover).clip(0, 1) * (collective / hover).clip(0, 1)
-    air = PROP_WASH * in_wash[..., None] * _noise(rng, setpoint.shape, WASH_HZ)
-    air += BREEZE * _noise(rng, setpoint.shape, (0.3, 5))
+    wash, gusts = AIRS[kind]
+    air = wash * in_wash[..., None] * _noise(rng, setpoint.shape, WASH_HZ)
+    air += gusts * _noise(rng, setpoint.shape, GUSTS_HZ)
     torque_of_mix = np.diag(airframe.inertia) * effectiveness(airframe)[0]
 
     sim, controller = (
@@ -82,10 +86,10 @@ def flown(
             attitude = Rotation.from_quat(sim.quat, scalar_first=True)
             across = np.roll(attitude.inv().apply(sim.imperfections.fields["opt.wind"]), 1, axis=1)
         thrust = (sim.rotor_speed**2).mean(axis=1, keepdims=True) / airframe.hover_speed**2
-        mix = BENT * thrust + WEATHERVANE * across + air[tick]
+        mix = BENT * thrust + WEATHERVANE * across + BY_AXIS * air[tick]
         sim.turbulence.torque[:] = torque_of_mix * mix
         sim.vel[:] *= 1 - DT  # a pilot does not let it fall for a minute
-        seen = sim.gyro.copy(), sim.rate.copy(), sim.rotor_speed * airframe.max_rpm
+        seen = sim.gyro.copy(), sim.rate + sim.imu.bias, sim.rotor_speed * airframe.max_rpm
         motors = control(gyro=seen[0], setpoint=wanted, collective=throttle).clip(0, 1)
         sim.step(motors)
         rows.append((*seen, motors, sim.read_accelerometer()[:, 2]))
@@ -101,8 +105,10 @@ def _noise(rng: np.random.Generator, shape: tuple[int, ...], band_hz: tuple[floa
     return noise / noise.std()
 
 
-def log_of(craft: Conditions, header: dict[str, str], seed: int) -> bytes:
-    flight = {key: x[:, 0] for key, x in flown(craft, header, 1, LOGGED_STRETCHES, seed).items()}
+def log_of(craft: Conditions, kind: str, header: dict[str, str], seed: int) -> bytes:
+    flight = {
+        key: x[:, 0] for key, x in flown(craft, kind, header, 1, LOGGED_STRETCHES, seed).items()
+    }
     throttle = (flight["collective"] - pilot.IDLE) / (1 - pilot.IDLE)
     columns = {
         "setpoint": np.column_stack([np.degrees(flight["setpoint"]), 1000 * throttle]),
@@ -119,33 +125,35 @@ def log_of(craft: Conditions, header: dict[str, str], seed: int) -> bytes:
     )
 
 
-def next_round(craft: Conditions, header: dict[str, str], seed: int) -> tuple[dict[str, str], str]:
+def next_round(
+    craft: Conditions, kind: str, header: dict[str, str], seed: int
+) -> tuple[dict[str, str], str]:
     """The header after pasting whatever the commands give, and the fit's grade."""
     mass, arm = craft.airframe.mass, np.linalg.norm(craft.airframe.rotor_pos[0, :2])
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        Path("log.bbl").write_bytes(log_of(craft, header, seed))
+        Path("log.bbl").write_bytes(log_of(craft, kind, header, seed))
         with contextlib.redirect_stdout(printed := io.StringIO()):
             main(f"fit log.bbl --mass-kg {mass} --arm-m {arm} --out fit".split())
             main(["export", "fit", "--format", "betaflight-cli"])
         grade = verdict_of(Path("fit/airframe.xml").read_text()).grade
     if pasted := re.findall(r"^set \w+ = (\d+)$", printed.getvalue(), re.MULTILINE):
-        header = TypedGains(header).header_with(np.array(pasted, int).reshape(3, -1))
+        header = TypedGains(header).header_with(np.array(pasted, int))
     return header, grade
 
 
-def rounds(name: str) -> None:
+def rounds(name: str, kind: str) -> None:
     craft, grade, first = craft_of(name), "", None
     header = TypedGains({"Firmware revision": "Betaflight 2025.12.1"}).header
     header |= {"gyro_lpf1_static_hz": "0", "gyro_lpf1_dyn_hz": "0,0", "gyro_lpf2_static_hz": "0"}
     for number in range(ROUNDS + 1):
         if number:
-            header, grade = next_round(craft, header, seed=number)
-        flight = flown(craft, header, SCORED_FLIGHTS, SCORED_STRETCHES, seed=0)
+            header, grade = next_round(craft, kind, header, seed=number)
+        flight = flown(craft, kind, header, SCORED_FLIGHTS, SCORED_STRETCHES, seed=0)
         error = np.degrees(abs(flight["rate"] - flight["setpoint"]).mean())
         first, chatter = first or error, abs(np.diff(flight["motors"], axis=0)).mean()
-        gains = " | ".join(" ".join(f"{x:.0f}" for x in row) for row in TypedGains(header).flown)
+        gains = " ".join(f"{x:.0f}" for x in TypedGains(header).flown)
         print(
-            f"{name:10} round {number} {grade:5} {error:5.2f} deg/s ({error / first - 1:+4.0%})  "
+            f"{name:10} {kind} round {number} {grade:5} {error:5.2f} deg/s ({error / first - 1:+4.0%})  "
             f"chatter {chatter:.4f}  {gains}",
             flush=True,
         )
@@ -153,4 +161,5 @@ def rounds(name: str) -> None:
 
 if __name__ == "__main__":
     for craft_name in sys.argv[1:] or CRAFTS:
-        rounds(craft_name)
+        for air_name in AIRS:
+            rounds(craft_name, air_name)

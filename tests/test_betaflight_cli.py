@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quad_mj.control.betaflight import I_SCALE
-from quad_mj.control.betaflight_tune import DEFAULT_GAINS, gains_of
+from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES, SHARED, gains_of
 from quad_mj.control.typed_gains import TypedGains
 from quad_mj.runs import Run
 from quad_mj.sim import fit_record
@@ -56,7 +56,7 @@ def outcome(monkeypatch, no_preflight):
     changes = {"errors": 0.8 * FLOWN.errors, "error_in_rough_air": 2.5}
 
     def trials(self):
-        old, new = map(self.typed.named, (self.typed.flown, self.table(np.full((3, 5), 9.0))))
+        old, new = map(self.typed.named, (self.typed.flown, self.moved(np.full(17, 9.0))))
         flown = replace(FLOWN, gains=old, margins=changes.pop("flown_margins", FLOWN.margins))
         return flown, replace(FLOWN, gains=new, **changes)
 
@@ -92,7 +92,13 @@ def pasted(cli, source):
             dict(d_roll=49, d_min_roll=40, d_min_pitch=60),
             "d_max",
         ),
-        ("4.2.8", {"d_min": "0,80,0"}, dict(i_yaw=200, d_min_pitch=100), {}, "d_max|simplified"),
+        (
+            "4.2.8",
+            {"d_min": "0,80,0", "ff_boost": "20"},
+            dict(i_yaw=200, d_min_pitch=100, ff_boost=28),
+            dict(d_min_roll=0, ff_boost=20),
+            "d_max|feedforward_|simplified",
+        ),
         ("4.5.1", {"ff_weight": "27"}, dict(d_roll=68), {}, "d_max|d_min|f_roll"),
     ],
 )
@@ -117,23 +123,24 @@ def test_a_rough_fit_or_one_without_a_verdict_takes_a_smaller_step(cli, outcome,
 def test_without_a_log_the_step_is_from_the_defaults(cli, outcome, source):
     Path("sheet.xml").write_text(SHIPPED.mjcf, "utf-8")
     text, new, old = pasted(cli, source)
-    assert list(old.values()) == list(DEFAULT_GAINS[:15]) and new["d_max_roll"] == 56
+    assert list(old.values()) == list(DEFAULT_GAINS) and new["d_max_roll"] == 56
     assert "No log names the firmware" in text and "d_roll 56, d_min_roll 42" in text
 
 
 @given(
-    st.lists(st.integers(0, 100), min_size=15, max_size=15),
-    st.lists(st.floats(-5, 5), min_size=15, max_size=15),
+    st.lists(st.integers(0, 100), min_size=17, max_size=17),
+    st.lists(st.floats(-5, 5), min_size=17, max_size=17),
     st.sampled_from(["d_min", "d_max"]),
 )
 def test_any_step_keeps_to_the_bounds_and_reads_back_from_a_log(values, moves, second_d):
-    flown, step = np.reshape(values, (3, 5)), step_for(SHIPPED.mjcf)
-    step.typed = TypedGains(TypedGains(LOGGED | {second_d: "1,1,1"}).header_with(flown))
-    new = step.table(np.reshape(moves, (3, 5)))
+    flown, step = np.array(values), step_for(SHIPPED.mjcf)
+    header = LOGGED | {second_d: "1,1,1"} | dict.fromkeys(SHARED, "1")
+    step.typed = TypedGains(TypedGains(header).header_with(flown))
+    new = step.moved(np.array(moves))
     assert (new == new.round()).all() and (0.7 * flown <= new).all() and (new <= 1.4 * flown).all()
-    assert (step.table(0 * flown) == flown).all()
+    assert (step.moved(0 * flown) == flown).all()
     assert (TypedGains(header := step.typed.header_with(new)).flown == new).all()
-    assert (gains_of(header)[:15].reshape(3, 5) == new)[:, [0, 1, 4]].all()
+    assert (gains_of(header) == new)[[name[0] != "d" for name in GAIN_NAMES]].all()
 
 
 @pytest.mark.parametrize(
@@ -226,7 +233,7 @@ def test_the_search_betters_soft_gains_without_seeing_the_stretches_that_judge(m
     old, new = step.trials()
     assert new.reason_to_replace(old) == "error"
     searched, judged = (
-        {x.sum() for each in part for x in each.setpoint} for part in (flown[:3], flown[3:])
+        {x.sum() for each in part for x in each.setpoint} for part in (flown[:-2], flown[-2:])
     )
     logged = {x.sum() for x in step.logged.setpoint}
     assert searched & logged and judged < logged and not searched & judged

@@ -5,43 +5,48 @@ from collections.abc import Mapping
 import numpy as np
 
 from quad_mj.control.betaflight_tune import AXES, DEFAULT_GAINS, SHARED, has_tune, numbers_of
-from quad_mj.control.betaflight_versions import highest_gains, version_of
-
-LINES = {"d_min": "d_min", "d_max": "d_max", "f": "ff_weight"}  # of a header, beside its PID lines
+from quad_mj.control.betaflight_versions import NEWEST, WITH_SLIDERS, highest_gains, version_of
 
 
 class TypedGains:
-    """Tables are (axis, term). Without a tune in the header, they are the newest defaults."""
+    """Arrays are in the order of `GAIN_NAMES`. Without a tune, the flown gains are the defaults.
+
+    A gain that a header lacks counts as 0 here, and is never named or written.
+    """
 
     def __init__(self, header: Mapping[str, str]) -> None:
-        self.header, highest = dict(header), highest_gains(version_of(header))
+        version, self.header = version_of(header), dict(header)
         # Until 4.5 `d` is the D of fast moves, and from then on it is the D at rest.
-        self.terms = ("p", "i", *(("d_min", "d") if "d_min" in header else ("d", "d_max")), "f")
-        self.highest, defaults = (
-            x[: -len(SHARED)].reshape(len(AXES), -1) for x in (highest, DEFAULT_GAINS)
-        )
-        self.unknown: list[str] = []
+        both_d = ("d_min", "d") if "d_min" in header else ("d", "d_max")
+        boost = "feedforward_boost" if (version or NEWEST) >= WITH_SLIDERS else "ff_boost"
+        self.names = [f"{term}_{axis}" for axis in AXES for term in ("p", "i", *both_d, "f")]
+        self.names += [boost, *SHARED[1:]]
+        self.lines = {f"{axis}PID": [f"{term}_{axis}" for term in "pid"] for axis in AXES}
+        for line, term in (("d_min", "d_min"), ("d_max", "d_max"), ("ff_weight", "f")):
+            self.lines[line] = [f"{term}_{axis}" for axis in AXES]
+        self.lines |= {name: [name] for name in self.names[-len(SHARED) :]}
+
+        self.known = set(self.names)
         if not has_tune(header):
-            self.header = self.header_with(defaults)
-        pids = np.transpose([numbers_of(self.header, f"{axis}PID")[:3] for axis in AXES])
-        found = dict(zip("pid", pids, strict=True))
-        found |= {term: numbers_of(self.header, line) for term, line in LINES.items()}
-        self.unknown = [term for term in self.terms if len(found[term]) != len(AXES)]
-        found |= dict.fromkeys(self.unknown, np.zeros(len(AXES)))
-        self.flown = np.transpose([found[term] for term in self.terms])
+            self.header = self.header_with(DEFAULT_GAINS)
+        found: dict[str, int] = {}
+        for line, names in self.lines.items():
+            if len(numbers := numbers_of(self.header, line)) >= len(names):
+                found |= zip(names, numbers, strict=False)
+        self.known &= found.keys()
+        self.flown = np.array([found.get(name, 0.0) for name in self.names])
+        self.highest = np.maximum(highest_gains(version), self.flown)
 
-    def header_with(self, table: np.ndarray) -> dict[str, str]:
-        """The header of a log that is flown with these gains."""
-        typed = dict(zip(self.terms, table.T.astype(int).astype(str), strict=True))
-        lines = {f"{axis}PID": [typed[x][n] for x in "pid"] for n, axis in enumerate(AXES)}
-        lines |= {LINES[x]: typed[x] for x in typed if x in LINES and x not in self.unknown}
-        return self.header | {line: ",".join(words) for line, words in lines.items()}
-
-    def named(self, table: np.ndarray) -> dict[str, int]:
-        """Without those whose flown values are not known."""
+    def named(self, gains: np.ndarray) -> dict[str, int]:
         return {
-            f"{term}_{axis}": int(value)
-            for axis, row in zip(AXES, table, strict=True)
-            for term, value in zip(self.terms, row, strict=True)
-            if term not in self.unknown
+            name: int(x) for name, x in zip(self.names, gains, strict=True) if name in self.known
+        }
+
+    def header_with(self, gains: np.ndarray) -> dict[str, str]:
+        """The header of a log that is flown with these gains."""
+        typed = self.named(gains)
+        return self.header | {
+            line: ",".join(str(typed[name]) for name in names)
+            for line, names in self.lines.items()
+            if self.known.issuperset(names)
         }

@@ -69,7 +69,7 @@ def swings(tunes: Pid, conditions: Conditions, gain: float, delay_ms: float) -> 
 def _swings(
     controller: Controller, conditions: Conditions, gains: np.ndarray, delays_ms: np.ndarray
 ) -> np.ndarray:
-    """(strains, 3), in deg/s: the largest swing that does not die away, at any throttle."""
+    """(strains, 3), in deg/s: how much too large a swing stays, at the worst throttle."""
     strained = Strained(controller, np.tile(gains, THROTTLES), np.tile(delays_ms, THROTTLES))
     hover, count = conditions.airframe.hover_throttle, len(strained.gains)
     end = round(FLIGHT_MS * scaling.time_scale(conditions.airframe) ** 0.5)
@@ -81,7 +81,7 @@ def _swings(
     rate = fly(fleet, strained, ("rate",), SAMPLE_S)["rate"]
     thirds = [third.std(axis=0) for third in np.array_split(rate, 3)[1:]]
     earlier, later = np.degrees(thirds).reshape(2, THROTTLES, -1, 3)
-    return np.where(later < np.maximum(CALM_DEG_S, DYING * earlier), 0, later).max(axis=0)
+    return (later - np.maximum(CALM_DEG_S, DYING * earlier)).max(axis=0, initial=0)
 
 
 def _last(levels: np.ndarray, is_calm: np.ndarray) -> float:

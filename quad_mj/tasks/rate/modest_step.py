@@ -11,7 +11,7 @@ import numpy as np
 from cmaes import CMA
 
 from quad_mj.control.betaflight import Betaflight
-from quad_mj.control.betaflight_tune import TERMS
+from quad_mj.control.betaflight_tune import AXES, GAIN_NAMES, SHARED, TERMS
 from quad_mj.control.typed_gains import TypedGains
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.sim.fit_record import excerpts_of
@@ -19,12 +19,17 @@ from quad_mj.sim.log_header import header_of
 from quad_mj.tasks.rate import firmware, margins, pilot
 from quad_mj.tasks.rate.stretches import Stretches
 
-GENERATIONS, POPULATION, FIRST_SPREAD = 12, 12, 0.6  # of a step, which reaches its bounds at ±1
-FLIGHTS, JUDGING_FLIGHTS = 6, 32  # of each kind in a generation; made up, where there is no log
-LEAST_MARGINS, WANTED_MARGINS = (1.3, 1), (1.5, 2)  # of gain, and of delay in ms
+GENERATIONS, POPULATION, FIRST_SPREAD = 16, 16, 0.6  # of a step, which reaches its bounds at ±1
+FLIGHTS, JUDGING_FLIGHTS = 4, 32  # of each kind in a generation; made up, where there is no log
+LEAST_MARGINS, WANTED_MARGINS = (1.3, 1), (1.4, 1)  # of gain, and of delay in ms
 STEP_PENALTY = 0.004  # keeps a gain that hardly matters where it is
+CUT_PENALTY = 0.02  # and I and D are cut only for a clear gain
+SWING_PENALTY = 0.2
 CLEARLY_BETTER = 0.03
-RESTING_D, FAST_D = TERMS.index("d"), TERMS.index("d_max")
+RESTING_D, FAST_D = ([GAIN_NAMES.index(f"{d}_{axis}") for axis in AXES] for d in ("d", "d_max"))
+BY_AXIS = [[GAIN_NAMES.index(f"{term}_{axis}") for term in TERMS] for axis in AXES]
+BY_AXIS[0] += map(GAIN_NAMES.index, SHARED)  # roll's search has those of all axes too
+IS_I_OR_D = np.array([name[0] in "id" for name in GAIN_NAMES])
 SEED = 0
 
 
@@ -69,71 +74,77 @@ class ModestStep:
             pilot.with_rough_air(conditions.airframe),
             np.random.default_rng(SEED),
         )
+        self.nominal = replace(conditions, world=World())
         self.typed = TypedGains(header_of(conditions.mjcf))
         excerpts = excerpts_of(conditions.mjcf)
         self.logged = Stretches.logged(excerpts) if excerpts else None
 
     def trials(self) -> tuple[Trial, Trial]:
         """Of the flown gains, and of the best within the bounds."""
-        tables = self.typed.flown, self._search()
-        tunes, nominal = self._tunes(*tables), replace(self.conditions, world=World())
+        both = self.typed.flown, self._search()
+        tunes = self._tunes(*both)
         unseen = self.logged[1::2] if self.logged else self._made_up(JUDGING_FLIGHTS)
-        scores = unseen.scores(tunes, nominal, SEED)
-        rough = unseen.in_rough_air(self.rng, self.airframe).scores(tunes, nominal, SEED)
+        scores = unseen.scores(tunes, self.nominal, SEED)
+        rough = unseen.in_rough_air(self.rng, self.airframe).scores(tunes, self.nominal, SEED)
         old, new = (
             Trial(
-                self.typed.named(table),
+                self.typed.named(gains),
                 controller := replace(tunes, gains=tunes.gains[n]),
                 scores.error[n].mean(axis=1),
                 rough.error[n].mean(),
                 scores.motor_chatter[n],
-                tuple(margins.measure(controller, nominal).values()),
+                tuple(margins.measure(controller, self.nominal).values()),
             )
-            for n, table in enumerate(tables)
+            for n, gains in enumerate(both)
         )
         return old, new
 
-    def table(self, step: np.ndarray) -> np.ndarray:
+    def moved(self, step: np.ndarray) -> np.ndarray:
         """Whole gains within the bounds and the firmware's ranges, for any step."""
         flown, (least, most) = self.typed.flown, self.bounds
         wanted = flown * np.where(step < 0, least, most) ** abs(step)
-        high = np.minimum(np.floor(most * flown), np.maximum(self.typed.highest, flown))
-        table = np.clip(wanted.round(), np.ceil(least * flown), high)
-        rises = flown[:, FAST_D] >= flown[:, RESTING_D]  # and then it must not come to fall
-        table[:, FAST_D] = np.maximum(table[:, FAST_D], rises * table[:, RESTING_D])
-        return table
+        high = np.minimum(np.floor(most * flown), self.typed.highest)
+        gains = np.clip(wanted.round(), np.ceil(least * flown), high)
+        rises = flown[FAST_D] >= flown[RESTING_D]  # and then it must not come to fall
+        gains[FAST_D] = np.maximum(gains[FAST_D], rises * gains[RESTING_D])
+        return gains
 
     def _search(self) -> np.ndarray:
         """The axes hardly disturb each other, so three small searches share their flights."""
         searches = [
-            CMA(np.zeros(len(row)), FIRST_SPREAD, seed=SEED + axis, population_size=POPULATION)
-            for axis, row in enumerate(self.typed.flown)
+            CMA(np.zeros(len(own)), FIRST_SPREAD, seed=SEED + axis, population_size=POPULATION)
+            for axis, own in enumerate(BY_AXIS)
         ]
+        steps, best = np.zeros((POPULATION, len(GAIN_NAMES))), np.zeros(len(GAIN_NAMES))
         for _ in range(GENERATIONS):
-            steps = np.array([[search.ask() for search in searches] for _ in range(POPULATION)])
-            costs = self._costs(*map(self.table, steps)) + STEP_PENALTY * (steps**2).sum(axis=2)
-            for axis, search in enumerate(searches):
-                search.tell(list(zip(steps[:, axis], costs[:, axis], strict=True)))
-        return self.table(np.array([search.mean for search in searches]))
+            for search, own in zip(searches, BY_AXIS, strict=True):
+                steps[:, own] = [search.ask() for _ in steps]
+            costs = self._costs(self._tunes(self.typed.flown, *map(self.moved, steps)))[1:]
+            penalties = np.where(IS_I_OR_D & (steps < 0), CUT_PENALTY, STEP_PENALTY) * steps**2
+            for search, own, cost in zip(searches, BY_AXIS, costs.T, strict=True):
+                penalty = penalties[:, own].sum(axis=1)
+                search.tell(list(zip(steps[:, own], cost + penalty, strict=True)))
+                best[own] = search.mean
+        return self.moved(best)
 
-    def _costs(self, *tables: np.ndarray) -> np.ndarray:
-        """(tables, 3): the error's logarithm, plus penalties for chatter and for lack of margin."""
-        flights = self._made_up(FLIGHTS if self.logged else 2 * FLIGHTS)
-        if self.logged:
-            seen = self.logged[::2]
-            flights += seen[np.resize(self.rng.permutation(len(seen)), FLIGHTS)]
-        tunes = self._tunes(self.typed.flown, *tables)
-        error, chatter, total = flights.scores(tunes, self.conditions, self.rng.integers(2**32))
-        allowed = chatter[0] * max(self.chatter_budget / total[0], 1)
-        swings = margins.swings(tunes, self.conditions, *WANTED_MARGINS)
-        costs = np.log(error.mean(axis=1) * np.maximum(chatter / allowed, 1)) + np.log1p(swings)
-        return costs[1:]
+    def _costs(self, tunes: Betaflight) -> np.ndarray:
+        """(tunes, 3): the error's logarithm, with penalties. The first tune is the flown one."""
+        seed = int(self.rng.integers(2**32))
+        drawn = self._made_up(FLIGHTS).scores(tunes, self.conditions, seed)
+        seen = self.logged[::2] if self.logged else self._made_up(FLIGHTS)
+        own = seen[self.rng.permutation(len(seen))[:FLIGHTS]].scores(tunes, self.nominal, seed)
+        error = np.sqrt(drawn.error.mean(axis=1) * own.error.mean(axis=1))
+        allowed = own.chatter[0] * max(self.chatter_budget / own.motor_chatter[0], 1)
+        swings = margins.swings(tunes, self.nominal, *WANTED_MARGINS)
+        return np.log(error * np.maximum(own.chatter / allowed, 1)) + SWING_PENALTY * np.log1p(
+            swings
+        )
 
     def _made_up(self, count: int) -> Stretches:
         return Stretches.made_up(self.rng, count, self.airframe)
 
-    def _tunes(self, *tables: np.ndarray) -> Betaflight:
-        """One controller, with a row of gains for each table."""
-        headers = map(self.typed.header_with, tables)
+    def _tunes(self, *rows: np.ndarray) -> Betaflight:
+        """One controller, which flies each row of gains."""
+        headers = map(self.typed.header_with, rows)
         each = [firmware.with_tune(self.conditions.airframe, header) for header in headers]
         return replace(each[0], gains=np.array([tune.gains for tune in each]))
