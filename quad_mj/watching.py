@@ -9,12 +9,13 @@ import logging
 import pickle
 import random
 import sys
+import types
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from numbers import Number
 from operator import call
-from types import BuiltinMethodType, CodeType, FunctionType, GeneratorType, MethodType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,14 @@ Reader = Callable[[], Any]  # gives what a value holds now: other values by name
 # Their functions and classes are taken not to change, though their objects may.
 _LIBRARIES = {"quad_mj", "numpy", "scipy", "torch", "pydantic", *sys.stdlib_module_names}
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_WRAPPERS = (MethodType, BuiltinMethodType, partial, property, staticmethod, classmethod)
+_WRAPPERS = (
+    types.MethodType,
+    types.BuiltinMethodType,
+    partial,
+    property,
+    staticmethod,
+    classmethod,
+)
 _WRAPPED = ("__self__", "__func__", "func", "args", "keywords", "fget")
 _SCALARS = (Number, np.generic, str, bytes, type(None))
 _OPAQUE = (*_SCALARS, ModuleType, logging.Logger, io.IOBase)
@@ -113,6 +121,8 @@ def _sources(value: Any) -> Iterator[Reader | dict[Any, Any]]:
             yield (lambda: dict(enumerate(value.flat))) if value.dtype == object else value.tobytes
         case dict():
             yield value
+        case types.MappingProxyType():
+            yield value.copy
         case list() | tuple() | deque() | set() | bytearray():
             yield lambda: dict(enumerate(value))
         case FunctionType():
@@ -123,7 +133,7 @@ def _sources(value: Any) -> Iterator[Reader | dict[Any, Any]]:
         case type():
             if _is_users(value):
                 yield partial(_members, value)
-        case GeneratorType():
+        case types.GeneratorType():
             yield lambda: dict(enumerate(gc.get_referents(value)))
         case _ if isinstance(value, _GENERATORS):
             yield partial(pickle.dumps, value)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from torch.nn import functional as F
 
 from quad_mj.control.network import Network
 from quad_mj.errors import Diverged, QuadError
@@ -45,6 +46,9 @@ FORMULAS = {
     "constant": lambda m, x: torch.cat([x, torch.ones_like(x[:, :2])], 1),
     "in place": lambda m, x: m.layer(x).mul_(2).add_(x).clamp_(max=1),
     "unused": lambda m, x: (torch.cumsum(x, 1), x.asinh() + x.atan() + x.cos())[1],
+    "inverses": lambda m, x: (1 + x.square()).rsqrt() + (2 + x.sin()).reciprocal(),
+    "one-sided": lambda m, x: x.clamp_min(0.5) + x.clamp_max(1) + x.clamp(None, 2) + x.max(-x),
+    "functional": lambda m, x: torch.addmm(m.scale, F.layer_norm(x, (WIDTH,)), m.layer.weight),
     "identity": lambda m, x: x,
 }
 

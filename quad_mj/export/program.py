@@ -96,11 +96,9 @@ def _traced(controller: Any, frame: Frame) -> Program:
     kept = [(vars(owner), field) for _, owner, field in _fields(controller)]
     throttle, arrays = traced_step(partial(_throttle, controller, inputs, frame), controller, kept)
 
-    before = [
-        entries(symbols(f"kept {k}", (own[name].size,))) for k, (own, name) in enumerate(kept)
-    ]
-    names = dict(zip(chain(*before), start, strict=True))
-    after = dict(zip(chain(*before), chain(*arrays), strict=True))
+    before = [*chain(*(entries(symbols(f"kept {k}", (len(x),))) for k, x in enumerate(arrays)))]
+    names = dict(zip(before, start, strict=True))
+    after = dict(zip(before, chain(*arrays), strict=True))
     carried = _carried(entries(throttle), after)
     slots = dict(zip(carried, entries(symbols("memory", (len(carried),))), strict=True))
     results = substituted([*(after[x] for x in carried), *entries(throttle)], slots)
@@ -136,10 +134,8 @@ def _check(program: Program, controller: Any, frame: Frame) -> None:
     """Fly the Python on random inputs, from tiny to the largest allowed. From each state that it
     passes through, the program must give the same throttles and the same next state."""
     is_tested = isinstance(controller, Part) and all(map(is_ours, all_parts(controller)))
-    ticks, watch = (
-        OUR_CHECKED_TICKS if is_tested else CHECKED_TICKS,
-        Watch(controller, skip=(State,)),
-    )
+    ticks = OUR_CHECKED_TICKS if is_tested else CHECKED_TICKS
+    watch = Watch(controller, skip=(State,))
     inputs, states, throttles = _random_inputs(program, ticks), [_state(controller)], []
     if started := [name for name in program.memory if states[0][name].any()]:
         raise ValueError(f"a reset must leave its state at zero, and `{started[0]}` is not")
@@ -157,13 +153,11 @@ def _check(program: Program, controller: Any, frame: Frame) -> None:
         now = slice(start, start + OUR_CHECKED_TICKS)
         results = evaluate(program.results, backend, {k: x[:, now] for k, x in given.items()})
         is_good = (abs(expected[:, now]) < guard.RESULT_LIMIT).all(axis=0)
-        for found, wanted in zip(results, expected[:, now], strict=True):
-            if not np.isclose(found, wanted, rtol=1e-4, atol=1e-4)[is_good].all():
-                if (name := watch.change()) is not None:
-                    raise not_repeatable(name)
-                raise ValueError(
-                    "its throttles do not follow from its inputs and its `state` alone"
-                )
+        pairs = zip(results, expected[:, now], strict=True)
+        if not all(np.isclose(*pair, rtol=1e-4, atol=1e-4)[is_good].all() for pair in pairs):
+            if (name := watch.change()) is not None:
+                raise not_repeatable(name)
+            raise ValueError("its throttles do not follow from its inputs and its `state` alone")
 
 
 def _random_inputs(program: Program, ticks: int) -> dict[str, np.ndarray]:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Protocol
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from quad_mj.control.network import ELEMENTWISE
 
@@ -24,12 +26,10 @@ _UNCHANGED |= {"dropout", "alpha_dropout"}
 _RENAMED = {"sub": "subtract", "mul": "multiply", "div": "divide", "truediv": "divide"}
 _RENAMED |= {"pow": "power", "neg": "negative", "absolute": "abs", "arctan": "atan"}
 _RENAMED |= {"arcsinh": "asinh", "clip": "clamp", "mm": "matmul", "amax": "max"}
+_RENAMED |= {"clamp_min": "clamp", "prelu": "leaky_relu"}
 
-
-class Graph(Protocol):
-    def follows(self, x: Any) -> bool: ...
-    def value(self, x: Tensor) -> int: ...
-    def add(self, operation: str, *operands: Any) -> int: ...
+Graph = Any  # the recorder of `freezing`
+Add = Callable[..., int]  # from an operation and its operands, to the number of a new value
 
 
 def name_of(func: Any) -> str:
@@ -45,47 +45,41 @@ def translate(graph: Graph, func: Any, args: Any, kwargs: Any, results: list[Ten
         return []
     if name in _MOVES:
         return _moved(graph, func, args, kwargs)
-    calls, known = _Calls(graph, results[0]), _RENAMED.get(name, name)
+    if name == "linear":
+        return [_linear(graph, *args, **kwargs)]
     if name in _UNCHANGED and results[0].is_floating_point():
         return [graph.value(args[0])]
-    if known in _FORMULAS or known in ELEMENTWISE:
-        formula = _FORMULAS.get(known) or (lambda f, *operands: f(known, *operands))
-        options = {key: x for key, x in kwargs.items() if key != "inplace" and x is not None}
-        try:
-            value = formula(calls, *args, **options)
-        except TypeError:
-            raise ValueError(f"it uses `{name}` with arguments that cannot be held") from None
-        return [value.number] + [ValueError(f"it uses the indices of `{name}`")] * len(results[1:])
-    raise ValueError(f"it uses `{name}`, which is not among the operations that can be held")
+    known, add = _RENAMED.get(name, name), partial(_added, graph, results[0].shape)
+    options = {key: x for key, x in kwargs.items() if key != "inplace" and x is not None}
+    try:
+        if known in _FORMULAS:
+            with graph:
+                formula = _FORMULAS[known](*args, **options)
+            value = graph.value(formula)
+        elif known in _STEPS:
+            value = _STEPS[known](add, *args, **options)
+        elif known in ELEMENTWISE:
+            value = add(known, *args, **options)
+        else:
+            raise ValueError(
+                f"it uses `{name}`, which is not among the operations that can be held"
+            )
+    except TypeError:
+        raise ValueError(f"it uses `{name}` with arguments that cannot be held") from None
+    return [value] + [ValueError(f"it uses the indices of `{name}`")] * len(results[1:])
 
 
-class _Value:
-    def __init__(self, number: int) -> None:
-        self.number = number
+def _added(graph: Graph, shape: torch.Size, operation: str, *operands: Any) -> int:
+    """One step, whose result has this shape."""
 
-
-class _Calls:
-    """Adds the steps of one call, whose result is `result`."""
-
-    def __init__(self, graph: Graph, result: Tensor) -> None:
-        self.graph, self.result = graph, result
-
-    def __call__(self, operation: str, *operands: Any) -> _Value:
-        return _Value(self.graph.add(operation, *map(self._operand, operands)))
-
-    def _operand(self, x: Any) -> Any:
-        if isinstance(x, _Value):
-            return x.number
-        if self.graph.follows(x):
-            return self.graph.value(x)
+    def held(x: Any) -> Any:
+        if graph.follows(x):
+            return graph.value(x)
         if not isinstance(x, Tensor):
             return np.asarray(x, float)
-        return _array(x if x.numel() == 1 else x.broadcast_to(self.result.shape)[0]).ravel()
+        return _array(x if x.numel() == 1 else x.broadcast_to(shape)[0]).ravel()
 
-    def constant(self, x: Tensor) -> np.ndarray:
-        if self.graph.follows(x):
-            raise ValueError("it multiplies by a matrix that depends on its input")
-        return _array(x)
+    return int(graph.add(operation, *map(held, operands)))
 
 
 def _array(x: Tensor) -> np.ndarray:
@@ -120,119 +114,91 @@ def _moved(graph: Graph, func: Any, args: Any, kwargs: Any) -> list[int]:
 
 def _for_each_row(graph: Graph, constant: Tensor) -> int:
     row = _array(constant[0]).ravel()
-    return graph.add("linear", graph.add("take", 0, [0]), np.zeros((1, len(row))), row)
+    return int(graph.add("linear", graph.add("take", 0, [0]), np.zeros((1, len(row))), row))
 
 
-def _linear(f: _Calls, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> _Value:
-    repeats = math.prod(x.shape[1:-1])  # a (rows, k, inputs) tensor meets the layer k times
-    biases = [] if bias is None else [np.tile(f.constant(bias), repeats)]
-    return f("linear", x, np.kron(np.eye(repeats), f.constant(weight).T), *biases)
+def _linear(graph: Graph, input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
+    if graph.follows(weight) or graph.follows(bias):
+        raise ValueError("it multiplies by a matrix that depends on its input")
+    repeats = math.prod(input.shape[1:-1])  # a (rows, k, inputs) tensor meets the layer k times
+    weights = np.kron(np.eye(repeats), _array(weight).T)
+    biases = [] if bias is None else [np.tile(_array(bias), repeats)]
+    return graph.add("linear", graph.value(input), weights, *biases)
 
 
-def _over_row(f: _Calls, operation: str, x: Any, dim: Any) -> _Value:
+def _over_row(operation: str, add: Add, x: Tensor, dim: Any = None, keepdim: bool = False) -> int:
+    if isinstance(dim, Tensor):
+        return add("maximum", x, dim)
     if x.ndim != 2 or np.ravel(dim).tolist() not in ([1], [-1]):
         raise ValueError("it takes a sum, mean or maximum over anything but a whole row")
-    return f(operation, x)
+    return add(operation, x)
 
 
-def _mean(f: _Calls, x: Tensor, dim: Any = None, keepdim: bool = False) -> _Value:
-    return f("divide", _over_row(f, "sum", x, dim), x.shape[-1])
-
-
-def _max(f: _Calls, x: Tensor, dim: Any = None, keepdim: bool = False) -> _Value:
-    return f("maximum", x, dim) if isinstance(dim, Tensor) else _over_row(f, "max", x, dim)
-
-
-def _softmax(f: _Calls, x: Tensor, dim: int, **_: Any) -> _Value:
-    weights = f("exp", f("subtract", x, _max(f, x, dim)))
-    return f("divide", weights, f("sum", weights))
-
-
-def _clamp(f: _Calls, x: Any, min: Any = None, max: Any = None) -> _Value:
+def _clamp(add: Add, x: Tensor, min: Any = None, max: Any = None) -> int:
     largest = np.finfo(np.float32).max
-    low, high = (-largest if min is None else min), (largest if max is None else max)
-    bounds = [b if isinstance(b, Tensor) else np.clip(b, -largest, largest) for b in (low, high)]
-    return f("clamp", x, *bounds)
+    bounds = -largest if min is None else min, largest if max is None else max
+    low, high = (b if isinstance(b, Tensor) else np.clip(b, -largest, largest) for b in bounds)
+    return add("clamp", x, low, high)
 
 
-def _affine(f: _Calls, x: _Value, weight: Tensor | None, bias: Tensor | None) -> _Value:
-    x = x if weight is None else f("multiply", x, weight)
-    return x if bias is None else f("add", x, bias)
+def _affine(x: Tensor, weight: Tensor | None = None, bias: Tensor | None = None) -> Tensor:
+    x = x if weight is None else x * weight
+    return x if bias is None else x + bias
 
 
-def _rms_norm(f: _Calls, x: Any, shape: Any, weight: Any = None, eps: Any = None) -> _Value:
-    square = f("divide", f("sum", f("multiply", x, x)), math.prod(shape))
-    spread = f("sqrt", f("add", square, np.finfo(np.float32).eps if eps is None else eps))
-    return _affine(f, f("divide", x, spread), weight, None)
+def _rms_norm(x: Tensor, shape: Any, weight: Any = None, eps: float = 2**-23) -> Tensor:
+    return _affine(x / ((x * x).mean(1, keepdim=True) + eps).sqrt(), weight)
 
 
-def _layer_norm(
-    f: _Calls, x: Tensor, shape: Any, weight: Any = None, bias: Any = None, eps: float = 1e-5
-) -> _Value:
-    return _affine(f, _rms_norm(f, f("subtract", x, _mean(f, x, 1)), shape, eps=eps), weight, bias)
+def _layer_norm(x: Tensor, shape: Any, eps: float = 1e-5, **affine: Tensor) -> Tensor:
+    return _affine(_rms_norm(x - x.mean(1, keepdim=True), shape, eps=eps), **affine)
 
 
-def _batch_norm(
-    f: _Calls,
-    x: Tensor,
-    mean: Any,
-    variance: Any,
-    weight: Any = None,
-    bias: Any = None,
-    **rest: Any,
-) -> _Value:
-    spread = (variance + rest.get("eps", 1e-5)).sqrt()
-    return _affine(f, f("divide", f("subtract", x, mean), spread), weight, bias)
+def _batch_norm(x: Tensor, mean: Tensor, variance: Tensor, eps: float, **rest: Any) -> Tensor:
+    return _affine((x - mean) / (variance + eps).sqrt(), rest.get("weight"), rest.get("bias"))
 
 
-def _gelu(f: _Calls, x: Tensor, approximate: str = "none") -> _Value:
+def _softmax(x: Tensor, dim: int, **_: Any) -> Tensor:
+    weights = (x - x.amax(dim, keepdim=True)).exp()
+    return weights / weights.sum(dim, keepdim=True)
+
+
+def _gelu(x: Tensor, approximate: str = "none") -> Tensor:
     if approximate == "tanh":
-        cubic = f("add", x, f("multiply", f("power", x, 3), 0.044715))
-        gate = f("tanh", f("multiply", cubic, math.sqrt(2 / math.pi)))
-    else:
-        gate = f("erf", f("multiply", x, math.sqrt(0.5)))
-    return f("multiply", f("multiply", x, 0.5), f("add", gate, 1))
+        return x * 0.5 * (1 + (math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)).tanh())
+    return x * 0.5 * (1 + (x * math.sqrt(0.5)).erf())
 
 
-def _hardsigmoid(f: _Calls, x: Tensor) -> _Value:
-    return f("clamp", f("add", f("divide", x, 6), 0.5), 0, 1)
-
-
-_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
-_FORMULAS: dict[str, Callable[..., _Value]] = {
-    "linear": _linear,
-    "matmul": lambda f, x, matrix: _linear(f, x, matrix.t()),
-    "addmm": lambda f, bias, x, matrix: _linear(f, x, matrix.t(), bias),
-    "sum": lambda f, x, dim=None, keepdim=False: _over_row(f, "sum", x, dim),
-    "mean": _mean,
-    "max": _max,
-    "softmax": _softmax,
-    "layer_norm": _layer_norm,
-    "rms_norm": _rms_norm,
-    "batch_norm": _batch_norm,
-    "rsub": lambda f, x, other: f("subtract", other, x),
-    "rdiv": lambda f, x, other: f("divide", other, x),
-    "rpow": lambda f, x, other: f("power", other, x),
-    "square": lambda f, x: f("multiply", x, x),
-    "reciprocal": lambda f, x: f("divide", 1, x),
-    "rsqrt": lambda f, x: f("divide", 1, f("sqrt", x)),
+# Calls that are one step, though not with torch's name or operands.
+_STEPS: dict[str, Callable[..., int]] = {
+    "sum": partial(_over_row, "sum"),
+    "max": partial(_over_row, "max"),
+    "rsub": lambda add, x, other: add("subtract", other, x),
+    "rdiv": lambda add, x, other: add("divide", other, x),
+    "rpow": lambda add, x, other: add("power", other, x),
     "clamp": _clamp,
-    "clamp_min": lambda f, x, min: _clamp(f, x, min=min),
-    "clamp_max": lambda f, x, max: _clamp(f, x, max=max),
-    "hardtanh": lambda f, x, min_val=-1, max_val=1: f("clamp", x, min_val, max_val),
-    "relu6": lambda f, x: f("clamp", x, 0, 6),
-    "leaky_relu": lambda f, x, negative_slope=0.01: f("leaky_relu", x, negative_slope),
-    "prelu": lambda f, x, weight: f("leaky_relu", x, weight),
-    "elu": lambda f, x, alpha=1: f("elu", x, alpha),
-    "celu": lambda f, x, alpha=1: f("multiply", f("elu", f("divide", x, alpha), 1), alpha),
-    "selu": lambda f, x: f("multiply", f("elu", x, _SELU_ALPHA), _SELU_SCALE),
-    "gelu": _gelu,
-    "silu": lambda f, x: f("multiply", x, f("sigmoid", x)),
-    "mish": lambda f, x: f("multiply", x, f("tanh", f("softplus", x))),
-    "softplus": lambda f, x, beta=1, threshold=20: f(
-        "divide", f("softplus", f("multiply", x, beta)), beta
-    ),
-    "softsign": lambda f, x: f("divide", x, f("add", f("abs", x), 1)),
-    "hardsigmoid": _hardsigmoid,
-    "hardswish": lambda f, x: f("multiply", x, _hardsigmoid(f, x)),
+    "leaky_relu": lambda add, x, negative_slope=0.01: add("leaky_relu", x, negative_slope),
+    "elu": lambda add, x, alpha=1: add("elu", x, alpha),
+}
+# The rest are written in simpler calls, which are recorded in their place.
+_FORMULAS: dict[str, Callable[..., Tensor]] = {
+    "matmul": lambda x, matrix: functional.linear(x, matrix.t()),
+    "addmm": lambda bias, x, matrix: functional.linear(x, matrix.t(), bias),
+    "mean": lambda x, dim=None, keepdim=False: x.sum(dim, keepdim) / x.shape[-1],
+    **{"layer_norm": _layer_norm, "rms_norm": _rms_norm, "batch_norm": _batch_norm},
+    **{"softmax": _softmax, "gelu": _gelu},
+    "square": lambda x: x * x,
+    "reciprocal": lambda x: 1 / x,
+    "rsqrt": lambda x: 1 / x.sqrt(),
+    "clamp_max": lambda x, max: x.clamp(max=max),
+    "hardtanh": lambda x, min_val=-1, max_val=1: x.clamp(min_val, max_val),
+    "relu6": lambda x: x.clamp(0, 6),
+    "celu": lambda x, alpha=1: alpha * functional.elu(x / alpha),
+    "selu": lambda x: 1.0507009873554805 * functional.elu(x, 1.6732632423543772),
+    "silu": lambda x: x * x.sigmoid(),
+    "mish": lambda x: x * functional.softplus(x).tanh(),
+    "softplus": lambda x, beta=1, threshold=20: x.relu() + (-beta * x.abs()).exp().log1p() / beta,
+    "softsign": lambda x: x / (x.abs() + 1),
+    "hardsigmoid": lambda x: (x / 6 + 0.5).clamp(0, 1),
+    "hardswish": lambda x: x * functional.hardsigmoid(x),
 }
