@@ -1,11 +1,11 @@
 """Backpropagation through time: gradients of the reward, through a model of the env.
 
 As in Wiedemann and others, "Training efficient controllers via analytic policy gradient", 2023,
-with short windows that go on from each other. A Lagrange multiplier holds a load to its budget.
+with short windows that go on from each other. A Lagrange multiplier holds the chatter to a budget.
 """
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
@@ -13,19 +13,22 @@ from gymnasium.vector import VectorEnv
 from pydantic import Field
 from torch import Tensor, nn
 
-from quad_mj import live_state
 from quad_mj.agents.learner import Learner, check_updates
-from quad_mj.agents.networks import ActorSettings, by_part
+from quad_mj.agents.memory import recall
+from quad_mj.agents.networks import ActorSettings
 from quad_mj.agents.optimizers import Adam
 from quad_mj.checking import Positive
-from quad_mj.errors import QuadError
 
-FIRST_MULTIPLIER, MULTIPLIERS = 0.1, (0.02, 10.0)  # even a load within its budget is not free
+FIRST_MULTIPLIER, MULTIPLIERS = 0.1, (0.02, 10.0)  # even chatter within its budget is not free
 MULTIPLIER_RATE = 0.05
 SMOOTHING = 0.02  # of the reward's running size, which makes the loss free of units
+OUTLIER = 10.0  # times the median craft's gradient: no craft's may be larger
 
 
 class Bptt(ActorSettings):
+    needs_model: ClassVar[bool] = True
+    trains_memory: ClassVar[bool] = True
+
     lr: Positive
     horizon: Annotated[int, Field(ge=1, le=256)]
 
@@ -46,95 +49,89 @@ class ModelStep(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        by_state, by_action = context.pullback(*(gradient.numpy() for gradient in gradients))
-        return None, torch.from_numpy(by_state), torch.from_numpy(by_action).nan_to_num(0, 0, 0)
+        found = context.pullback(*(gradient.numpy() for gradient in gradients))
+        return None, *map(torch.from_numpy, without_outliers(*found))
+
+
+def without_outliers(*gradients: np.ndarray) -> list[np.ndarray]:
+    """Each has a row for each craft. One craft in a chaotic tumble must not decide an update."""
+    sizes = np.sqrt(sum(np.square(gradient).sum(axis=1) for gradient in gradients))
+    usual = np.sort(sizes[(sizes > 0) & (sizes < np.inf)])
+    limit = OUTLIER * usual[len(usual) // 2] if len(usual) else 0.0
+    share = np.divide(limit, sizes, out=np.ones(len(sizes)), where=~(sizes <= limit))[:, None]
+    return [np.where(share > 0, share * gradient, 0) for gradient in gradients]
 
 
 class Descent(nn.Module):
     """Improves any torch policy on a differentiable env, one window at a time."""
 
-    def __init__(self, policy: nn.Module, model: Any, horizon: int) -> None:
+    def __init__(self, policy: nn.Module, model: Any, horizon: int, parts: int = 1) -> None:
         super().__init__()
-        self.policy, self.model, self.horizon = policy, model, horizon
+        torch.set_num_threads(1)  # more would only wait, by spinning, on steps this small
+        self.policy, self.model, self.horizon, self.parts = policy, model, horizon, parts
         self.optimizer = Adam(policy, max_grad_norm=1.0)
         self.multiplier = nn.Buffer(torch.tensor(FIRST_MULTIPLIER))
         self.reward_size = nn.Buffer(torch.zeros(()))
+        self.memory = nn.Buffer(torch.zeros(model.count, parts * getattr(policy, "units", 0)))
 
     def update(self, lr: float) -> dict[str, float]:
-        reward, load, error = self._window()
+        reward, chatter_share, error = self._window()
         with torch.no_grad():
             self.reward_size.lerp_(
                 reward.abs(), max(SMOOTHING, 1 / (1 + self.optimizer.steps.item()))
             )
-            self.multiplier.mul_(torch.exp(MULTIPLIER_RATE * (load - 1).clamp(max=1)))
+            self.multiplier.mul_(torch.exp(MULTIPLIER_RATE * (chatter_share - 1).clamp(max=1)))
             self.multiplier.clamp_(*MULTIPLIERS)
-        loss = -reward / self.reward_size + self.multiplier * load
+        loss = -reward / self.reward_size.clamp(min=1e-12) + self.multiplier * chatter_share
         self.optimizer.descend(loss, torch.tensor(lr))
         return {
             "model_error": error.item(),
-            "load": load.item(),
+            "load": chatter_share.item(),
             "multiplier": float(self.multiplier),
         }
 
     def _window(self) -> Tensor:
-        """The mean reward, load and error."""
-        state, observation = map(torch.from_numpy, self.model.open_window(self.horizon))
-        scores = []
+        """The mean reward, chatter over its budget, and error."""
+        state, observation, restarted = map(torch.from_numpy, self.model.open_window(self.horizon))
+        memory, scores = self.memory * ~restarted[:, None], []
         for _ in range(self.horizon):
-            action = self.policy(observation.float())
+            action, memory = recall(self.policy, observation.float(), memory, self.parts)
             state, observation, score = ModelStep.apply(self.model, state, action)
             scores.append(score)
+        self.memory.copy_(memory.detach())
         return torch.cat(scores).mean(dim=0).float()
 
 
 class BpttLearner(Learner):
-    """The env itself flies a step in each update, only so that the learning curve is MuJoCo's."""
+    """It flies the task's model, and never the env."""
 
     def __init__(self, settings: Bptt, env: Any, budget: int, seed: int) -> None:
         super().__init__(env, seed)
-        if not hasattr(env.task, "differentiable"):
-            raise QuadError(f"agent={settings.name} needs a model: use task=flight or task=track")
         self.settings, self.budget = settings, budget
-        self.model = env.task.differentiable(
-            env.conditions, env.architecture, env.reward, env.num_envs
-        )
-        self.model.reset(seed)
-        self.actor = settings.build_actor(self.width, self.actions // self.parts)
-        self.descent = Descent(ByPart(self.actor, self.parts), self.model, settings.horizon)
+        self.flown = env.task.differentiable(env.conditions, env.frontend, env.reward, env.num_envs)
+        self.flown.reset(seed)
+        actor = settings.build_actor(self.width, self.actions // self.parts)
+        self.descent = Descent(actor, self.flown, settings.horizon, self.parts)
         self.latest: dict[str, float] = {}
 
     def iterate(self) -> None:
         self.latest = self.descent.update(self.settings.lr * annealed(self.steps / self.budget))
-        with torch.no_grad():
-            action = self.descent.policy(self.tensor(self.observation))
-        self.observation, *_ = self.env.step(action.numpy())
         self.steps += self.env.num_envs * self.settings.horizon
 
     def policy(self) -> nn.Module:
-        return self.actor
+        return self.descent.policy
 
     def statistics(self) -> dict[str, float]:
         return self.latest
 
     def state_dict(self) -> dict[str, Any]:
-        model = live_state.snapshot(self.model.live_state())
-        return super().state_dict() | {"descent": self.descent.state_dict(), "model": model}
+        own = {"descent": self.descent.state_dict(), "model": self.flown.state_dict()}
+        return super().state_dict() | own
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
         self.descent.load_state_dict(state["descent"])
-        live_state.restore(self.model.live_state, state["model"])
-
-
-class ByPart(nn.Module):
-    def __init__(self, network: nn.Module, parts: int) -> None:
-        super().__init__()
-        self.network, self.parts = network, parts
-
-    def forward(self, observation: Tensor) -> Tensor:
-        if self.parts == 1:
-            return self.network(observation)
-        return by_part(self.network, observation, self.parts)
+        self.flown.load_state_dict(state["model"])
 
 
 class Constant(nn.Module):

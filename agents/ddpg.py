@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from quad_mj.agents.learner import Learner
-from quad_mj.agents.networks import by_part
+from quad_mj.agents.memory import by_part
 from quad_mj.agents.off_policy import OffPolicy, OffPolicyLearner
 from quad_mj.agents.optimizers import Adam, Target
 from quad_mj.agents.replay import Batch
@@ -49,13 +49,16 @@ class DdpgLearner(OffPolicyLearner):
         self.averaged_actor = Target(self.actor) if settings.policy_tau else None
         self.noise = np.zeros((self.env.num_envs, self.actions), np.float32)
 
+    def unsquashed(self, actor: nn.Module, observation: Tensor) -> Tensor:
+        return by_part(actor, observation[:, : self.features], self.parts)
+
     def explore(self, observation: np.ndarray) -> np.ndarray:
         # Scaled so that `settings.noise` is the deviation that the process settles at.
         keep = 1 - self.settings.noise_theta
         kick = self.settings.noise * math.sqrt(1 - keep**2)
         self.noise[:] = keep * self.noise + kick * self.rng.standard_normal(self.noise.shape)
         with torch.inference_mode():
-            action = by_part(self.actor, self.tensor(observation), self.parts).tanh()
+            action = self.unsquashed(self.actor, self.tensor(observation)).tanh()
         return (action.numpy(force=True) + self.noise).clip(-1, 1)
 
     def collect(self) -> np.ndarray:
@@ -66,13 +69,13 @@ class DdpgLearner(OffPolicyLearner):
     def update_critic(self, rows: Tensor) -> None:
         batch = self.replay.batch(rows)
         with torch.no_grad():
-            action = by_part(self.known.target_actor, batch.following, self.parts).tanh()
+            action = self.unsquashed(self.known.target_actor, batch.following).tanh()
             (value,) = self.target_critic.network(batch.following, action)
         self.fit_critic(batch.observation, batch.action, batch.reward + batch.discount * value)
 
     def update_actor(self, rows: Tensor) -> None:
         settings, batch = self.settings, self.replay.batch(rows)
-        unsquashed = by_part(self.actor, batch.observation, self.parts)
+        unsquashed = self.unsquashed(self.actor, batch.observation)
         (value,) = self.known.critic(batch.observation, unsquashed.tanh())
         loss = settings.actor_loss(batch, unsquashed, value)
         self.actor_optimizer.descend(loss, settings.actor_lr * self.pace)

@@ -1,7 +1,7 @@
 """What training asks of a learner and of its settings. Subclass both to add your own."""
 
 from abc import ABC, abstractmethod
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -20,7 +20,8 @@ class Learner(ABC):
     """Learns on a vector env with same-step autoreset, flat observations and actions in [−1, 1].
 
     If `env.metadata["parts"]` is k, an observation and an action consist of k alike parts, and the
-    policy is one network applied to each.
+    policy is one network applied to each. The last `env.metadata["privileged"]` values of an
+    observation are for a critic alone.
     """
 
     def __init__(self, env: VectorEnv, seed: int, device: str = "cpu") -> None:
@@ -29,11 +30,13 @@ class Learner(ABC):
         torch.manual_seed(seed)
         self.env, self.device, self.rng = env, device, np.random.default_rng(seed)
         self.parts = int(env.metadata.get("parts", 1))
-        self.features = int(np.prod(env.single_observation_space.shape or ()))
+        self.critic_features = int(np.prod(env.single_observation_space.shape or ()))
+        self.features = self.critic_features - int(env.metadata.get("privileged", 0))
         self.actions = int(np.prod(env.single_action_space.shape or ()))
         self.width = self.features // self.parts  # of the policy's input
         self.observation: np.ndarray = env.reset(seed=seed)[0]
         self.steps = 0  # of all envs together
+        self.flown: Any = env  # what it learns in, whose rewards the learning curve shows
 
     @abstractmethod
     def iterate(self) -> None:
@@ -72,6 +75,9 @@ class Learner(ABC):
 
 class LearnerSettings(Section):
     """The `agent` section of a learner's config."""
+
+    needs_model: ClassVar[bool] = False
+    has_critic: ClassVar[bool] = False
 
     name: str
     action: str = "motors"

@@ -1,16 +1,18 @@
 """The default network, and how the one that a config names is built and tried."""
 
+import inspect
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Self
 
 import torch
-from pydantic import Field
+from pydantic import Field, model_validator
 from torch import Tensor, nn
 
 from quad_mj import components
 from quad_mj.agents.learner import LearnerSettings
+from quad_mj.agents.memory import Gru, Recurrent
 from quad_mj.errors import QuadError
 
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=8)]
@@ -63,18 +65,45 @@ def _linear(inputs: int, outputs: int, bias: bool) -> nn.Linear:
 class ActorSettings(LearnerSettings):
     """The settings of a learner whose actor a config can swap."""
 
+    trains_memory: ClassVar[bool] = False
+
     actor: Layers
     actor_bias: bool
     actor_network: dict[str, Any] = MLP
+    memory: Annotated[int, Field(ge=0, le=1024)] = 0
 
     def build_actor(self, inputs: int, outputs: int) -> nn.Module:
-        sizes = {"inputs": inputs, "outputs": outputs, "hidden": self.actor}
-        node, bias = self.actor_network, self.actor_bias
-        return _build(node, "agent.actor_network", ACTOR_GAIN, **sizes, bias=bias)
+        """A network that takes the keyword `memory` keeps its own. Any other gets a GRU."""
+        node, key, units = self.actor_network, "agent.actor_network", self.memory
+        sizes = {
+            "inputs": inputs,
+            "outputs": outputs,
+            "hidden": self.actor,
+            "bias": self.actor_bias,
+        }
+        if not units:
+            return _tried(_built(node, key, ACTOR_GAIN, **sizes), node, key, inputs, outputs)
+        if "memory" in inspect.signature(components.resolve(node.get("_target_", Mlp))).parameters:
+            cell = _built(node, key, ACTOR_GAIN, **sizes, memory=units)
+        else:
+            head = _built(node, key, ACTOR_GAIN, **sizes | {"inputs": inputs + units})
+            cell = Gru(head, inputs, units, self.actor_bias)
+        return _tried(Recurrent(cell, units), node, key, inputs + units, outputs + units)
+
+    @model_validator(mode="after")
+    def _can_train_memory(self) -> Self:
+        if self.memory and not self.trains_memory:
+            raise ValueError(
+                f"{self.name} learns from single steps, so it cannot train memory={self.memory}: "
+                "use agent=bptt, ppo_penalty or ppo_clip"
+            )
+        return self
 
 
 class NetworkSettings(ActorSettings):
     """And whose critic, too."""
+
+    has_critic: ClassVar[bool] = True
 
     critic: Layers
     critic_network: dict[str, Any] = MLP
@@ -84,16 +113,21 @@ class NetworkSettings(ActorSettings):
         return threads if max(self.actor + self.critic) > WIDE else 1
 
     def build_critic(self, inputs: int, gain: float) -> nn.Module:
-        sizes = {"inputs": inputs, "outputs": 1, "hidden": self.critic}
-        return _build(self.critic_network, "agent.critic_network", gain, **sizes, bias=True)
+        node, key = self.critic_network, "agent.critic_network"
+        sizes = {"inputs": inputs, "outputs": 1, "hidden": self.critic, "bias": True}
+        return _tried(_built(node, key, gain, **sizes), node, key, inputs, 1)
 
 
-def _build(node: dict[str, Any], key: str, output_gain: float, **sizes: Any) -> nn.Module:
-    """The network that `node` names, tried on a few rows. Ours starts scaled by `output_gain`."""
+def _built(node: dict[str, Any], key: str, output_gain: float, **sizes: Any) -> Any:
+    """The network that `node` names. Ours starts scaled by `output_gain`."""
     network = components.build(node, key, **sizes)
     if isinstance(network, Mlp):
         network.scale_output(output_gain)
-    if problem := _fault(network, node["_target_"], sizes["inputs"], sizes["outputs"]):
+    return network
+
+
+def _tried(network: Any, node: dict[str, Any], key: str, inputs: int, outputs: int) -> nn.Module:
+    if problem := _fault(network, node["_target_"], inputs, outputs):
         raise QuadError(f"{key}: {node['_target_']} {problem}")
     return network
 
@@ -113,9 +147,3 @@ def _fault(network: Any, name: str, inputs: int, outputs: int) -> str | None:
     if not result.requires_grad:
         return "has no parameter that its output depends on"
     return None
-
-
-def by_part(network: nn.Module, observation: Tensor, parts: int) -> Tensor:
-    """One network applied to each part: (rows, parts × inputs) to (rows, parts × outputs)."""
-    rows = observation.shape[0]
-    return network(observation.reshape(rows * parts, -1)).reshape(rows, -1)

@@ -91,7 +91,7 @@ class OffPolicyLearner(ActorCriticLearner):
 
     def __init__(self, settings: OffPolicy, *arguments: Any) -> None:
         super().__init__(settings, *arguments)
-        inputs, envs = self.features + self.actions, self.env.num_envs
+        inputs, envs = self.critic_features + self.actions, self.env.num_envs
         networks = (settings.build_critic(inputs, CRITIC_GAIN) for _ in range(self.critics))
         self.critic = Critics(networks).to(self.device)
         self.critic_optimizer, self.target_critic = Adam(self.critic), Target(self.critic)
@@ -99,7 +99,7 @@ class OffPolicyLearner(ActorCriticLearner):
         self.known = SimpleNamespace(critic=self.lagging(self.critic, self.critic_optimizer))
         capacity = min(settings.buffer, self.budget + envs)
         self.replay = Replay(
-            capacity, envs, self.features, self.actions, settings.n_step, settings.gamma
+            capacity, envs, self.critic_features, self.actions, settings.n_step, settings.gamma
         )
         self.updates = 0
 

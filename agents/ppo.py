@@ -1,7 +1,7 @@
 """Proximal policy optimisation (Schulman et al., 2017), with a KL penalty or the clipped loss."""
 
 import math
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from torch.distributions import Normal, kl_divergence
 
 from quad_mj.agents.actor_critic import ActorCritic, ActorCriticLearner
 from quad_mj.agents.learner import MAX_ROWS, Learner, check_updates
-from quad_mj.agents.networks import by_part
+from quad_mj.agents.memory import by_part, recall
 from quad_mj.agents.optimizers import Adam, Sgd
 from quad_mj.agents.products import quick_products
 from quad_mj.agents.returns import ReturnKnee, ReturnScale, compressed, generalised_advantages
@@ -34,6 +34,8 @@ class Batch(NamedTuple):
     log_prob: Tensor
     advantage: Tensor
     scaled_return: Tensor
+    memory: Tensor  # the actor's, before the step; with no columns if it has none
+    goes_on: Tensor  # 0 at the first step of an episode, and else 1
 
     @classmethod
     def of_rows(cls, rows: Tensor, *columns: Tensor) -> "Batch":
@@ -42,6 +44,8 @@ class Batch(NamedTuple):
 
 class Ppo(ActorCritic):
     """The settings and the losses."""
+
+    trains_memory: ClassVar[bool] = True
 
     loss: Literal["penalty", "clip"]
     optimizer: Literal["adam", "sgd"]
@@ -100,6 +104,10 @@ class Ppo(ActorCritic):
     def side_by_side(self) -> bool:
         return self.minibatch >= LARGE_MINIBATCH
 
+    def compiles(self, steps: int) -> bool:
+        """A memory's update is unrolled over the horizon, which takes too long to compile."""
+        return super().compiles(steps) and (self.compile == "true" or not self.memory)
+
     def actor_updates(self, steps: int) -> int:
         return math.ceil(steps / self.rollout) * self.epochs * self.rollout // self.minibatch
 
@@ -115,6 +123,10 @@ class Ppo(ActorCritic):
             raise ValueError(f"envs × horizon is {rollout}, over the limit of {MAX_ROWS}")
         if rollout % self.minibatch:
             raise ValueError(f"minibatch {self.minibatch} must divide envs × horizon, {rollout}")
+        if self.memory and self.minibatch % self.horizon:
+            raise ValueError(
+                f"with memory, minibatch must be a multiple of horizon, {self.horizon}"
+            )
         return self
 
 
@@ -136,6 +148,16 @@ class GaussianActor(nn.Module):
         mean = by_part(self.network, observation, self.parts)
         return Normal(mean, self.std(), validate_args=False)
 
+    def unrolled(self, batch: Batch, horizon: int) -> Normal:
+        """On whole sequences, step by step, from the memory that each began with."""
+        memory, means = batch.memory.chunk(horizon)[0], []
+        for observation, goes_on in zip(
+            batch.observation.chunk(horizon), batch.goes_on.chunk(horizon), strict=True
+        ):
+            mean, memory = recall(self.network, observation, goes_on * memory, self.parts)
+            means.append(mean)
+        return Normal(torch.cat(means), self.std(), validate_args=False)
+
 
 class PpoLearner(ActorCriticLearner):
     settings: Ppo
@@ -146,13 +168,16 @@ class PpoLearner(ActorCriticLearner):
         network = settings.build_actor(self.width, outputs)
         std, learns_std = settings.initial_std, settings.final_std is None
         self.actor = GaussianActor(network, self.parts, outputs, std, learns_std).to(device)
-        self.critic = settings.build_critic(self.features, gain=1.0).to(device)
+        self.critic = settings.build_critic(self.critic_features, gain=1.0).to(device)
         optimizer = Adam if settings.optimizer == "adam" else Sgd
         self.actor_optimizer = optimizer(self.actor, settings.max_grad_norm)
         self.critic_optimizer = optimizer(self.critic, settings.max_grad_norm)
         knee = settings.return_knee
         self.return_scale = (ReturnKnee(knee) if knee else ReturnScale()).to(device)
         self.beta, self.kl = self.scalar(settings.beta), self.scalar(0.0)
+        self.memory = nn.Buffer(
+            torch.zeros(self.env.num_envs, self.parts * settings.memory, device=device)
+        )
 
     def iterate(self) -> None:
         settings = self.settings
@@ -163,23 +188,42 @@ class PpoLearner(ActorCriticLearner):
         with quick_products(self.device):
             rollout = self.rollout()
             for _ in range(settings.epochs):
-                order = torch.as_tensor(self.rng.permutation(settings.rollout), device=self.device)
+                order = torch.as_tensor(self.shuffled(), device=self.device)
                 self.kl.zero_(), self.value_loss.zero_()  # they add up to their means over a pass
                 self.learn_from([(rows, *rollout) for rows in order.split(settings.minibatch)])
         self.beta.fill_(settings.adapted_beta(self.beta.item(), self.kl.item()))
         self.steps += settings.rollout
 
+    def shuffled(self) -> np.ndarray:
+        """The rollout's rows. With memory, each minibatch holds whole sequences, step by step."""
+        settings = self.settings
+        if not settings.memory:
+            return self.rng.permutation(settings.rollout)
+        envs = self.rng.permutation(settings.envs).reshape(
+            -1, 1, settings.minibatch // settings.horizon
+        )
+        return (settings.envs * np.arange(settings.horizon)[:, None] + envs).ravel()
+
     def update_actor(self, *minibatch: Tensor) -> None:
         settings, batch = self.settings, Batch.of_rows(*minibatch)
-        old, new = Normal(batch.mean, batch.std, validate_args=False), self.actor(batch.observation)
+        batch = batch._replace(observation=batch.observation[:, : self.features])
+        old = Normal(batch.mean, batch.std, validate_args=False)
+        new = (
+            self.actor.unrolled(batch, settings.horizon)
+            if settings.memory
+            else self.actor(batch.observation)
+        )
         kl = kl_divergence(old, new).sum(1).mean()
         loss = settings.actor_loss(new, batch, kl, self.beta)
         self.actor_optimizer.descend(loss, settings.lr * self.pace)
         self.kl.add_(kl.detach(), alpha=settings.minibatch / settings.rollout)
 
-    def update_critic(self, *minibatch: Tensor) -> None:
-        settings, batch = self.settings, Batch.of_rows(*minibatch)
-        loss = settings.critic_loss(self.critic(batch.observation)[:, 0], batch.scaled_return)
+    def update_critic(self, rows: Tensor, *columns: Tensor) -> None:
+        settings, rollout = self.settings, Batch(*columns)
+        observation, target = (
+            x.index_select(0, rows) for x in (rollout.observation, rollout.scaled_return)
+        )
+        loss = settings.critic_loss(self.critic(observation)[:, 0], target)
         self.critic_optimizer.descend(loss, (settings.critic_lr or settings.lr) * self.pace)
         self.value_loss.add_(loss.detach(), alpha=settings.minibatch / settings.rollout)
 
@@ -188,22 +232,24 @@ class PpoLearner(ActorCriticLearner):
         """`horizon` steps of every env. A time-out is worth the value of the state it ended in."""
         settings, network, std = self.settings, self.actor.network, self.actor.std()
         shape = (settings.horizon, self.env.num_envs)
-        observations = np.empty((shape[0] + 1, shape[1], self.features), np.float32)
+        observations = np.empty((shape[0] + 1, shape[1], self.critic_features), np.float32)
         rewards, ended = np.empty(shape, np.float32), np.empty(shape, bool)
         noise = self.rng.standard_normal((*shape, self.actions), np.float32) * std.numpy(force=True)
-        means, states = (
-            np.empty_like(noise),
-            observations.reshape(len(observations), -1, self.width),
-        )
+        means, memories = np.empty_like(noise), [self.memory]
         observations[0] = self.observation
         for t in range(settings.horizon):
-            means[t] = network(self.tensor(states[t])).numpy(force=True).reshape(shape[1], -1)
+            seen = self.tensor(observations[t, :, : self.features])
+            mean, memory = recall(network, seen, memories[t], self.parts)
+            means[t] = mean.numpy(force=True)
             observations[t + 1], rewards[t], crashed, cut, info = self.env.step(means[t] + noise[t])
             ended[t] = crashed | cut
+            memories.append(memory * self.tensor(~ended[t, :, None]) if settings.memory else memory)
             if "final_obs" in info and (timed_out := cut & ~crashed).any():
                 final = np.stack(info["final_obs"][timed_out])
                 rewards[t, timed_out] += settings.gamma * self.value(final)
-        self.observation = observations[-1]
+        self.observation, remembered = observations[-1], torch.cat(memories[:-1])
+        self.memory.copy_(memories[-1])
+        goes_on = self.tensor(np.vstack([np.ones(shape[1]), ~ended[:-1]])).reshape(-1, 1)
 
         values = self.value(observations)
         gains = generalised_advantages(rewards, values, ended, settings.gamma, settings.gae_lambda)
@@ -217,10 +263,20 @@ class PpoLearner(ActorCriticLearner):
             advantage = compressed(advantage)
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         log_prob, scaled = policy.log_prob(action).sum(1), self.return_scale.scaled(returns)
-        return Batch(observation, action, mean, policy.stddev, log_prob, advantage, scaled)
+        return Batch(
+            observation,
+            action,
+            mean,
+            policy.stddev,
+            log_prob,
+            advantage,
+            scaled,
+            remembered,
+            goes_on,
+        )
 
     def value(self, observations: np.ndarray) -> np.ndarray:
-        rows = self.tensor(observations).reshape(-1, self.features)
+        rows = self.tensor(observations).reshape(-1, self.critic_features)
         scaled = torch.cat([self.critic(part) for part in rows.split(2048)])  # stays in the cache
         return self.return_scale.unscaled(scaled).numpy(force=True).reshape(observations.shape[:-1])
 

@@ -10,7 +10,7 @@ from rl_games.algos_torch.network_builder import NetworkBuilder
 from rl_games.common.ivecenv import IVecEnv
 from torch import Tensor, nn
 
-from quad_mj.agents.networks import by_part
+from quad_mj.agents.memory import by_part
 
 INPUT_LIMIT = 5.0  # deviations, where rl-games clamps a normalised input
 
@@ -35,14 +35,20 @@ class Network(NetworkBuilder.BaseNetwork):
     """rl-games' own networks cannot apply one actor to each part, nor leave out its biases."""
 
     def __init__(
-        self, actor: nn.Module, critic: nn.Module, parts: int, outputs: int, std: float
+        self,
+        actor: nn.Module,
+        critic: nn.Module,
+        parts: int,
+        features: int,
+        outputs: int,
+        std: float,
     ) -> None:
         super().__init__()
-        self.actor, self.critic, self.parts = actor, critic, parts
+        self.actor, self.critic, self.parts, self.features = actor, critic, parts, features
         self.log_std = nn.Parameter(torch.full((outputs,), math.log(std)))
 
     def forward(self, inputs: dict[str, Any]) -> tuple[Tensor, Tensor, Tensor, None]:
-        mean = by_part(self.actor, inputs["obs"], self.parts)
+        mean = by_part(self.actor, inputs["obs"][:, : self.features], self.parts)
         log_std = self.log_std.repeat(self.parts).expand_as(mean)
         return mean, log_std, self.critic(inputs["obs"]), None
 
@@ -61,8 +67,8 @@ class Normalised(nn.Module):
     def __init__(self, network: Network, running: Any) -> None:
         super().__init__()
         self.actor, self.parts = network.actor, network.parts
-        self.mean = running.running_mean.float()
-        self.std = (running.running_var.float() + running.epsilon).sqrt()
+        self.mean = running.running_mean[: network.features].float()
+        self.std = (running.running_var[: network.features].float() + running.epsilon).sqrt()
 
     def forward(self, observation: Tensor) -> Tensor:
         scaled = ((observation - self.mean) / self.std).clamp(-INPUT_LIMIT, INPUT_LIMIT)

@@ -24,8 +24,10 @@ class RlGamesLearner(Learner):
         super().__init__(env, seed, device)
         outputs = self.actions // self.parts
         actor = settings.build_actor(self.width, outputs)
-        critic = settings.build_critic(self.features, gain=1.0)
-        self.network = Network(actor, critic, self.parts, outputs, settings.initial_std)
+        critic = settings.build_critic(self.critic_features, gain=1.0)
+        self.network = Network(
+            actor, critic, self.parts, self.features, outputs, settings.initial_std
+        )
         self.agent = _agent(settings, Env(env), self.network, settings.epochs(budget), device)
         self.agent.obs = self.agent.obs_to_tensors(self.observation)
         self.losses = {"kl": 0.0, "value_loss": 0.0}

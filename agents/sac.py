@@ -38,16 +38,20 @@ class Sac(OffPolicy):
 class SquashedGaussianActor(nn.Module):
     """tanh of a Gaussian. For each part the network gives the means, then the log deviations."""
 
-    def __init__(self, network: nn.Module, width: int, outputs: int, std: float) -> None:
+    def __init__(
+        self, network: nn.Module, parts: int, width: int, outputs: int, std: float
+    ) -> None:
         super().__init__()
         self.network, self.width, self.outputs, self.offset = network, width, outputs, math.log(std)
+        self.features = parts * width  # any more are the critic's
 
     def forward(self, part: Tensor) -> Tensor:
         """The deterministic policy."""
         return self.network(part)[:, : self.outputs].tanh()
 
     def gaussian(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        mean, log_std = self.network(observation.reshape(-1, self.width)).chunk(2, 1)
+        parts = observation[:, : self.features].reshape(-1, self.width)
+        mean, log_std = self.network(parts).chunk(2, 1)
         log_std = (log_std + self.offset).clamp(*LOG_STD_RANGE)
         return mean.reshape(observation.shape[0], -1), log_std.reshape(observation.shape[0], -1)
 
@@ -76,7 +80,9 @@ class SacLearner(OffPolicyLearner):
         super().__init__(settings, *arguments)
         outputs, device = self.actions // self.parts, self.device
         network = settings.build_actor(self.width, 2 * outputs).to(device)
-        self.actor = SquashedGaussianActor(network, self.width, outputs, settings.initial_std)
+        self.actor = SquashedGaussianActor(
+            network, self.parts, self.width, outputs, settings.initial_std
+        )
         self.temperature = Temperature(settings.temperature).to(device)
         self.actor_optimizer, self.temperature_optimizer = Adam(self.actor), Adam(self.temperature)
         self.known.actor = self.lagging(self.actor, self.actor_optimizer)

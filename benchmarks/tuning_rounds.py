@@ -84,7 +84,7 @@ def flown(
     for tick, (wanted, throttle) in enumerate(zip(setpoint, collective, strict=True)):
         if tick % 10 == 0:
             attitude = Rotation.from_quat(sim.quat, scalar_first=True)
-            across = np.roll(attitude.inv().apply(sim.imperfections.fields["opt.wind"]), 1, axis=1)
+            across = np.roll(attitude.inv().apply(sim.turbulence.wind), 1, axis=1)
         thrust = (sim.rotor_speed**2).mean(axis=1, keepdims=True) / airframe.hover_speed**2
         mix = BENT * thrust + WEATHERVANE * across + BY_AXIS * air[tick]
         sim.turbulence.torque[:] = torque_of_mix * mix

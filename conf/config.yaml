@@ -15,6 +15,9 @@ defaults:
   - override hydra/hydra_logging: disabled
 
 reward_terms: {} # your own, as in +reward_terms.heat=my_lab:heat
+observation_terms: {} # more inputs for the actor
+critic_terms: {} # and for the critic alone
+terminations: {} # more ways for an episode to end
 seed: 0
 steps: 1_000_000 # env steps to train for; each recipe sets its own
 threads: null # all cores, shared among a sweep's jobs

@@ -8,6 +8,8 @@ from quad_mj.errors import QuadError
 
 MAX_ENVS = 65_536
 
+Config = dict[str, Any]  # plain data, as in a run's config.yaml
+
 Positive = Annotated[float, Field(gt=0)]
 Size = Annotated[float, Field(ge=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]

@@ -18,6 +18,7 @@ from quad_mj.checking import explained
 from quad_mj.errors import Interrupted, QuadError
 
 CODE_NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")  # as in my_lab:Mine
+TERMS = ("reward_terms", "observation_terms", "critic_terms", "terminations")  # groups of code
 _LABELS = (("task", "name"), ("agent", "name"), ("name",), ("airframe", "mjcf"))
 _OUR_FOLDERS = (Path(__file__).parent, Path(sys.prefix), Path(sys.base_prefix))
 
@@ -104,7 +105,7 @@ def outside_code(config: Any, path: tuple[str, ...] = ()) -> list[str]:
         return [name for k, node in config.items() for name in outside_code(node, (*path, str(k)))]
     if isinstance(config, list):
         return [name for node in config for name in outside_code(node, path)]
-    is_code = path[-1:] == ("_target_",) or "reward_terms" in path
+    is_code = path[-1:] == ("_target_",) or not set(TERMS).isdisjoint(path)
     is_code = is_code or (path not in _LABELS and is_code_name(config))
     return [str(config)] if is_code and config not in _our_components() else []
 

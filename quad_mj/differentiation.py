@@ -13,10 +13,18 @@ from quad_mj.tracing import entries
 
 
 class Differentiated:
-    """`results` are traced arrays of one row, from the symbols that `sizes` names, in its order."""
+    """`results` are traced arrays of one row, from the symbols that `sizes` names, in its order.
+
+    `extras` are given after them, and have no gradients.
+    """
 
     def __init__(
-        self, sizes: Mapping[str, int], results: Sequence[Any], by: Sequence[str], rows: int
+        self,
+        sizes: Mapping[str, int],
+        results: Sequence[Any],
+        extras: Sequence[Any],
+        by: Sequence[str],
+        rows: int,
     ) -> None:
         given = {name: casadi.SX.sym(name, size) for name, size in sizes.items()}
         whole = casadi.vertcat(*evaluate(entries(np.concatenate(results, axis=1)), CASADI, given))
@@ -26,7 +34,9 @@ class Differentiated:
         gradient = casadi.gradient(loss, casadi.vertcat(*(given[name] for name in by)))
         flat = iter(expressions_of(gradient, given | weights))
         gradients = {f"by {name}": [next(flat) for _ in range(sizes[name])] for name in by}
-        self._forward = _OnRows(sizes, found, rows)
+        self._forward = _OnRows(
+            sizes, found | {f"extra {k}": entries(x) for k, x in enumerate(extras)}, rows
+        )
         self.pullback = _OnRows({**sizes, **{k: len(x) for k, x in found.items()}}, gradients, rows)
         """From the inputs, and a loss's gradient by each result, to its gradients `by` inputs."""
 

@@ -14,7 +14,7 @@ from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.env import QuadVectorEnv
 from quad_mj.tasks.single_env import QuadEnv
 
-CONFIG_KEYS = ("reward", "reward_terms", "airframe", "world", "imu", "threads")
+CONFIG_KEYS = ("reward", *components.TERMS, "airframe", "world", "imu", "threads")
 
 
 def make_vector_env(
@@ -35,11 +35,10 @@ def make_vector_env(
     threads = settings.threads or files.usable_cores()
     conditions = Conditions(airframe_mjcf(settings.airframe), settings.imu, settings.world, threads)
     tuned_pid = f"{settings.task.family}/pid_tuned"
-    with components.blaming(components.name_of(settings.task)):
-        architecture = settings.task.architecture(
-            action, conditions.airframe, lambda: Run.find(tuned_pid).controller()
-        )
-    arguments = settings.task, conditions, architecture, settings.reward, num_envs, render_mode
+    frontend = settings.frontend(
+        action, conditions.airframe, lambda: Run.find(tuned_pid).controller()
+    )
+    arguments = settings.task, conditions, frontend, settings.reward, num_envs, render_mode
     return QuadVectorEnv(*arguments, _mode(autoreset_mode))
 
 

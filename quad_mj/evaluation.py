@@ -105,7 +105,8 @@ class Evaluation:
     def save(self, folder: Path, provenance: dict[str, Any]) -> None:
         """The folder opens like a run's, for `report` and `view`."""
         run, table = Run(folder, self.trust_code), self.table()
-        flown: Config = self.settings.config | {"agent": self._agent(), "reward_terms": {}}
+        flown: Config = self.settings.config | {"agent": self._agent()}
+        flown |= {group: {} for group in components.TERMS}
         run.create(flown, self.conditions.mjcf, provenance)
         conditions = {key: flown[key] for key in scenario.CONFIG_KEYS} | {"task": self.task.name}
         beside = self.beside

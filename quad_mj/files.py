@@ -14,7 +14,7 @@ from quad_mj.errors import QuadError
 
 ASSETS = Path(str(files("quad_mj.assets")))
 CONF = Path(str(files("quad_mj.conf")))
-FORMAT = 2  # of run folders and all that is in them
+FORMAT = 3  # of run folders and all that is in them
 
 
 @contextmanager

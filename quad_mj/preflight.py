@@ -30,7 +30,12 @@ def preflight(settings: Settings) -> str:
     if settings.steps is None:
         raise QuadError("steps is missing: a learner needs steps=N")
     settings.agent.check(settings.steps)
-    task.architecture(settings.agent.action, conditions.airframe, lambda: _any_pid(settings, mjcf))
+    agent = settings.agent
+    if agent.needs_model and not task.has_model:
+        task.model(None, conditions)  # which says what to type
+    if settings.reward.critic_terms and not agent.has_critic:
+        raise QuadError(f"critic_terms: agent={agent.name} has no critic; use PPO, SAC or DDPG")
+    settings.frontend(agent.action, conditions.airframe, lambda: _any_pid(settings, mjcf))
     return mjcf
 
 
@@ -45,5 +50,7 @@ def airframe_mjcf(airframe: AirframeFile) -> str:
 
 def _any_pid(settings: Settings, mjcf: str) -> object:
     """Stands in for the one to start from, which may have to be tuned first."""
-    search = settings.task.pid_search(Conditions(mjcf, settings.imu, settings.world))
+    from quad_mj.tasks.task import PidTask
+
+    search = PidTask.of(settings.task).pid_search(Conditions(mjcf, settings.imu, settings.world))
     return search.controller(search.first_guess)

@@ -16,6 +16,7 @@ import yaml
 from quad_mj import components, files
 from quad_mj.control import storage
 from quad_mj.errors import QuadError
+from quad_mj.format_1 import format_2
 from quad_mj.format_1 import runs as format_1
 from quad_mj.settings import Config, Settings
 from quad_mj.sim.conditions import Conditions
@@ -81,7 +82,7 @@ class Run:
         saved = files.read_yaml(path := self.path / "config.yaml")
         with files.reading(path, AttributeError):
             try:
-                return Settings(format_1.migrated_config(saved))
+                return Settings(format_2.config(format_1.migrated_config(saved)))
             except QuadError as error:
                 raise QuadError(f"{path}: {error}") from error
 

@@ -1,21 +1,22 @@
 """A run's settings. The task and the agent check their own, beside their code."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from pydantic import Field
 
 from quad_mj import components
-from quad_mj.checking import Count, Section, Size, checked
+from quad_mj.checking import Config, Count, Section, Size, checked
 from quad_mj.errors import QuadError
 from quad_mj.files import read_preset
+from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Imu, World
 
 if TYPE_CHECKING:
+    from quad_mj.control.learned import Frontend
     from quad_mj.tasks.step import Reward
     from quad_mj.tasks.task import Task
-
-Config = dict[str, Any]  # plain data, as in a run's config.yaml
 
 
 class AirframeFile(Section):
@@ -34,6 +35,9 @@ class Layout(Section):
     agent: Named
     reward: dict[str, Size]
     reward_terms: dict[str, Any] = Field(default_factory=dict)
+    observation_terms: dict[str, Any] = Field(default_factory=dict)
+    critic_terms: dict[str, Any] = Field(default_factory=dict)
+    terminations: dict[str, Any] = Field(default_factory=dict)
     trajectory: Any = Field(None, exclude=True)  # a task that takes one has its own copy
     airframe: AirframeFile
     imu: Imu
@@ -79,7 +83,13 @@ class Settings:
     def reward(self) -> "Reward":
         from quad_mj.tasks.step import Reward
 
-        return Reward(self._layout.reward, self.task.reward_terms, self._layout.reward_terms)
+        own = self._layout
+        added = own.reward_terms, own.terminations, own.critic_terms
+        return Reward(own.reward, self.task.reward_terms, *added)
+
+    def frontend(self, action: str, airframe: Airframe, baseline: Callable[[], Any]) -> "Frontend":
+        """What a policy sees and does. `baseline()` gives the PID whose gains it may start from."""
+        return self.task.frontend(action, airframe, baseline, self._layout.observation_terms)
 
     @property
     def learns(self) -> bool:

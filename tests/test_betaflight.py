@@ -404,7 +404,7 @@ def test_the_gyro_filter_delays_the_gyro_by_its_time_constant():
 def test_a_weak_battery_and_other_rotors_change_yaw_as_they_should():
     def yaw_rate(ticks, **world):
         sim = simulator(quiet_conditions("five_inch", world=world), 200, True, rotor_speed=0.3)
-        sim.turbulence.calm()
+        sim.calm()
         for _ in range(ticks):
             sim.step([0.6, 0.1, 0.1, 0.6])
         return sim.rate[:, 2]

@@ -126,7 +126,7 @@ def fly(sim, controller, seconds, sticks=lambda time: 0):
     errors, collective = [], np.full(sim.count, sim.airframe.hover_throttle)
     for tick in range(round(seconds / sim.dt)):
         setpoint = sticks(tick * sim.dt) + np.zeros((sim.count, 3))
-        errors.append(sim.rate + sim.imu.bias - setpoint)
+        errors.append(sim.rate + sim.crafts.gyro_bias - setpoint)
         sim.step(controller(gyro=sim.gyro, setpoint=setpoint, collective=collective))
     return np.degrees(errors)
 

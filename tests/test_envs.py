@@ -117,7 +117,7 @@ def test_a_time_out_is_truncation_and_hands_over_the_final_observation():
 
 def test_staggered_episodes_end_evenly_spread():
     envs = gymnasium.make_vec(IDS[1], 4)
-    envs.reset(seed=0), envs.stagger()
+    envs.reset(seed=0), envs.fleet.stagger()
     assert envs.fleet.end.tolist() == [500, 375, 250, 125]
 
 

@@ -45,39 +45,24 @@ def test_the_pilot_flies_like_the_logged_ones():
     assert (throttle.min(), throttle.max()) == pytest.approx((0.055, 1))
 
 
-def flown_open_loop(conditions, count, throttles):
-    """The rates at the end, in MuJoCo and in the model, in calm air and from a throttle of 0.3."""
-    frame = replace(conditions.airframe, rough_air=np.zeros(3))
-    sim = simulator(conditions, count, True, dynamics.steady_speed(frame, np.full((1, 4), 0.3)))
-    sim.turbulence.calm()
-    model = RateModel(frame, 0.001, conditions.imu, conditions.world)
-    craft = SimpleNamespace(**model.draw_crafts(np.random.default_rng(0), count))
-    given = SimpleNamespace(collective=np.full((count, 1), 0.3), gyro_noise=0, air_noise=0)
-    model.reset(count)
-    model.start(craft, given)
+def test_the_model_flies_each_drawn_craft_as_mujoco_does():
+    throttles = np.random.default_rng(1).uniform(0.1, 0.6, (10, 4)).repeat(15, axis=0)
+    conditions = quiet_conditions("five_inch", world="flight", **{"world.cog_m": 0.01})
+    (sim := simulator(conditions, 16, True, 0.4)).calm()
+    model = RateModel(sim.airframe, conditions, 0.001, chatter_budget=1)
+    given = SimpleNamespace(craft=sim.crafts, gyro_noise=0, air_noise=0)
+    model.reset(16)
+    model.start(sim, np.arange(16), given)
     for throttle in throttles:
         sim.step(throttle)
-        model.step(np.tile(throttle, (count, 1)), craft, given)
-    return sim.rate, model.state.rate
-
-
-def test_the_model_flies_as_mujoco_does():
-    throttles = np.random.default_rng(1).uniform(0.1, 0.6, (10, 4)).repeat(15, axis=0)
-    simulated, modelled = flown_open_loop(quiet_conditions("five_inch"), 1, throttles)
-    assert abs(simulated).min() > 0.5 and modelled == pytest.approx(simulated, rel=0.01, abs=0.01)
-
-
-@pytest.mark.parametrize("world", ["flight", {"cog_m": 0.01}])
-def test_the_models_crafts_vary_as_the_simulators_do(world):
-    conditions = quiet_conditions("five_inch", world=world)
-    simulated, modelled = flown_open_loop(conditions, 1000, [np.array([0.6, 0.2, 0.3, 0.3])] * 25)
-    assert modelled.mean(axis=0) == pytest.approx(simulated.mean(axis=0), rel=0.05)
-    assert modelled.std(axis=0) == pytest.approx(simulated.std(axis=0), rel=0.12, abs=1e-3)
+        model.step(np.tile(throttle, (16, 1)), given)
+    assert sim.rate.std(axis=0).min() > 0.3
+    assert model.state.rate == pytest.approx(sim.rate, rel=0.02, abs=0.05)
 
 
 def differentiable(reward=SETTINGS.reward):
-    architecture = SETTINGS.task.architecture("law", FIVE_INCH.airframe, None)
-    return SETTINGS.task.differentiable(FIVE_INCH, architecture, reward, 4)
+    frontend = SETTINGS.frontend("law", FIVE_INCH.airframe, None)
+    return SETTINGS.task.differentiable(FIVE_INCH, frontend, reward, 4)
 
 
 def test_gradients_match_differences():
@@ -106,8 +91,10 @@ def test_a_reward_term_without_gradients_is_named():
 class Bowl:
     """Its reward is best at an action of 4, but its load reaches the budget at 2."""
 
+    count = 1
+
     def open_window(self, steps):
-        return np.zeros((1, 1)), np.zeros((1, 1))
+        return np.zeros((1, 1)), np.zeros((1, 1)), np.zeros(1, bool)
 
     def step(self, action):
         x, zero = float(action[0, 0]), np.zeros((1, 1))
@@ -155,7 +142,7 @@ def test_margins_agree_with_those_of_the_linear_loop():
 def test_the_observer_runs_ahead_of_a_real_crafts_yaw():
     conditions = quiet_conditions("five_inch")
     frame, rates, estimates = conditions.airframe, [], []
-    (sim := simulator(conditions, 1, True, frame.hover_speed)).turbulence.calm()
+    (sim := simulator(conditions, 1, True, frame.hover_speed)).calm()
     (observer := RateObserver(frame, 0.001, 12)).reset(1)
     for tick in range(150):
         throttle = frame.hover_throttle + 0.1 * np.sin(tick / 15) * frame.mixer_signs[None, :, 2]
@@ -200,7 +187,7 @@ def test_tuning_gives_whole_gains_that_the_firmware_takes(unmeasured):
     ("words", "cause"),
     [
         ("agent=betaflight_tuned task=rate", "use task=flight"),
-        ("agent=bptt task=rate", "it must be motors or gains"),
+        ("agent=bptt task=rate", "type experiment=flight for rates, or add task=track"),
         ("experiment=flight steps=1000", "raise steps"),
         ("experiment=flight agent.horizon=600", "agent.horizon"),
         ("experiment=flight task.chatter_budget=0", "task.chatter_budget=0"),
@@ -225,7 +212,7 @@ def settled(name, setpoint, collective):
     throttles = np.column_stack([np.full(len(collective), 0.5), *[collective] * 3])  # after launch
     steps = pulses(np.radians([setpoint] * len(collective)), (200, 1000, 800), throttles)
     fleet = RateFleet.on(steps, controller, replace(conditions, world=World()), 1)
-    fleet.sim.turbulence.calm()
+    fleet.sim.calm()
     signals = fly(fleet, controller, ["rate", "throttle"])
     return np.degrees(signals["rate"] + fleet.gyro_bias)[-200:], signals["throttle"][-200:]
 

@@ -51,7 +51,7 @@ class Flying(Still):
     def __init__(self, controller, count, conditions):
         super().__init__(controller, count)
         self.sim = simulator(conditions, count, True, controller.airframe.hover_speed)
-        self.sim.turbulence.calm()
+        self.sim.calm()
         self.rates, self.is_held = [], False
 
     def land(self):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import quad_mj
 from quad_mj import expressions
-from quad_mj.control.inputs import Inputs, shape_of
+from quad_mj.control.inputs import Inputs, input_shapes
 from quad_mj.control.jit import Jit
 from quad_mj.control.learned import Clocked, LearnedController
 from quad_mj.control.observer import RateObserver
@@ -54,7 +54,7 @@ def test_an_array_that_would_be_overrun_is_refused(y):
 
 
 def drawn_inputs(controller, rng, count):
-    shapes = {name: (count, *shape_of(name, controller.preview_s)) for name in controller.inputs}
+    shapes = {name: (count, *x) for name, x in input_shapes(controller.inputs, controller).items()}
     inputs = {name: rng.uniform(0.1, 0.6, shape) for name, shape in shapes.items()}
     if "quat" in inputs:
         quat = inputs["quat"] + [3, 0, 0, 0]

@@ -97,7 +97,9 @@ def test_the_return_scale_is_that_of_all_returns_so_far(batches):
 def test_ppo_losses_by_hand(loss, advantage, expected):
     """The mean has moved from 0 onto the action, 1, so the ratio is exp(1/2)."""
     one, old = torch.ones(1, 1), Normal(0.0, 1.0).log_prob(torch.ones(1))
-    batch = ppo.Batch(0.3 * one, one, 0 * one, one, old, advantage * one[0], one[0])
+    batch = ppo.Batch(
+        0.3 * one, one, 0 * one, one, old, advantage * one[0], one[0], one[:, :0], one
+    )
     settings = settings_for("ppo_penalty", loss=loss, gain_penalty=0.5)
     found = settings.actor_loss(Normal(one, one), batch, torch.tensor(0.7), torch.tensor(3.0))
     assert found.item() == pytest.approx(expected + 0.5 / (0.3**2 + 0.1**2))
@@ -106,7 +108,9 @@ def test_ppo_losses_by_hand(loss, advantage, expected):
 def test_kl_is_from_the_old_policy_to_the_new():
     learner = learner_for(Counter(), "ppo_penalty", initial_std=2, minibatch=2, actor_bias=False)
     zero, one = torch.zeros(2, 1), torch.ones(2, 1)
-    learner.update_actor(torch.arange(2), *ppo.Batch(zero, zero, one, one, *[zero[:, 0]] * 3))
+    learner.update_actor(
+        torch.arange(2), *ppo.Batch(zero, zero, one, one, *[zero[:, 0]] * 3, zero[:, :0], one)
+    )
     kl = learner.kl * learner.settings.rollout / 2
     assert kl.item() == pytest.approx(np.log(2) + (1 + 1) / 8 - 0.5)  # reversed, it would be 1.31
 

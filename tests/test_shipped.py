@@ -187,7 +187,7 @@ def test_every_spiral_column_meets_the_same_many_crafts(monkeypatch):
         TrackFleet, "on", lambda *a, **k: fleets.append(start(*a, **k)) or fleets[0]
     )
     found = quad_mj.evaluate("spiral/ppo_penalty", world="robust", threads=1).metrics
-    lag = fleets[0].sim.imperfections.fields["actuator_dynprm"][:, 0, 0].reshape(5, 32)
+    lag = fleets[0].craft.lag[:, 0].reshape(5, 32)
     assert (lag == lag[0]).all() and len(set(lag[0])) == 32
     assert found["rmse_disturbed_m"] > found["rmse_m"]
 

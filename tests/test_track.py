@@ -78,7 +78,7 @@ def test_the_estimate_is_as_late_as_drawn_at_any_rate(dt):
     controller = Hovering(conditions.airframe)
     controller.dt = dt
     fleet = TrackFleet.on(
-        [Mission(line, start_s=1, yaw=0)] * 400, controller, conditions, crafts=200
+        [Mission(line, start_s=1, yaw=0)] * 400, controller, conditions, distinct=200
     )
     lates = []
     for _ in range(8):
@@ -140,7 +140,7 @@ def test_every_column_and_controller_meets_the_same_crafts(monkeypatch):
 
     def scores(fleet, controller):
         drawn = (
-            fleet.sim.imperfections.fields["body_mass"][:, 1],
+            fleet.sim.batch.expand("body_mass")[:, 1],
             fleet.estimate.ticks_late * fleet.dt,
         )
         masses.extend(np.column_stack(drawn).reshape(-1, 66, 2))

@@ -12,64 +12,67 @@ import quad_mj
 from quad_mj import config
 from quad_mj.agents.bptt import ModelStep
 from quad_mj.settings import Settings
-from quad_mj.tasks.track.fleet import TrackFleet
-from quad_mj.tasks.track.model import TrackModel
 from quad_mj.tasks.track.trajectories import FAMILIES
 
 SETTINGS = Settings(config.default("task=track", "agent=bptt"))
 THROTTLES = np.random.default_rng(1).uniform(0.5, 0.75, (6, 4)).repeat(10, axis=0)
 
 
-def architecture(conditions):
-    return SETTINGS.task.architecture("motors", conditions.airframe, None)
+def frontend(conditions):
+    return SETTINGS.frontend("motors", conditions.airframe, None)
 
 
-def flown_open_loop(conditions, count, throttles):
-    """The fleet and the model's inputs at the end of part of a zigzag, with a payload and a push."""
-    rng = np.random.default_rng(0)
+def weaken(craft):
+    craft.wrench[:, :, 1] *= 0.9
+    craft.mass *= 0.9
+
+
+def stretch_of_zigzag(rng):
     loaded = {"mass_factor": 1.1, "push": (0.1, 0, 0), "push_s": (2.1, 2.3)}
-    missions = [replace(FAMILIES["zigzag"].draw(rng), start_s=2, **loaded)] * count
-    fleet = TrackFleet.on(missions, architecture(conditions), conditions)
-    model = TrackModel(fleet.airframe, 0.002, conditions.imu, conditions.world, substeps=5)
-    craft, given = model.draw(rng, fleet, missions, len(throttles) + 1)
-    craft = SimpleNamespace(**craft)
-    ticks = [SimpleNamespace(**{k: x[:, t] for k, x in given.items()}) for t in range(61)]
-    model.reset(count)
-    model.start(craft, ticks[0])
-    for throttle, coming in zip(throttles, ticks[1:], strict=True):
-        fleet.step(throttle)
-        model.step(np.tile(throttle, (count, 1)), craft, coming)
-    return fleet.inputs(), vars(model.inputs(craft, ticks[-1]))
+    thrown = {"velocity": (1, -0.5, 0.3), "rate": (0.5, -1, 1), "rotor_speed": (0.5, 0.6, 0.7, 0.6)}
+    more = {"change": weaken, "change_s": 2.2, **loaded, **thrown}
+    return replace(FAMILIES["zigzag"].draw(rng), start_s=2, **more)
 
 
-def test_it_flies_as_mujoco_does():
-    simulated, modelled = flown_open_loop(quiet_conditions("cruiser"), 1, THROTTLES)
-    assert abs(simulated["gyro"]).max() > 0.5 and simulated["ref_ahead"].any()
-    for name, values in simulated.items():
-        assert modelled[name] == pytest.approx(values, abs=0.003), name
+def any_stock_craft(rng):
+    name = rng.choice(["cruiser", "racer", "crazyflie", "nf1"])
+    return replace(stretch_of_zigzag(rng), airframe=quiet_conditions(str(name)).airframe)
 
 
 @pytest.mark.parametrize(
-    "world",
+    ("draw", "world", "swing"),
     [
-        {"drag": 1, "wind_m_s": 3, "gust_m_s": 1, "rotor": 0.1},
-        {"estimate_delay_s": 0.05, "position_noise_m": 0.02, "velocity_noise_m_s": 0.1},
+        (stretch_of_zigzag, "perfect", 1),
+        (stretch_of_zigzag, {"drag": 1, "wind_m_s": 3, "rotor": 0.1, "cog_m": 0.005}, 1),
+        (stretch_of_zigzag, {"estimate_delay_s": 0.05, "inertia": 0.3, "lag": 0.3, "mass": 0.2}, 1),
+        (any_stock_craft, "perfect", 0.1),
     ],
 )
-def test_its_crafts_vary_as_the_simulators_do(world):
-    """Inertia, mass and lag are left out, since the model draws harder ones on purpose."""
-    simulated, modelled = flown_open_loop(quiet_conditions("cruiser", world=world), 600, THROTTLES)
-    for name in ("pos", "vel"):
-        spread = simulated[name].std(axis=0)
-        assert modelled[name].std(axis=0) == pytest.approx(spread, rel=0.15)
-        assert (abs((modelled[name] - simulated[name]).mean(axis=0)) < 0.2 * spread).all()
+def test_it_flies_each_craft_as_mujoco_does(draw, world, swing):
+    conditions = quiet_conditions("cruiser", world=world)
+    task = SETTINGS.task.model_copy(update={"draw_mission": draw})
+    fleet = task.episodes(frontend(conditions), conditions, 0, 8)
+    model = task.model(fleet, conditions)
+
+    def given():
+        signals = {name: getattr(fleet, name).copy() for name in fleet.scheduled}
+        noises = {name: np.zeros((8, width)) for name, width in model.noises.items()}
+        return SimpleNamespace(**signals, **noises, craft=fleet.craft[:])
+
+    model.reset(8)
+    model.start(fleet.sim, np.arange(8), given())
+    for throttle in 0.6 + swing * (THROTTLES[: 60 if swing == 1 else 30] - 0.6):
+        model.step(np.tile(throttle, (8, 1)), given())
+        fleet.step(throttle)
+    simulated, modelled = fleet.inputs(), vars(model.inputs(given()))
+    assert abs(simulated["gyro"]).max() > 0.5 and simulated["ref_ahead"].any()
+    for name, values in simulated.items():
+        assert modelled[name] == pytest.approx(values, abs=0.02, rel=0.01), name
 
 
 def differentiable(count):
     conditions = quiet_conditions("cruiser", world="robust")
-    return SETTINGS.task.differentiable(
-        conditions, architecture(conditions), SETTINGS.reward, count
-    )
+    return SETTINGS.task.differentiable(conditions, frontend(conditions), SETTINGS.reward, count)
 
 
 def test_gradients_match_differences():
@@ -95,7 +98,7 @@ def test_a_crashed_craft_scores_nothing_and_starts_anew():
     scores = [env.step(flip)[0][2] for _ in range(100)]
     assert scores[0].any() and not scores[-1].any()
     env.open_window(100)
-    assert env.tick == 0 and env.step(flip)[0][2].any()
+    assert env.fleet.tick == 100 and env.step(flip)[0][2].any()
 
 
 def test_a_short_training_flies_in_mujoco():

@@ -66,7 +66,7 @@ def test_the_observer_finds_a_payload_and_a_push():
     env, batch = hovering(Mission(HOVER, yaw=0, mass_factor=1.02, push=(0.03, 0, 0), push_s=(0, 9)))
     for _ in range(400):
         env.step(np.zeros(4))
-    found = batch.architecture.seen.found
+    found = batch.architecture.path.found
     assert found.state.linear[0] == pytest.approx([9.81 * 0.03 / 1.02, 0, 0], abs=0.002)
     assert found.lift[0] == pytest.approx([1 / 1.02], abs=1e-4)
     assert batch.fleet.thrust.sum() == pytest.approx(1.02 * 1.41 * 9.81, rel=1e-3)  # by the trim
@@ -74,7 +74,7 @@ def test_the_observer_finds_a_payload_and_a_push():
 
 @pytest.mark.parametrize("airframe", ["crazyflie", "racer", "nf1"])
 def test_an_action_does_the_same_to_every_agile_craft(airframe):
-    seen = hovering(airframe=airframe)[1].architecture.seen
+    seen = hovering(airframe=airframe)[1].architecture.path
     frame = seen.airframe
     speed = seen.speed_for(frame.mixer_signs.T)
     found = dynamics.rotor_angular_acceleration(frame, speed)

@@ -3,6 +3,7 @@ import pytest
 from conftest import quiet_conditions, simulator
 
 from quad_mj.errors import QuadError
+from quad_mj.sim.crafts import SHAPES
 
 COUNT, HOVER = 2000, quiet_conditions().airframe.hover_throttle
 
@@ -65,12 +66,12 @@ def test_gyro_bias_and_noise_are_drawn():
 
 def test_wind_pushes_downwind_and_gusts_reach_their_deviation():
     sim = after_one_step(drag=1, wind_m_s=5)
-    wind = sim.imperfections.mean_wind
+    wind = sim.crafts.wind
     assert ((sim.vel * wind).sum(axis=1) > 0).all()
     gusty = simulator(quiet_conditions(world={"drag": 1, "gust_m_s": 2}), 300, dt=0.01)
     for _ in range(400):
         gusty.turbulence.blow(0.01)
-    assert gusty.imperfections.fields["opt.wind"].std() == pytest.approx(2, rel=0.08)
+    assert gusty.turbulence.wind.std() == pytest.approx(2, rel=0.08)
 
 
 def test_wind_without_drag_is_refused_rather_than_ignored():
@@ -78,27 +79,27 @@ def test_wind_without_drag_is_refused_rather_than_ignored():
         quiet_conditions(world={"wind_m_s": 3})
 
 
-def shared(count, dt=0.001, crafts=3, mass_factor=1, airframe="racer"):
+def shared(count, dt=0.001, distinct=3, mass_factor=1, airframe="racer"):
     sim = simulator(quiet_conditions(airframe, world="robust"), count, dt=dt)
     sim.seed(4)
-    sim.reset(np.arange(count), 0.4, mass_factor, crafts=crafts)
+    nominal = sim.nominal(count)
+    nominal.mass *= np.reshape(mass_factor, (-1, 1))
+    sim.reset(np.arange(count), 0.4, nominal, distinct)
     return sim
 
 
 def test_shared_crafts_depend_on_the_seed_alone():
     few, many = shared(3), shared(8, dt=0.0005)
     dealt = np.arange(8) % 3
-    for name, values in few.imperfections.fields.items():
-        slack = 0.00051 if name == "actuator_delay" else 0
-        assert np.abs(many.imperfections.fields[name] - values[dealt]).max() <= slack
-    assert np.array_equal(many.imu.bias, few.imu.bias[dealt])
-    assert np.array_equal(many.imu.deviation, few.imu.deviation[dealt])
-    assert len(set(few.imu.bias[:, 0])) == 3
+    for name in SHAPES:
+        slack = 0.00051 if name == "delay" else 0
+        assert np.abs(getattr(many.crafts, name) - getattr(few.crafts, name)[dealt]).max() <= slack
+    assert len(set(few.crafts.gyro_bias[:, 0])) == 3
 
 
 def test_twins_keep_their_own_payloads():
-    sim = shared(4, crafts=2, mass_factor=np.array([1, 1, 1.5, 2]))
-    mass = sim.imperfections.fields["body_mass"][:, 1]
+    sim = shared(4, distinct=2, mass_factor=np.array([1, 1, 1.5, 2]))
+    mass = sim.batch.expand("body_mass")[:, 1]
     assert mass[2:] / mass[:2] == pytest.approx([1.5, 2]) and mass[0] != mass[1]
 
 

@@ -7,6 +7,7 @@ agent:
   envs: 64
   actor: [16]
   actor_bias: true # the last layer's biases are the law's usual gains
+  memory: 0 # units of a recurrent actor, for each rotor
   actor_network:
     _target_: quad_mj.agents.networks.Mlp
   lr: 0.012

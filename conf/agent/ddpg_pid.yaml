@@ -7,6 +7,7 @@ gamma: 0.97
 actor: [64, 64]
 critic: [64, 64]
 actor_bias: false
+memory: 0 # only bptt and our PPOs can train one
 actor_network: # also takes activation (relu, elu or tanh) and layer_norm
   _target_: quad_mj.agents.networks.Mlp
 critic_network:

@@ -7,6 +7,7 @@ gamma: 0.96
 actor: [32, 32]
 critic: [64, 64]
 actor_bias: false # without biases, zero error gives zero action
+memory: 0 # units of a recurrent actor, for each rotor
 actor_network: # also takes activation (relu, elu or tanh) and layer_norm
   _target_: quad_mj.agents.networks.Mlp
 critic_network:

@@ -9,6 +9,7 @@ task:
   _target_: quad_mj.tasks.track.task.TrackTask
   name: track
   feedforward: true # the cascade PID adds the reference's own acceleration
+  max_tilt_deg: 90.0 # beyond it a flight has crashed; 180 is never
   # What an end-to-end policy sees.
   preview_s: [0.08, 0.16, 0.26, 0.4, 0.6] # the reference, this far ahead
   integral: true # of the position error

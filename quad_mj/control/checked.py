@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quad_mj.control.inputs import shape_of
+from quad_mj.control.inputs import input_shapes
 from quad_mj.control.jit import quick
 from quad_mj.errors import QuadError
 
@@ -23,7 +23,8 @@ class Checked:
         """Forget the past, and get ready to fly `count` crafts."""
         self.controller.reset(count)
         self._control = quick(self.controller)
-        self._shapes = {name: (count, *shape_of(name, self.preview_s)) for name in self.inputs}
+        shapes = input_shapes(self.inputs, self.controller)
+        self._shapes = {name: (count, *shape) for name, shape in shapes.items()}
         hover = np.full(count, self.airframe.hover_throttle)
         self._defaults = {"collective": hover} if "collective" in self.inputs else {}
 

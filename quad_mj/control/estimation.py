@@ -8,17 +8,12 @@ import numpy as np
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Part, Shapes
 from quad_mj.sim import dynamics
-from quad_mj.sim.airframe import GRAVITY, Airframe
-from quad_mj.sim.arrays import clamp, norm, to_world, transform
+from quad_mj.sim.airframe import GRAVITY
+from quad_mj.sim.arrays import clamp, norm, to_world
 
 UP = np.array([0.0, 0.0, 1.0])
 FACTOR_RANGE = (0.4, 2.5)
 TILTING = np.array([1.0, 1.0, 0.0])
-
-
-def specific_thrust(airframe: Airframe, speed: np.ndarray) -> np.ndarray:
-    """(n, 1): what the model's accelerometer would read along the body's z."""
-    return transform(airframe.wrench[:1] / airframe.mass, speed * speed)
 
 
 def caught_up(inputs: Inputs, specific_force: np.ndarray, lateness_s: Any) -> Inputs:
@@ -59,7 +54,7 @@ class Disturbances(Part):
         return 1 + self.state.extra_lift
 
     def update(self, inputs: Inputs, k: Any) -> None:
-        state, thrust = self.state, specific_thrust(self.airframe, inputs.rotor_speed)
+        state, thrust = self.state, dynamics.specific_thrust(self.airframe, inputs.rotor_speed)
         missing = inputs.accel - self.lift * thrust * UP
         linear = to_world(inputs.quat, missing)
         angular = state.started * self._unexplained_turn(inputs, k)

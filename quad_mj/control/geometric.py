@@ -12,7 +12,7 @@ import numpy as np
 
 from quad_mj.control import position_loop
 from quad_mj.control.allocation import tilt_first
-from quad_mj.control.estimation import UP, caught_up, specific_thrust
+from quad_mj.control.estimation import UP, caught_up
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RotorModel
 from quad_mj.control.part import Shapes
@@ -125,7 +125,8 @@ class Geometric(FlatnessControl):
     def control(self, inputs: Inputs) -> np.ndarray:
         frame, speed, integral = self.airframe, self.rotors.speed, self.state.integral
         wind, heavier = integral * (1 - UP), 1 + integral[:, 2:] / GRAVITY
-        now = caught_up(inputs, specific_thrust(frame, speed) / heavier * UP, self.k.lateness_s)
+        lift = dynamics.specific_thrust(frame, speed) / heavier
+        now = caught_up(inputs, lift * UP, self.k.lateness_s)
         feedback = self.feedback(now)
         thrust_w = limited(feedback + wind + now.ref_acc + GRAVITY * UP)
         thrust = heavier * dot(thrust_w, body_z(now.quat))[:, None]

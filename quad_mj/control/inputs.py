@@ -1,10 +1,12 @@
 """What a controller may be given. Every input has one row for each craft, in SI units."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+
+from quad_mj.errors import QuadError
 
 Inputs = SimpleNamespace  # a controller's inputs, as attributes
 
@@ -48,6 +50,11 @@ class Controller(Protocol):
     def __call__(self, **inputs: np.ndarray) -> np.ndarray: ...
 
 
-def shape_of(name: str, preview_s: Sequence[float]) -> tuple[int, ...]:
-    """Of one craft's input."""
-    return tuple(len(preview_s) if size < 0 else size for size in INPUTS[name].shape)
+def input_shapes(names: Iterable[str], owner: Any) -> dict[str, tuple[int, ...]]:
+    """Of one craft's inputs. The owner, a controller or a fleet, may declare `own_inputs`."""
+    times = len(getattr(owner, "preview_s", ()))
+    ours = {name: [times if size < 0 else size for size in x.shape] for name, x in INPUTS.items()}
+    shapes = ours | dict(getattr(owner, "own_inputs", {}))
+    if unknown := set(names) - shapes.keys():
+        raise QuadError(f"there is no input {min(unknown)}: choose from {', '.join(shapes)}")
+    return {name: tuple(shapes[name]) for name in names}

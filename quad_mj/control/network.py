@@ -66,14 +66,20 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Maps each part of an observation, `width` wide, to that part of the action."""
+    """Maps each part of an observation, `width` wide, to that part of the action.
+
+    The last `memory` of its inputs are what the last `memory` of its outputs were a step ago.
+    """
 
     width: int
     steps: Sequence[Step]
+    memory: int = 0
     widths: list[int] = field(init=False)  # of every value
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "widths", _checked_widths(self.width, self.steps))
+        if type(self.memory) is not int or not 0 <= self.memory < min(self.width, self.outputs):
+            raise ValueError("the network's memory does not fit it")
 
     @property
     def outputs(self) -> int:
@@ -88,12 +94,12 @@ class Network:
 
     def to_dict(self) -> dict[str, Any]:
         steps = [[name, *map(_plain, operands)] for name, operands in self.steps]
-        return {"width": self.width, "steps": steps}
+        return {"width": self.width, "steps": steps, "memory": self.memory}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Network":
         """Raises ValueError, TypeError or KeyError for anything but a whole, finite network."""
-        return cls(saved["width"], [step(*each) for each in saved["steps"]])
+        return cls(saved["width"], [step(*each) for each in saved["steps"]], saved.get("memory", 0))
 
     @classmethod
     def from_layers(cls, weights: Sequence[Any], biases: Sequence[Any], squash: bool) -> "Network":

@@ -22,7 +22,7 @@ class PolicyOverRates(Architecture):
 
     task: ClassVar[str] = "track"
 
-    seen: PathFeatures
+    path: PathFeatures
     inner: Any  # a rate controller
 
     def __post_init__(self) -> None:
@@ -35,25 +35,25 @@ class PolicyOverRates(Architecture):
     @property
     def inputs(self) -> tuple[str, ...]:
         sensed = (name for name in self.inner.inputs if name not in COMMANDS)
-        return tuple(dict.fromkeys([*self.seen.inputs, *sensed]))
+        return tuple(dict.fromkeys([*self.path.inputs, *sensed]))
 
     @property
     def preview_s(self) -> tuple[float, ...]:
-        return tuple(self.seen.preview_s)
+        return tuple(self.path.preview_s)
 
     @property
     def features(self) -> int:
-        return self.seen.shared_count + 4
+        return self.path.shared_count + 4
 
     def update(self, inputs: Inputs) -> None:
-        self.seen.update(inputs)
+        self.path.update(inputs)
 
     def observe(self, inputs: Inputs) -> np.ndarray:
-        return joined(*self.seen.observe(inputs))
+        return joined(*self.path.observe(inputs))
 
     def throttle(self, inputs: Inputs) -> np.ndarray:
         frame, action = self.airframe, clamp(self.state.action, -1.0, 1.0)
-        speed = self.seen.speed_for(action[:, :1] * np.ones(4)).mean(axis=1)[:, None] * np.ones(4)
+        speed = self.path.speed_for(action[:, :1] * np.ones(4)).mean(axis=1)[:, None] * np.ones(4)
         collective = clamp(throttle_for(frame, speed)[:, 0], 0.0, 1.0)
         given = vars(inputs) | {
             "setpoint": self.most_rates * action[:, 1:],
@@ -62,7 +62,7 @@ class PolicyOverRates(Architecture):
         throttle = self.inner(**{name: given[name] for name in self.inner.inputs})
         if "collective" not in self.inner.inputs:  # it holds hover, so the thrust is added here
             throttle = throttle + (collective - frame.hover_throttle)[:, None]
-        self.seen.predict(throttle)
+        self.path.predict(throttle)
         return throttle
 
     def signals(self) -> dict[str, np.ndarray]:

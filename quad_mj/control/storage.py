@@ -1,8 +1,7 @@
-"""controller.json: a controller as plain data, each part under the name of its class."""
+"""controller.json: a controller as plain data, each part under a name that never changes."""
 
 import dataclasses
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,42 @@ import numpy as np
 from quad_mj import components, files
 from quad_mj.control.learned import LearnedController
 from quad_mj.control.network import Network
+from quad_mj.control.observation_terms import ObservationTerms
 from quad_mj.control.part import Part
 from quad_mj.control.user import UserController
 from quad_mj.format_1 import controllers as format_1
+from quad_mj.format_1 import format_2
 from quad_mj.sim.airframe import Airframe
 
-OUR_PARTS = re.compile(r"quad_mj\.control\.\w+:\w+")
+# The classes of our own that may be saved, by the module that holds them today.
+OUR_PARTS = {
+    name: f"quad_mj.control.{module}:{name}"
+    for module, names in {
+        "betaflight": ["Betaflight"],
+        "cascade": ["Cascade", "CascadeScheduling"],
+        "end_to_end": ["EndToEnd"],
+        "geometric": ["Geometric"],
+        "guided_motors": ["GuidedMotors"],
+        "indi": ["Indi"],
+        "learned": ["Clocked"],
+        "linear": ["Linear"],
+        "mpc": ["Mpc"],
+        "observation_terms": ["ObservationTerms"],
+        "observer": ["RateObserver", "RotorModel"],
+        "path_features": ["PathFeatures"],
+        "policy_over_rates": ["PolicyOverRates"],
+        "rate_motors": ["RateMotors", "PilotedRateMotors"],
+        "rate_pid": ["RatePid", "RateScheduling"],
+        "rate_study": ["ErrorFeatures", "StudyRateMotors"],
+        "scheduled_law": ["ScheduledLaw"],
+        "user": ["UserController"],
+        "ground": ["GroundDetector"],
+        "filters": ["LowPass", "Biquad", "FilterBank", "Slope"],
+        "estimation": ["Disturbances", "AdaptiveDisturbances"],
+        "position_loop": ["PositionLoop"],
+    }.items()
+    for name in names
+}
 
 
 def save(controller: Any, path: Path) -> None:
@@ -38,6 +67,7 @@ def to_text(controller: Any) -> str:
     if isinstance(controller, LearnedController):
         assert isinstance(controller.policy, Network)
         saved |= {"part": _plain(controller.architecture), "policy": controller.policy.to_dict()}
+        saved["terms"] = _plain(controller.terms)
     else:
         saved |= {"part": _plain(controller), "policy": None}
     return json.dumps(saved, allow_nan=False)
@@ -47,20 +77,25 @@ def _controller(saved: dict[str, Any], path: Path, trust_code: bool) -> Any:
     with files.reading(path, IndexError, AttributeError):
         if saved["format"] == 1:
             saved = format_1.migrated(saved)
+        elif saved["format"] == 2:
+            saved = saved | {"part": format_2.part(saved["part"])}
         part = _built(saved["part"], Airframe.from_dict(saved["airframe"]), path, trust_code)
         if saved["policy"] is None:
             return part
         network = Network.from_dict(saved["policy"])
-        if network(np.zeros((1, part.features))).shape != (1, part.actions):
+        terms = _built(saved.get("terms"), part.airframe, path, trust_code)
+        (controller := LearnedController(part, network, terms)).reset(1)
+        if controller.act(np.zeros((1, controller.features))).shape != (1, part.actions):
             raise ValueError("its network does not fit its architecture")
-        return LearnedController(part, network)
+        return controller
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Part):
         names = (field.name for field in dataclasses.fields(value) if field.name != "airframe")
         settings = {name: _plain(getattr(value, name)) for name in names}
-        return {"class": components.name_of(type(value)), "settings": settings}
+        name, code = type(value).__name__, components.name_of(value)
+        return {"class": name if OUR_PARTS.get(name) == code else code, "settings": settings}
     if isinstance(value, Network):
         return {"network": value.to_dict()}
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
@@ -71,13 +106,15 @@ def _built(saved: Any, airframe: Airframe, path: Path, trust_code: bool) -> Any:
         return Network.from_dict(saved["network"])
     if not (isinstance(saved, dict) and saved.keys() == {"class", "settings"}):
         return saved
-    if not (trust_code or OUR_PARTS.fullmatch(saved["class"])):
+    if not (trust_code or saved["class"] in OUR_PARTS):
         raise components.untrusted(path, [saved["class"]])
-    kind = components.resolve(saved["class"])
+    kind = components.resolve(OUR_PARTS.get(saved["class"], saved["class"]))
     if not issubclass(kind, Part):
         raise ValueError(f"{saved['class']} is no part of a controller")
     if issubclass(kind, UserController) and not trust_code:
         raise components.untrusted(path, [saved["settings"]["code"]])
+    if issubclass(kind, ObservationTerms) and saved["settings"]["code"] and not trust_code:
+        raise components.untrusted(path, saved["settings"]["code"].values())
     settings = {
         name: _built(value, airframe, path, trust_code) for name, value in saved["settings"].items()
     }

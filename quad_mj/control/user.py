@@ -30,6 +30,7 @@ class UserController(Part):
             self.inner = made(self.airframe, **self.options) if isinstance(made, type) else made
             self.task, self.dt, self.inputs = self.inner.task, self.inner.dt, self.inner.inputs
             self.preview_s = tuple(map(float, getattr(self.inner, "preview_s", ())))
+            self.own_inputs = dict(getattr(self.inner, "own_inputs", {}))
             self._check_attributes()
 
     def reset(self, count: int) -> None:
@@ -43,8 +44,9 @@ class UserController(Part):
             return components.finite(throttle, (self.count, 4), "throttles").clip(0, 1)
 
     def _check_attributes(self) -> None:
-        if isinstance(self.inputs, str) or not set(self.inputs) <= INPUTS.keys():
-            raise QuadError(f"inputs={self.inputs!r} must be a tuple of {', '.join(INPUTS)}")
+        known = [*INPUTS, *self.own_inputs]
+        if isinstance(self.inputs, str) or not set(self.inputs) <= set(known):
+            raise QuadError(f"inputs={self.inputs!r} must be a tuple of {', '.join(known)}")
         if not isinstance(self.dt, Real) or not DT_RANGE[0] <= float(self.dt) <= DT_RANGE[1]:
             raise QuadError(f"dt={self.dt!r} must be between {DT_RANGE[0]} and {DT_RANGE[1]} s")
         if not all(0 <= time <= MAX_PREVIEW_S for time in self.preview_s):

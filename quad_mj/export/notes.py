@@ -17,7 +17,10 @@ def notes(controller: Any, program: Program, frame: Frame) -> list[str]:
     ]
     if "pos" in program.inputs or "quat" in program.inputs:
         lines.append("World axes: right-handed, with z up.")
-    lines += [f"{name}: {INPUTS[name].meaning}." for name in program.inputs]
+    meanings = {name: each.meaning for name, each in INPUTS.items()}
+    lines += [
+        f"""{name}: {meanings.get(name, "the task's own input")}.""" for name in program.inputs
+    ]
     if "ref_ahead" in program.inputs:
         times = ", ".join(f"{time:g}" for time in controller.preview_s)
         lines.append(f"  x, y and z for each of these times in turn, in s: {times}")

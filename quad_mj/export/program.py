@@ -1,6 +1,7 @@
 """One tick of a controller as expressions: inputs and memory to throttles and the next memory."""
 
 import copy
+import re
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from quad_mj.checked_tracing import KeepsState, not_repeatable
-from quad_mj.control.inputs import shape_of
+from quad_mj.control.inputs import input_shapes
 from quad_mj.control.jit import is_ours, traced_step
 from quad_mj.control.learned import Clocked, LearnedController
 from quad_mj.control.network import Network
@@ -25,6 +26,7 @@ from quad_mj.watching import Watch
 
 CHECKED_CRAFTS, SMALLEST_INPUT = 32, 1e-3
 CHECKED_TICKS, OUR_CHECKED_TICKS = 3000, 100  # our own parts have tests besides
+TAKEN = ("memory", "next", "next_memory", "throttle", "state", "observation", "action", "network")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def trace(controller: Any, frame: Frame) -> Program:
 def _fresh(controller: Any, count: int) -> Any:
     controller = copy.deepcopy(controller)
     if isinstance(controller, LearnedController):
-        controller = Clocked(controller.airframe, controller.architecture, controller.policy)
+        controller = controller.clocked()
         controller.preview_s = controller.architecture.preview_s
     controller.reset(count)
     return controller
@@ -86,8 +88,9 @@ def _state(controller: Any) -> dict[str, np.ndarray]:
 
 
 def _traced(controller: Any, frame: Frame) -> Program:
-    preview_s = getattr(controller, "preview_s", ())
-    shapes = {name: shape_of(name, preview_s) for name in controller.inputs}
+    shapes = input_shapes(controller.inputs, controller)
+    if odd := [name for name in shapes if not re.fullmatch("[a-z][a-z_]+", name) or name in TAKEN]:
+        raise ValueError(f"its input {odd[0]!r} needs another name, of a to z and _")
     inputs = {name: symbols(name, (1, *shape)) for name, shape in shapes.items()}
     if isinstance(controller, Part):
         controller.start_airborne()
@@ -113,10 +116,11 @@ def _trace_networks(controller: Part) -> None:
         if isinstance(part, Clocked):
             if not isinstance(part.policy, Network):
                 raise TypeError("its policy is not a Network")
-            part.policy = partial(_actions, part.policy, part.architecture.actions)
+            part.policy = partial(_actions, part.policy)
 
 
-def _actions(network: Network, count: int, observation: Any) -> Any:
+def _actions(network: Network, observation: Any) -> Any:
+    count = observation.size // network.width * network.outputs
     call = Expression("network", network, *entries(observation))
     return Traced([[Expression("action", call, index) for index in range(count)]])
 

@@ -17,36 +17,36 @@ def migrated(saved: Saved) -> Saved:
 
 
 def _part(name: str, **settings: Any) -> Saved:
-    return {"class": f"quad_mj.control.{name}", "settings": settings}
+    return {"class": name, "settings": settings}
 
 
 def _errors() -> Saved:
-    return _part("rate_study:ErrorFeatures", dt=0.001)
+    return _part("ErrorFeatures", dt=0.001)
 
 
 def _rate_motors(hold: int, observer_hz: float, delay_s: float, pilot: bool, **more: Any) -> Saved:
-    observer = _part("observer:RateObserver", dt=0.001, bandwidth_hz=observer_hz, delay_s=delay_s)
-    name = "rate_motors:PilotedRateMotors" if pilot else "rate_motors:RateMotors"
+    observer = _part("RateObserver", dt=0.001, bandwidth_hz=observer_hz, delay_s=delay_s)
+    name = "PilotedRateMotors" if pilot else "RateMotors"
     return _part(name, hold=hold, observer=observer, **more)
 
 
 def _rate_pid(gains: Any, derivative_filter_s: float, published: bool, **more: Any) -> Saved:
-    pid = _part("rate_pid:RatePid", gains=gains, derivative_filter_s=derivative_filter_s)
+    pid = _part("RatePid", gains=gains, derivative_filter_s=derivative_filter_s)
     errors = _errors() if published else None
-    return _part("rate_pid:RateScheduling", pid=pid, published=errors, **more)
+    return _part("RateScheduling", pid=pid, published=errors, **more)
 
 
 def _cascade(gains: Any, feedforward: bool, **more: Any) -> Saved:
-    pid = _part("cascade:Cascade", gains=gains, feedforward=feedforward)
-    return _part("cascade:CascadeScheduling", pid=pid, **more)
+    pid = _part("Cascade", gains=gains, feedforward=feedforward)
+    return _part("CascadeScheduling", pid=pid, **more)
 
 
 def _spiral_motors(guidance_gains: Any, **more: Any) -> Saved:
-    return _part("guided_motors:GuidedMotors", position_gains=guidance_gains, **more)
+    return _part("GuidedMotors", position_gains=guidance_gains, **more)
 
 
 def _published(hold: int) -> Saved:
-    return _part("rate_study:StudyRateMotors", hold=hold, errors=_errors())
+    return _part("StudyRateMotors", hold=hold, errors=_errors())
 
 
 _LAWS: dict[str, Any] = {

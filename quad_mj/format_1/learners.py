@@ -56,11 +56,6 @@ def checkpoint(saved: dict[str, Any], fresh: dict[str, Any]) -> dict[str, Any]:
     return {"learner": learner, "record": record}
 
 
-def env_state(saved: dict[str, Any], fresh: dict[str, Any]) -> dict[str, Any]:
-    """The episodes start afresh, but the curve goes on counting them."""
-    return fresh | {"counters": fresh["counters"] | {"episodes": saved["env/counters/episodes"]}}
-
-
 def _under(prefix: str, flat: dict[str, Any]) -> dict[str, Any]:
     return {key.removeprefix(prefix): flat[key] for key in flat if key.startswith(prefix)}
 

@@ -14,6 +14,14 @@ _SHAPES |= dict.fromkeys(("rotor_pos", "rotor_axis"), (4, 3))
 _SHAPES |= dict.fromkeys(("lag", "lag_ratio", "max_rpm", "rotor_inertia"), 4)
 
 
+def voltage_under(load: Any, sag: Any) -> Any:
+    """The battery's voltage while the motors get a mean squared voltage of `load`.
+
+    Both are relative to the battery at rest.
+    """
+    return 0.5 + np.sqrt(np.maximum(0.25 - sag / (1 - sag) * load, 0))
+
+
 @dataclass(frozen=True)
 class Airframe:
     """A quadrotor in body axes (x forward, y left, z up) about its centre of mass, in SI units."""
@@ -71,7 +79,7 @@ class Airframe:
     def hover_throttle(self) -> float:
         """The motor command that holds `hover_speed`."""
         drive = self.hover_speed ** (1 / self.speed_curve)
-        return float(drive / self.voltage_under(drive**2))
+        return float(drive / voltage_under(drive**2, self.battery_sag))
 
     @cached_property
     def top_speed(self) -> float:
@@ -79,16 +87,9 @@ class Airframe:
         return float((1 - self.battery_sag) ** self.speed_curve)
 
     @cached_property
-    def battery_resistance(self) -> float:
-        """As a fraction of the resistance of the four motors at full throttle."""
-        return self.battery_sag / (1 - self.battery_sag)
-
-    def voltage_under(self, load: Any) -> Any:
-        """The battery's voltage while the motors get a mean squared voltage of `load`.
-
-        Both are relative to the battery at rest.
-        """
-        return 0.5 + np.sqrt(np.maximum(0.25 - self.battery_resistance * load, 0))
+    def vibration(self) -> float:
+        """The deviation of the gyro's own noise, at full rotor speed."""
+        return self.gyro_noise / self.hover_speed
 
     @cached_property
     def inverse_inertia(self) -> np.ndarray:

@@ -20,7 +20,9 @@ def joined(*blocks: np.ndarray) -> np.ndarray:
 
 
 def transform(matrix: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """The matrix times each row."""
+    """The matrix times each row, or each row's own matrix."""
+    if matrix.ndim == 3:
+        return (matrix * vectors[:, None]).sum(axis=2)
     return (matrix @ vectors.T).T
 
 

@@ -61,7 +61,7 @@ def _copy_rotor(whole: mujoco.MjModel, index: int, actuator: mujoco.MjsActuator)
         setattr(actuator, name, getattr(whole, f"actuator_{name}")[index])
     actuator.forcelimited = int(whole.actuator_forcelimited[index])
     actuator.actlimited = int(whole.actuator_actlimited[index])
-    actuator.userdata = whole.actuator_user[index]
+    actuator.userdata = [values[index] for values in rotor_spec.user_values(whole).values()]
     _, actuator.interp = whole.actuator_history[index]
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from quad_mj.kernel import kernel
-from quad_mj.sim.airframe import Airframe
-from quad_mj.sim.conditions import Imu, World
+from quad_mj.sim.conditions import Imu
+from quad_mj.sim.crafts import Crafts
 
 READINGS_PER_DRAW = 8192  # compiled draws are over twice as fast, but each call is dear
 
@@ -12,38 +12,20 @@ READINGS_PER_DRAW = 8192  # compiled draws are over twice as fast, but each call
 class NoisyImu:
     """Bias and Gaussian noise on the gyro, each craft with its own, and on the accelerometer."""
 
-    def __init__(
-        self, imu: Imu, world: World, airframe: Airframe, count: int, rng: np.random.Generator
-    ) -> None:
-        self.imu, self.world, self.rng = imu, world, rng
+    def __init__(self, imu: Imu, crafts: Crafts, rng: np.random.Generator) -> None:
+        self.imu, self.crafts, self.rng, count = imu, crafts, rng, len(crafts)
         self.accelerometer_rng = np.random.default_rng()  # so that reading it changes no flight
-        self._vibration = airframe.gyro_noise / airframe.hover_speed  # at full rotor speed
-        self.vibration = np.full(count, self._vibration)
-        self.bias = np.zeros((count, 3))  # rad/s
-        self.deviation = np.zeros((count, 3))
         self._noise = np.zeros((max(READINGS_PER_DRAW // max(count, 32), 1), count, 3))
         self._counters = {"used": len(self._noise)}
-
-    def draw(self, ids: np.ndarray, crafts: int | None) -> None:
-        n = crafts or len(ids)
-        dealt = np.arange(len(ids)) % n
-        extra_bias = self.world.gyro_bias_deg_s * self.rng.uniform(-1, 1, (n, 3))[dealt]
-        extra_noise = self.world.gyro_noise_deg_s * self.rng.random((n, 1))[dealt]
-        self.bias[ids] = np.radians(self.imu.gyro_mean_deg_s + extra_bias)
-        self.deviation[ids] = np.radians(self.imu.gyro_std_deg_s + extra_noise)
-        if self.world.vibration:
-            more = self.world.vibration * self.rng.random(n)[dealt]
-            self.vibration[ids] = self._vibration * (1 + more)
 
     def read_gyro(self, rate: np.ndarray, rotor_speed: np.ndarray, gyro: np.ndarray) -> None:
         """Fill `gyro` with a reading of the true `rate`."""
         if self._counters["used"] == len(self._noise):
             _draw_normal(self.rng, self._noise.reshape(-1))
             self._counters["used"] = 0
-        deviation = self.deviation
-        if self._vibration:
-            deviation = _with_vibration(deviation, self.vibration, rotor_speed)
-        _measure(rate, self.bias, deviation, self._noise[self._counters["used"]], gyro)
+        crafts, noise = self.crafts, self._noise[self._counters["used"]]
+        shaking = crafts.vibration, rotor_speed
+        _measure(rate, crafts.gyro_bias, crafts.gyro_deviation, *shaking, noise, gyro)
         self._counters["used"] += 1
 
     def read_accelerometer(self, specific_force: np.ndarray) -> np.ndarray:
@@ -55,9 +37,7 @@ class NoisyImu:
         self._counters["used"] = len(self._noise)
 
     def state(self) -> dict[str, object]:
-        arrays = {"bias": self.bias, "deviation": self.deviation, "noise": self._noise}
-        arrays |= {"vibration": self.vibration} if self.world.vibration else {}
-        return {**arrays, "counters": self._counters}
+        return {"noise": self._noise, "counters": self._counters}
 
 
 @kernel
@@ -67,22 +47,20 @@ def _draw_normal(rng: np.random.Generator, out: np.ndarray) -> None:
 
 
 @kernel
-def _with_vibration(deviation: np.ndarray, vibration: np.ndarray, speed: np.ndarray) -> np.ndarray:
-    """The deviation together with that of independent noise, which grows with rotor speed."""
-    total = np.empty_like(deviation)
-    for n in range(len(speed)):
+def _measure(
+    rate: np.ndarray,
+    bias: np.ndarray,
+    deviation: np.ndarray,
+    vibration: np.ndarray,
+    speed: np.ndarray,
+    noise: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """The vibration is independent of the gyro's own noise, and grows with rotor speed."""
+    for n in range(len(rate)):
         variance = 0.0
         for rotor in range(4):
-            variance += (vibration[n] * speed[n, rotor]) ** 2 / 4
+            variance += (vibration[n, 0] * speed[n, rotor]) ** 2 / 4
         for a in range(3):
-            total[n, a] = np.sqrt(deviation[n, a] ** 2 + variance)
-    return total
-
-
-@kernel
-def _measure(
-    rate: np.ndarray, bias: np.ndarray, deviation: np.ndarray, noise: np.ndarray, out: np.ndarray
-) -> None:
-    for n in range(len(rate)):
-        for a in range(3):
-            out[n, a] = rate[n, a] + bias[n, a] + deviation[n, a] * noise[n, a]
+            size = np.sqrt(deviation[n, a] ** 2 + variance) if variance else deviation[n, a]
+            out[n, a] = rate[n, a] + bias[n, a] + size * noise[n, a]

@@ -1,4 +1,4 @@
-"""Many copies of one craft, stepped together by `mujoco.batch`."""
+"""Many crafts, stepped together by `mujoco.batch`."""
 
 import math
 
@@ -11,6 +11,8 @@ from quad_mj.errors import Diverged, QuadError
 from quad_mj.kernel import callback
 from quad_mj.sim import dynamics, mjcf
 from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.craft_fields import CraftFields
+from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.flight_model import flight_model
 from quad_mj.sim.imu import NoisyImu
 from quad_mj.sim.turbulence import Turbulence
@@ -25,6 +27,7 @@ class Simulator:
 
     `pos` and `vel` are in the world frame, `quat` is wxyz, `rate` is in the body frame, and
     `rotor_speed` is a fraction of the maximum. A `pinned` craft turns about its centre of mass.
+    `crafts` are their numbers, which only `reset` and `change` write.
     """
 
     def __init__(self, conditions: Conditions, count: int, dt: float, *, pinned: bool) -> None:
@@ -42,58 +45,82 @@ class Simulator:
         )
         threads = max(1, min(conditions.threads, count // CRAFTS_PER_THREAD))
         self.batch = Batch(model, count, threads)
-        self.rng = np.random.default_rng()
-        self.imu = NoisyImu(conditions.imu, world, self.airframe, count, self.rng)
-        self.imperfections = Imperfections(self.batch, world, self.rng)
-        self.turbulence = Turbulence(self.batch, self.airframe, self.imperfections)
+        self.fields = CraftFields(self.batch, self.airframe, world)
+        physics = self.airframe, self.fields.axes, model.opt.timestep, pinned
+        self.imperfections = Imperfections(world, conditions.imu, *physics)
+        self.rng, self._rows = self.imperfections.rng, self.fields.nominal.rows.repeat(count, 0)
+        self.crafts = Crafts(np.broadcast_to(self._rows, self._rows.shape))  # a read-only view
+        self.imu = NoisyImu(conditions.imu, self.crafts, self.rng)
+        self.turbulence = Turbulence(self.batch, self.crafts, world.gust_m_s, self.rng)
+        self._filters_gyro = False
 
         qpos, qvel = self.batch.bind("qpos"), self.batch.bind("qvel")
         self.quat, self.rate = qpos[:, -4:], qvel[:, -3:]
         self.pos = np.zeros((count, 3)) if pinned else qpos[:, :3]
         self.vel = np.zeros((count, 3)) if pinned else qvel[:, :3]
         self.rotor_speed, self.throttle = self.batch.bind("act"), self.batch.bind("ctrl")
-        self.push = self.batch.bind("xfrc_applied")[:, self.imperfections.body]  # world frame
+        self.push = self.batch.bind("xfrc_applied")[:, self.fields.body]  # world frame
         self.gyro = np.zeros((count, 3))
         self._sensor = self.batch.bind("sensordata") if conditions.accelerometer else None
         self._specific_force, self._has_stepped = np.zeros((count, 3)), np.zeros(count, bool)
 
     def seed(self, seed: int | np.random.SeedSequence) -> None:
         self.rng.bit_generator.state = np.random.PCG64(seed).state
+        self.imperfections.estimate_rng.bit_generator.state = np.random.PCG64(seed).jumped(2).state
         self.imu.reseeded()
+
+    def nominal(self, count: int) -> Crafts:
+        """So many of the airframe, before the world has had its way with them."""
+        return Crafts(self.fields.nominal.rows.repeat(count, 0))
 
     def reset(
         self,
         ids: np.ndarray,
         rotor_speed: np.ndarray | float,
-        mass_factor: np.ndarray | float = 1,
-        crafts: int | None = None,
+        nominal: Crafts | None = None,
+        distinct: int | None = None,
     ) -> None:
-        """Put these crafts level and at rest at the origin, each in a newly drawn world.
+        """Put these crafts level and at rest at the origin, each drawn anew about its `nominal`.
 
-        With `crafts`, only so many are drawn, and entry i of `ids` is craft i % crafts, in that
+        With `distinct`, only so many are drawn, and entry i of `ids` is craft i % distinct, in that
         craft's gusts. They depend on the seed, and not on `dt` or on the number of `ids`. This is
         for comparisons: `state` does not record which entries share their gusts.
         """
-        self.imperfections.draw(ids, mass_factor, crafts)
-        self.imu.draw(ids, crafts)
+        crafts = self.imperfections.draw(nominal or self.nominal(len(ids)), distinct)
+        self.change(ids, crafts)
         self.batch.reset(ids, stage=mujoco.mjtStage.mjSTAGE_NONE)
-        self.turbulence.start(ids, crafts)
+        self.turbulence.start(ids, distinct)
         self.rotor_speed[ids], self._has_stepped[ids] = rotor_speed, False
-        holding = dynamics.throttle_for(self.airframe, self.rotor_speed[ids])
+        holding = dynamics.throttle_for(crafts, self.rotor_speed[ids])
         self.throttle[ids] = np.minimum(holding, 1)
         if self.batch.model.nhistory:  # commands still on their way hold the same speed
             history = self.batch.bind("history").reshape(self.count, 4, -1)
             samples = self.batch.model.actuator_history[0, 0]
             history[ids, :, -samples:] = self.throttle[ids, :, None]
 
+    def change(self, ids: np.ndarray, crafts: Crafts) -> None:
+        """Give these crafts other numbers, and leave their motion as it is."""
+        self.fields.write(ids, crafts)
+        self._rows[ids] = crafts.rows
+        self._filters_gyro = bool(self.crafts.gyro_filter.any())
+        self.turbulence.is_rough = bool(self.crafts.rough_air.any())
+        self.turbulence.torque[ids] *= crafts.rough_air.any(axis=1, keepdims=True)
+
+    def calm(self, *noises: str) -> None:
+        """No more rough air, nor these, so that all that is left is the controller's doing."""
+        crafts = self.crafts[:]
+        for name in ("rough_air", *noises):
+            setattr(crafts, name, 0)
+        self.change(np.arange(self.count), crafts)
+
     def read_gyro(self, ids: np.ndarray | None = None) -> None:
         """Refresh `gyro`. The rate comes from `qvel`, since MuJoCo's sensors are one step stale."""
-        if ids is None and not self.airframe.gyro_filter:
+        if ids is None and not self._filters_gyro:
             self.imu.read_gyro(self.rate, self.rotor_speed, self.gyro)
             return
         self.imu.read_gyro(self.rate, self.rotor_speed, fresh := np.empty_like(self.gyro))
         if ids is None:
-            self.gyro[:] = dynamics.filtered_gyro(self.airframe, self.gyro, fresh, self.dt)
+            self.gyro[:] = dynamics.filtered_gyro(self.crafts, self.gyro, fresh, self.dt)
         else:
             self.gyro[ids] = fresh[ids]
 
@@ -111,8 +138,8 @@ class Simulator:
 
     def rotor_thrust(self, rotor_speed: np.ndarray) -> np.ndarray:
         """(…, n, 4): in N, in still air, of each craft's own rotors at these speeds."""
-        gear = self.imperfections.fields.get("actuator_gear", self.batch.model.actuator_gear)
-        return np.linalg.norm(gear[..., :3], axis=-1) * rotor_speed**2
+        along_axes = self.crafts.wrench[:, 0] / self.airframe.rotor_axis[:, 2]
+        return along_axes * rotor_speed**2
 
     def step(self, throttle: np.ndarray) -> None:
         """Advance by `dt`. MuJoCo clips the throttles to [0, 1]."""
@@ -142,14 +169,16 @@ class Simulator:
             "rng": self.rng,
             "gyro": self.gyro,
             "imu": self.imu.state(),
-            "mean_wind": self.imperfections.mean_wind,
-            **self.imperfections.fields,
+            "estimate_rng": self.imperfections.estimate_rng,
+            "crafts": self._rows,
+            "varies": self.fields.varies,
+            "wind": self.turbulence.wind,
             **(accelerometer if self._sensor is not None else {}),
         }
 
     def restored(self) -> None:
-        """Call after writing into `state()`, so that constants follow the drawn masses."""
-        self.imperfections.refresh(np.arange(self.count))
+        """Call after writing into `state()`, so that MuJoCo gets the crafts' numbers."""
+        self.change(np.arange(self.count), self.crafts)
 
 
 def _silence_log() -> None:

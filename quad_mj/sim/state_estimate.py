@@ -29,23 +29,17 @@ class StateEstimate:
     """It has a random stream of its own, so the crafts and their air are the same without it."""
 
     def __init__(self, sim: Simulator, world: World) -> None:
-        self.sim, self.world, self.rng = sim, world, np.random.default_rng()
+        self.sim, self.world, self.rng = sim, world, sim.imperfections.estimate_rng
         depth = math.ceil(world.estimate_delay_s / sim.dt) + 2
         self.history = np.zeros((depth, sim.count, 10))  # a ring of true states
         self.history[..., 6] = 1
-        self.ticks_late, self.noise = np.zeros(sim.count), np.zeros((sim.count, 9), order="F")
+        self.noise = np.zeros((sim.count, 9), order="F")
         self.counters = {"tick": 0}
         self.deviation = deviations(world)
 
-    def reseeded(self) -> None:
-        self.rng.bit_generator.state = self.sim.rng.bit_generator.jumped(2).state  # type: ignore[attr-defined]
-        self.counters["tick"] = 0
-
-    def start(self, ids: np.ndarray, crafts: int | None) -> None:
+    def start(self, ids: np.ndarray) -> None:
         """Once these crafts are in place. They have come there at their present velocity."""
         sim, depth = self.sim, len(self.history)
-        lateness = self.rng.uniform(0, self.world.estimate_delay_s, crafts or len(ids))
-        self.ticks_late[ids] = np.resize(lateness, len(ids)) / sim.dt
         self.noise[ids] = self.deviation * self.rng.standard_normal((len(ids), 9))
         age = sim.dt * ((self.counters["tick"] - np.arange(depth)) % depth)
         self.history[:, ids] = self._truth()[ids]
@@ -60,17 +54,17 @@ class StateEstimate:
 
     def read(self) -> dict[str, np.ndarray]:
         """Between two ticks the state is interpolated, so lateness is the same at every rate."""
-        whole, crafts = self.ticks_late.astype(int), np.arange(self.sim.count)
+        ticks_late = self.sim.crafts.lateness[:, 0] / self.sim.dt
+        whole, crafts = ticks_late.astype(int), np.arange(self.sim.count)
         newer, older = (
             self.history[(self.counters["tick"] - whole - k) % len(self.history), crafts]
             for k in (0, 1)
         )
-        late = np.asfortranarray(newer + (self.ticks_late - whole)[:, None] * (older - newer))
+        late = np.asfortranarray(newer + (ticks_late - whole)[:, None] * (older - newer))
         return with_noise(late, self.noise)
 
     def state(self) -> dict[str, object]:
-        names = ("rng", "history", "ticks_late", "noise", "counters")
-        return {name: getattr(self, name) for name in names}
+        return {"history": self.history, "noise": self.noise, "counters": self.counters}
 
     def _truth(self) -> np.ndarray:
         return np.hstack([self.sim.pos, self.sim.vel, self.sim.quat])

@@ -3,8 +3,7 @@
 import numpy as np
 from mujoco.batch import Batch
 
-from quad_mj.sim.airframe import Airframe
-from quad_mj.sim.world import Imperfections
+from quad_mj.sim.crafts import Crafts
 
 GUST_TIME_S = 1.0
 ROUGH_AIR_TIME_S = 0.05
@@ -16,39 +15,43 @@ def gusted(wind: np.ndarray, mean: np.ndarray, noise: np.ndarray, dt: float) -> 
     return wind + pull * (mean - wind) + np.sqrt(2 * pull) * noise
 
 
+def roughened(last: np.ndarray, noise: np.ndarray, dt: float) -> np.ndarray:
+    """The rough air after `dt`. In time it varies about zero as much as the white `noise` does."""
+    kept = np.exp(-dt / ROUGH_AIR_TIME_S)
+    return kept * last + np.sqrt(1 - kept**2) * noise
+
+
 class Turbulence:
     """Two Ornstein-Uhlenbeck processes for each craft: its wind, and a torque in body axes."""
 
-    def __init__(self, batch: Batch, airframe: Airframe, imperfections: Imperfections) -> None:
-        self.imperfections, self.rng = imperfections, imperfections.rng
-        self.gust_m_s = imperfections.world.gust_m_s
-        self.is_rough = bool(airframe.rough_air.any())
+    def __init__(
+        self, batch: Batch, crafts: Crafts, gust_m_s: float, rng: np.random.Generator
+    ) -> None:
+        self.crafts, self.gust_m_s, self.rng, self.is_rough = crafts, gust_m_s, rng, False
+        self.wind = batch.expand("opt.wind") if gust_m_s else np.zeros((0, 3))
         self.torque = batch.bind("qfrc_applied")[:, -3:]
-        self._torque_scale = (airframe.inertia * airframe.rough_air).T
         self._shared = np.full(batch.nsim, -1)  # which shared craft each entry is, if any
         self._shared_count, self._shared_rng = 0, self.rng
 
-    def start(self, ids: np.ndarray, crafts: int | None) -> None:
-        """With `crafts`, entries that are the same craft meet the same air."""
-        self._shared[ids] = np.arange(len(ids)) % crafts if crafts else -1
-        if crafts:  # a stream of its own, since the gyro's draws depend on the size of the batch
+    def start(self, ids: np.ndarray, distinct: int | None) -> None:
+        """With `distinct`, entries that are the same craft meet the same air."""
+        self._shared[ids] = np.arange(len(ids)) % distinct if distinct else -1
+        if distinct:  # a stream of its own, since the gyro's draws depend on the size of the batch
             self._shared_rng = np.random.default_rng(self.rng.integers(2**63))
         self._shared_count = int(self._shared.max()) + 1
+        if self.gust_m_s:
+            self.wind[ids] = self.crafts.wind[ids]
         if self.is_rough:
-            self.torque[ids] = self._noise()[ids] @ self._torque_scale
-
-    def calm(self) -> None:
-        """No more rough air, so that all that is left is the controller's doing."""
-        self.is_rough, self.torque[:] = False, 0
+            self.torque[ids] = self._torque_noise()[ids]
 
     def blow(self, dt: float) -> None:
         if self.gust_m_s:
-            wind, mean = self.imperfections.fields["opt.wind"], self.imperfections.mean_wind
-            wind[:] = gusted(wind, mean, self.gust_m_s * self._noise(), dt)
+            self.wind[:] = gusted(self.wind, self.crafts.wind, self.gust_m_s * self._noise(), dt)
         if self.is_rough:
-            kept = np.exp(-dt / ROUGH_AIR_TIME_S)
-            fresh = self._noise() @ (np.sqrt(1 - kept**2) * self._torque_scale)
-            self.torque[:] = kept * self.torque + fresh
+            self.torque[:] = roughened(self.torque, self._torque_noise(), dt)
+
+    def _torque_noise(self) -> np.ndarray:
+        return np.einsum("nij,nj->ni", self.crafts.inertia, self.crafts.rough_air * self._noise())
 
     def _noise(self) -> np.ndarray:
         noise = self.rng.standard_normal(self.torque.shape)

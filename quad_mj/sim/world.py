@@ -1,109 +1,91 @@
-"""The imperfect world: how each simulated craft differs from its airframe."""
+"""The imperfect world: the one place where crafts are drawn about their nominal numbers."""
+
+from collections.abc import Callable
 
 import numpy as np
-from mujoco.batch import Batch
 
-from quad_mj.sim import rotor_spec
-from quad_mj.sim.conditions import World
-from quad_mj.sim.rotor import USER_VALUES
+from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.conditions import Imu, World
+from quad_mj.sim.crafts import Crafts
 
 AIR_DENSITY = 1.2  # kg/m³
-ROTOR_INERTIA = USER_VALUES.index("rotor_inertia_kg_m2")
 
 
 class Imperfections:
-    """Draws each craft's model from the spreads in `World`.
+    """The spreads of `World`. The order of the draws fixes the benchmarks' crafts, so keep it."""
 
-    A field gets per-craft values only if its spread is not zero: a perfect world costs nothing.
-    """
+    def __init__(
+        self, world: World, imu: Imu, airframe: Airframe, axes: np.ndarray, dt: float, pinned: bool
+    ) -> None:
+        """`axes` are the airframe's principal ones, as columns, and `dt` is a step of physics."""
+        self.world, self.imu, self.axes, self.dt, self.pinned = world, imu, axes, dt, pinned
+        self.thrust_axes = airframe.rotor_axis / airframe.rotor_axis[:, 2:]
+        self.rng, self.estimate_rng = np.random.default_rng(), np.random.default_rng()
+        # A model for gradients may change what was drawn. It is given that, and the nominal.
+        self.harden: Callable[[Crafts, Crafts, Imperfections], None] | None = None
 
-    def __init__(self, batch: Batch, world: World, rng: np.random.Generator) -> None:
-        self.batch, self.world, self.rng = batch, world, rng
-        self.model = batch.model
-        self.body = int(self.model.jnt_bodyid[0])
-        self.mean_wind = np.zeros((batch.nsim, 3))
-        user = rotor_spec.user_values(self.model)
-        self.speed_curve = user["speed_curve"][0] or 1.0
-        has_momentum = user["rotor_inertia_kg_m2"].any()
-        spreads = {
-            "body_mass": world.mass or self.model.nq == 7,  # a free craft may get a payload
-            "body_inertia": world.inertia,
-            "actuator_gear": world.rotor or world.cog_m or world.battery,
-            "actuator_user": has_momentum and (world.rotor_inertia or world.battery),
-            "actuator_dynprm": world.lag,
-            "actuator_delay": world.delay_s,
-            "opt.density": world.drag,
-            "opt.wind": world.wind_m_s or world.gust_m_s,
-        }
-        self.fields = {name: batch.expand(name) for name, spread in spreads.items() if spread}
+    def draw(self, nominal: Crafts, distinct: int | None) -> Crafts:
+        """With `distinct`, only so many sets of imperfections are drawn, and dealt out in turn."""
+        crafts, count = nominal[:], distinct or len(nominal)
+        dealt = np.arange(len(nominal)) % count
 
-    def draw(self, ids: np.ndarray, mass_factor: np.ndarray | float, crafts: int | None) -> None:
-        """Draw a craft for each of `ids`, or only `crafts` of them, which are dealt out in turn."""
-        world, model, fields, body = self.world, self.model, self.fields, self.body
-        n = crafts or len(ids)
-        dealt = np.arange(len(ids)) % n
-        if "body_mass" in fields:
-            factor = mass_factor * self._factor(world.mass, n)[dealt]
-            fields["body_mass"][ids, body] = model.body_mass[body] * factor
-        if "body_inertia" in fields:
-            inertia = model.body_inertia[body] * self._factor(world.inertia, n, 3)
-            fields["body_inertia"][ids, body] = real_moments(inertia)[dealt]
-        # A weaker battery turns the rotors more slowly, at the same share of their top speed.
-        voltage = (
-            1 - self.rng.uniform(0, world.battery, (n, 1)) if world.battery else np.ones((n, 1))
-        )
-        pace = voltage**self.speed_curve
-        if "actuator_gear" in fields:
-            fields["actuator_gear"][ids] = (self._gear(n) * pace[..., None] ** 2)[dealt]
-        if "actuator_user" in fields:
-            factor = pace * (1 + world.rotor_inertia) ** self.rng.uniform(-1, 1, (n, 1))
-            inertia = model.actuator_user[:, ROTOR_INERTIA] * factor
-            fields["actuator_user"][ids, :, ROTOR_INERTIA] = inertia[dealt]
-        if "actuator_dynprm" in fields:
-            lags = model.actuator_dynprm * self._factor(world.lag, n, 1, 1)
-            fields["actuator_dynprm"][ids] = lags[dealt]
-        if "actuator_delay" in fields:
-            late = self._steps_late(n, comparable=bool(crafts)) * model.opt.timestep
-            fields["actuator_delay"][ids] = model.actuator_delay + late[dealt]
-        if "opt.density" in fields:
-            fields["opt.density"][ids] = AIR_DENSITY * self.rng.uniform(0, world.drag, n)[dealt]
-        if "opt.wind" in fields:
-            wind = on_level_disc(self.rng, world.wind_m_s, n)[dealt]
-            fields["opt.wind"][ids] = self.mean_wind[ids] = wind
-        self.refresh(ids)
+        def even(low: float, high: float, *shape: int) -> np.ndarray:
+            return self.rng.uniform(low, high, (count, *shape))[dealt]
 
-    def refresh(self, ids: np.ndarray) -> None:
-        """Recompute the constants that MuJoCo derives from mass and inertia."""
-        if "body_mass" in self.fields or "body_inertia" in self.fields:
-            self.batch.set_const(ids)
+        def on_level_disc(radius: float) -> np.ndarray:
+            size, angle = radius * np.sqrt(even(0, 1)), even(0, 2 * np.pi)
+            return np.column_stack([size * np.cos(angle), size * np.sin(angle), 0 * size])
 
-    def _steps_late(self, n: int, comparable: bool) -> np.ndarray:
-        most = self.world.delay_s / self.model.opt.timestep
-        if comparable:  # the same time at every step size, to the nearest step
-            return np.round(most * self.rng.random((n, 1)))
-        return self.rng.integers(0, round(most), (n, 1), endpoint=True)
+        if (world := self.world).mass or not self.pinned:
+            crafts.mass *= even(1 - world.mass, 1 + world.mass, 1)
+        if world.inertia:
+            crafts.inertia = self.scaled(crafts, even(1 - world.inertia, 1 + world.inertia, 3))
+            crafts.rough_air *= nominal.inertia.diagonal(0, 1, 2) / crafts.inertia.diagonal(0, 1, 2)
+        if world.battery:  # a weaker one turns the rotors more slowly
+            pace = ((1 - even(0, world.battery, 1)) ** crafts.speed_curve)[..., None]
+            crafts.wrench *= pace**2
+            crafts.rotor_momentum *= pace
+        if world.rotor or world.cog_m or world.battery:
+            crafts.wrench *= even(1 - world.rotor, 1 + world.rotor, 1, 4)
+            # The origin stays at the centre of gravity, so a shift is a lever under every rotor.
+            forces = crafts.wrench[:, 0, :, None] * self.thrust_axes
+            crafts.wrench[:, 1:] -= np.cross(on_level_disc(world.cog_m)[:, None], forces).mT
+        if (world.rotor_inertia or world.battery) and crafts.rotor_momentum.any():
+            crafts.rotor_momentum *= (1 + world.rotor_inertia) ** even(-1, 1, 1, 1)
+        if world.lag:
+            slower = even(1 - world.lag, 1 + world.lag, 1)
+            crafts.lag, crafts.lag_down = slower * crafts.lag, slower * crafts.lag_down
+        if world.delay_s:  # in whole steps; for comparisons, the same time at every step size
+            most = world.delay_s / self.dt
+            if distinct:
+                crafts.delay += self.dt * np.round(even(0, most, 1))
+            else:
+                crafts.delay += self.dt * self.rng.integers(0, round(most) + 1, (count, 1))
+        if world.drag:
+            crafts.air_density = AIR_DENSITY * even(0, world.drag, 1)
+        if world.wind_m_s or world.gust_m_s:
+            crafts.wind += on_level_disc(world.wind_m_s)
 
-    def _gear(self, n: int) -> np.ndarray:
-        gear = self.model.actuator_gear * self._factor(self.world.rotor, n, 4, 1)
-        # The origin stays at the centre of gravity, so a shift is a lever under every rotor.
-        shift = np.tile(on_level_disc(self.rng, self.world.cog_m, n)[:, None], (1, 4, 1))
-        for rotor, site in enumerate(self.model.actuator_trnid[:, 0]):
-            w, axis = self.model.site_quat[site, 0], -self.model.site_quat[site, 1:]
-            turned = np.cross(axis, shift[:, rotor])
-            shift[:, rotor] += 2 * (w * turned + np.cross(axis, turned))  # into the site's frame
-        gear[..., 3:] -= np.cross(shift, gear[..., :3])
-        return gear
+        imu, bias = self.imu, world.gyro_bias_deg_s * even(-1, 1, 3)
+        crafts.gyro_bias += np.radians(imu.gyro_mean_deg_s + bias)
+        crafts.gyro_deviation += np.radians(imu.gyro_std_deg_s + even(0, world.gyro_noise_deg_s, 1))
+        if world.vibration:
+            crafts.vibration *= even(1, 1 + world.vibration, 1)
+        if world.estimate_delay_s:
+            crafts.lateness += self.estimate_rng.uniform(0, world.estimate_delay_s, (count, 1))[
+                dealt
+            ]
+        if self.harden:
+            self.harden(crafts, nominal, self)
+        return crafts
 
-    def _factor(self, spread: float, *shape: int) -> np.ndarray:
-        return self.rng.uniform(1 - spread, 1 + spread, shape)
+    def scaled(self, crafts: Crafts, factors: np.ndarray) -> np.ndarray:
+        """Their inertia, with its moments scaled as far as no one exceeds the other two's sum."""
+        moments = factors * moments_about(self.axes, crafts.inertia)
+        moments = np.minimum(moments, moments.sum(axis=1, keepdims=True) - moments)
+        return (self.axes * moments[:, None]) @ self.axes.T
 
 
-def real_moments(moments: np.ndarray) -> np.ndarray:
-    """(n, 3): no real body has one moment of inertia above the sum of the other two."""
-    return np.minimum(moments, moments.sum(axis=1, keepdims=True) - moments)
-
-
-def on_level_disc(rng: np.random.Generator, radius: float, n: int) -> np.ndarray:
-    """(n, 3): vectors spread evenly over it."""
-    size, angle = radius * np.sqrt(rng.random(n)), rng.uniform(0, 2 * np.pi, n)
-    return np.stack([size * np.cos(angle), size * np.sin(angle), np.zeros(n)], axis=1)
+def moments_about(axes: np.ndarray, inertia: np.ndarray) -> np.ndarray:
+    """(n, 3), from (n, 3, 3). `axes` are columns."""
+    return ((inertia @ axes) * axes).sum(axis=1)

@@ -8,7 +8,7 @@ from quad_mj.checking import Section
 from quad_mj.components import CodeName
 from quad_mj.control.user import UserController
 from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.task import Task
+from quad_mj.tasks.task import PidTask, Task
 
 Log = Callable[[dict[str, float], float], None]  # a row of the curve, and the share that is done
 
@@ -38,7 +38,7 @@ class FixedPid(Baseline):
     gains: dict[str, Any]
 
     def controller(self, task: Task, conditions: Conditions, *_: Any) -> Any:  # type: ignore[override]
-        return task.pid(conditions.airframe, self.gains)
+        return PidTask.of(task).pid(conditions.airframe, self.gains)
 
 
 class Custom(Baseline):

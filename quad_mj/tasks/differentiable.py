@@ -1,130 +1,170 @@
 """An env with gradients: a controller, a model of its craft and the reward, traced as one tick."""
 
 import copy
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from quad_mj import components
-from quad_mj.control.learned import Architecture
-from quad_mj.control.part import named_state
+from quad_mj import components, live_state
+from quad_mj.control.jit import is_ours
+from quad_mj.control.learned import Frontend
+from quad_mj.control.part import Shapes, named_state
 from quad_mj.differentiation import Differentiated
 from quad_mj.errors import QuadError
 from quad_mj.sim.arrays import clamp, columns
+from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.crafts import Crafts
+from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
 from quad_mj.tracing import symbols
 from quad_mj.watching import Watch
 
-Named = dict[str, np.ndarray]
+Named = Mapping[str, np.ndarray]
 Pullback = Callable[..., tuple[np.ndarray, np.ndarray]]
+LARGEST = 1e9  # a craft with a larger number in its state has diverged
 
 
 class DifferentiableEnv:
-    """Flights are flown a window at a time, and no gradient passes from one window to the next.
+    """A task's episodes, a window at a time. No gradient passes from one window to the next.
 
-    `draw(rng, count)` gives new flights: each `craft` of the model, and what it is `given`. A craft
-    that crashes scores nothing more, and starts anew with the next window.
+    The task starts them in a fleet that never flies. That fleet's clock gives what comes anew at
+    each tick: the reference, the pushes and the crafts' numbers. The model does the flying. A craft
+    whose episode ends scores nothing more, and starts anew with the next window.
     """
 
     def __init__(
-        self,
-        model: Any,
-        draw: Callable[[np.random.Generator, int], tuple[Named, Named]],
-        architecture: Architecture,
-        step: type[Any],
-        reward: Reward,
-        chatter_budget: float,
-        count: int,
+        self, task: Any, conditions: Conditions, frontend: Frontend, reward: Reward, count: int
     ) -> None:
-        self.model, self.architecture, self.draw = model, copy.deepcopy(architecture), draw
-        self.step_kind, self.reward, self.chatter_budget = step, reward, chatter_budget
-        self.count, self.hold, self.rng = count, architecture.hold, np.random.default_rng(0)
-        craft, given = draw(self.rng, count)
-        self.craft_widths, self.given_widths = _widths(craft), _widths(given)
-        self.craft, self.given = _packed(craft.values()), _packed(given.values())
+        self.task, self.frontend, self.reward = task, copy.deepcopy(frontend), reward
+        self.fleet, self.count = task.new_fleet(conditions, count, frontend), count
+        _check_schedule(self.fleet)
+        self.model, self.hold = task.model(self.fleet, conditions), frontend.architecture.hold
+        self.fleet.sim.imperfections.harden = self.model.harden
+        self.rng = self.fleet.sim.rng
+        self.shapes = {name: x.shape[1:] for name, x in self._draw_given(1).items()}
+        self.given = _packed(self._draw_given(1))  # at the present tick
         self.state, self.observation = self._started(np.arange(count))
-        self.tick, self.crashed = np.zeros(count, np.int64), np.zeros(count, bool)
-        self.function = self._traced()
+        self.has_ended = np.ones(count, bool)
+        self.totals, self.counters = np.zeros(len(reward.weights) + 1), {"steps": 0, "episodes": 0}
+        self._trace()
 
     def reset(self, seed: int) -> None:
-        """The first flights start part of the way in, so that they end at different times."""
-        self.rng.bit_generator.state = np.random.PCG64([seed, 4]).state
+        self.fleet.seed(seed, TRAINING)
         self._restart(np.arange(self.count))
-        self.tick[:] = np.arange(self.count) * self.given.shape[1] // self.count
+        self.fleet.stagger()
 
-    def open_window(self, steps: int) -> tuple[np.ndarray, np.ndarray]:
-        """The state and the observation, with new flights for those that would end within it."""
-        if (ticks := steps * self.hold) >= self.given.shape[1]:
-            raise QuadError(f"agent.horizon={steps} is longer than a flight")
-        if self._watch.has_changed():
-            self.function = self._traced()
-        self._restart(np.flatnonzero(self.crashed | (self.tick + ticks >= self.given.shape[1])))
-        return self.state, self.observation
+    def open_window(self, steps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The state, the observation, and which crafts have started anew.
+
+        Those are the ones whose episode has ended, or would end within the window.
+        """
+        fleet, ticks = self.fleet, steps * self.hold
+        restarted = self.has_ended | ((fleet.tick > 0) & (fleet.tick + ticks > fleet.end))
+        self._restart(np.flatnonzero(restarted))
+        self.counters["episodes"] += int(restarted.sum())
+        self.coming = iter(
+            _packed(self._draw_given(ticks, advance=True)).reshape(ticks, self.count, -1)
+        )
+        if self._watch.has_changed() or (self._varied != fleet.sim.fields.varies).any():
+            self._trace()
+        return self.state, self.observation, restarted
 
     def step(self, action: np.ndarray) -> tuple[tuple[np.ndarray, ...], Pullback]:
         """The next state, the observation and (n, 3) scores: reward, chatter / budget and error.
 
         The pullback takes a loss's gradients by those three, and gives them by state and action.
         """
-        crafts, calls, scores = np.arange(self.count), [], np.zeros((self.count, 3))
-        weight = ~self.crashed[:, None] / self.hold
+        calls, scores = [], np.zeros((self.count, 3))
         for _ in range(self.hold):
-            now, coming = (self.given[crafts, self.tick + ahead] for ahead in (0, 1))
-            calls.append((self.state, action, self.craft, now, coming))
-            self.state, self.observation, score, crashed = self.function(*calls[-1])
-            scores += weight * score
-            self.crashed |= crashed[:, 0] > 0
-            self.tick += 1
+            call = self.state, action, self.given, next(self.coming)
+            self.given = call[-1]
+            self.state, self.observation, score, logged, ends = self.function(*call)
+            has_ended, is_sound = ends.T > 0
+            counts = (is_sound & ~self.has_ended)[:, None]
+            self.has_ended |= has_ended | ~is_sound
+            calls.append((call, counts))
+            scores += np.where(counts, score / self.hold, 0)
+            self.totals += logged.sum(axis=0, where=counts)
+            self.counters["steps"] += int(counts.sum())
+        self.observation[self.has_ended] = 0
 
         def pullback(state: np.ndarray, observation: Any, score: np.ndarray) -> Any:
             by_action = np.zeros(action.shape)
-            for call in reversed(calls):
-                state, part = self.function.pullback(*call, state, observation, weight * score, 0)
+            for call, counts in reversed(calls):
+                both = self.function.pullback(*call, state, observation, score / self.hold)
+                state, part = (np.where(counts, gradient, 0) for gradient in both)
                 by_action, observation = by_action + part, 0.0
             return state, by_action
 
         return (self.state, self.observation, scores), pullback
 
-    def live_state(self) -> dict[str, Any]:
-        names = ("rng", "craft", "given", "state", "observation", "tick", "crashed")
-        return {name: getattr(self, name) for name in names}
+    def drain_means(self) -> dict[str, float]:
+        return self.reward.drained(self.totals, self.counters)
+
+    def state_dict(self) -> dict[str, Any]:
+        return live_state.snapshot(self._live_state())
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        live_state.restore(self._live_state, saved)
+        self.fleet.sim.restored()
+
+    def _live_state(self) -> dict[str, Any]:
+        names = ("given", "state", "observation", "has_ended", "totals", "counters")
+        return {name: getattr(self, name) for name in names} | {"fleet": self.fleet.state()}
+
+    def _draw_given(self, ticks: int, advance: bool = False) -> Named:
+        """(ticks × n, …): the fleet's schedule and its crafts, and white noise for the model."""
+        fleet, rows = self.fleet, list[list[np.ndarray]]()
+        for _ in range(ticks):
+            if advance:
+                fleet.advance()
+            rows.append(
+                [
+                    *(getattr(fleet, name).copy() for name in fleet.scheduled),
+                    fleet.craft.rows.copy(),
+                ]
+            )
+        names, shape = (*fleet.scheduled, "craft"), ticks * self.count
+        given = dict(zip(names, map(np.concatenate, zip(*rows, strict=True)), strict=True))
+        return given | {
+            k: self.rng.standard_normal((shape, x)) for k, x in self.model.noises.items()
+        }
 
     def _restart(self, ids: np.ndarray) -> None:
         if len(ids):
-            craft, given = self.draw(self.rng, len(ids))
-            self.craft[ids], self.given[ids] = _packed(craft.values()), _packed(given.values())
-            self.tick[ids], self.crashed[ids] = 0, False
+            with components.blaming(components.name_of(self.task)):
+                self.task.start_episodes(self.fleet, ids)
+            self.given[ids], self.has_ended[ids] = _packed(self._draw_given(1))[ids], False
             self.state[ids], self.observation[ids] = self._started(ids)
 
     def _started(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        model, architecture = self.model, self.architecture
-        given = _named(self.given[ids, 0], self.given_widths)
-        model.reset(len(ids))
-        model.start(craft := _named(self.craft[ids], self.craft_widths), given)
-        architecture.reset(len(ids))
-        architecture.start_airborne()
-        architecture.update(inputs := model.inputs(craft, given))
-        return _packed(self._state().values()), np.array(architecture.observe(inputs), order="C")
+        given = _named(self.given[ids], self.shapes)
+        given.craft = Crafts(given.craft)
+        self.model.reset(len(ids))
+        self.model.start(self.fleet.sim, ids, given)
+        if missing := set(self.frontend.inputs) - vars(inputs := self.model.inputs(given)).keys():
+            raise QuadError(f"the model for gradients has no input {min(missing)}: use PPO or SAC")
+        observation = self.frontend.started(inputs, len(ids))
+        return _packed(self._state()), np.array(observation, order="C")
 
     def _fields(self) -> list[tuple[str, Any, str]]:
         """Every tick is given its action, so the last one matters only if it may differ."""
-        fields = *named_state(self.model, "model."), *named_state(self.architecture)
+        fields = *named_state(self.model, "model."), *named_state(self.frontend.architecture)
         return [each for each in fields if each[0] != "action" or self.hold == 1]
 
     def _state(self) -> Named:
         return {name: getattr(owner, field) for name, owner, field in self._fields()}
 
-    def _traced(self) -> Differentiated:
-        model, architecture, widths = self.model, self.architecture, _widths(self._state())
-        sizes = {"state": sum(widths.values()), "action": architecture.actions}
-        sizes["craft"], sizes["now"] = self.craft.shape[-1], self.given.shape[-1]
-        sizes["coming"] = sizes["now"]
-        given = {name: symbols(name, (1, size)) for name, size in sizes.items()}
-        state, action = _named(given["state"], widths), given["action"]
-        craft = _named(given["craft"], self.craft_widths)
-        now, coming = (_named(given[name], self.given_widths) for name in ("now", "coming"))
+    def _trace(self) -> None:
+        model, architecture, fleet = self.model, self.frontend.architecture, self.fleet
+        shapes = {name: x.shape[1:] for name, x in self._state().items()}
+        sizes = {"state": self.state.shape[1], "action": architecture.actions}
+        sizes["now"] = sizes["coming"] = self.given.shape[1]
+        packed, action, now, coming = (symbols(name, (1, size)) for name, size in sizes.items())
+        state, now, coming = _named(packed, shapes), self._given(now), self._given(coming)
         for name, owner, field in self._fields():
             setattr(owner, field, getattr(state, name))
 
@@ -132,29 +172,50 @@ class DifferentiableEnv:
         previous.action = getattr(state, "action", action)
         with components.blaming(f"{type(architecture).__name__} has no gradients"):
             architecture.decide(action)
-            model.step(throttle := architecture.throttle(model.inputs(craft, now)), craft, coming)
-            architecture.update(inputs := model.inputs(craft, coming))
-            observation = architecture.observe(inputs)
-        signals = model.signals_for_rewards(craft, coming)
-        fleet = SimpleNamespace(**signals, airframe=model.airframe, count=1, shown=tuple(signals))
-        step = self.step_kind(fleet, architecture, inputs, action, throttle, previous)
-        chatter = abs(clamp(throttle, 0.0, 1.0) - previous.throttle).mean(axis=1)
-        scores = columns(
-            self.reward.traced(step), chatter / self.chatter_budget, step.tracking_error
+            model.step(throttle := architecture.throttle(model.inputs(now)), now)
+            architecture.update(inputs := model.inputs(coming))
+            observation = self.frontend.observe(inputs)
+        signals = (
+            vars(coming) | model.truth(coming) | {x: getattr(fleet, x) for x in fleet.constants}
         )
-        results = _packed(self._state().values()), observation, scores, columns(step.crashed)
-        self._watch = Watch(self.reward)
-        return Differentiated(sizes, results, by=("state", "action"), rows=self.count)
+        flown = SimpleNamespace(**signals, airframe=fleet.airframe, count=1, shown=tuple(signals))
+        step = self.task.step(flown, architecture, inputs, action, throttle, previous)
+        crashed, terms = self.reward.traced(step)
+        chatter = abs(clamp(throttle, 0.0, 1.0) - previous.throttle).mean(axis=1)
+        scores = columns(sum(terms), chatter / model.chatter_budget, step.tracking_error)
+        state = _packed(self._state())
+        is_sound = abs(np.concatenate([state, observation, scores], axis=1)).sum(axis=1) < LARGEST
+        logged = columns(*terms, step.tracking_error), columns(crashed | step.cut_off, is_sound)
+        self._watch = Watch(self.reward, self.frontend.terms.functions)
+        self._varied = fleet.sim.fields.varies.copy()
+        results = state, observation, scores
+        self.function = Differentiated(sizes, results, logged, ("state", "action"), self.count)
+
+    def _given(self, packed: np.ndarray) -> SimpleNamespace:
+        """A number in which no craft has differed from the airframe yet is traced as a constant."""
+        given, fields = _named(packed, self.shapes), self.fleet.sim.fields
+        given.craft = Crafts(np.where(fields.varies, given.craft, fields.nominal.rows))
+        return given
 
 
-def _widths(named: Named) -> dict[str, int]:
-    return {name: values.shape[-1] for name, values in named.items()}
+def _check_schedule(fleet: Fleet) -> None:
+    """The fleet never flies, so what its methods make of its crafts' motion would be wrong."""
+    for kind in type(fleet).__mro__[:-2]:
+        own = vars(kind).keys() - ({"follow"} if "scheduled" in vars(kind) else set())
+        if not is_ours(kind) and (names := own & {"step", "advance", "follow", "inputs"}):
+            raise QuadError(
+                f"{components.name_of(kind)} has its own {min(names)}(), which the model for "
+                "gradients cannot follow: use PPO or SAC"
+            )
 
 
-def _packed(blocks: Iterable[np.ndarray]) -> np.ndarray:
-    return np.concatenate(list(blocks), axis=-1)
+def _packed(named: Named) -> np.ndarray:
+    return np.concatenate(
+        [x.reshape(len(x), math.prod(x.shape[1:])) for x in named.values()], axis=1
+    )
 
 
-def _named(packed: np.ndarray, widths: dict[str, int]) -> SimpleNamespace:
-    blocks = np.split(packed, np.cumsum([*widths.values()])[:-1], axis=-1)
-    return SimpleNamespace(**dict(zip(widths, blocks, strict=True)))
+def _named(packed: np.ndarray, shapes: Shapes) -> SimpleNamespace:
+    blocks = np.split(packed, np.cumsum([*map(math.prod, shapes.values())])[:-1], axis=1)
+    named = zip(shapes.items(), blocks, strict=True)
+    return SimpleNamespace(**{name: x.reshape(len(x), *shape) for (name, shape), x in named})

@@ -15,24 +15,24 @@ from quad_mj import components, live_state
 from quad_mj.checking import MAX_ENVS
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.jit import Jit, is_ours
-from quad_mj.control.learned import Architecture, LearnedController, Policy, Quick
+from quad_mj.control.learned import Architecture, Frontend, LearnedController, Policy, Quick
 from quad_mj.control.part import named_state
 from quad_mj.errors import Diverged, QuadError
-from quad_mj.sim.arrays import clamp, columns
+from quad_mj.sim.arrays import clamp, columns, joined
 from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.fleet import Fleet
+from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
-from quad_mj.tasks.task import TRAINING, Task
+from quad_mj.tasks.task import Task
 
 RENDER_MODES = ["rgb_array", "human"]
 OBSERVATION_BOUND = float(np.finfo(np.float32).max)
-STAGGERED_GROUPS = 64  # crafts that restart together share the cost of it
 
 
 class QuadVectorEnv(VectorEnv):
     """A learned controller on a task, cut at its policy.
 
-    `info` holds each weighted reward term as `reward/<term>`, and the tracking `error`.
+    `info` holds each weighted reward term as `reward/<term>`, and the tracking `error`. An
+    observation ends with `metadata["privileged"]` values that only a critic may see.
     """
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
@@ -44,7 +44,7 @@ class QuadVectorEnv(VectorEnv):
         self,
         task: Task,
         conditions: Conditions,
-        architecture: Architecture,
+        frontend: Frontend,
         reward: Reward,
         num_envs: int,
         render_mode: str | None = None,
@@ -56,29 +56,31 @@ class QuadVectorEnv(VectorEnv):
             raise QuadError(f"render_mode={render_mode}: it must be one of {RENDER_MODES}")
         self.task, self.conditions, self.reward = task, conditions, reward
         self.num_envs, self.render_mode, self.autoreset_mode = num_envs, render_mode, autoreset_mode
-        self._blank = architecture  # never stepped: it starts episodes, and makes controllers
-        self.architecture = copy.deepcopy(architecture)
-        self.architecture.reset(num_envs)
-        self.fleet = task.fleet(conditions, num_envs, architecture)
+        self._blank = frontend  # never stepped: it starts episodes, and makes controllers
+        self.frontend = copy.deepcopy(frontend)
+        self.frontend.reset(num_envs)
+        self.architecture = architecture = self.frontend.architecture
+        self.fleet = task.new_fleet(conditions, num_envs, frontend)
+        self._inputs = {name: np.array(x, order="F") for name, x in self.fleet.inputs().items()}
+        widths = {"throttle": 4, "rate": 3, "action": architecture.actions}
+        self._previous = {key: np.zeros((num_envs, k), order="F") for key, k in widths.items()}
+        self._observation = np.zeros((num_envs, frontend.features), np.float32)
+        features = self._observed().shape[1]
         self.metadata = self.metadata | {  # type: ignore[misc]
             "autoreset_mode": autoreset_mode,
             "parts": architecture.parts,
+            "privileged": features - frontend.features,
             "render_fps": 1 / (architecture.dt * architecture.hold),
         }
 
         bound = OBSERVATION_BOUND
-        self.single_observation_space = Box(-bound, bound, (architecture.features,), np.float32)
+        self.single_observation_space = Box(-bound, bound, (features,), np.float32)
         self.single_action_space = Box(-1, 1, (architecture.actions,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-        self._observation = np.zeros((num_envs, architecture.features), np.float32)
-        self._inputs = {name: np.array(x, order="F") for name, x in self.fleet.inputs().items()}
-        widths = {"throttle": 4, "rate": 3, "action": architecture.actions}
-        self._previous = {key: np.zeros((num_envs, k), order="F") for key, k in widths.items()}
         self._ended = np.zeros(num_envs, bool)  # and not yet restarted
-        self._names = [*(f"reward/{term}" for term in reward.weights), "error"]
-        self._totals = np.zeros(len(self._names))
+        self._names, self._totals = reward.logged, np.zeros(len(reward.logged))
         self._counters = {"started": False, "episodes": 0, "steps": 0}
         self._renderer: Any = None
         self._compile()
@@ -93,7 +95,7 @@ class QuadVectorEnv(VectorEnv):
             self.fleet.seed(int(self.np_random.integers(2**63)), TRAINING)
         self._restart(np.flatnonzero(mask))
         self._counters["started"] = True
-        return self._observation.copy(), {}
+        return self._observed(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         overdue = np.flatnonzero(self._ended)
@@ -112,24 +114,15 @@ class QuadVectorEnv(VectorEnv):
                 self._restart(np.flatnonzero(ended))
         if self.render_mode == "human":
             self.render()
-        return self._observation.copy(), signals[:-1].sum(axis=0), terminated, truncated, info
+        return self._observed(), signals[:-1].sum(axis=0), terminated, truncated, info
 
     def controller(self, policy: Policy) -> LearnedController:
         """The whole controller that a policy for this env makes."""
-        return LearnedController(copy.deepcopy(self._blank), policy)
-
-    def stagger(self) -> None:
-        """Cut these episodes to different lengths, so that later ones start at different times."""
-        groups = min(self.num_envs, STAGGERED_GROUPS)
-        shares = 1 - np.arange(self.num_envs) % groups / groups
-        self.fleet.end[:] = np.ceil(self.fleet.end * shares)
+        own = copy.deepcopy(self._blank)
+        return LearnedController(own.architecture, policy, own.terms)
 
     def drain_means(self) -> dict[str, float]:
-        """The mean reward, reward terms and error since the last call, and the episodes so far."""
-        means = self._totals / max(self._counters["steps"], 1)
-        self._totals[:] = self._counters["steps"] = 0
-        named = dict(zip(self._names, means.tolist(), strict=True))
-        return {"reward": float(means[:-1].sum()), **named, "episodes": self._counters["episodes"]}
+        return self.reward.drained(self._totals, self._counters)
 
     def state_dict(self) -> dict[str, Any]:
         return live_state.snapshot(self._state())
@@ -161,7 +154,7 @@ class QuadVectorEnv(VectorEnv):
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         vars(self).update(pickled["attributes"], _renderer=None)
-        self.fleet = self.task.fleet(self.conditions, self.num_envs, self._blank)
+        self.fleet = self.task.new_fleet(self.conditions, self.num_envs, self._blank)
         self.load_state_dict(pickled["state"])
         self._compile()
 
@@ -176,7 +169,10 @@ class QuadVectorEnv(VectorEnv):
                 fleet.step(throttle)
             architecture.update(inputs := Inputs(**fleet.inputs()))
         fleet.sim.check()
-        self._inputs, self._observation[:] = vars(inputs), architecture.observe(inputs)
+        self._inputs, self._observation[:] = (
+            vars(inputs),
+            self.frontend.observe(inputs, architecture),
+        )
 
         scores = self._score(fleet, inputs, action, throttle, SimpleNamespace(**self._previous)).T
         sent = clamp(throttle, 0.0, 1.0)
@@ -187,8 +183,19 @@ class QuadVectorEnv(VectorEnv):
     def _scores(self, architecture: Architecture, fleet: Fleet, *more: Any) -> np.ndarray:
         """A column for each of `_names`, and then for terminated and for truncated."""
         step = self.task.step(fleet, architecture, *more)
-        ends = step.crashed, step.cut_off & ~step.crashed
+        crashed = self.reward.crashed(step)
+        ends = crashed, step.cut_off & ~crashed
         return columns(*self.reward.weighted(step), step.tracking_error, *ends)
+
+    def _observed(self) -> np.ndarray:
+        if not self.reward.critic_terms:
+            return self._observation.copy()
+        inputs, last = Inputs(**self._inputs), SimpleNamespace(**self._previous)
+        step = self.task.step(
+            self.fleet, self.architecture, inputs, last.action, last.throttle, last
+        )
+        blocks = self._observation, *self.reward.privileged(step)
+        return joined(*blocks).astype(np.float32, order="C")
 
     def _compile(self) -> None:
         all_ours = self.reward.is_ours and is_ours(self.task.step) and is_ours(self.fleet)
@@ -202,11 +209,8 @@ class QuadVectorEnv(VectorEnv):
         with components.blaming(components.name_of(self.task)):
             self.task.start_episodes(fleet, ids)
         inputs = Inputs(**{name: values[ids] for name, values in fleet.inputs().items()})
-        fresh.reset(len(ids))
-        fresh.start_airborne()
-        fresh.update(inputs)
-        self._observation[ids], self._ended[ids] = fresh.observe(inputs), False
-        states = zip(named_state(self.architecture), named_state(fresh), strict=True)
+        self._observation[ids], self._ended[ids] = fresh.started(inputs, len(ids)), False
+        states = zip(named_state(self.frontend), named_state(fresh), strict=True)
         for (_, state, field), (_, started, _) in states:
             getattr(state, field)[ids] = getattr(started, field)
         for name, values in vars(inputs).items():
@@ -218,7 +222,7 @@ class QuadVectorEnv(VectorEnv):
     def _final(self, info: dict[str, Any], ended: np.ndarray) -> dict[str, Any]:
         """As Gymnasium's own vector envs give it: each entry has a mask beside it."""
         final_info = info | {f"_{name}": ended for name in info}
-        final = {"final_obs": self._observation.copy(), "final_info": final_info}
+        final = {"final_obs": self._observed(), "final_info": final_info}
         return final | {f"_{name}": ended for name in final}
 
     def _state(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -13,9 +13,12 @@ from quad_mj.control.jit import quick
 from quad_mj.errors import QuadError
 from quad_mj.sim.arrays import clamp
 from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.simulator import Simulator
 
 Flight = dict[str, np.ndarray]  # recorded signals by name, with time as the first axis
+TRAINING, TESTING = 1, 2  # streams of random numbers
+STAGGERED_GROUPS = 64  # crafts that restart together share the cost of it
 
 
 class Fleet(ABC):
@@ -24,21 +27,30 @@ class Fleet(ABC):
     pinned: ClassVar[bool]
     longest_dt: ClassVar[float]  # a slower controller's output is held for several ticks
     offers: ClassVar[tuple[str, ...]]  # the inputs that a controller may ask for
+    own_inputs: ClassVar[Mapping[str, tuple[int, ...]]] = {}  # more, with one craft's shapes
     shown: ClassVar[tuple[str, ...]]  # the signals that a recorded flight keeps
+    scheduled: ClassVar[tuple[str, ...]] = ("tick", "end")  # those that no motion can change
     constants: ClassVar[tuple[str, ...]] = ()  # the arrays that are no signals
 
     def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
         """Of `controller`, or of an architecture, it takes `dt`, `inputs` and `preview_s`."""
-        if unknown := set(controller.inputs) - set(self.offers):
-            raise QuadError(f"this task has no input {min(unknown)}: {', '.join(self.offers)}")
+        self.check_offers("the controller", controller.inputs)
         if "accel" in controller.inputs:
             conditions = replace(conditions, accelerometer=True)
         self.input_names, self.preview_s = tuple(controller.inputs), tuple(controller.preview_s)
         self.ticks_per_call = math.ceil(controller.dt / self.longest_dt - 1e-9)
         self.dt, self.count = controller.dt / self.ticks_per_call, count
         self.sim = Simulator(conditions, count, self.dt, pinned=self.pinned)
-        self.airframe = self.sim.airframe
-        self.tick, self.end = np.zeros((2, count), np.int64)
+        self.airframe, self.craft = self.sim.airframe, self.sim.crafts
+        self.tick, self.end, self.change_tick = np.zeros((3, count), np.int64)
+        self.changed_rows, self.may_change = np.zeros(self.craft.rows.shape), np.zeros(1, bool)
+
+    @classmethod
+    def check_offers(cls, label: str, inputs: Sequence[str]) -> None:
+        if unknown := set(inputs) - set(offered := (*cls.offers, *cls.own_inputs)):
+            raise QuadError(
+                f"{label} asks for {min(unknown)}, but this task offers only {', '.join(offered)}"
+            )
 
     @abstractmethod
     def follow(self) -> None:
@@ -46,8 +58,25 @@ class Fleet(ABC):
 
     def step(self, throttle: np.ndarray) -> None:
         self.sim.step(throttle)
+        self.advance()
+
+    def advance(self) -> None:
+        """Move the clock on, with all that follows from it."""
         self.tick += 1
+        if self.may_change[0] and len(due := np.flatnonzero(self.tick == self.change_tick)):
+            self.sim.change(due, Crafts(self.changed_rows[due]))
         self.follow()
+
+    def change_later(self, ids: np.ndarray, crafts: Crafts, after_s: Any) -> None:
+        """These crafts get other numbers in mid-flight. Each keeps only its latest such plan."""
+        ticks = np.maximum(np.round(np.divide(after_s, self.dt)), 1)
+        self.changed_rows[ids], self.change_tick[ids] = crafts.rows, self.tick[ids] + ticks
+        self.may_change[0] = True
+
+    def stagger(self) -> None:
+        """Cut these episodes to different lengths, so that later ones start at different times."""
+        groups = min(self.count, STAGGERED_GROUPS)
+        self.end[:] = np.ceil(self.end * (1 - np.arange(self.count) % groups / groups))
 
     def inputs(self) -> dict[str, np.ndarray]:
         """What the controller asked for, as its sensors give it."""
@@ -89,7 +118,7 @@ class Fleet(ABC):
 
     @property
     def gyro_bias(self) -> np.ndarray:
-        return np.asfortranarray(self.sim.imu.bias)
+        return np.asfortranarray(self.craft.gyro_bias)
 
     @property
     def accel(self) -> np.ndarray:

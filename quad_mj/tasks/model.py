@@ -4,92 +4,90 @@ Each task's model adds the rest, and a test holds it to MuJoCo. The advance rati
 """
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from types import SimpleNamespace
+from typing import ClassVar
 
 import numpy as np
 
+from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Part, Shapes
 from quad_mj.sim import dynamics
-from quad_mj.sim.arrays import clamp, cross, joined, transform
-from quad_mj.sim.conditions import Imu, World
-from quad_mj.sim.turbulence import ROUGH_AIR_TIME_S
-from quad_mj.sim.world import on_level_disc
+from quad_mj.sim.arrays import clamp, joined
+from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.crafts import Crafts
+from quad_mj.sim.simulator import Simulator
+from quad_mj.sim.turbulence import roughened
+from quad_mj.sim.world import Imperfections
 
-Named = dict[str, np.ndarray]
-STRAINED_SHARE = 0.1
+Given = SimpleNamespace  # what comes anew at each tick: a fleet's schedule, `craft`, and `noises`
 LEAST_THROTTLE = 1e-4  # the speed curve is infinitely steep at zero
 
 
 @dataclass
-class Model(Part):
-    """`craft` holds what is drawn once for a flight, and `given` what comes anew at each tick."""
+class Model(Part, ABC):
+    noises: ClassVar[dict[str, int]] = {"gyro_noise": 3, "air_noise": 3}  # standard normal
 
-    dt: float
-    imu: Imu
-    world: World
-    gain_margin: float = 1.0  # some crafts are nominal, but answer this much more strongly
+    conditions: Conditions
+    dt: float  # of the physics
+    chatter_budget: float  # the mean change of a throttle in a tick
 
     def __post_init__(self) -> None:
+        self.world = self.conditions.world
         self.depth = math.ceil((self.airframe.delay + self.world.delay_s) / self.dt) + 1
 
     def shapes(self) -> Shapes:
         rates = dict.fromkeys(("rate", "gyro", "rough_air"), (3,))
         return rates | {"speed": (4,), "sent": (4 * self.depth,)}  # the newest throttles first
 
-    def draw_crafts(self, rng: np.random.Generator, count: int) -> Named:
-        """With the spreads that `Imperfections` and `NoisyImu` give the simulator's crafts."""
-        frame, world, imu = self.airframe, self.world, self.imu
+    @abstractmethod
+    def harden(self, crafts: Crafts, nominal: Crafts, world: Imperfections) -> None:
+        """A crash has no gradient, so some crafts are made harder than any that the world draws."""
 
-        def even(width: int, low: float = -1) -> np.ndarray:
-            return rng.uniform(low, 1, (count, width))
+    @abstractmethod
+    def inputs(self, given: Given) -> Inputs: ...
 
-        is_strained = (even(1, 0) < STRAINED_SHARE) & (self.gain_margin > 1)
-        varies = ~is_strained
-        pace = (1 - varies * world.battery * even(1, 0)) ** frame.speed_curve
-        later = rng.integers(0, round(world.delay_s / self.dt), (count, 1), endpoint=True)
-        late = frame.delay / self.dt + varies * later
+    def truth(self, given: Given) -> dict[str, np.ndarray]:
+        """The signals that a reward may read, beside what is given."""
+        state, bias = self.state, given.craft.gyro_bias
         return {
-            "inertia": np.where(varies, 1 + world.inertia * even(3), 1 / self.gain_margin),
-            "strength": pace * np.sqrt(1 + world.rotor * even(4)),
-            "momentum": pace * (1 + world.rotor_inertia) ** np.where(varies, even(1), 0.3),
-            "lag": 1 + varies * world.lag * even(1),
-            "arriving": np.maximum(1 - abs(np.arange(self.depth) - late), 0),
-            "cog": on_level_disc(rng, world.cog_m, count),
-            "bias": np.radians(imu.gyro_mean_deg_s + world.gyro_bias_deg_s * even(3)),
-            "noise": np.radians(imu.gyro_std_deg_s + world.gyro_noise_deg_s * even(1, 0)),
-            "vibration": frame.gyro_noise / frame.hover_speed * (1 + world.vibration * even(1, 0)),
+            "rate": state.rate,
+            "rotor_speed": state.speed,
+            "gyro": state.gyro,
+            "gyro_bias": bias,
         }
 
-    @staticmethod
-    def draw_noises(rng: np.random.Generator, shape: tuple[int, ...]) -> Named:
-        return {name: rng.standard_normal(shape) for name in ("gyro_noise", "air_noise")}
+    def start(self, sim: Simulator, ids: np.ndarray, given: Given) -> None:
+        """From the state that the task has put these crafts in."""
+        state = self.state
+        state.rate, state.speed, state.gyro = sim.rate[ids], sim.rotor_speed[ids], sim.gyro[ids]
+        state.sent = np.tile(sim.throttle[ids], self.depth)
 
-    def step(self, throttle: np.ndarray, craft: SimpleNamespace, given: SimpleNamespace) -> None:
-        frame, state, dt = self.airframe, self.state, self.dt
+    def step(self, throttle: np.ndarray, given: Given, air_share: float = 1.0) -> None:
+        craft, state, dt = given.craft, self.state, self.dt
         state.sent = joined(clamp(throttle, LEAST_THROTTLE, 1.0), state.sent[:, :-4])
-        arriving = (craft.arriving[..., None] * state.sent.reshape(-1, self.depth, 4)).sum(axis=1)
-        speed = dynamics.next_speed(frame, state.speed, arriving, dt / craft.lag)
-        kept = math.exp(-dt / ROUGH_AIR_TIME_S)
-        fresh = math.sqrt(1 - kept**2) * frame.rough_air * given.air_noise
-        state.rough_air = kept * state.rough_air + fresh
-        state.rate = state.rate + dt * self._acceleration(craft, (speed - state.speed) / dt)
+        arriving = delayed(state.sent.reshape(-1, self.depth, 4), craft.delay / dt)
+        speed = dynamics.next_speed(craft, state.speed, arriving, dt)
+        state.rough_air = roughened(
+            state.rough_air, air_share * craft.rough_air * given.air_noise, dt
+        )
+        state.rate = state.rate + dt * (
+            dynamics.rotor_angular_acceleration(craft, state.speed)
+            + dynamics.rotor_reaction(craft, (speed - state.speed) / dt)
+            + dynamics.gyroscopic_acceleration(craft, state.rate, state.speed)
+            + state.rough_air
+        )
         state.speed = speed
 
-        variance = craft.noise**2 + craft.vibration**2 * (speed * speed).mean(axis=1)[:, None]
-        raw = state.rate + craft.bias + np.sqrt(variance + 1e-20) * given.gyro_noise
-        state.gyro = dynamics.filtered_gyro(frame, state.gyro, raw, dt)
-
-    def _acceleration(self, craft: SimpleNamespace, speed_slope: np.ndarray) -> np.ndarray:
-        frame, state = self.airframe, self.state
-        strength = craft.strength * state.speed
-        thrust = transform(frame.wrench[:1], strength * strength) * np.array([0.0, 0, 1])
-        more_momentum = (craft.inertia - 1) * transform(frame.inertia, state.rate)
-        torque = cross(thrust, craft.cog) + cross(more_momentum, state.rate)
-        nominal = (
-            dynamics.rotor_angular_acceleration(frame, strength)
-            + dynamics.rotor_reaction(frame, craft.momentum * speed_slope)
-            + dynamics.gyroscopic_acceleration(frame, state.rate, craft.momentum * state.speed)
-            + transform(frame.inverse_inertia, torque)
+        variance = (
+            craft.gyro_deviation**2 + craft.vibration**2 * (speed * speed).mean(axis=1)[:, None]
         )
-        return (nominal + state.rough_air) / craft.inertia
+        raw = state.rate + craft.gyro_bias + np.sqrt(variance + 1e-20) * given.gyro_noise
+        state.gyro = dynamics.filtered_gyro(craft, state.gyro, raw, dt)
+
+
+def delayed(history: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """(n, k): from (n, ages, k), what lies (n, 1) steps back, between the two nearest."""
+    weights = np.maximum(1 - abs(np.arange(history.shape[1]) - steps), 0)
+    return (weights[..., None] * history).sum(axis=1)

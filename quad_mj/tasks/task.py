@@ -3,26 +3,30 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from quad_mj.checking import Section, unknown_key
-from quad_mj.control.inputs import Controller
-from quad_mj.control.learned import Architecture
+from quad_mj import components
+from quad_mj.checking import Config, Section, unknown_key
+from quad_mj.control.inputs import Controller, input_shapes
+from quad_mj.control.learned import Architecture, Frontend
+from quad_mj.control.observation_terms import ObservationTerms
 from quad_mj.control.pid import Pid
 from quad_mj.errors import QuadError
-from quad_mj.settings import Config
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions, World
-from quad_mj.tasks.fleet import Fleet, Flight, fly
-from quad_mj.tasks.step import Step, Term
+from quad_mj.tasks.fleet import TESTING, Fleet, Flight, fly
+from quad_mj.tasks.model import Model
+from quad_mj.tasks.step import Reward, Step, Term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from quad_mj.tasks.differentiable import DifferentiableEnv
+
 Metrics = Mapping[str, float | None]  # None where the flight crashed
-TRAINING, TESTING = 1, 2  # streams of random numbers
 VALIDATION_SEED = 2
 
 
@@ -116,7 +120,10 @@ class Task(Section, ABC):
 
     @abstractmethod
     def start_episodes(self, fleet: Any, ids: np.ndarray) -> None:
-        """Draw new training episodes for these crafts, from `fleet.sim.rng`, and start them."""
+        """Draw new training episodes for these crafts, from `fleet.sim.rng`, and start them.
+
+        The env, the model for gradients, the tuners and the validation all get theirs from here.
+        """
 
     @abstractmethod
     def architecture(
@@ -143,6 +150,49 @@ class Task(Section, ABC):
         Every candidate meets the same flights. Candidate k is the crafts from `k * flights` on.
         """
 
+    def frontend(
+        self, action: str, airframe: Airframe, baseline: Callable[[], Any], terms: Mapping[str, Any]
+    ) -> Frontend:
+        """The architecture, with these observation terms."""
+        with components.blaming(components.name_of(self)):
+            own = self.architecture(action, airframe, baseline)
+        known = SimpleNamespace(preview_s=own.preview_s, own_inputs=self.fleet.own_inputs)
+        offered = input_shapes((*self.fleet.offers, *known.own_inputs), known)
+        return Frontend(airframe, own, terms=ObservationTerms.tried(airframe, terms, offered))
+
+    def new_fleet(self, conditions: Conditions, count: int, controller: Any) -> Any:
+        return self.fleet(conditions, count, controller)
+
+    def episodes(
+        self, controller: Any, conditions: Conditions, seed: int, flights: int, candidates: int = 1
+    ) -> Any:
+        """A fleet at the start of so many episodes, which it holds once for each candidate."""
+        fleet = self.new_fleet(conditions, flights * candidates, controller)
+        for ids in np.arange(fleet.count).reshape(candidates, flights):
+            fleet.seed(seed, TESTING)
+            with components.blaming(components.name_of(self)):
+                self.start_episodes(fleet, ids)
+        fleet.sim.turbulence.start(np.arange(fleet.count), flights)
+        return fleet
+
+    def model(self, fleet: Any, conditions: Conditions) -> Model:
+        """The fleet's equations, for a learner that takes gradients."""
+        raise QuadError(
+            f"task={self.name} has no model to take gradients through: "
+            "type experiment=flight for rates, or add task=track"
+        )
+
+    def differentiable(
+        self, conditions: Conditions, frontend: Frontend, reward: Reward, count: int
+    ) -> "DifferentiableEnv":
+        from quad_mj.tasks.differentiable import DifferentiableEnv  # CasADi is slow to import
+
+        return DifferentiableEnv(self, conditions, frontend, reward, count)
+
+    @property
+    def has_model(self) -> bool:
+        return type(self).model is not Task.model
+
     @classmethod
     def felt(cls, world: World) -> World:
         """The world without what cannot touch this task. Worlds that feel alike count as one."""
@@ -156,27 +206,12 @@ class Task(Section, ABC):
         rng = np.random.default_rng(VALIDATION_SEED)
         return float(self.costs(controller, conditions, rng, self.validation_flights).cost[0])
 
-    def pid(self, airframe: Airframe, gains: Mapping[str, Any]) -> Pid:
-        """From `agent.gains`."""
-        raise QuadError(f"task {self.name} has no PID")
-
-    def pid_search(self, conditions: Conditions) -> Search:
-        raise QuadError(f"task {self.name} has no PID")
-
-    def carried_over(self, pid: Any, airframe: Airframe) -> Pid:
-        """A PID for `airframe` that places the poles where `pid` does on its own, in motor lags."""
-        raise QuadError(f"task {self.name} has no PID")
-
     def check_flies(self, label: str, controller: Controller) -> None:
         if controller.task not in self.controller_tasks:
             raise QuadError(
                 f"{label} is a {controller.task} controller: it cannot fly task={self.name}"
             )
-        if unknown := set(controller.inputs) - set(self.fleet.offers):
-            raise QuadError(
-                f"{label} asks for {min(unknown)}, but task={self.name} offers only "
-                + ", ".join(self.fleet.offers)
-            )
+        self.fleet.check_offers(label, controller.inputs)
 
     def refuse_options(self, options: Mapping[str, Any], known: tuple[str, ...] = ()) -> None:
         if options:
@@ -185,3 +220,20 @@ class Task(Section, ABC):
 
     def refuse_action(self, action: str, known: str) -> QuadError:
         return QuadError(f"agent.action={action}: on task={self.name} it must be {known}")
+
+
+class PidTask(Task):
+    """A task that has a PID: to fly with given gains, to tune, or for a policy to schedule."""
+
+    @staticmethod
+    def of(task: Task) -> "PidTask":
+        if not isinstance(task, PidTask):
+            raise QuadError(f"task {task.name} has no PID")
+        return task
+
+    @abstractmethod
+    def pid(self, airframe: Airframe, gains: Mapping[str, Any]) -> Pid:
+        """From `agent.gains`."""
+
+    @abstractmethod
+    def pid_search(self, conditions: Conditions) -> Search: ...

@@ -56,9 +56,9 @@ def baselines_of(run: Run, monitor: Monitor) -> Baselines:
 def make_env(run: Run, monitor: Monitor) -> QuadVectorEnv:
     settings, conditions = run.settings, run.conditions
     start = partial(baselines_of(run, monitor).controller, settings.agent.start_gains)
-    architecture = settings.task.architecture(settings.agent.action, conditions.airframe, start)
+    frontend = settings.frontend(settings.agent.action, conditions.airframe, start)
     envs = settings.agent.envs
-    return QuadVectorEnv(settings.task, conditions, architecture, settings.reward, envs)
+    return QuadVectorEnv(settings.task, conditions, frontend, settings.reward, envs)
 
 
 def _finish_or_record_failure(run: Run, monitor: Monitor) -> None:

@@ -5,16 +5,18 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
 
 from quad_mj import components, files
 from quad_mj.agents.learner import Learner
+from quad_mj.agents.memory import Recurrent
 from quad_mj.control.learned import LearnedController
 from quad_mj.control.network import Network
 from quad_mj.errors import Diverged, QuadError
+from quad_mj.format_1 import format_2
 from quad_mj.format_1 import learners as format_1
 from quad_mj.runs import Run
 from quad_mj.training import checkpoint
@@ -45,6 +47,7 @@ class Training:
         self.agent: Any = settings.agent
         self.record, self.theirs = Record(), components.outside_code(run.config["agent"])
         torch.manual_seed(settings.seed)
+        torch.set_num_threads(settings.threads or 1)
         with self._blaming():
             self.learner: Learner = self.agent.learner(
                 env, settings.steps, settings.seed, settings.device, settings.threads or 1
@@ -52,7 +55,7 @@ class Training:
             if not isinstance(self.learner, Learner):
                 raise QuadError("learner() must return a quad_mj.agents.learner.Learner")
             self.untrained = self._network().to_dict()  # refuses what could not be saved
-        env.stagger()
+        env.fleet.stagger()
         if run.checkpoint.exists():
             self._restore()
 
@@ -103,7 +106,7 @@ class Training:
         return before * marks // budget < self.steps * marks // budget
 
     def _row(self) -> Row:
-        row = {"steps": self.steps, "seconds": self.seconds} | self.env.drain_means()
+        row = {"steps": self.steps, "seconds": self.seconds} | self.learner.flown.drain_means()
         with self._blaming():
             statistics = {name: float(x) for name, x in self.learner.statistics().items()}
             if taken := row.keys() & statistics.keys():
@@ -119,10 +122,11 @@ class Training:
             learner = self.learner
             if not isinstance(module := learner.policy(), torch.nn.Module):
                 raise QuadError("policy() must return a torch.nn.Module")
-            network = freeze(module, learner.width)
+            units = module.units if isinstance(module, Recurrent) else 0
+            network = replace(freeze(module, learner.width + units), memory=units)
             outputs = learner.actions * learner.width // learner.features
-            if network.outputs != outputs:
-                raise QuadError(f"the policy has {network.outputs} outputs, and needs {outputs}")
+            if (found := network.outputs - units) != outputs:
+                raise QuadError(f"the policy has {found} outputs, and needs {outputs}")
         return network
 
     def _validate(self) -> None:
@@ -170,11 +174,15 @@ class Training:
         state = checkpoint.load(path := self.run.checkpoint)
         with files.reading(path, RuntimeError, IndexError):
             if state["format"] == 1:
-                env = format_1.env_state(state, self.env.state_dict())
+                env = format_2.env(state["env/counters/episodes"], self.env.state_dict())
                 state = format_1.checkpoint(state, self.learner.state_dict()) | {"env": env}
             else:
                 torch.set_rng_state(state["torch"][0])
                 torch.cuda.set_rng_state_all(state["torch"][1:])
+                if state["format"] == 2:
+                    episodes = state["env"]["counters"]["episodes"]
+                    state["env"] = format_2.env(episodes, self.env.state_dict())
+                    state["learner"] = format_2.learner(state["learner"], self.learner.state_dict())
             self.env.load_state_dict(state["env"])
             self.record = Record(**state["record"])
             with self._blaming():

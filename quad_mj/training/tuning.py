@@ -10,7 +10,7 @@ from quad_mj import components
 from quad_mj.checking import Count, Positive
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.baseline import Baseline, Log
-from quad_mj.tasks.task import Search, Task
+from quad_mj.tasks.task import PidTask, Search, Task
 
 FIRST_SPREAD = 0.5  # of the parameters' logarithms
 BOUND_PENALTY = 0.01
@@ -57,7 +57,7 @@ class Tuned(Baseline):
 
     def _search(self, task: Task, conditions: Conditions) -> Search:
         if self.search is None:
-            return task.pid_search(conditions)
+            return PidTask.of(task).pid_search(conditions)
         with components.blaming(components.name_of(self.search)):
             search: Search = components.resolve(self.search)(task, conditions)
             return search

@@ -36,7 +36,7 @@ def pulse_costs(
     setpoints = commands.draw_setpoints(rng, flights, airframe)
     pulse = commands.pulses(setpoints, (phase, 2 * phase, 3 * phase), airframe.hover_throttle)
     seed = int(rng.integers(2**32))
-    fleet = RateFleet.on(pulse.repeated(candidates), controller, conditions, seed, crafts=flights)
+    fleet = RateFleet.on(pulse.repeated(candidates), controller, conditions, seed, distinct=flights)
     flight = fly(fleet, controller, ("rate", "setpoint", "throttle"), SAMPLE_S)
 
     def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -48,3 +48,19 @@ def pulse_costs(
     surplus = mean(flight["throttle"], weights) - airframe.hover_throttle - FAIR_THROTTLE
     cost = mae * np.maximum(load / CHATTER_MARGIN, 1) * (1 + 100 * surplus.clip(0))
     return Costs(cost, mae, int(fleet.end.sum()))
+
+
+def episode_costs(
+    fleet: RateFleet, controller: Controller, candidates: int, chatter_budget: float
+) -> Costs:
+    """The MAE of a started fleet's episodes, times a penalty for chatter over the budget."""
+    flight = fly(fleet, controller, ("rate", "setpoint", "throttle"), SAMPLE_S)
+    is_flown = np.arange(len(flight["rate"]))[:, None] * SAMPLE_S < fleet.end * fleet.dt
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        counted = is_flown[-len(values) :, :, None]
+        return np.abs(values).mean(axis=(0, 2), where=counted).reshape(candidates, -1).mean(axis=1)
+
+    mae = np.degrees(mean(flight["rate"] + fleet.gyro_bias - flight["setpoint"]))
+    share = mean(np.diff(flight["throttle"], axis=0)) / chatter_budget
+    return Costs(mae * np.maximum(share, 1), mae, int(fleet.end.sum()))

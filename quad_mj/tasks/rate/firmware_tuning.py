@@ -12,7 +12,7 @@ from quad_mj.control.betaflight import Betaflight
 from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES
 from quad_mj.control.betaflight_versions import highest_gains, version_of
 from quad_mj.control.inputs import Inputs
-from quad_mj.control.learned import Architecture
+from quad_mj.control.learned import Architecture, Frontend
 from quad_mj.errors import QuadError
 from quad_mj.sim import dynamics, mjcf
 from quad_mj.sim.airframe import Airframe
@@ -62,7 +62,7 @@ class TunedFirmware(Baseline):
     lr: Positive  # for the gains' logarithms
 
     def check(self, task: Task, conditions: Conditions) -> None:
-        if not hasattr(task, "differentiable"):
+        if not task.has_model or Betaflight.task not in task.controller_tasks:
             raise QuadError(f"agent={self.name} is tuned on a pilot's sticks: use task=flight")
         firmware.with_tune(conditions.airframe, header_of(conditions.mjcf))
 
@@ -77,9 +77,8 @@ class TunedFirmware(Baseline):
         airframe, started = conditions.airframe, time.monotonic()
         pid = firmware.with_tune(airframe, header := header_of(conditions.mjcf))
         reward = Reward({"abs_tracking": 1.0}, task.reward_terms, {})
-        model = task.differentiable(
-            conditions, GivenGains(airframe, WINDOW_TICKS, pid), reward, self.envs
-        )
+        frontend = Frontend(airframe, GivenGains(airframe, WINDOW_TICKS, pid))
+        model = task.differentiable(conditions, frontend, reward, self.envs)
         model.reset(seed)
         highest = highest_gains(version_of(header))
         start = np.minimum(_first_guess(airframe), highest)

@@ -6,11 +6,11 @@ import numpy as np
 
 from quad_mj.kernel import kernel
 from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.dynamics import steady_speed
-from quad_mj.tasks.fleet import Fleet
+from quad_mj.tasks.fleet import TESTING, Fleet
 from quad_mj.tasks.rate import scaling
 from quad_mj.tasks.rate.commands import Commands
-from quad_mj.tasks.task import TESTING
 
 SAMPLE_S = 0.001  # commands change, and metrics are taken, this often
 
@@ -22,6 +22,7 @@ class RateFleet(Fleet):
         *("pos", "quat", "rate", "gyro", "gyro_bias", "accelerometer"),
         *("setpoint", "collective", "rotor_speed", "thrust"),
     )
+    scheduled = (*Fleet.scheduled, "setpoint", "collective", "direction", "runaway_rate")
     constants = ("setpoint_scale", "overload")
 
     def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
@@ -46,7 +47,12 @@ class RateFleet(Fleet):
         return fleet
 
     def start(
-        self, commands: Commands, ids: np.ndarray, spinning: bool = True, crafts: int | None = None
+        self,
+        commands: Commands,
+        ids: np.ndarray,
+        spinning: bool = True,
+        nominal: Crafts | None = None,
+        distinct: int | None = None,
     ) -> None:
         """Restart these crafts at rest, with their rotors at the collective or stopped."""
         self._make_room(knots := commands.times_ms.shape[1])
@@ -54,10 +60,13 @@ class RateFleet(Fleet):
         self.knot_setpoint[ids, :knots] = commands.setpoint
         self.knot_collective[ids, :knots] = commands.collective
         self.end[ids] = round(commands.duration_ms * SAMPLE_S / self.dt)
-        self.tick[ids] = self.knot[ids] = self.setpoint[ids] = self.direction[ids] = 0
+        self.tick[ids] = self.change_tick[ids] = 0
+        self.knot[ids] = self.setpoint[ids] = self.direction[ids] = 0
         self.follow()
-        speed = steady_speed(self.airframe, np.tile(self.collective[ids, None], 4) * spinning)
-        self.sim.reset(ids, speed, crafts=crafts)
+        speed = steady_speed(
+            nominal or self.airframe, np.tile(self.collective[ids, None], 4) * spinning
+        )
+        self.sim.reset(ids, speed, nominal, distinct)
         self.sim.read_gyro(ids)
 
     def follow(self) -> None:

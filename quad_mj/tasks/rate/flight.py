@@ -14,20 +14,17 @@ from quad_mj.errors import QuadError
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import Flight, fly
-from quad_mj.tasks.model import Named
 from quad_mj.tasks.rate import margins, pilot
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
 from quad_mj.tasks.rate.model import RateModel
 from quad_mj.tasks.rate.task import RateTask
-from quad_mj.tasks.step import Reward
 from quad_mj.tasks.task import Benchmark, Costs, Metrics
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from quad_mj.tasks.differentiable import DifferentiableEnv
     from quad_mj.tasks.rate.modest_step import ModestStep
 
 BASELINES = ("betaflight_tuned", "betaflight")
@@ -48,7 +45,9 @@ class PilotBenchmark(Benchmark):
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
         commands = self.commands(conditions.airframe)
         fleet = RateFleet.on(commands, controller, conditions, BENCHMARK_SEED)
-        return tracking(*_errors(fleet, controller)) | margins.measure(controller, conditions)
+        flight = fly(fleet, controller, ("rate", "setpoint", "throttle"), SAMPLE_S)
+        error = flight["rate"] + fleet.gyro_bias - flight["setpoint"]
+        return tracking(error, flight["throttle"]) | margins.measure(controller, conditions)
 
     def example(self, controller: Controller, conditions: Conditions) -> RateFleet:
         """The first flight that has a flip."""
@@ -72,7 +71,7 @@ class PilotBenchmark(Benchmark):
 
 class FlightTask(RateTask):
     validation_flights: ClassVar[int] = 32
-    untuned: ClassVar[set[str]] = RateTask.untuned - {"draw_commands", "setpoint_std_deg_s"}
+    untuned: ClassVar[set[str]] = RateTask.untuned - {"setpoint_std_deg_s"}
 
     commands: Literal["pilot"]
     chatter_budget: Annotated[float, Field(gt=0, le=1)]
@@ -113,17 +112,8 @@ class FlightTask(RateTask):
         candidates: int = 1,
         chatter_budget: float | None = None,
     ) -> Costs:
-        """The MAE, times a penalty for chatter over the task's own budget."""
-        commands = pilot.draw(rng, flights, conditions.airframe).repeated(candidates)
-        seed = int(rng.integers(2**32))
-        fleet = RateFleet.on(commands, controller, conditions, seed, crafts=flights)
-        error, throttle = _errors(fleet, controller)
-        mae, chatter = (
-            np.abs(x).mean(axis=0).reshape(candidates, -1).mean(axis=1)
-            for x in (np.degrees(error), np.diff(throttle, axis=0))
-        )
-        load = chatter / self.chatter_budget
-        return Costs(mae * np.maximum(load, 1), mae, int(fleet.end.sum()))
+        """The budget is always the task's own."""
+        return super().costs(controller, conditions, rng, flights, candidates, self.chatter_budget)
 
     def modest_step(self, conditions: Conditions, bounds: tuple[float, float]) -> "ModestStep":
         """For the gains that a pilot pastes into Betaflight."""
@@ -131,25 +121,7 @@ class FlightTask(RateTask):
 
         return ModestStep(conditions, bounds, self.chatter_budget)
 
-    def differentiable(
-        self, conditions: Conditions, architecture: Architecture, reward: Reward, count: int
-    ) -> "DifferentiableEnv":
-        """This task's training flights, for a learner that takes gradients."""
-        from quad_mj.tasks.differentiable import DifferentiableEnv  # CasADi is slow to import
-
-        airframe, budget = pilot.with_rough_air(conditions.airframe), self.chatter_budget
-        model = RateModel(
-            airframe, architecture.dt, conditions.imu, conditions.world, self.gain_margin
+    def model(self, fleet: RateFleet, conditions: Conditions) -> RateModel:
+        return RateModel(
+            fleet.airframe, conditions, fleet.dt, self.chatter_budget, self.gain_margin
         )
-
-        def draw(rng: np.random.Generator, count: int) -> tuple[Named, Named]:
-            craft = model.draw_crafts(rng, count)
-            return craft, model.draw_given(rng, self.draw_commands(rng, count, airframe))
-
-        return DifferentiableEnv(model, draw, architecture, self.step, reward, budget, count)
-
-
-def _errors(fleet: RateFleet, controller: Controller) -> tuple[np.ndarray, np.ndarray]:
-    """And the throttles, at every millisecond of a started fleet's flight."""
-    flight = fly(fleet, controller, ("rate", "setpoint", "throttle"), SAMPLE_S)
-    return flight["rate"] + fleet.gyro_bias - flight["setpoint"], flight["throttle"]

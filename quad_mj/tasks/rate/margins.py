@@ -75,9 +75,8 @@ def _swings(
     end = round(FLIGHT_MS * scaling.time_scale(conditions.airframe) ** 0.5)
     throttles = np.linspace(hover, 1, THROTTLES).repeat(count // THROTTLES)[:, None]
     kick = pulses(np.full((count, 3), np.radians(KICK_DEG_S)), (20, 60, end), throttles)
-    fleet = RateFleet.on(kick, strained, replace(conditions, world=World()), SEED, crafts=1)
-    fleet.sim.turbulence.calm()
-    fleet.sim.imu.deviation[:] = fleet.sim.imu.vibration[:] = 0
+    fleet = RateFleet.on(kick, strained, replace(conditions, world=World()), SEED, distinct=1)
+    fleet.sim.calm("gyro_deviation", "vibration")
     rate = fly(fleet, strained, ("rate",), SAMPLE_S)["rate"]
     thirds = [third.std(axis=0) for third in np.array_split(rate, 3)[1:]]
     earlier, later = np.degrees(thirds).reshape(2, THROTTLES, -1, 3)

@@ -1,35 +1,40 @@
 """The rate task's crafts on the equations of `dynamics`, for gradients."""
 
 from dataclasses import dataclass
-from types import SimpleNamespace
-
-import numpy as np
 
 from quad_mj.control.inputs import Inputs
-from quad_mj.sim import dynamics
-from quad_mj.tasks.model import Model, Named
-from quad_mj.tasks.rate.commands import Commands
+from quad_mj.sim.crafts import Crafts
+from quad_mj.sim.world import Imperfections
+from quad_mj.tasks.model import Given, Model
+from quad_mj.tasks.rate.pilot import with_rough_air
+
+STRAINED_SHARE = 0.1
 
 
 @dataclass
 class RateModel(Model):
     """It leaves out the air's drag and the wind."""
 
-    def draw_given(self, rng: np.random.Generator, commands: Commands) -> Named:
-        """(crafts, ticks, ·), from commands with a knot at every tick."""
-        collective = np.asarray(commands.collective)[..., None]
-        noises = self.draw_noises(rng, commands.setpoint.shape)
-        return {"setpoint": commands.setpoint, "collective": collective, **noises}
+    gain_margin: float = 1.0  # some crafts are nominal, but answer this much more strongly
 
-    def start(self, craft: SimpleNamespace, given: SimpleNamespace) -> None:
-        """At rest, with the rotors at the collective."""
-        state, throttle = self.state, np.tile(given.collective, 4)
-        state.speed = dynamics.steady_speed(self.airframe, throttle)
-        state.sent, state.gyro = np.tile(throttle, self.depth), craft.bias
+    def harden(self, crafts: Crafts, nominal: Crafts, world: Imperfections) -> None:
+        strained = (world.rng.random(len(crafts)) < STRAINED_SHARE) & (self.gain_margin > 1)
+        for name in (
+            "wrench",
+            "inertia",
+            "rotor_momentum",
+            "lag",
+            "lag_down",
+            "delay",
+            "rough_air",
+        ):
+            getattr(crafts, name)[strained] = getattr(nominal, name)[strained]
+        if not nominal.rough_air.any():
+            crafts.rough_air = with_rough_air(self.airframe).rough_air
+        crafts.inertia[strained] /= self.gain_margin
+        crafts.rough_air[strained] *= self.gain_margin
+        crafts.rotor_momentum[strained] *= (1 + self.world.rotor_inertia) ** 0.3
 
-    def inputs(self, craft: SimpleNamespace, given: SimpleNamespace) -> Inputs:
-        signals = {"gyro": self.state.gyro, "rotor_speed": self.state.speed}
-        return Inputs(**signals, setpoint=given.setpoint, collective=given.collective[:, 0])
-
-    def signals_for_rewards(self, craft: SimpleNamespace, given: SimpleNamespace) -> Named:
-        return vars(self.inputs(craft, given)) | {"rate": self.state.rate, "gyro_bias": craft.bias}
+    def inputs(self, given: Given) -> Inputs:
+        sensed = {"gyro": self.state.gyro, "rotor_speed": self.state.speed}
+        return Inputs(**vars(given), **sensed)

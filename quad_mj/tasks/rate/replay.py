@@ -102,7 +102,7 @@ class Replay(Benchmark):
 
     def _fleet(self, cut: Commands, controller: Controller, conditions: Conditions) -> RateFleet:
         crafts = None if conditions.world == World() else 1  # all pieces fly the one that is drawn
-        fleet = LoggedFleet.on(cut, controller, conditions, BENCHMARK_SEED, crafts=crafts)
+        fleet = LoggedFleet.on(cut, controller, conditions, BENCHMARK_SEED, distinct=crafts)
         starts_ms = pieces.PIECE_MS * np.arange(fleet.count)
         fleet.lift_off_ms = self._lift_off_ms(conditions.airframe) - starts_ms
         return fleet

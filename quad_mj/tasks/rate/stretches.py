@@ -75,8 +75,8 @@ class Stretches:
         times = np.tile(np.arange(float(LENGTH_MS)), (len(self), 1))
         commands = Commands(times, self.setpoint, collective, LENGTH_MS).repeated(count)
         controller = replace(tunes, gains=tunes.gains.repeat(len(self), axis=0))
-        fleet = ShakenFleet.on(commands, controller, conditions, seed, crafts=len(self))
-        fleet.sim.turbulence.calm()
+        fleet = ShakenFleet.on(commands, controller, conditions, seed, distinct=len(self))
+        fleet.sim.calm()
         fleet.torques = np.tile(self.air @ airframe.inertia, (count, 1, 1))
         fleet.sim.rate[:] = fleet.setpoint
         flight = fly(fleet, controller, ("rate", "setpoint", "throttle"), SAMPLE_S)

@@ -21,7 +21,7 @@ from quad_mj.tasks.rate.benchmark import PulseBenchmark
 from quad_mj.tasks.rate.commands import DRAWS, Commands
 from quad_mj.tasks.rate.fleet import RateFleet
 from quad_mj.tasks.step import Step, Term
-from quad_mj.tasks.task import Benchmark, Costs, Search, Task
+from quad_mj.tasks.task import Benchmark, Costs, PidTask, Search
 
 RUNAWAY = 12  # deviations of the setpoints
 SCHEDULING_S = 0.005  # between two choices of gains, on the racer
@@ -41,7 +41,7 @@ class Knees(Section):
         return np.outer(racers, scaling.setpoint_scale(airframe)).ravel()
 
 
-class RateTask(Task):
+class RateTask(PidTask):
     family: ClassVar[str] = "rate"
     controller_tasks: ClassVar[tuple[str, ...]] = ("rate",)
     fleet: ClassVar[type[Fleet]] = RateFleet
@@ -49,9 +49,9 @@ class RateTask(Task):
     reward_terms: ClassVar[Mapping[str, Term]] = rewards.TERMS
     error_unit: ClassVar[str] = "deg/s"
     validation_flights: ClassVar[int] = 64
-    untuned: ClassVar[set[str]] = Task.untuned | {
+    untuned: ClassVar[set[str]] = PidTask.untuned | {
         *("observation", "knees", "centre_on_hover", "observer_hz", "observer_delay_s"),
-        *("start_episodes", "draw_commands", "commands", "setpoint_std_deg_s"),
+        *("commands", "setpoint_std_deg_s"),
     }
 
     observation: Literal["default", "published"]
@@ -79,7 +79,7 @@ class RateTask(Task):
         published = self.observation == "published"
         errors = ErrorFeatures(airframe, RatePid.dt, knees) if published else None
         if action == "gains":
-            pid = self.carried_over(baseline(), airframe)
+            pid = pids.carried_over(baseline(), airframe)
             hold = round(SCHEDULING_S / pid.dt * scaling.time_scale(airframe))
             low, high = np.outer(SCHEDULING_RANGE, pid.gains)
             return RateScheduling(airframe, hold, pid, low, high, errors)
@@ -111,14 +111,18 @@ class RateTask(Task):
         candidates: int = 1,
         chatter_budget: float | None = None,
     ) -> Costs:
-        budget = chatter_budget or cost.DEFAULT_CHATTER_BUDGET
-        return cost.pulse_costs(controller, conditions, rng, flights, candidates, budget)
+        """Our own kinds of commands share the pulses' cost. Any other episodes are flown whole."""
+        budget, kind = chatter_budget or cost.DEFAULT_CHATTER_BUDGET, type(self)
+        if (kind.start_episodes, kind.draw_commands) == (
+            RateTask.start_episodes,
+            RateTask.draw_commands,
+        ):
+            return cost.pulse_costs(controller, conditions, rng, flights, candidates, budget)
+        fleet = self.episodes(controller, conditions, int(rng.integers(2**32)), flights, candidates)
+        return cost.episode_costs(fleet, controller, candidates, budget)
 
     def pid(self, airframe: Airframe, gains: Mapping[str, Any]) -> RatePid:
         return pids.fixed(airframe, gains)
 
     def pid_search(self, conditions: Conditions) -> Search:
         return pids.search(conditions)
-
-    def carried_over(self, pid: RatePid, airframe: Airframe) -> RatePid:
-        return pids.carried_over(pid, airframe)

@@ -11,7 +11,7 @@ from quad_mj.sim.arrays import euler_angles, wrap
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import rollout
 from quad_mj.tasks.task import Metrics
-from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.fleet import MAX_TILT_DEG, TrackFleet
 from quad_mj.tasks.track.missions import Mission
 from quad_mj.tasks.track.recording import CHATTER_STEP_S, FreeFlightBenchmark
 from quad_mj.tasks.track.trajectories import FAMILIES, MIX, Trajectory
@@ -72,7 +72,10 @@ class TrackBenchmark(FreeFlightBenchmark):
     baselines: tuple[str, ...] = ("mpc", "indi", "geometric", "pid_tuned")
     slow_baselines: tuple[str, ...] = ("mpc",)
 
-    def __init__(self, trajectory: Trajectory, payload: float = 0.0) -> None:
+    def __init__(
+        self, trajectory: Trajectory, payload: float = 0.0, max_tilt_deg: float = MAX_TILT_DEG
+    ) -> None:
+        self.max_tilt_deg = max_tilt_deg
         self.trajectory, self.payload, self.notes = trajectory, payload, trajectory.notes
         self.title = "track benchmark" if trajectory.name == MIX else f"track of {trajectory.name}"
         self.title += f" with a payload of {payload:.0%}" * bool(payload)
@@ -105,7 +108,7 @@ class TrackBenchmark(FreeFlightBenchmark):
         crafts = self.crafts_in(conditions)
         flights = [each.flights(crafts or 1) for each in trajectories]
         missions = [self._loaded(mission) for own in flights for mission in own]
-        flown = scores(TrackFleet.on(missions, controller, conditions, crafts=crafts), controller)
+        flown = scores(self.started(missions, controller, conditions), controller)
         cuts = np.cumsum([len(own) for own in flights])[:-1]
         return [Scores(*part) for part in zip(*(np.split(x, cuts) for x in flown), strict=True)]
 

@@ -7,26 +7,27 @@ from typing import Any, Self
 import mujoco
 import numpy as np
 
+from quad_mj.errors import QuadError
 from quad_mj.sim.airframe import GRAVITY
-from quad_mj.sim.arrays import norm
+from quad_mj.sim.arrays import body_z, norm
 from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions
+from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.state_estimate import StateEstimate
-from quad_mj.tasks.fleet import Fleet
-from quad_mj.tasks.task import TESTING
+from quad_mj.tasks.fleet import TESTING, Fleet
 from quad_mj.tasks.track.missions import UNSEEN_SEED, Mission
 from quad_mj.tasks.track.paths import DERIVATIVES, SPACING_S, SampledPaths
 
-CRASH_ERROR_M = 10.0
+CRASH_ERROR_M, MAX_TILT_DEG = 10.0, 90.0
 STRAY_M, BRAKING_M_S2 = 0.7, 4.0
+TUMBLE_M = 5.0  # that a craft may lose while it turns upright
 RESTART_EVERY_S = 0.2
 YAW_STEP = 0.1  # rad: a smaller turn has no overshoot to speak of
 REFERENCE = ("ref_pos", "ref_vel", "ref_acc", "ref_jerk", "ref_yaw")
 
 
-def has_flipped(quat: np.ndarray) -> np.ndarray:
-    """Whether the tilt is beyond 90°."""
+def has_crashed(quat: np.ndarray, distance: np.ndarray, max_tilt: np.ndarray) -> np.ndarray:
     _, x, y, _ = quat.T
-    return x * x + y * y > 0.5
+    return (x * x + y * y > np.sin(max_tilt / 2) ** 2 + 1e-12) | (distance > CRASH_ERROR_M)
 
 
 class TrackFleet(Fleet):
@@ -35,6 +36,10 @@ class TrackFleet(Fleet):
     shown = (
         *("pos", "vel", "quat", "rate", "gyro", "accelerometer"),
         *(*REFERENCE, "rotor_speed", "thrust", "crashed"),
+    )
+    scheduled = (
+        *(*Fleet.scheduled, *REFERENCE, "ref_ahead", "pushing"),
+        *("yaw_direction", "max_tilt", "angle_limit", "distance_limit"),
     )
 
     def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
@@ -48,7 +53,10 @@ class TrackFleet(Fleet):
         self.push = np.zeros((count, 3), order="F")  # in N, in the world frame
         self.push_from_s, self.push_until_s = np.zeros((2, count))
         self.angle_limit, self.distance = np.zeros((2, count))
-        self.distance_limit = np.zeros(count)
+        self.distance_limit, self.max_tilt = (
+            np.zeros(count),
+            np.full(count, np.radians(MAX_TILT_DEG)),
+        )
         self.yaw_direction = np.zeros(count)  # of the turn that the flight starts with, or 0
         self.clock = np.zeros(1, np.int64)  # the ticks since it was seeded
         self.crashed = np.zeros(count, bool)  # stays set until the next start
@@ -60,36 +68,50 @@ class TrackFleet(Fleet):
         controller: Any,
         conditions: Conditions,
         seed: int = UNSEEN_SEED,
+        max_tilt_deg: float = MAX_TILT_DEG,
         **start: Any,
     ) -> Self:
         """A fleet for a test flight, started."""
         fleet = cls(conditions, len(missions), controller)
         fleet.seed(seed, TESTING)
+        fleet.max_tilt[:] = np.radians(max_tilt_deg)
         fleet.start(missions, np.arange(fleet.count), **start)
         return fleet
 
     def start(
-        self, missions: Sequence[Mission], ids: np.ndarray, crafts: int | None = None
+        self, missions: Sequence[Mission], ids: np.ndarray, distinct: int | None = None
     ) -> None:
-        mass_factor = np.array([mission.mass_factor for mission in missions])
-        self.sim.reset(ids, self.airframe.hover_speed, mass_factor, crafts=crafts)
-        for craft, mission in zip(ids.tolist(), missions, strict=True):
-            self._plan(craft, mission)
-            self._place(craft, mission, self.paths.sample(craft, mission))
-        self.tick[ids], self.crashed[ids], self.distance_limit[ids] = 0, False, CRASH_ERROR_M
+        nominal = self.sim.nominal(len(ids))
+        if any(mission.airframe for mission in missions):
+            nominal = Crafts.of([mission.airframe or self.airframe for mission in missions])
+        weights, hover_speed = GRAVITY * nominal.mass[:, 0], nominal.hover_speed
+        nominal.mass *= [[mission.mass_factor] for mission in missions]
+        starts = [self.paths.sample(*each) for each in zip(ids.tolist(), missions, strict=True)]
+        speeds = [*map(_rotor_speed, missions, starts, hover_speed[:, 0])]
+        self.sim.reset(ids, np.array(speeds), nominal, distinct)
+        self.tick[ids] = self.change_tick[ids] = 0
+        for craft, mission, start, weight in zip(ids, missions, starts, weights, strict=True):
+            self._plan(craft, mission, weight)
+            self._place(craft, mission, start)
+        self.crashed[ids], self.distance_limit[ids] = False, CRASH_ERROR_M
         self.sim.read_gyro(ids)
         if self.estimate:
-            self.estimate.start(ids, crafts)
+            self.estimate.start(ids)
         self.follow()
 
     def limit_straying(self, ids: np.ndarray) -> None:
         """End these episodes far from the path, where a learner would only waste its time.
 
-        There is room to brake from the path's top speed, since it may stop dead.
+        There is room to brake from the path's top speed, since it may stop dead, and to recover
+        from a start that is far off, fast or in a tumble.
         """
-        for craft in ids.tolist():
-            speed = norm(np.diff(self.path_of(craft), axis=0)).max(initial=0) / SPACING_S
-            self.distance_limit[craft] = STRAY_M + speed**2 / (2 * BRAKING_M_S2)
+        sim, tops = self.sim, [norm(np.diff(self.path_of(k), axis=0)).max(initial=0) for k in ids]
+        speed = np.divide(tops, SPACING_S) + norm(sim.vel[ids] - self.ref_vel[ids])
+        lift = self.ref_acc[ids] + (0, 0, GRAVITY)
+        is_askew = (body_z(sim.quat[ids]) * lift).sum(axis=1) < 0.8 * norm(lift)
+        is_tumbling = is_askew | sim.rate[ids].any(axis=1)
+        room = self.distance[ids] + speed**2 / (2 * BRAKING_M_S2) + TUMBLE_M * is_tumbling
+        self.distance_limit[ids] = STRAY_M + room
 
     def end_together(self, ids: np.ndarray) -> None:
         """Shorten these flights a little, since crafts that restart together share its cost."""
@@ -99,7 +121,7 @@ class TrackFleet(Fleet):
         super().seed(seed, stream)
         self.clock[:] = 0
         if self.estimate:
-            self.estimate.reseeded()
+            self.estimate.counters["tick"] = 0
 
     def step(self, throttle: np.ndarray) -> None:
         super().step(throttle)
@@ -115,26 +137,18 @@ class TrackFleet(Fleet):
         time = self.tick * self.dt
         self.paths.follow(time, self.reference)
         self.ref_yaw = self.mission_yaw + self.reference[0, 3]
-        self.sim.push[:, :3] = self.push * self._is_pushed(time)[:, None]
+        is_pushed = (self.push_from_s <= time + 1e-9) & (time + 1e-9 < self.push_until_s)
+        self.sim.push[:, :3] = self.push * is_pushed[:, None]
         self.distance = norm(self.ref_pos - self.pos)
-        self.crashed |= has_flipped(self.sim.quat) | (self.distance > CRASH_ERROR_M)
+        self.crashed |= has_crashed(self.sim.quat, self.distance, self.max_tilt)
 
     @property
     def ref_ahead(self) -> np.ndarray:
         return self.paths.positions(self.tick[:, None] * self.dt + self.preview_s)
 
-    def references(self, count: int, ticks: int) -> dict[str, np.ndarray]:
-        """(count, ticks, ·): the reference and the push that the first crafts will meet."""
-        time = self.dt * np.arange(ticks)
-        paths = np.array([self.paths.along(craft, time) for craft in range(count)])
-        found = dict(zip(REFERENCE, np.moveaxis(paths[..., :3], 2, 0), strict=False))
-        ahead = np.tile(np.add.outer(time, self.preview_s).ravel(), (count, 1))
-        is_pushed = self._is_pushed(time[:, None]).T[:count, :, None]
-        return found | {
-            "ref_yaw": self.mission_yaw[:count, None, None] + paths[:, :, 0, 3:],
-            "ref_ahead": self.paths.positions(ahead).reshape(count, ticks, -1),
-            "push": self.push[:count, None] * is_pushed,
-        }
+    @property
+    def pushing(self) -> np.ndarray:
+        return self.sim.push[:, :3]
 
     def path_of(self, craft: int) -> np.ndarray:
         return self.paths.points(craft)
@@ -143,11 +157,8 @@ class TrackFleet(Fleet):
         estimate = self.estimate.state() if self.estimate else {}
         return super().state() | {"paths": self.paths.state(), "estimate": estimate}
 
-    def _is_pushed(self, time: np.ndarray) -> np.ndarray:
-        return (self.push_from_s <= time + 1e-9) & (time + 1e-9 < self.push_until_s)
-
-    def _plan(self, craft: int, mission: Mission) -> None:
-        self.push[craft] = np.multiply(mission.push, self.airframe.mass * GRAVITY)
+    def _plan(self, craft: int, mission: Mission, weight: float) -> None:
+        self.push[craft] = np.multiply(mission.push, weight)
         self.push_from_s[craft], self.push_until_s[craft] = (
             time - mission.start_s for time in mission.push_s
         )
@@ -155,17 +166,29 @@ class TrackFleet(Fleet):
         self.yaw_direction[craft] = math.copysign(abs(turn) > YAW_STEP, turn)
         self.mission_yaw[craft], self.angle_limit[craft] = mission.yaw, mission.angle_limit
         self.end[craft] = round((mission.end_s - mission.start_s) / self.dt)
+        if mission.change:
+            mission.change(changed := self.craft[craft])
+            self.change_later(np.array([craft]), changed, mission.change_s - mission.start_s)
 
     def _place(self, craft: int, mission: Mission, reference: np.ndarray) -> None:
         sim, (roll, pitch, yaw) = self.sim, mission.attitude
         (*pos, path_yaw), (*vel, _), acc, _ = reference.tolist()
         yaw += path_yaw
-        sim.pos[craft] = np.add(pos, mission.offset)
+        sim.pos[craft], sim.rate[craft] = np.add(pos, mission.offset), mission.rate
+        sim.vel[craft] = mission.velocity
         if mission.start_s > 0:
             x, y, z, cos, sin = acc[0], acc[1], acc[2] + GRAVITY, math.cos(yaw), math.sin(yaw)
             forward, left = x * cos + y * sin, y * cos - x * sin
             roll -= math.atan2(left, math.hypot(forward, z))
             pitch += math.atan2(forward, z)
-            sim.vel[craft] = vel
-            sim.rotor_speed[craft] *= math.sqrt(math.hypot(x, y, z) / GRAVITY)
+            sim.vel[craft] += vel
         mujoco.mju_euler2Quat(sim.quat[craft], np.array([roll, pitch, yaw], float), "XYZ")
+
+
+def _rotor_speed(mission: Mission, reference: np.ndarray, hover_speed: float) -> Sequence[float]:
+    if mission.rotor_speed is not None:
+        if len(mission.rotor_speed) != 4 or not all(0 <= x <= 1 for x in mission.rotor_speed):
+            raise QuadError("a mission's rotor_speed must be four fractions from 0 to 1")
+        return mission.rotor_speed
+    x, y, z, _ = (mission.start_s > 0) * reference[2]
+    return [hover_speed * math.sqrt(math.hypot(x, y, z + GRAVITY) / GRAVITY)] * 4

@@ -3,19 +3,24 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import numpy as np
+
+from quad_mj import components
 from quad_mj.control.cascade import Cascade, CascadeScheduling
+from quad_mj.errors import QuadError
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import Fleet
 from quad_mj.tasks.step import Step, Term
-from quad_mj.tasks.task import Search, Task
+from quad_mj.tasks.task import PidTask, Search
 from quad_mj.tasks.track import pids, rewards
 from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.missions import Mission
 
 SCHEDULING_S = 0.02  # between two choices of gains
 
 
-class FreeFlightTask(Task):
+class FreeFlightTask(PidTask):
     controller_tasks: ClassVar[tuple[str, ...]] = ("track", "spiral")
     fleet: ClassVar[type[Fleet]] = TrackFleet
     step: ClassVar[type[Step]] = rewards.TrackStep
@@ -23,6 +28,14 @@ class FreeFlightTask(Task):
     error_unit: ClassVar[str] = "m"
 
     feedforward: bool
+    draw_mission: components.CodeName | None = None  # from a generator to a Mission
+
+    def draw_missions(self, rng: np.random.Generator, count: int, ours: Any) -> list[Mission]:
+        with components.blaming(components.name_of(self.draw_mission or self)):
+            missions = [(components.resolve(self.draw_mission) or ours)(rng) for _ in range(count)]
+            if not all(isinstance(mission, Mission) for mission in missions):
+                raise QuadError("it must return a quad_mj.Mission")
+        return missions
 
     def task_for(self, options: Mapping[str, Any]) -> str:
         return "track" if "trajectory" in options else self.name
@@ -31,7 +44,10 @@ class FreeFlightTask(Task):
         self, start: Cascade, airframe: Airframe, published: bool = False
     ) -> CascadeScheduling:
         """The architecture of `agent.action=gains`."""
-        pid, hold = self.carried_over(start, airframe), round(SCHEDULING_S / Cascade.dt)
+        pid, hold = (
+            pids.carried_over(start, airframe, self.feedforward),
+            round(SCHEDULING_S / Cascade.dt),
+        )
         return CascadeScheduling(airframe, hold, pid, *pids.bounds(airframe), published)
 
     def pid(self, airframe: Airframe, gains: Mapping[str, Any]) -> Cascade:
@@ -39,6 +55,3 @@ class FreeFlightTask(Task):
 
     def pid_search(self, conditions: Conditions) -> Search:
         return pids.search(conditions.airframe, self.feedforward)
-
-    def carried_over(self, pid: Cascade, airframe: Airframe) -> Cascade:
-        return pids.carried_over(pid, airframe, self.feedforward)

@@ -1,11 +1,12 @@
-"""What the spiral task is told to fly: a path, a start and the disturbances on the way."""
+"""What a craft in free flight is told to fly: a path, a start and the disturbances on the way."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quad_mj.sim.airframe import GRAVITY
+from quad_mj.sim.airframe import GRAVITY, Airframe
+from quad_mj.sim.crafts import Crafts
 
 Path = Callable[[np.ndarray], np.ndarray]  # times (k,) in s -> positions (k, 3) in m
 Vector = tuple[float, float, float]
@@ -37,7 +38,7 @@ class Mission:
     """Follow `path` until it stops dead at `stop_s`, then hover there until `end_s`.
 
     From `start_s` = 0 the craft starts at rest, level and at yaw 0; from a later time it starts
-    moving with the path. `offset` and `attitude` (roll, pitch, yaw) are added to either.
+    moving with the path. `offset`, `velocity` and `attitude` (roll, pitch, yaw) add to either.
     """
 
     path: Path = Spiral()
@@ -51,6 +52,14 @@ class Mission:
     push: Vector = (0, 0, 0)  # in the world frame, as a fraction of the nominal weight
     push_s: tuple[float, float] = (0, 0)
     angle_limit: float = np.inf  # roll or pitch beyond it ends the episode, as a crash does
+    velocity: Vector = (0, 0, 0)
+    rate: Vector = (0, 0, 0)
+    rotor_speed: tuple[float, ...] | None = None  # four fractions; by default what the path needs
+    airframe: Airframe | None = None  # the craft that flies, if it is not the run's own
+    change: Callable[[Crafts], object] | None = (
+        None  # edits the craft's numbers, from `change_s` on
+    )
+    change_s: float = 0.0
 
 
 BENCHMARK = Mission()

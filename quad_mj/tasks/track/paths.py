@@ -58,12 +58,6 @@ class SampledPaths:
         """Fill `out`, (DERIVATIVES, 4, n), for each craft's time since its start."""
         _follow(self.samples, self.lead, self.moves_for, np.arange(len(time)), time, out)
 
-    def along(self, craft: int, times: np.ndarray) -> np.ndarray:
-        """(k, DERIVATIVES, 4): the same for one craft, at k times."""
-        out = np.empty((DERIVATIVES, 4, len(times)))
-        _follow(self.samples, self.lead, self.moves_for, np.full(len(times), craft), times, out)
-        return np.moveaxis(out, 2, 0)
-
     def positions(self, times: np.ndarray) -> np.ndarray:
         """(n, k, 3), at (n, k) times since each craft's start."""
         return _positions(self.samples, self.lead, self.moves_for, times).T

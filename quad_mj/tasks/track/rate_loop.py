@@ -10,7 +10,7 @@ import numpy as np
 from quad_mj import components
 from quad_mj.checking import Section, checked
 from quad_mj.control import storage
-from quad_mj.control.learned import Clocked, LearnedController
+from quad_mj.control.learned import LearnedController
 from quad_mj.control.part import Part
 from quad_mj.control.rate_pid import RatePid
 from quad_mj.control.user import UserController
@@ -65,7 +65,7 @@ def controller(given: Any, airframe: Airframe) -> Any:
             "fly that one, or train a rate controller for this one"
         )
     if isinstance(inner, LearnedController):
-        return Clocked(airframe, inner.architecture, inner.policy)
+        return inner.clocked()
     return inner
 
 

@@ -11,7 +11,7 @@ from quad_mj.sim.airframe import GRAVITY, Airframe
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Benchmark
-from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.fleet import MAX_TILT_DEG, TrackFleet
 from quad_mj.tasks.track.missions import Mission
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ CHATTER_STEP_S = 0.002  # chatter is the mean change of a throttle in this time
 class FreeFlightBenchmark(Benchmark):
     drawn: tuple[str, ...]  # functions of `figures` that compare flights, the best first
     crafts: int  # that are drawn in an imperfect world
+    max_tilt_deg = MAX_TILT_DEG
 
     @property
     @abstractmethod
@@ -30,8 +31,13 @@ class FreeFlightBenchmark(Benchmark):
 
     def example(self, controller: Controller, conditions: Conditions) -> TrackFleet:
         """The benchmark's own first craft."""
-        crafts = self.crafts_in(conditions)
-        return TrackFleet.on([self.recorded], controller, conditions, crafts=crafts)
+        return self.started([self.recorded], controller, conditions)
+
+    def started(
+        self, missions: list[Mission], controller: Controller, conditions: Conditions
+    ) -> TrackFleet:
+        start = {"max_tilt_deg": self.max_tilt_deg, "distinct": self.crafts_in(conditions)}
+        return TrackFleet.on(missions, controller, conditions, **start)
 
     def crafts_in(self, conditions: Conditions) -> int | None:
         return None if conditions.world == World() else self.crafts

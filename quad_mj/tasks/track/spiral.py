@@ -7,7 +7,6 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from quad_mj import components
 from quad_mj.checking import Positive, Section
 from quad_mj.control.cascade import Cascade, by_loop
 from quad_mj.control.guided_motors import GuidedMotors
@@ -23,7 +22,7 @@ from quad_mj.tasks.track import pids, rewards
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.free_flight import SCHEDULING_S, FreeFlightTask
 from quad_mj.tasks.track.inner import OverRates
-from quad_mj.tasks.track.missions import DRAWS, draw_window
+from quad_mj.tasks.track.missions import DRAWS
 from quad_mj.tasks.track.spiral_benchmark import SpiralBenchmark
 
 # For the cruiser. The integral on z carries a payload; one on x or y would wind up at a stop.
@@ -50,7 +49,7 @@ class SpiralTask(FreeFlightTask):
     validation_flights: ClassVar[int] = 192
     untuned: ClassVar[set[str]] = FreeFlightTask.untuned | {
         *("observation", "knees", "scheduling_s", "linear_gains", "smoothness_per_step"),
-        *("start_episodes", "missions", "draw_mission"),
+        "missions",
     }
 
     observation: Literal["default", "published"]
@@ -59,7 +58,6 @@ class SpiralTask(FreeFlightTask):
     linear_gains: bool = False
     smoothness_per_step: bool = False
     missions: Literal["spirals", "recovery", "disturbed_recovery"]
-    draw_mission: components.CodeName | None = None  # from a generator to a Mission
 
     @property
     def reward_terms(self) -> Mapping[str, Term]:  # type: ignore[override]
@@ -67,9 +65,7 @@ class SpiralTask(FreeFlightTask):
         return {**super().reward_terms, **per_step}
 
     def start_episodes(self, fleet: TrackFleet, ids: np.ndarray) -> None:
-        draw = components.resolve(self.draw_mission) or DRAWS[self.missions]
-        with components.blaming(components.name_of(draw)):
-            fleet.start([draw(fleet.sim.rng) for _ in ids], ids)
+        fleet.start(self.draw_missions(fleet.sim.rng, len(ids), DRAWS[self.missions]), ids)
 
     def architecture(
         self, action: str, airframe: Airframe, baseline: Callable[[], Any]
@@ -100,13 +96,14 @@ class SpiralTask(FreeFlightTask):
     ) -> Costs:
         """The geometric mean of the position error, raised by yaw error, overshoot and crashes.
 
-        A window on the path counts its RMS error, and a stop the error of its last second.
+        A window on the path counts its RMS error, and a stop the error of its last second. The
+        study's recoveries never leave a hover, so what trains on them is judged on spirals.
         """
-        windows = [draw_window(rng) for _ in range(flights)] * candidates
-        fleet = TrackFleet.on(windows, controller, conditions, crafts=flights)
+        task, seed = self.model_copy(update={"missions": "spirals"}), int(rng.integers(2**63))
+        fleet = task.episodes(controller, conditions, seed, flights, candidates)
         flight = fly(fleet, controller, ("distance", "quat"), period=0.02)
         squares = flight["distance"] ** 2
-        is_stop = np.array([window.start_s >= window.stop_s for window in windows])
+        is_stop = fleet.paths.moves_for == 0
         error = np.sqrt(np.where(is_stop, squares[-len(squares) // 5 :].mean(0), squares.mean(0)))
         _, _, yaw = np.moveaxis(euler_angles(flight["quat"]), 2, 0)
         yaw_error = wrap(yaw - fleet.ref_yaw)

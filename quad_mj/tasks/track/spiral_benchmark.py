@@ -61,7 +61,7 @@ class SpiralBenchmark(FreeFlightBenchmark):
         crafts = drawn or 1
         missions = [mission for mission in FLIGHTS.values() for _ in range(crafts)]
         missions += [draw_flight(rng) for _ in range(UNSEEN)]
-        fleet = TrackFleet.on(missions, controller, conditions, crafts=drawn)
+        fleet = TrackFleet.on(missions, controller, conditions, distinct=drawn)
         signals = ("distance", "quat", "throttle", "rotor_speed")
         flight, second = fly(fleet, controller, signals, dtype=np.float32), round(1 / fleet.dt)
         of = {name: slice(k * crafts, (k + 1) * crafts) for k, name in enumerate(FLIGHTS)}

@@ -1,9 +1,8 @@
 """Free flight along any trajectory: its settings, its episodes, its cost and its architectures."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -16,20 +15,16 @@ from quad_mj.control.path_features import PathFeatures
 from quad_mj.control.policy_over_rates import PolicyOverRates
 from quad_mj.errors import QuadError
 from quad_mj.sim.airframe import Airframe
-from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks.model import Named
-from quad_mj.tasks.step import Reward, Term
+from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks.step import Term
 from quad_mj.tasks.task import Benchmark, Costs
 from quad_mj.tasks.track import rate_loop, rewards, trajectories
 from quad_mj.tasks.track.benchmark import FamiliesBenchmark, TrackBenchmark, scores
-from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.fleet import MAX_TILT_DEG, TrackFleet
 from quad_mj.tasks.track.free_flight import FreeFlightTask
 from quad_mj.tasks.track.model import TrackModel
 from quad_mj.tasks.track.recording import CHATTER_STEP_S
-from quad_mj.tasks.track.trajectories import EPISODE_S, LONGEST_S, MIX, Trajectory
-
-if TYPE_CHECKING:
-    from quad_mj.tasks.differentiable import DifferentiableEnv
+from quad_mj.tasks.track.trajectories import LONGEST_S, MIX, Trajectory
 
 # In the cost: a distance that is as good as none, and the yaw error and chatter that begin to tell.
 CLOSE_M, YAW_RAD, CHATTER = 0.003, 0.2, 0.05
@@ -63,6 +58,7 @@ class TrackTask(FreeFlightTask):
     senses_rotors: bool = True
     lateness_s: Annotated[float, Field(ge=0, le=0.2)] = 0
     mirrored: bool
+    max_tilt_deg: Annotated[float, Field(ge=10, le=180)] = MAX_TILT_DEG
     rotor_lag_s: Annotated[float, Field(ge=0.01, le=1)] = 0.04
     flight_s: Seconds | None
     inner: Any
@@ -78,8 +74,13 @@ class TrackTask(FreeFlightTask):
     def model_post_init(self, _: Any) -> None:
         self.flown  # noqa: B018  (making it checks it)
 
+    def new_fleet(self, conditions: Conditions, count: int, controller: Any) -> TrackFleet:
+        fleet = super().new_fleet(conditions, count, controller)
+        fleet.max_tilt[:] = np.radians(self.max_tilt_deg)
+        return fleet
+
     def start_episodes(self, fleet: TrackFleet, ids: np.ndarray) -> None:
-        fleet.start([self.flown.episode(fleet.sim.rng) for _ in ids], ids)
+        fleet.start(self.draw_missions(fleet.sim.rng, len(ids), self.flown.episode), ids)
         fleet.limit_straying(ids)
         fleet.end_together(ids)
 
@@ -96,8 +97,8 @@ class TrackTask(FreeFlightTask):
             raise self.refuse_action(action, "motors, rates or gains")
         if self.inner:
             raise QuadError("task.inner is the controller under agent.action=rates: add that")
-        seen = self._features(airframe, EndToEnd.dt)
-        return EndToEnd(airframe, 1, seen, self.mirrored, self.rotor_lag_s)
+        path = self._features(airframe, EndToEnd.dt)
+        return EndToEnd(airframe, 1, path, self.mirrored, self.rotor_lag_s)
 
     def task_for(self, options: Mapping[str, Any]) -> str:
         return self.name
@@ -110,7 +111,8 @@ class TrackTask(FreeFlightTask):
             flown = trajectories.named(asked.trajectory, asked.flight_s)
         elif asked.flight_s:
             flown = trajectories.named(self.trajectory, asked.flight_s)
-        return (FamiliesBenchmark if flown.name == MIX else TrackBenchmark)(flown, asked.payload)
+        kind = FamiliesBenchmark if flown.name == MIX else TrackBenchmark
+        return kind(flown, asked.payload, self.max_tilt_deg)
 
     def costs(
         self,
@@ -122,9 +124,8 @@ class TrackTask(FreeFlightTask):
         chatter_budget: float | None = None,
     ) -> Costs:
         """The geometric mean of episodes' mean distances, raised by yaw, chatter and crashes."""
-        episodes = [self.flown.episode(rng) for _ in range(flights)] * candidates
         seed = int(rng.integers(2**63))  # new crafts every time, and never the benchmark's
-        fleet = TrackFleet.on(episodes, controller, conditions, seed=seed, crafts=flights)
+        fleet = self.episodes(controller, conditions, seed, flights, candidates)
         flown = scores(fleet, controller)
         cost = np.log(flown.distance + CLOSE_M)
         cost += np.log1p(flown.yaw_error / YAW_RAD + flown.chatter / CHATTER)
@@ -132,25 +133,9 @@ class TrackTask(FreeFlightTask):
         error = np.median(flown.distance.reshape(candidates, flights), axis=1)
         return Costs(np.exp(cost.mean(axis=1)), error, int(fleet.end.sum()))
 
-    def differentiable(
-        self, conditions: Conditions, architecture: Architecture, reward: Reward, count: int
-    ) -> "DifferentiableEnv":
-        """This task's episodes, for a learner that takes gradients."""
-        from quad_mj.tasks.differentiable import DifferentiableEnv  # CasADi is slow to import
-
-        fleet = TrackFleet(replace(conditions, world=World()), count, architecture)  # never flown
-        substeps, ticks = fleet.sim.substeps, round(EPISODE_S / fleet.dt) + 1
-        physics = fleet.airframe, fleet.dt / substeps, conditions.imu, conditions.world
-        model = TrackModel(*physics, substeps=substeps)
-
-        def draw(rng: np.random.Generator, count: int) -> tuple[Named, Named]:
-            missions, ids = [self.flown.episode(rng) for _ in range(count)], np.arange(count)
-            fleet.start(missions, ids)
-            fleet.limit_straying(ids)
-            return model.draw(rng, fleet, missions, ticks)
-
-        budget = MOST_CHATTER * fleet.dt / CHATTER_STEP_S
-        return DifferentiableEnv(model, draw, architecture, self.step, reward, budget, count)
+    def model(self, fleet: TrackFleet, conditions: Conditions) -> TrackModel:
+        substeps, budget = fleet.sim.substeps, MOST_CHATTER * fleet.dt / CHATTER_STEP_S
+        return TrackModel(fleet.airframe, conditions, fleet.dt / substeps, budget, substeps)
 
     def _features(self, airframe: Airframe, dt: float) -> PathFeatures:
         estimates = self.integral, self.disturbances, self.senses_rotors, self.lateness_s
