@@ -226,7 +226,7 @@ def test_a_slow_baseline_shows_its_shipped_figures_or_is_left_out_until_asked_fo
 def test_a_copy_of_the_env_flies_on_exactly_alike(action):
     env = gymnasium.make_vec("quad_mj:QuadTrack-v0", 4, action=action, world="robust", threads=1)
     env.reset(seed=1)
-    env.stagger()
+    env.fleet.stagger()
     actions = np.random.default_rng(0).uniform(-0.5, 0.5, (120, *env.action_space.shape))
     for action in actions[:7]:
         env.step(action)
