@@ -26,6 +26,7 @@ Reader = Callable[[], Any]  # gives what a value holds now: other values by name
 
 # Their functions and classes are taken not to change, though their objects may.
 _LIBRARIES = {"quad_mj", "numpy", "scipy", "torch", "pydantic", *sys.stdlib_module_names}
+_LIBRARIES |= {"gymnasium", "mujoco", "omegaconf", "matplotlib", "numba", "llvmlite", "casadi"}
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _WRAPPERS = (
     types.MethodType,
@@ -145,7 +146,7 @@ def _sources(value: Any) -> Iterator[Reader | dict[Any, Any]]:
             slots = [x for kind in type(value).__mro__ for x in vars(kind).get("__slots__", ())]
             if names := _WRAPPED if isinstance(value, _WRAPPERS) else {*slots} - {"__dict__"}:
                 yield lambda: {name: getattr(value, name, None) for name in names}
-            if hasattr(value, "__dict__"):
+            if isinstance(getattr(value, "__dict__", None), dict):
                 yield vars(value)
 
 
