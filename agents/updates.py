@@ -96,7 +96,7 @@ def _attributes_read(model: Any) -> Iterator[set[str]]:
 
     def read(self: Any, name: str) -> Any:
         names.add(name)
-        return kind.__getattribute__(self, name)
+        return object.__getattribute__(self, name)
 
     model.__class__ = type(kind.__name__, (kind,), {"__getattribute__": read})
     try:

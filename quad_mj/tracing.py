@@ -74,14 +74,15 @@ class Traced(NDArrayOperatorsMixin):
         name = f"{func.__module__}.{func.__name__}".replace("numpy", "np")
         if func in _BY_SHAPE:
             return _wrapped(result := _on_plain(func, args, kwargs), result)
-        if func not in _FUNCTIONS and func not in _MOVES + _ARITHMETIC + _FILLS:
+        if func not in _FUNCTIONS and func not in _MOVES + _ARITHMETIC + _ON_FLOATS:
             raise _refusal(name)
         try:
             if func in _FUNCTIONS:
                 return _FUNCTIONS[func](*args, **kwargs)
             plain = _on_plain(func, args, kwargs)
-            kinds = "f" if func in _FILLS else "fi"
-            if "out" in kwargs or (func not in _MOVES and plain.dtype.kind not in kinds):
+            kinds = set() if func in _MOVES else {plain.dtype.kind}
+            is_safe = kinds | {self.dtype.kind} == {"f"} if func in _ON_FLOATS else "b" not in kinds
+            if "out" in kwargs or not is_safe:
                 raise TypeError
             return _wrapped(func(*_bare(args), **{k: _bare(x) for k, x in kwargs.items()}), plain)
         except (TypeError, AttributeError):
@@ -115,13 +116,15 @@ class Traced(NDArrayOperatorsMixin):
         if name in ("reshape", "transpose", "swapaxes", "squeeze", "ravel", "flatten", "copy"):
             method = getattr(self.objects, name)
             return lambda *args, **kwargs: Traced(method(*args, **kwargs), self.dtype)
-        if (function := vars(np).get(name)) in _METHODS:
-            return partial(function, self)
+        if vars(np).get(name) in _METHODS:
+            return partial(getattr(np, name), self)
         raise AttributeError(f"it uses an array's `{name}`, which cannot be traced")
 
     def astype(self, dtype: Any, order: Any = "K", copy: bool = True) -> "Traced":
         kinds = self.dtype.kind + np.dtype(dtype).kind
-        cast = self != 0 if kinds in ("fb", "ib") else np.trunc(self) if kinds == "fi" else self
+        cast: Any = (
+            self != 0 if kinds in ("fb", "ib") else np.trunc(self) if kinds == "fi" else self
+        )
         is_same = dtype == self.dtype and not copy
         return self if is_same else Traced(cast.objects.copy(order), dtype)
 
@@ -222,15 +225,20 @@ _MOVES = _functions(
     "concatenate stack hstack vstack dstack column_stack block append delete split array_split"
     " hsplit vsplit unstack reshape ravel squeeze expand_dims atleast_1d atleast_2d atleast_3d"
     " transpose matrix_transpose swapaxes moveaxis broadcast_to broadcast_arrays copy take"
-    " take_along_axis repeat tile roll flip fliplr flipud diag diagonal tril triu"
+    " take_along_axis repeat tile roll flip fliplr flipud diag diagonal tril triu rot90 resize"
 )
 _ARITHMETIC = _functions(
     "mean average var dot vdot inner outer tensordot einsum cross kron trace diff polyval convolve"
 )
-_FILLS = _functions("insert pad")
+_ARITHMETIC += [np.linalg.cross, np.linalg.outer, np.linalg.matmul, np.linalg.multi_dot]
+_ON_FLOATS = _functions("insert pad trapezoid ediff1d correlate")
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
-    **{np.where: _where, np.full_like: _full_like, np.clip: _clip, np.linalg.norm: _norm},
-    **{np.astype: Traced.astype, np.sum: _reduction(np.add), np.prod: _reduction(np.multiply)},
+    np.where: _where,
+    np.full_like: _full_like,
+    np.clip: _clip,
+    np.linalg.norm: _norm,
+    np.astype: Traced.astype,
+    **{np.sum: _reduction(np.add), np.prod: _reduction(np.multiply)},
     **{np.cumsum: _accumulation(np.add), np.cumprod: _accumulation(np.multiply)},
     **{np.any: _reduction(np.logical_or), np.all: _reduction(np.logical_and)},
     **dict.fromkeys((np.max, np.amax), _reduction(np.maximum)),

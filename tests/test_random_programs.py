@@ -63,11 +63,12 @@ FORMULAS = {
     **of_each("concatenate stack hstack vstack dstack column_stack block", lambda f, *x: f([*x])),
     **of_each(
         "ravel squeeze atleast_1d atleast_2d atleast_3d transpose matrix_transpose copy fliplr"
-        " flipud diag diagonal tril triu trace zeros_like ones_like",
+        " flipud diag diagonal tril triu trace zeros_like ones_like rot90 trapezoid ediff1d",
         lambda f, x, y: f(x),
     ),
     **of_each(
-        "dot vdot inner outer cross kron polyval convolve append vecdot add.outer",
+        "dot vdot inner outer cross kron polyval convolve append vecdot add.outer correlate"
+        " linalg.cross linalg.outer linalg.matmul",
         lambda f, x, y: f(x[0], y[0]),
     ),
     **{f"as {k}": lambda x, y, k=k: x.astype(k) for k in ("f4", "f8", "i4", "i8", "?")},
@@ -83,6 +84,8 @@ FORMULAS = {
     "delete": lambda x, y: np.delete(x, 1, axis=1),
     "split": lambda x, y: np.split(x, 3, axis=1)[1] + np.array_split(y, 2, axis=1)[0],
     "unstack": lambda x, y: np.unstack(x, axis=1)[1],
+    "resize": lambda x, y: np.resize(x, 5),
+    "multi_dot": lambda x, y: np.linalg.multi_dot([x, MATRIX, y.T]),
     "hsplit": lambda x, y: np.hsplit(x, 3)[2] * np.vsplit(y, 1)[0],
     "reshape": lambda x, y: np.moveaxis(np.swapaxes(np.reshape(x, (3, 1, 1)), 0, 1), 1, 2),
     "broadcast": lambda x, y: np.broadcast_arrays(np.broadcast_to(x, (2, 3)), np.expand_dims(y, 0))[
@@ -239,7 +242,7 @@ def test_the_programs_hold_all_that_can_be_traced():
     assert used >= ({*NUMPY, *expressions._DERIVED} & UFUNCS.keys()) | (
         FORMULAS.keys() - UFUNCS.keys()
     )
-    functions = tracing._MOVES + tracing._ARITHMETIC + tracing._FILLS + [*tracing._FUNCTIONS]
+    functions = tracing._MOVES + tracing._ARITHMETIC + tracing._ON_FLOATS + [*tracing._FUNCTIONS]
     words = re.findall(r"\w+", Path(__file__).read_text())
     assert not {f.__name__ for f in functions if f.__name__ not in words}
 
