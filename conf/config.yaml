@@ -1,14 +1,16 @@
+# Later lines lie over earlier ones. Beside a file such as agent/sac.yaml, the folder agent/sac/ holds
+# what differs from task to task.
 defaults:
   - _self_
   - airframe: racer
   - imu: study
   - world: perfect
   - reward: tuned # before task: Hydra reads this list backwards, and rewards depend on the task
-  - family: rate
+  - optional family: rate # only a name, with no files: flight and your own tasks go by their base's
   - task: rate
   - agent: ppo_penalty
-  - optional recipe: ${family}_${agent} # what suits this agent on this task
-  - optional world_recipe: ${family}_${agent}_${world} # and in this world
+  - optional agent@_global_: ${agent}/${family}
+  - optional world@_global_: ${world}/${family}_${agent}
   - experiment: null
   - override hydra/launcher: joblib
   - override hydra/job_logging: disabled
@@ -19,7 +21,7 @@ observation_terms: {} # more inputs for the actor
 critic_terms: {} # and for the critic alone
 terminations: {} # more ways for an episode to end
 seed: 0
-steps: 1_000_000 # env steps to train for; each recipe sets its own
+steps: 1_000_000 # env steps to train for; each learner sets its own for each task
 threads: null # all cores, shared among a sweep's jobs
 device: cpu
 checkpoint_seconds: 30

@@ -103,11 +103,9 @@ def read_versioned(path: Path) -> dict[str, Any]:
     return saved
 
 
-def read_preset(group: str, name: str, prefix: str = "") -> dict[str, Any]:
+def read_preset(group: str, name: str) -> dict[str, Any]:
     """One option of a config group."""
-    options = {
-        path.stem.removeprefix(prefix): path for path in CONF.glob(f"{group}/{prefix}*.yaml")
-    }
+    options = {path.stem: path for path in CONF.glob(f"{group}/*.yaml")}
     if name not in options:
         raise QuadError(f"there is no {group} {name}: choose from {', '.join(sorted(options))}")
     return dict(read_yaml(options[name]))

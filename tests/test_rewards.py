@@ -80,7 +80,7 @@ def test_spiral_terms():
         "effort": -(1 + 0.25 + 0.25) / 4,
         "crash": 0,
     }
-    assert expected.keys() <= read_preset("weights", "spiral_tuned").keys()
+    assert expected.keys() <= read_preset("reward/tuned", "spiral").keys()
     assert {name: found[name] for name in expected} == pytest.approx(expected)
 
 

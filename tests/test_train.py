@@ -167,14 +167,15 @@ def test_a_nan_in_training_fails_the_run(words):
 
 
 def test_every_recipe_names_a_real_pair_and_every_experiment_composes():
-    names = {
-        group: {path.stem for path in CONF.glob(f"{group}/*.yaml")}
-        for group in ("family", "agent", "recipe")
-    }
-    pairs = {f"{task}_{agent}" for task in names["family"] for agent in names["agent"]}
-    assert names["recipe"] <= pairs
-    assert {path.stem.rpartition("_")[0] for path in CONF.glob("world_recipe/*")} <= pairs
-    for task, _, agent in (name.partition("_") for name in names["recipe"]):
+    """Hydra would silently skip a misspelt one."""
+    tasks, agents, worlds = (
+        {path.stem for path in CONF.glob(f"{group}/*.yaml")} for group in ("task", "agent", "world")
+    )
+    recipes = {(path.stem, path.parent.name) for path in CONF.glob("agent/*/*")}
+    pairs = {(task, agent) for task in tasks - {"flight"} for agent in agents}
+    assert recipes <= pairs and {path.name for path in CONF.glob("world/*/") if path.is_dir()} <= worlds
+    assert {tuple(path.stem.split("_", 1)) for path in CONF.glob("world/*/*")} <= pairs
+    for task, agent in recipes:
         words = [f"task={task}", f"agent={agent}", "experiment=robust"]
         settings = config.to_settings(config.compose(words), 1)
         assert (settings.world.lag, settings.task.name, settings.agent.name) == (0.3, task, agent)

@@ -1,3 +1,3 @@
 _target_: quad_mj.tasks.baseline.FixedPid
 name: pid
-gains: {} # each task's are in recipe/
+gains: {} # each task's are in pid/

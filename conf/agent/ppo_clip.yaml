@@ -1,3 +1,4 @@
+# The same learner as ppo_penalty, with the same settings everywhere, so that only the loss differs.
 defaults:
   - ppo_penalty
   - _self_

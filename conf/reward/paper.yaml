@@ -1,2 +1,3 @@
+# The weights are in paper/, in a file for each task.
 defaults:
-  - /weights@_here_: ${family}_paper
+  - paper@_here_: ${family}

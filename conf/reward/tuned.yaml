@@ -1,2 +1,3 @@
+# The weights are in tuned/, in a file for each task.
 defaults:
-  - /weights@_here_: ${family}_tuned
+  - tuned@_here_: ${family}

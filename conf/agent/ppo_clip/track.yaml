@@ -1,3 +1,3 @@
 # @package _global_
 defaults:
-  - rate_ppo_penalty
+  - /agent/ppo_penalty/track

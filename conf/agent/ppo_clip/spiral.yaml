@@ -1,3 +1,3 @@
 # @package _global_
 defaults:
-  - rate_sac_robust
+  - /agent/ppo_penalty/spiral

@@ -1,8 +1,7 @@
 # @package _global_
-defaults:
-  - rate_sac_robust
-  - _self_
-
+task:
+  observer_hz: 120.0 # the model is wrong, so trust the gyro
+  observer_delay_s: 0.002
 steps: 4_000_000
 agent:
   envs: 512

@@ -1,2 +1,0 @@
-# @package _global_
-# Chooses the recipes and the reward weights, so that a task of your own can share ours.

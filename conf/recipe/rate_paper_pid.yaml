@@ -1,3 +1,0 @@
-# @package _global_
-defaults:
-  - rate_pid # which has the study's gains already

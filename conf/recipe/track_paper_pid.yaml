@@ -1,3 +1,0 @@
-# @package _global_
-defaults:
-  - spiral_paper_pid

@@ -1,0 +1,3 @@
+# @package _global_
+defaults:
+  - /world/robust/rate_ppo_penalty

@@ -1,0 +1,8 @@
+# @package _global_
+task:
+  lateness_s: 0.01 # the world's average, which the baselines know too
+  rotor_lag_s: 0.025 # for the crafts with the slowest rotors
+steps: 12_000_000
+agent:
+  envs: 48
+  actor: [48, 32]

@@ -1,0 +1,3 @@
+# @package _global_
+defaults:
+  - /world/robust/track_ppo_penalty

@@ -1,3 +1,0 @@
-# @package _global_
-defaults:
-  - rate_ppo_penalty_robust
