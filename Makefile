@@ -38,8 +38,8 @@ benchmark: .venv/.installed-peers
 	$(PIP) --editable '.[$*]'
 	touch $@
 
-# Retrain outputs/paper, and ship seed 0 of each controller. It takes about 90 minutes on two cores.
+# Retrain assets/paper, redraw outputs/paper, and ship seed 0 of each controller. It takes about 90 minutes on two cores.
 results: .venv/.installed
-	rm -rf outputs/paper/runs
+	rm -rf outputs/paper/runs outputs/paper/data
 	$(BIN)/quad-mj paper --presets --out outputs/paper
-	$(BIN)/python -m quad_mj.paper.ship
+	$(BIN)/python -m quad_mj.paper.ship outputs/paper/data

@@ -2,17 +2,17 @@
 
 import shutil
 from collections.abc import Iterable
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from quad_mj.errors import QuadError
+from quad_mj.files import ASSETS
 from quad_mj.reports.groups import Group
 from quad_mj.reports.sorting import compare
 from quad_mj.runs import Run
 from quad_mj.tasks.fleet import Flight
 
-COMMITTED = Path(str(files("quad_mj.results")))
+COMMITTED = ASSETS / "paper"
 KEPT = ("config.yaml", "airframe.xml", "provenance.json", "result.json", "curve.csv")
 KEPT_OF_FIRST_SEED = ("controller.json", "pid_tuned.json")
 
@@ -52,7 +52,7 @@ def keep(sweep: Path, target: Path) -> None:
         folder = target / run.path.relative_to(sweep)
         folder.mkdir(parents=True, exist_ok=True)
         for name in KEPT + KEPT_OF_FIRST_SEED * (run.config["seed"] == 0):
-            if (run.path / name).exists() and run.path.resolve() != folder.resolve():
+            if (run.path / name).exists():
                 shutil.copyfile(run.path / name, folder / name)
 
 

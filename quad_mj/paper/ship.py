@@ -1,6 +1,7 @@
-"""Make seed 0 of the paper's runs the shipped controllers. `make results` runs this."""
+"""Put a paper's data in the package, and ship seed 0 of its runs. `make results` runs this."""
 
 import shutil
+import sys
 
 from quad_mj.paper.data import COMMITTED, PRESETS
 from quad_mj.runs import SHIPPED, Run
@@ -9,6 +10,7 @@ PERFECT = ("rate_fixed", "rate", "spiral_fixed", "spiral", "track_fixed", "track
 ROBUST = ("robust_linear", "robust_pid", "track_robust_fixed", "track_robust")
 
 if __name__ == "__main__":
+    shutil.copytree(sys.argv[1], COMMITTED, dirs_exist_ok=True)
     for sweep in (*PERFECT, *PRESETS, *ROBUST):
         for run in Run.under(COMMITTED / sweep):  # of two with one name, the later one stays
             task, agent = run.config["task"]["name"], run.config["agent"]["name"]

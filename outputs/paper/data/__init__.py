@@ -1,1 +1,0 @@
-"""The per-seed data that `quad-mj paper --quick` redraws from."""
