@@ -16,6 +16,7 @@ import yaml
 from scipy import signal
 from scipy.spatial.transform import Rotation
 
+from quad_mj.analysis import metrics
 from quad_mj.commands.main import main
 from quad_mj.control.jit import quick
 from quad_mj.control.typed_gains import TypedGains
@@ -150,7 +151,7 @@ def rounds(name: str, kind: str) -> None:
             header, grade = next_round(craft, kind, header, seed=number)
         flight = flown(craft, kind, header, SCORED_FLIGHTS, SCORED_STRETCHES, seed=0)
         error = np.degrees(abs(flight["rate"] - flight["setpoint"]).mean())
-        first, chatter = first or error, abs(np.diff(flight["motors"], axis=0)).mean()
+        first, chatter = first or error, metrics.chatter(flight["motors"]).mean()
         gains = " ".join(f"{x:.0f}" for x in TypedGains(header).flown)
         print(
             f"{name:10} {kind} round {number} {grade:5} {error:5.2f} deg/s ({error / first - 1:+4.0%})  "

@@ -173,7 +173,10 @@ def test_every_recipe_names_a_real_pair_and_every_experiment_composes():
     )
     recipes = {(path.stem, path.parent.name) for path in CONF.glob("agent/*/*")}
     pairs = {(task, agent) for task in tasks - {"flight"} for agent in agents}
-    assert recipes <= pairs and {path.name for path in CONF.glob("world/*/") if path.is_dir()} <= worlds
+    assert (
+        recipes <= pairs
+        and {path.name for path in CONF.glob("world/*/") if path.is_dir()} <= worlds
+    )
     assert {tuple(path.stem.split("_", 1)) for path in CONF.glob("world/*/*")} <= pairs
     for task, agent in recipes:
         words = [f"task={task}", f"agent={agent}", "experiment=robust"]

@@ -32,9 +32,14 @@ def step_metrics(response: np.ndarray, tail: int) -> StepMetrics:
     )
 
 
-def chatter(throttle: np.ndarray) -> float:
-    """The mean change of a throttle from one sample to the next."""
-    return float(np.abs(np.diff(throttle, axis=0)).mean())
+def throttle_change(throttle: np.ndarray, previous: np.ndarray) -> np.ndarray:
+    """Its size, as a mean over the motors."""
+    return np.abs(throttle - previous).mean(axis=-1)
+
+
+def chatter(throttle: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """For each craft, the mean change of a throttle from one sample to the next."""
+    return np.average(throttle_change(throttle[1:], throttle[:-1]), axis=0, weights=weights)
 
 
 def by_axis(key: str, values: np.ndarray) -> dict[str, float]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from quad_mj.analysis.metrics import chatter
 from quad_mj.errors import QuadError
 from quad_mj.export.real_effects import realistic
 from quad_mj.sim.conditions import Conditions
@@ -152,9 +153,9 @@ def _oscillations(rates: np.ndarray, throttles: np.ndarray, dt: float) -> Iterat
     for place, wobble in _worst(rates.std(axis=0)):
         if wobble > MOST_WOBBLE_DEG_S:
             yield f"{place} it oscillates, by {wobble:.0f} deg/s"
-    for place, chatter in _worst(abs(np.diff(throttles, axis=0)).mean(axis=(0, 2)) * 0.001 / dt):
-        if chatter > MOST_CHATTER:
-            yield f"{place} its motors oscillate, by {chatter:.0%} of their range in each ms"
+    for place, change in _worst(chatter(throttles) * 0.001 / dt):
+        if change > MOST_CHATTER:
+            yield f"{place} its motors oscillate, by {change:.0%} of their range in each ms"
 
 
 def _worst(values: np.ndarray) -> Iterator[tuple[str, float]]:

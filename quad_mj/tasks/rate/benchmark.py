@@ -109,5 +109,5 @@ def tracking(error: np.ndarray, throttle: np.ndarray) -> dict[str, float]:
         **by_axis("mae_deg_s", np.degrees(np.abs(error).mean(axis=0))),
         **by_axis("mse_deg2_s2", np.degrees(1) ** 2 * np.square(error).mean(axis=0)),
         "throttle": float(throttle.mean()),
-        "chatter": chatter(throttle),
+        "chatter": float(chatter(throttle).mean()),
     }

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from quad_mj.analysis.metrics import chatter
 from quad_mj.control.inputs import Controller
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import fly
@@ -39,13 +40,14 @@ def pulse_costs(
     fleet = RateFleet.on(pulse.repeated(candidates), controller, conditions, seed, distinct=flights)
     flight = fly(fleet, controller, ("rate", "setpoint", "throttle"), SAMPLE_S)
 
-    def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        over_time = weights @ np.abs(values).reshape(len(weights), -1)
-        return over_time.reshape(candidates, -1).mean(axis=1)
+    def mean(sizes: np.ndarray) -> np.ndarray:
+        return sizes.reshape(candidates, -1).mean(axis=1)
 
-    mae = np.degrees(mean(flight["rate"] + fleet.gyro_bias - flight["setpoint"], weights))
-    load = mean(np.diff(flight["throttle"], axis=0), weights[1:]) / chatter_budget
-    surplus = mean(flight["throttle"], weights) - airframe.hover_throttle - FAIR_THROTTLE
+    error = np.abs(flight["rate"] + fleet.gyro_bias - flight["setpoint"])
+    mae = np.degrees(mean(np.tensordot(weights, error, 1)))
+    load = mean(chatter(flight["throttle"], weights[1:]) * weights[1:].sum()) / chatter_budget
+    throttle = mean(np.tensordot(weights, flight["throttle"], 1))
+    surplus = throttle - airframe.hover_throttle - FAIR_THROTTLE
     cost = mae * np.maximum(load / CHATTER_MARGIN, 1) * (1 + 100 * surplus.clip(0))
     return Costs(cost, mae, int(fleet.end.sum()))
 

@@ -145,7 +145,7 @@ class Replay(Benchmark):
         if (motors := self.log.motors) is not None:
             every_ms = np.arange(0, self.log.time[-1], SAMPLE_S)
             motors = np.column_stack([np.interp(every_ms, self.log.time, x) for x in motors.T])
-            real |= {"throttle": float(motors.mean()), "chatter": chatter(motors)}
+            real |= {"throttle": float(motors.mean()), "chatter": float(chatter(motors))}
         return {"the real craft": real}
 
     def comparison(self, flights: Mapping[str, Flight]) -> "Figure":

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.signal import lfilter
 
+from quad_mj.analysis.metrics import chatter
 from quad_mj.control.betaflight import Betaflight
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.conditions import Conditions
@@ -88,5 +89,5 @@ class Stretches:
         return Scores(
             np.degrees(abs(rate + bias - setpoint).mean(axis=0)),
             abs(change @ airframe.mixer_signs / 4).mean(axis=(0, 2)),
-            abs(change).mean(axis=(0, 2, 3)),
+            chatter(throttle).mean(axis=1),
         )

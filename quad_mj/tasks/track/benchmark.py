@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quad_mj.analysis.metrics import throttle_change
 from quad_mj.control.inputs import Controller
 from quad_mj.sim.arrays import euler_angles, wrap
 from quad_mj.sim.conditions import Conditions
@@ -40,10 +41,10 @@ class Scores(NamedTuple):
 def scores(fleet: TrackFleet, controller: Controller) -> Scores:
     """Fly a started fleet whose flights are equally long."""
     ticks, stride = int(fleet.end.max()), max(round(SAMPLE_S / fleet.dt), 1)
-    distance, square, farthest, yaw_error = np.zeros((4, fleet.count))
-    change, last = np.zeros((fleet.count, 4), order="F"), None
+    distance, square, farthest, yaw_error, change = np.zeros((5, fleet.count))
+    last = None
     for tick, throttle in zip(range(ticks), rollout(fleet, controller), strict=False):
-        change += 0 if last is None else np.abs(throttle - last)
+        change += 0 if last is None else throttle_change(throttle, last)
         last = throttle
         if tick % stride == 0:
             distance += fleet.distance
@@ -51,7 +52,7 @@ def scores(fleet: TrackFleet, controller: Controller) -> Scores:
             farthest = np.maximum(farthest, fleet.distance)
             yaw_error += np.abs(wrap(fleet.ref_yaw - euler_angles(fleet.quat)[:, 2]))
     fleet.sim.check()
-    count, chatter = -(-ticks // stride), change.mean(axis=1) * CHATTER_STEP_S / (ticks * fleet.dt)
+    count, chatter = -(-ticks // stride), change * CHATTER_STEP_S / (ticks * fleet.dt)
     rmse = np.sqrt(square / count)
     return Scores(distance / count, rmse, farthest, yaw_error / count, chatter, fleet.crashed)
 

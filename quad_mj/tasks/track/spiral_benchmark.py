@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quad_mj.analysis.metrics import step_metrics
+from quad_mj.analysis.metrics import chatter, step_metrics
 from quad_mj.control.inputs import Controller
 from quad_mj.sim.arrays import euler_angles
 from quad_mj.sim.conditions import Conditions
@@ -86,7 +86,6 @@ class SpiralBenchmark(FreeFlightBenchmark):
             euler_angles(flight["quat"][: 5 * second].astype(float)), 2, 0
         )
         thrust = fleet.sim.rotor_thrust(flight["rotor_speed"][-2 * second :]).sum(axis=2)
-        chatter = np.abs(np.diff(throttle, axis=0)).mean(axis=(0, 2)) * CHATTER_STEP_S / fleet.dt
         return {
             "rmse_m": median("spiral", rmse[of["spiral"]]),
             "rmse_disturbed_m": median("disturbed", rmse[of["disturbed"]]),
@@ -98,7 +97,7 @@ class SpiralBenchmark(FreeFlightBenchmark):
             **step("pitch", "pitch", 1 - pitch / TILT, TILT),
             "hover_error_m": median("spiral", distance[-2 * second :, of["spiral"]].mean(axis=0)),
             "hover_thrust_n": median("spiral", thrust[:, of["spiral"]].mean(axis=0)),
-            "chatter": median("spiral", chatter),
+            "chatter": median("spiral", chatter(throttle) * CHATTER_STEP_S / fleet.dt),
         }
 
     def reference_rows(self, agent: str, conditions: Conditions) -> dict[str, Metrics]:
