@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,18 +50,16 @@ def disturbances(task: Task) -> list[str]:
 
 
 def _sweep(evaluation: Evaluation, labels: list[str], names: list[str]) -> Iterator[Sample]:
-    robust, measure = files.read_preset("world", "robust"), evaluation.benchmark.measure
-    known: dict[tuple[str, World], Metrics] = {}
-    for name in names:
-        for spread in (level * robust[name] for level in LEVELS):
-            air = {"drag": robust["drag"]} if name in ("wind_m_s", "gust_m_s") else {}
-            conditions = replace(
-                evaluation.conditions, world=(world := World(**air | {name: spread}))
-            )
-            for label in labels:
-                if (label, world) not in known:
-                    known[label, world] = measure(evaluation.controllers[label], conditions)
-                yield Sample(name, spread, label, known[label, world])
+    @cache  # every disturbance starts from the same world
+    def measure(label: str, world: World) -> Metrics:
+        conditions = replace(evaluation.conditions, world=world)
+        return evaluation.benchmark.measure(evaluation.controllers[label], conditions)
+
+    robust = files.read_preset("world", "robust")
+    for name, level, label in product(names, LEVELS, labels):
+        air = {"drag": robust["drag"]} if name in ("wind_m_s", "gust_m_s") else {}
+        spread = level * robust[name]
+        yield Sample(name, spread, label, measure(label, World(**air | {name: spread})))
 
 
 def _table(title: str, samples: list[Sample]) -> Table:
@@ -71,9 +71,9 @@ def _table(title: str, samples: list[Sample]) -> Table:
 @style.styled()
 def _figure(title: str, samples: list[Sample], benchmark: Benchmark) -> Figure:
     names, key = list(dict.fromkeys(s.disturbance for s in samples)), benchmark.main_metric
-    drawn, axes = style.grid(-(-len(names) // 4), 4, style.PAGE, 1.4)
+    drawn, plots = style.panels(len(names), columns=4, height=1.4)
     colours = style.colours(dict.fromkeys(sample.controller for sample in samples))
-    for plot, name in zip(axes.flat, names, strict=False):
+    for plot, name in zip(plots, names, strict=True):
         for label, colour in colours.items():
             own = [s for s in samples if (s.disturbance, s.controller) == (name, label)]
             spreads, values = np.array([(s.spread, s.metrics[key]) for s in own], float).T
@@ -82,10 +82,8 @@ def _figure(title: str, samples: list[Sample], benchmark: Benchmark) -> Figure:
             top = plot.get_xaxis_transform()
             plot.plot(spreads[crashed], [0.95] * sum(crashed), "x", color=colour, transform=top)
         plot.set(xlabel=f"world.{name}", ylim=(0, 1.15 * plot.get_ylim()[1]))
-    for plot in axes.flat[len(names) :]:
-        plot.remove()
     note = "; × marks crashes" * ("crashes" in samples[0].metrics)
     drawn.supylabel(benchmark.headings[key] + note, fontsize=8)
     style.caption(drawn, title)
-    style.legend(drawn, axes[0, 0])
+    style.legend(drawn, plots[0])
     return drawn

@@ -45,21 +45,13 @@ def write_json(path: Path, content: Any) -> None:
 @contextmanager
 def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
     """Turn whatever goes wrong in reading `path` into one line that names it."""
-    malformed: tuple[type[Exception], ...] = (
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-        yaml.YAMLError,
-        *also,
-    )
     try:
         yield
     except OSError as error:
         raise QuadError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:
         raise QuadError(f"cannot read {path}: save it as UTF-8") from error
-    except malformed as error:
+    except (ValueError, KeyError, TypeError, EOFError, yaml.YAMLError, *also) as error:
         reason = " ".join(str(error).split())
         raise QuadError(f"{path} is malformed or cut off: {reason}") from error
 

@@ -125,7 +125,6 @@ class Run:
             return {"status": "not started", "metrics": {}}
         result = files.read_versioned(path)
         with files.reading(path):
-            result = format_1.migrated_result(result)
             return result | {"status": str(result["status"]), "metrics": dict(result["metrics"])}
 
     @property

@@ -85,6 +85,14 @@ def grid(
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
 
 
+def panels(count: int, columns: int, **options: Any) -> tuple[Figure, list[Any]]:
+    """A page-wide grid with no axes to spare."""
+    figure, axes = grid(-(-count // columns), columns, PAGE, **options)
+    for unused in axes.flat[count:]:
+        unused.remove()
+    return figure, list(axes.flat[:count])
+
+
 def legend(figure: Figure, axes: Any, columns: int = 4) -> None:
     """The labels of `axes` above the figure, in as many of these columns as fit. The figure grows
     by the height that they take."""

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,10 @@ def number(value: float | None, key: str = "") -> str:
     return f"{value:#.3g}" if abs(value) >= 0.001 else f"{value:.5f}"
 
 
+def numbers(metrics: Mapping[str, Any], keys: Iterable[str]) -> list[str]:
+    return [number(metrics[key], key) if key in metrics else "" for key in keys]
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
@@ -53,10 +57,7 @@ class Table:
     def of_metrics(
         cls, title: str, headings: Mapping[str, str], rows: Mapping[str, Mapping[str, Any]]
     ) -> "Table":
-        cells = [
-            [label, *(number(row[key], key) if key in row else "" for key in headings)]
-            for label, row in rows.items()
-        ]
+        cells = [[label, *numbers(row, headings)] for label, row in rows.items()]
         return cls(title, ["", *headings.values()], cells)
 
     def transposed(self) -> "Table":

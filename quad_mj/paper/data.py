@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ class Results:
 
     def __init__(self, data: Path, task: str) -> None:
         self.data, self.task = data, task
-        self._flights: dict[str, Flight] = {}
+        self._flight = cache(self._recorded)
         groups = self.groups_of(task, f"{task}_fixed", *PRESETS)
         self.groups = {group.settings["agent.name"]: group for group in groups}
 
@@ -79,21 +80,19 @@ class Results:
 
     def flights(self, agents: Iterable[str]) -> dict[str, Flight]:
         """Of seed 0, on the benchmark."""
-        return {agent: self._recorded(agent) for agent in agents}
+        return {agent: self._flight(agent) for agent in agents}
 
     def curves(self, agents: Iterable[str]) -> dict[str, list[dict]]:
         return {agent: [entry.curve for entry in self.groups[agent].finished] for agent in agents}
 
-    def label(self, agent: str) -> str:
-        """With its seeds and steps."""
+    def row(self, agent: str, metrics: Iterable[str]) -> list[str]:
+        """Labelled with its seeds and steps."""
         entries = self.groups[agent].finished
         seeds = f"{len(entries)} seeds" if len(entries) > 1 else "seed 0"
         steps = entries[0].result["env_steps"]
-        return f"{agent} ({seeds}, {steps / 1e6:.3g}M steps)" if steps else agent
+        label = f"{agent} ({seeds}, {steps / 1e6:.3g}M steps)" if steps else agent
+        return [label, *map(self.groups[agent].cell, metrics)]
 
     def _recorded(self, agent: str) -> Flight:
-        if agent not in self._flights:
-            run = self.first_run(agent)
-            benchmark = run.settings.task.benchmark()
-            self._flights[agent] = benchmark.record(run.controller(), run.conditions)
-        return self._flights[agent]
+        run = self.first_run(agent)
+        return run.settings.task.benchmark().record(run.controller(), run.conditions)

@@ -1,6 +1,6 @@
 """The rate study's tables and figures, and our own of settling against chatter."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -33,32 +33,29 @@ TABLES = {
     "mae_deg_s": "Mean absolute error (deg/s)",
     "mse_deg2_s2": "Mean square error (deg²/s²)",
 }
+ROBUST = ["robust", "robust_linear", "robust_pid"]
+BUDGETS = {  # the title, and the sweeps
+    "rate_chatter": ("The tuned PID at each chatter budget", ["chatter"]),
+    "rate_robust": ("Rate benchmark over 256 drawn racers", ROBUST),
+}
 GYRO_SAMPLES = 5977  # as many as the study took
 
 
 def tables(results: Results) -> Iterator[tuple[str, Table]]:
     for key, title in TABLES.items():
         columns = {f"{key}_{axis}": axis for axis in style.AXES} | {key: "mean"}
-        yield f"rate_{key}", Table(title, ["", *columns.values()], _rows(results, list(columns)))
-    headings = HEADINGS
-    others = [_row(results, agent, list(headings)) for agent in ("linear", "ddpg_pid", "ppo_clip")]
-    rows = _rows(results, list(headings)) + others
-    yield "rate_summary", Table("Rate benchmark", ["", *headings.values()], rows)
+        yield f"rate_{key}", Table(title, ["", *columns.values()], _rows(results, columns))
+    others = [results.row(agent, HEADINGS) for agent in ("linear", "ddpg_pid", "ppo_clip")]
+    rows = _rows(results, HEADINGS) + others
+    yield "rate_summary", Table("Rate benchmark", ["", *HEADINGS.values()], rows)
     yield "rate_propeller", _propeller(results.first_run("pid").conditions)
 
-    for name, title, sweeps in (
-        ("rate_chatter", "The tuned PID at each chatter budget", ["chatter"]),
-        (
-            "rate_robust",
-            "Rate benchmark over 256 drawn racers",
-            ["robust", "robust_linear", "robust_pid"],
-        ),
-    ):
+    for name, (title, sweeps) in BUDGETS.items():
         rows = [
-            [_budget_label(group.settings), str(len(group.finished)), *map(group.cell, headings)]
+            [_budget_label(group.settings), str(len(group.finished)), *map(group.cell, HEADINGS)]
             for group in results.groups_of(*sweeps)
         ]
-        yield name, Table(title, ["", "seeds", *headings.values()], rows)
+        yield name, Table(title, ["", "seeds", *HEADINGS.values()], rows)
 
 
 def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
@@ -92,17 +89,12 @@ def _on_steps(controller: Any, conditions: Conditions) -> Flight:
     return flight | {"time": fleet.dt * np.arange(commands.duration_ms)}
 
 
-def _rows(results: Results, keys: list[str]) -> list[list[str]]:
+def _rows(results: Results, keys: Collection[str]) -> list[list[str]]:
     rows = []
     for theirs, ours in FAMILIES.items():
-        published = ROWS[theirs]
-        rows.append([LABELS[theirs], *(f"{published.get(key, '')}" for key in keys)])
-        rows += [_row(results, agent, keys) for agent in ours]
+        rows.append([LABELS[theirs], *(f"{ROWS[theirs].get(key, '')}" for key in keys)])
+        rows += [results.row(agent, keys) for agent in ours]
     return rows
-
-
-def _row(results: Results, agent: str, keys: list[str]) -> list[str]:
-    return [results.label(agent), *map(results.groups[agent].cell, keys)]
 
 
 def _budget_label(settings: dict) -> str:

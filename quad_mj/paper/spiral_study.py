@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from quad_mj.analysis import figures
-from quad_mj.analysis.tables import Table, number
+from quad_mj.analysis.tables import Table, number, numbers
 from quad_mj.paper.data import Results
 from quad_mj.tasks.track import figures as spiral_figures
 from quad_mj.tasks.track.published import EPISODE_REWARDS, LABELS, ROWS
@@ -30,12 +30,8 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
 
 
 def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
-    learners = results.curves(["ddpg_pid", "ppo_penalty", "sac"])
-    yield "spiral_learning", figures.learning_curves(learners, "m")
-    yield (
-        "spiral_learning_preset",
-        figures.learning_curves(results.curves(["paper_ddpg"]), "m"),
-    )
+    for name, agents in (("", ["ddpg_pid", "ppo_penalty", "sac"]), ("_preset", ["paper_ddpg"])):
+        yield f"spiral_learning{name}", figures.learning_curves(results.curves(agents), "m")
     flights = results.flights(["ddpg_pid", "geometric", "pid_tuned", "pid"])
     pid = results.controller("ddpg_pid").architecture.pid
     for name, figure in SpiralBenchmark().figures(flights, pid.airframe).items():
@@ -50,10 +46,9 @@ def _beside(results: Results, title: str, headings: dict[str, str]) -> Table:
         cells = [f"{ROWS[theirs].get(key, '')}" for key in headings]
         rows += [[LABELS[theirs], *cells]] * any(cells)
         for agent in ours:
-            group = results.groups[agent]
-            if start := group.finished[0].result.get("start_metrics"):
-                rows.append([f"{agent}, untrained", *(number(start[k], k) for k in headings)])
-            rows.append([results.label(agent), *map(group.cell, headings)])
+            if start := results.first_run(agent).result.get("start_metrics"):
+                rows.append([f"{agent}, untrained", *numbers(start, headings)])
+            rows.append(results.row(agent, headings))
     return Table(title, ["", *headings.values()], rows)
 
 

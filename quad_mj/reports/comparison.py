@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from quad_mj.analysis.statistics import Probability, probability_of_improvement
-from quad_mj.analysis.tables import Table, number
+from quad_mj.analysis.tables import Table, numbers
 from quad_mj.reports.groups import Group
 
 Metrics = Mapping[str, float | None]
@@ -74,12 +74,8 @@ class Comparison:
         return Table(self.title, ["", "seeds", "failed", *self.headings.values()], rows)
 
     def seeds(self) -> Table:
-        rows = [
-            [f"{group.label}, seed {entry.seed}", *self._cells(entry.metrics)]
-            for group in self.groups
-            for entry in group.finished
-        ]
-        return Table(f"{self.title}: every seed", ["", *self.headings.values()], rows)
+        rows = {f"{g.label}, seed {e.seed}": e.metrics for g in self.groups for e in g.finished}
+        return Table.of_metrics(f"{self.title}: every seed", self.headings, rows)
 
     def improvement(self) -> Table:
         rows = [
@@ -90,7 +86,7 @@ class Comparison:
         return Table(title, ["", *self.headings.values()], rows)
 
     def _cells(self, metrics: Metrics) -> list[str]:
-        return [number(metrics[key], key) if key in metrics else "" for key in self.headings]
+        return numbers(metrics, self.headings)
 
 
 def _shared(first: Group, second: Group) -> list[str]:

@@ -1,6 +1,5 @@
 """Each metric against one swept factor, with a series for each combination of the others."""
 
-import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -54,7 +53,7 @@ def against(key: str, series: Mapping[str, Sequence[Group]], headings: Mapping[s
     nudge = 0 if is_scale else min(0.08, 0.6 / len(series))  # so that no series hides another
     nudges = nudge * (np.arange(len(series)) - (len(series) - 1) / 2)
 
-    figure, plots = _panels(list(headings.values()))
+    figure, plots = style.panels(len(headings), COLUMNS, sharex=True)
     looks = style.looks(series, marker=style.MARKERS)
     for (label, groups), shift in zip(series.items(), nudges, strict=True):
         groups = sorted(groups, key=lambda group: places[str(group.settings[key])])
@@ -62,7 +61,9 @@ def against(key: str, series: Mapping[str, Sequence[Group]], headings: Mapping[s
         line = "-" if is_number and not is_scale else "none"
         for plot, metric in zip(plots, headings, strict=True):
             _draw(plot, x, groups, metric, label=label, linestyle=line, **looks[label])
-    for plot, metric in zip(plots, headings, strict=True):
+    for plot, (metric, heading) in zip(plots, headings.items(), strict=True):
+        plot.set(ylabel=heading, xmargin=0.1)
+        plot.ticklabel_format(axis="y", useOffset=False)
         if is_count(metric):
             plot.set_ylim(np.array([-0.05, 1]) * max(plot.get_ylim()[1], 1.05))
             plot.locator_params(axis="y", integer=True)
@@ -73,17 +74,6 @@ def against(key: str, series: Mapping[str, Sequence[Group]], headings: Mapping[s
     if len(series) > 1:
         style.legend(figure, plots[0])
     return figure
-
-
-def _panels(headings: list[str]) -> tuple[Figure, list[Any]]:
-    figure, axes = style.grid(math.ceil(len(headings) / COLUMNS), COLUMNS, style.PAGE, sharex=True)
-    for unused in axes.flat[len(headings) :]:
-        unused.remove()
-    for plot, heading in zip(axes.flat, headings, strict=False):
-        plot.set_ylabel(heading)
-        plot.ticklabel_format(axis="y", useOffset=False)
-        plot.margins(x=0.1)
-    return figure, list(axes.flat[: len(headings)])
 
 
 def _name_axis(plot: Any, key: str, names: list[str]) -> None:

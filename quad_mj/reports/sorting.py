@@ -58,6 +58,8 @@ def _read(run: Run) -> Entry:
     """Whatever a report cannot do without is read, and so checked, here."""
     result, _ = run.result, run.config
     with files.reading(run.path / "result.json"):
+        if result.get("format") == 1 and (task := run.known_task):  # it saved neither
+            result = {"headings": task.benchmark().headings, "error_unit": task.error_unit} | result
         if result["status"] == "done":
             result |= {"headings": dict(result["headings"]), "error_unit": result["error_unit"]}
         if not all(isinstance(value, int | float | None) for value in result["metrics"].values()):

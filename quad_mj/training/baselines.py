@@ -52,7 +52,8 @@ class Baselines:
 
     def metrics(self, name: str) -> Metrics | None:
         """None for a slow one that would have to fly."""
-        if (shipped := self.shipped(name)) and self.measures_as(shipped):
+        shipped = self.shipped(name)
+        if shipped and type(self.task).benchmark is type(shipped.settings.task).benchmark:
             return shipped.metrics
         if name in (benchmark := self.task.benchmark()).slow_baselines:
             return None
@@ -69,9 +70,6 @@ class Baselines:
             if is_alike and self._tunes_as(theirs):
                 return run
         return None
-
-    def measures_as(self, shipped: Run) -> bool:
-        return type(self.task).benchmark is type(shipped.settings.task).benchmark
 
     def _tunes_as(self, shipped: Settings) -> bool:
         """A task that is left as it is gets the first guess that suits the baseline's world."""

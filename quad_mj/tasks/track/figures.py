@@ -1,12 +1,13 @@
 """Figures of flights along a trajectory."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from quad_mj.analysis import style
-from quad_mj.sim.arrays import euler_angles
+from quad_mj.sim.arrays import euler_angles, norm
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.track.rewards import SAFE_ANGLE
 
@@ -31,47 +32,32 @@ def path(flights: Mapping[str, Flight]) -> Figure:
 
 @style.styled()
 def positions(flights: Mapping[str, Flight]) -> Figure:
-    figure, axes = style.grid(3, 1, style.PAGE, 1.1, sharex=True)
-    colours, first = style.colours(flights), next(iter(flights.values()))
-    for axis, plot in enumerate(axes.flat):
-        for label, flight in reversed(list(flights.items())):
-            plot.plot(flight["time"], flight["pos"][:, axis], color=colours[label], label=label)
-        plot.plot(first["time"], first["ref_pos"][:, axis], "k--", lw=0.7, label="reference")
-        plot.set_ylabel(f"{'xyz'[axis]} (m)")
-    axes[-1, 0].set_xlabel("time (s)")
-    style.legend(figure, axes[0, 0])
+    figure, plots = _over_time(flights, lambda flight: flight["pos"], [f"{x} (m)" for x in "xyz"])
+    longest = max(flights.values(), key=lambda flight: len(flight["time"]))
+    for plot, reference in zip(plots, longest["ref_pos"].T, strict=True):
+        plot.plot(longest["time"], reference, "k--", lw=0.7, label="reference")
+    style.legend(figure, plots[0])
     return figure
 
 
 @style.styled()
 def position_errors(flights: Mapping[str, Flight]) -> Figure:
     """The errors are linear within 0.1 m and logarithmic beyond, so that the stop fits too."""
-    figure, axes = style.grid(3, 1, style.PAGE, 1.1, sharex=True)
-    colours = style.colours(flights)
-    for axis, plot in enumerate(axes.flat):
-        for label, flight in reversed(list(flights.items())):
-            error = (flight["pos"] - flight["ref_pos"])[:, axis]
-            plot.plot(flight["time"], error, color=colours[label], label=label)
+    figure, plots = _over_time(flights, _error, [f"{x} error (m)" for x in "xyz"])
+    for plot in plots:
         plot.set_yscale("symlog", linthresh=0.1)
-        plot.set(
-            ylabel=f"{'xyz'[axis]} error (m)", ylim=(-10, 10), yticks=[-10, -1, -0.1, 0, 0.1, 1, 10]
-        )
+        plot.set(ylim=(-10, 10), yticks=[-10, -1, -0.1, 0, 0.1, 1, 10])
         plot.yaxis.set_major_formatter("{x:g}")
-    axes[-1, 0].set_xlabel("time (s)")
-    style.legend(figure, axes[0, 0], columns=6)
+    style.legend(figure, plots[0], columns=6)
     return figure
 
 
 @style.styled()
 def distances(flights: Mapping[str, Flight]) -> Figure:
     """Linear within 1 cm and logarithmic beyond, so that good and poor flights both show."""
-    figure, ((plot,),) = style.grid(1, 1, style.PAGE, 1.9)
-    colours = style.colours(flights)
-    for label, flight in reversed(list(flights.items())):
-        distance = np.linalg.norm(flight["pos"] - flight["ref_pos"], axis=1)
-        plot.plot(flight["time"], distance, color=colours[label], label=label)
+    figure, (plot,) = _over_time(flights, lambda flight: norm(_error(flight)), ["distance (m)"])
     plot.set_yscale("symlog", linthresh=0.01, linscale=0.5)
-    plot.set(xlabel="time (s)", ylabel="distance (m)", ylim=(0, None))
+    plot.set_ylim(0, None)
     plot.yaxis.set_major_formatter("{x:g}")
     style.legend(figure, plot, columns=6)
     return figure
@@ -79,28 +65,41 @@ def distances(flights: Mapping[str, Flight]) -> Figure:
 
 @style.styled()
 def attitude(label: str, flight: Flight) -> Figure:
-    figure, axes = style.grid(3, 1, style.PAGE, 1.1, sharex=True)
-    angles, targets = np.degrees(euler_angles(flight["quat"])), flight.get("attitude_target")
-    for axis, plot in enumerate(axes.flat):
-        if targets is not None:
-            plot.plot(flight["time"], np.degrees(targets[:, axis]), "k--", lw=0.7, label="target")
-        plot.plot(flight["time"], angles[:, axis], color=style.colours([label])[label], label=label)
-        plot.set_ylabel(f"{style.AXES[axis]} (deg)")
-    for plot in axes[:2, 0]:
+    names = [f"{axis} (deg)" for axis in style.AXES]
+    figure, plots = _over_time(
+        {label: flight}, lambda x: np.degrees(euler_angles(x["quat"])), names
+    )
+    for plot, target in zip(plots, np.degrees(flight.get("attitude_target", [])).T, strict=False):
+        plot.plot(flight["time"], target, "k--", lw=0.7, label="target", zorder=1.9)
+    for plot in plots[:2]:
         plot.axhline(np.degrees(SAFE_ANGLE), color="0.5", linestyle=":", label="±30°")
         plot.axhline(-np.degrees(SAFE_ANGLE), color="0.5", linestyle=":")
-    axes[-1, 0].set_xlabel("time (s)")
-    style.legend(figure, axes[0, 0])
+    style.legend(figure, plots[0])
     return figure
 
 
 @style.styled()
 def thrust(flights: Mapping[str, Flight], weight: float) -> Figure:
-    figure, ((plot,),) = style.grid(height=1.8)
-    colours = style.colours(flights)
-    for label, flight in reversed(list(flights.items())):
-        plot.plot(flight["time"], flight["thrust"].sum(axis=1), color=colours[label], label=label)
+    figure, (plot,) = _over_time(flights, lambda x: x["thrust"].sum(axis=1), ["thrust (N)"])
+    figure.set_figwidth(style.COLUMN)
     plot.axhline(weight, color="k", linestyle="--", linewidth=0.7, label=f"weight, {weight:.2f} N")
-    plot.set(xlabel="time (s)", ylabel="thrust (N)")
     style.legend(figure, plot, columns=2)
     return figure
+
+
+def _error(flight: Flight) -> np.ndarray:
+    return flight["pos"] - flight["ref_pos"]
+
+
+def _over_time(
+    flights: Mapping[str, Flight], signal: Callable[[Flight], np.ndarray], names: list[str]
+) -> tuple[Figure, Any]:
+    """A panel for each column of the signal, with the first flight on top of the others."""
+    figure, axes = style.grid(len(names), 1, style.PAGE, 1.1 if names[1:] else 1.9, sharex=True)
+    for label, colour in reversed(style.colours(flights).items()):
+        columns = np.atleast_2d(signal(flights[label]).T)
+        for plot, name, column in zip(axes.flat, names, columns, strict=True):
+            plot.plot(flights[label]["time"], column, color=colour, label=label)
+            plot.set_ylabel(name)
+    axes[-1, 0].set_xlabel("time (s)")
+    return figure, axes[:, 0]
