@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from quad_mj import components, live_state
+from quad_mj.analysis.metrics import throttle_change
 from quad_mj.control.jit import is_ours
 from quad_mj.control.learned import Frontend
 from quad_mj.control.part import Shapes, named_state
@@ -181,7 +182,7 @@ class DifferentiableEnv:
         flown = SimpleNamespace(**signals, airframe=fleet.airframe, count=1, shown=tuple(signals))
         step = self.task.step(flown, architecture, inputs, action, throttle, previous)
         crashed, terms = self.reward.traced(step)
-        chatter = abs(clamp(throttle, 0.0, 1.0) - previous.throttle).mean(axis=1)
+        chatter = throttle_change(clamp(throttle, 0.0, 1.0), previous.throttle)
         scores = columns(sum(terms), chatter / model.chatter_budget, step.tracking_error)
         state = _packed(self._state())
         is_sound = abs(np.concatenate([state, observation, scores], axis=1)).sum(axis=1) < LARGEST

@@ -111,12 +111,14 @@ class Baselines:
 def _tuned_on(task: Task) -> dict[str, Any]:
     """The task's class and settings, less those that only learners and benchmarks meet.
 
-    A user's class that overrides nothing else counts as the class that it builds on.
+    A user's class that overrides nothing else counts as the class that it builds on. Any other
+    may read every setting.
     """
     kind = type(task)
     while issubclass(base := kind.__bases__[0], Task) and _tunes_like(kind, base):
         kind = base
-    values = {name: getattr(task, name) for name in kind.model_fields if name not in kind.untuned}
+    untuned = kind.untuned if kind.__module__.startswith("quad_mj.") else {"name"}
+    values = {name: getattr(task, name) for name in kind.model_fields if name not in untuned}
     values["_target_"] = kind
     return {name: components.name_of(x) if callable(x) else x for name, x in values.items()}
 

@@ -58,11 +58,8 @@ def episode_costs(
     """The MAE of a started fleet's episodes, times a penalty for chatter over the budget."""
     flight = fly(fleet, controller, ("rate", "setpoint", "throttle"), SAMPLE_S)
     is_flown = np.arange(len(flight["rate"]))[:, None] * SAMPLE_S < fleet.end * fleet.dt
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        counted = is_flown[-len(values) :, :, None]
-        return np.abs(values).mean(axis=(0, 2), where=counted).reshape(candidates, -1).mean(axis=1)
-
-    mae = np.degrees(mean(flight["rate"] + fleet.gyro_bias - flight["setpoint"]))
-    share = mean(np.diff(flight["throttle"], axis=0)) / chatter_budget
+    error = np.abs(flight["rate"] + fleet.gyro_bias - flight["setpoint"]).mean(axis=2)
+    mae = np.degrees(error.mean(axis=0, where=is_flown)).reshape(candidates, -1).mean(axis=1)
+    changes = chatter(flight["throttle"], is_flown[1:]).reshape(candidates, -1)
+    share = changes.mean(axis=1) / chatter_budget
     return Costs(mae * np.maximum(share, 1), mae, int(fleet.end.sum()))
