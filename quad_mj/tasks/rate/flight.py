@@ -71,7 +71,7 @@ class PilotBenchmark(Benchmark):
 
 class FlightTask(RateTask):
     validation_flights: ClassVar[int] = 32
-    untuned: ClassVar[set[str]] = RateTask.untuned - {"setpoint_std_deg_s"}
+    untuned: ClassVar[set[str]] = RateTask.untuned - {"commands", "setpoint_std_deg_s"}
 
     commands: Literal["pilot"]
     chatter_budget: Annotated[float, Field(gt=0, le=1)]
