@@ -74,7 +74,7 @@ def test_a_run_in_the_robust_world_stands_beside_the_observer_made_for_it():
 
 @pytest.mark.parametrize("name", ["rate/pid", "rate/betaflight", "spiral/pid", "track/pid_tuned"])
 def test_no_cost_reads_what_its_task_calls_untuned(name):
-    run, read = Run.find(name), set()
+    run, read, replaced = Run.find(name), set(), set()
     task = run.settings.task
 
     class Watched(type(task)):
@@ -82,10 +82,14 @@ def test_no_cost_reads_what_its_task_calls_untuned(name):
             read.add(member)
             return super().__getattribute__(member)
 
+        def model_copy(self, update):
+            replaced.update(update)
+            return super().model_copy(update=update)
+
     watched = Watched.model_construct(**dict(task))
     read.clear()
     watched.costs(run.controller(), run.conditions, np.random.default_rng(0), flights=1)
-    assert "costs" in read and not read & task.untuned
+    assert "costs" in read and not (read - replaced) & task.untuned
 
 
 def test_a_subclass_shares_our_baselines_unless_it_changes_their_tuning():
