@@ -59,7 +59,7 @@ def without_outliers(*gradients: np.ndarray) -> list[np.ndarray]:
     usual = np.sort(sizes[(sizes > 0) & (sizes < np.inf)])
     limit = OUTLIER * usual[len(usual) // 2] if len(usual) else 0.0
     share = np.divide(limit, sizes, out=np.ones(len(sizes)), where=~(sizes <= limit))[:, None]
-    return [np.where(share > 0, share * gradient, 0) for gradient in gradients]
+    return [np.multiply(share, x, out=np.zeros(x.shape), where=share > 0) for x in gradients]
 
 
 class Descent(nn.Module):

@@ -21,19 +21,16 @@ class Recurrent(nn.Module):
 class Gru(nn.Module):
     """A gated recurrent unit (Cho et al., 2014), whose state `head` sees beside the input."""
 
-    def __init__(self, head: nn.Module, inputs: int, units: int, bias: bool) -> None:
+    def __init__(self, head: nn.Module, inputs: int, units: int) -> None:
         super().__init__()
         self.head = head
-        self.from_input = nn.Linear(inputs, 3 * units, bias)
-        self.from_memory = nn.Linear(units, 3 * units, bias=False)
-        self.patience = nn.Parameter(torch.linspace(*PATIENCE, units))
+        self.cell = nn.GRUCell(inputs, units)
+        with torch.no_grad():
+            self.cell.bias_ih.zero_(), self.cell.bias_hh.zero_()
+            self.cell.bias_hh[units : 2 * units] = torch.linspace(*PATIENCE, units)
 
     def forward(self, x: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        x_reset, x_keep, x_new = self.from_input(x).chunk(3, 1)
-        m_reset, m_keep, m_new = self.from_memory(memory).chunk(3, 1)
-        keep = (x_keep + m_keep + self.patience).sigmoid()
-        candidate = (x_new + (x_reset + m_reset).sigmoid() * m_new).tanh()
-        memory = candidate + keep * (memory - candidate)
+        memory = self.cell(x, memory)
         return self.head(torch.cat([x, memory], 1)), memory
 
 

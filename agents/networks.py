@@ -87,7 +87,7 @@ class ActorSettings(LearnerSettings):
             cell = _built(node, key, ACTOR_GAIN, **sizes, memory=units)
         else:
             head = _built(node, key, ACTOR_GAIN, **sizes | {"inputs": inputs + units})
-            cell = Gru(head, inputs, units, self.actor_bias)
+            cell = Gru(head, inputs, units)
         return _tried(Recurrent(cell, units), node, key, inputs + units, outputs + units)
 
     @model_validator(mode="after")

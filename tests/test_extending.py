@@ -22,6 +22,7 @@ from quad_mj.training.monitor import Monitor
 
 LAB = Path(__file__).parent / "lab"
 PAGE = (Path(__file__).parents[1] / "docs/extending.md").read_text()
+PROBLEMS = (Path(__file__).parents[1] / "docs/problems.md").read_text()
 HEAT = ["+reward_terms.heat=my_lab:heat", "+reward.heat=0.1"]
 GATED = ["agent.actor_network._target_=my_lab.network.Gated"]
 OWN_LEARNER = ["agent=random_search", "agent.envs=8", "steps=1600"]
@@ -41,8 +42,9 @@ def in_the_lab(in_an_empty_folder, monkeypatch):
 
 
 def test_the_manual_shows_these_very_files():
-    shown = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)```", PAGE, re.S | re.M))
+    shown = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)```", PAGE + PROBLEMS, re.S | re.M))
     files = [*LAB.glob("my_lab/[a-z]*.py"), *LAB.glob("conf/*/*.yaml")]
+    files = [path for path in files if path.stem != "gates"]  # which is linked
     assert shown == {path.relative_to(LAB).as_posix(): path.read_text() for path in files}
 
 

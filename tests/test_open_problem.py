@@ -325,6 +325,7 @@ def test_gates_are_passed_in_turn_and_a_miss_ends_the_episode():
     from my_lab.gates import GATES, NORMALS
 
     fleet = env.fleet
-    fleet.sim.pos[:] = GATES[fleet.gate] - 0.01 * NORMALS[fleet.gate] + [[0, 0, 0], [0, 0, 1]]
+    aside = np.cross(NORMALS[fleet.gate], [[0, 0, 0], [0, 0, 1]])
+    fleet.sim.pos[:] = GATES[fleet.gate] - 0.01 * NORMALS[fleet.gate] + aside
     fleet.sim.vel[:] = 50 * NORMALS[fleet.gate]
     assert env.step(np.zeros((2, 4)))[2].tolist() == [False, True] and fleet.passed[0] == 1

@@ -55,8 +55,8 @@ def translate(graph: Graph, func: Any, args: Any, kwargs: Any, results: list[Ten
         if known in _FORMULAS:
             with graph:
                 formula = _FORMULAS[known](*args, **options)
-            value = graph.value(formula)
-        elif known in _STEPS:
+            return [graph.value(x) for x in (formula if isinstance(formula, tuple) else [formula])]
+        if known in _STEPS:
             value = _STEPS[known](add, *args, **options)
         elif known in ELEMENTWISE:
             value = add(known, *args, **options)
@@ -154,6 +154,20 @@ def _layer_norm(x: Tensor, shape: Any, eps: float = 1e-5, **affine: Tensor) -> T
     return _affine(_rms_norm(x - x.mean(1, keepdim=True), shape, eps=eps), **affine)
 
 
+def _gru_cell(x: Tensor, memory: Tensor, *weights: Tensor) -> Tensor:
+    x_reset, x_keep, x_new = functional.linear(x, *weights[::2]).chunk(3, 1)
+    m_reset, m_keep, m_new = functional.linear(memory, *weights[1::2]).chunk(3, 1)
+    candidate = (x_new + (x_reset + m_reset).sigmoid() * m_new).tanh()
+    return candidate + (x_keep + m_keep).sigmoid() * (memory - candidate)
+
+
+def _lstm_cell(x: Tensor, memory: Any, *weights: Tensor) -> tuple[Tensor, Tensor]:
+    gates = functional.linear(x, *weights[::2]) + functional.linear(memory[0], *weights[1::2])
+    write, keep, candidate, read = gates.chunk(4, 1)
+    cell = keep.sigmoid() * memory[1] + write.sigmoid() * candidate.tanh()
+    return read.sigmoid() * cell.tanh(), cell
+
+
 def _batch_norm(x: Tensor, mean: Tensor, variance: Tensor, eps: float, **rest: Any) -> Tensor:
     return _affine((x - mean) / (variance + eps).sqrt(), rest.get("weight"), rest.get("bias"))
 
@@ -181,12 +195,12 @@ _STEPS: dict[str, Callable[..., int]] = {
     "elu": lambda add, x, alpha=1: add("elu", x, alpha),
 }
 # The rest are written in simpler calls, which are recorded in their place.
-_FORMULAS: dict[str, Callable[..., Tensor]] = {
+_FORMULAS: dict[str, Callable[..., Any]] = {
     "matmul": lambda x, matrix: functional.linear(x, matrix.t()),
     "addmm": lambda bias, x, matrix: functional.linear(x, matrix.t(), bias),
     "mean": lambda x, dim=None, keepdim=False: x.sum(dim, keepdim) / x.shape[-1],
     **{"layer_norm": _layer_norm, "rms_norm": _rms_norm, "batch_norm": _batch_norm},
-    **{"softmax": _softmax, "gelu": _gelu},
+    **{"softmax": _softmax, "gelu": _gelu, "gru_cell": _gru_cell, "lstm_cell": _lstm_cell},
     "square": lambda x: x * x,
     "reciprocal": lambda x: 1 / x,
     "rsqrt": lambda x: 1 / x.sqrt(),

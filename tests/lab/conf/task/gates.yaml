@@ -16,6 +16,6 @@ terminations:
 reward_terms:
   progress: my_lab.gates:progress
 reward:
-  progress: 0.3
+  progress: 0.15
   closeness: 0.0
-  crash: 20.0
+  crash: 50.0
