@@ -123,7 +123,6 @@ class _Compiled:
         from quad_mj.llvm_backend import Loop  # slow to import
 
         rows = [row for each in all_parts(part) for row in each.rows()]
-        self.kept = [(own, name, own[name]) for own, name in rows]
         self.arrays = {f"kept {k}": own[name] for k, (own, name) in enumerate(rows)}
         self.sources: dict[str, tuple[int, str]] = {}
         self.constants: dict[tuple[int, str], Any] = {}  # among the arguments' attributes
@@ -143,6 +142,8 @@ class _Compiled:
             results["output"] = entries(output)
         needed = in_order(x for each in results.values() for x in each)
         read = {x.operands[0] for x in needed if x.operation == "symbol"}
+        used = [row for k, row in enumerate(rows) if f"kept {k}" in read or f"kept {k}" in results]
+        self.kept = [(own, name, own[name]) for own, name in used]
         self.buffers = [(self.arrays[key], *self.sources[key]) for key in read & {*self.sources}]
         self.loop, self.output = Loop(self.arrays, results), self.arrays.get("output")
         self.watch = Watch(part, *self.constants.values(), skip=(State, Airframe))
