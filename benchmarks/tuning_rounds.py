@@ -45,7 +45,7 @@ WIND = World(drag=0.2, wind_m_s=8, gust_m_s=3)
 BENT = np.array([0.012, -0.02, 0.015])  # it grows with the thrust
 WEATHERVANE = np.array([0.001, 0.001, 0.0005])  # for each m/s of wind across the craft
 WASH_HZ, WASH_S, GUSTS_HZ = (8, 40), 0.5, (0.3, 5)  # prop wash comes as thrust returns after a fall
-# Of prop wash and of gusts. The first leaves a fit about the spectrum that real logs do.
+# Of prop wash and of gusts. In real logs, as in the first, most unexplained torque is slow.
 AIRS = {"gusty": (0.01, 0.006), "washy": (0.02, 0.001)}
 BY_AXIS = np.array([1, 1, 0.25])
 
@@ -153,14 +153,12 @@ def rounds(name: str, kind: str) -> None:
         error = np.degrees(abs(flight["rate"] - flight["setpoint"]).mean())
         first, chatter = first or error, metrics.chatter(flight["motors"]).mean()
         gains = " ".join(f"{x:.0f}" for x in TypedGains(header).flown)
-        print(
-            f"{name:10} {kind} round {number} {grade:5} {error:5.2f} deg/s ({error / first - 1:+4.0%})  "
-            f"chatter {chatter:.4f}  {gains}",
-            flush=True,
-        )
+        label = f"{name:10} {kind} round {number} {grade:5}"
+        figures = f"{error:5.2f} deg/s ({error / first - 1:+6.1%})  chatter {chatter:.4f}"
+        print(label, figures, f" gains {gains}", flush=True)
 
 
 if __name__ == "__main__":
-    for craft_name in sys.argv[1:] or CRAFTS:
-        for air_name in AIRS:
+    for air_name in AIRS:
+        for craft_name in sys.argv[1:] or CRAFTS:
             rounds(craft_name, air_name)

@@ -139,7 +139,8 @@ def test_any_step_keeps_to_the_bounds_and_reads_back_from_a_log(values, moves, s
     new = step.moved(np.array(moves))
     assert (new == new.round()).all() and (0.7 * flown <= new).all() and (new <= 1.4 * flown).all()
     assert (step.moved(0 * flown) == flown).all()
-    assert (TypedGains(header := step.typed.header_with(new)).flown == new).all()
+    header = step.typed.header_with(new)
+    assert (TypedGains(header).flown == new).all()
     assert (gains_of(header) == new)[[name[0] != "d" for name in GAIN_NAMES]].all()
 
 
@@ -222,7 +223,8 @@ def test_only_the_axis_that_lacks_margin_swings():
 
 
 def test_the_search_betters_soft_gains_without_seeing_the_stretches_that_judge(monkeypatch):
-    monkeypatch.setattr(modest_step, "GENERATIONS", 3)
+    monkeypatch.setattr(modest_step, "STRIDES", (1, 1))
+    monkeypatch.setattr(modest_step, "LAST_STRIDES", 1)
     monkeypatch.setattr(modest_step, "FLIGHTS", 2)
     soft = {"rollPID": "20,40,30", "pitchPID": "20,40,30", "yawPID": "20,40,0"}
     made_up = Stretches.made_up(np.random.default_rng(0), 8, SHIPPED.conditions.airframe)

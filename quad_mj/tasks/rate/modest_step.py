@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from cmaes import CMA
 
 from quad_mj.control.betaflight import Betaflight
 from quad_mj.control.betaflight_tune import AXES, GAIN_NAMES, SHARED, TERMS
@@ -19,18 +18,22 @@ from quad_mj.sim.log_header import header_of
 from quad_mj.tasks.rate import firmware, margins, pilot
 from quad_mj.tasks.rate.stretches import Stretches
 
-GENERATIONS, POPULATION, FIRST_SPREAD = 16, 16, 0.6  # of a step, which reaches its bounds at ±1
-FLIGHTS, JUDGING_FLIGHTS = 4, 32  # of each kind in a generation; made up, where there is no log
+STRIDES = (0.5, 0.5, 0.4, 0.4, 0.3, 0.3, 0.2, 0.2, 0.2, 0.15, 0.1)  # the bounds are at ±1
+LAST_STRIDES = 3  # in which an axis takes only its best move
+FLIGHTS, JUDGING_FLIGHTS = 8, 32  # of each kind for a stride; made up, where there is no log
+FEWEST_STRETCHES = 4
 LEAST_MARGINS, WANTED_MARGINS = (1.3, 1), (1.4, 1)  # of gain, and of delay in ms
 STEP_PENALTY = 0.004  # keeps a gain that hardly matters where it is
 CUT_PENALTY = 0.02  # and I and D are cut only for a clear gain
 SWING_PENALTY = 0.2
 CLEARLY_BETTER = 0.03
-RESTING_D, FAST_D = ([GAIN_NAMES.index(f"{d}_{axis}") for axis in AXES] for d in ("d", "d_max"))
-BY_AXIS = [[GAIN_NAMES.index(f"{term}_{axis}") for term in TERMS] for axis in AXES]
-BY_AXIS[0] += map(GAIN_NAMES.index, SHARED)  # roll's search has those of all axes too
-IS_I_OR_D = np.array([name[0] in "id" for name in GAIN_NAMES])
 SEED = 0
+
+TERM_OF = np.array([*TERMS * len(AXES), *SHARED])
+AXIS_OF = np.arange(len(GAIN_NAMES)) // len(TERMS)  # the shared gains count as a fourth axis
+MOVES = np.array([term == TERM_OF for term in (*TERMS, *SHARED)])
+RESTING_D, FAST_D = TERM_OF == "d", TERM_OF == "d_max"
+IS_I_OR_D = (TERM_OF == "i") | RESTING_D | FAST_D
 
 
 @dataclass(frozen=True)
@@ -70,14 +73,13 @@ class Trial:
 class ModestStep:
     def __init__(self, conditions: Conditions, bounds: tuple[float, float], chatter_budget: float):
         self.conditions, self.bounds, self.chatter_budget = conditions, bounds, chatter_budget
-        self.airframe, self.rng = (
-            pilot.with_rough_air(conditions.airframe),
-            np.random.default_rng(SEED),
-        )
+        self.airframe = pilot.with_rough_air(conditions.airframe)
+        self.rng = np.random.default_rng(SEED)
         self.nominal = replace(conditions, world=World())
         self.typed = TypedGains(header_of(conditions.mjcf))
         excerpts = excerpts_of(conditions.mjcf)
-        self.logged = Stretches.logged(excerpts) if excerpts else None
+        is_enough = excerpts and len(excerpts.setpoint) >= FEWEST_STRETCHES
+        self.logged = Stretches.logged(excerpts) if excerpts and is_enough else None
 
     def trials(self) -> tuple[Trial, Trial]:
         """Of the flown gains, and of the best within the bounds."""
@@ -110,22 +112,21 @@ class ModestStep:
         return gains
 
     def _search(self) -> np.ndarray:
-        """The axes hardly disturb each other, so three small searches share their flights."""
-        searches = [
-            CMA(np.zeros(len(own)), FIRST_SPREAD, seed=SEED + axis, population_size=POPULATION)
-            for axis, own in enumerate(BY_AXIS)
-        ]
-        steps, best = np.zeros((POPULATION, len(GAIN_NAMES))), np.zeros(len(GAIN_NAMES))
-        for _ in range(GENERATIONS):
-            for search, own in zip(searches, BY_AXIS, strict=True):
-                steps[:, own] = [search.ask() for _ in steps]
-            costs = self._costs(self._tunes(self.typed.flown, *map(self.moved, steps)))[1:]
-            penalties = np.where(IS_I_OR_D & (steps < 0), CUT_PENALTY, STEP_PENALTY) * steps**2
-            for search, own, cost in zip(searches, BY_AXIS, costs.T, strict=True):
-                penalty = penalties[:, own].sum(axis=1)
-                search.tell(list(zip(steps[:, own], cost + penalty, strict=True)))
-                best[own] = search.mean
-        return self.moved(best)
+        """A compass search. The axes hardly disturb each other, so all try a term in one flight."""
+        step = np.zeros(len(GAIN_NAMES))
+        for number, stride in enumerate(STRIDES, 1):
+            steps = np.clip([step, *(step + stride * MOVES), *(step - stride * MOVES)], -1, 1)
+            by_axis = self._costs(self._tunes(self.typed.flown, *map(self.moved, steps)))[1:]
+            costs = np.column_stack([by_axis, by_axis.mean(axis=1)])[:, AXIS_OF]
+            costs += np.where(IS_I_OR_D & (steps < 0), CUT_PENALTY, STEP_PENALTY) * steps**2
+            costs = np.where(steps == step, costs[0], costs)
+            best = costs.min(axis=0)
+            is_taken = np.full(len(step), True)
+            if number > len(STRIDES) - LAST_STRIDES:  # two moves at once may cost the margin
+                saved = costs[0] - best
+                is_taken = saved == (saved * (AXIS_OF[:, None] == AXIS_OF)).max(axis=1)
+            step = np.where(is_taken, np.choose(costs.argmin(axis=0), steps), step)
+        return self.moved(step)
 
     def _costs(self, tunes: Betaflight) -> np.ndarray:
         """(tunes, 3): the error's logarithm, with penalties. The first tune is the flown one."""
@@ -135,10 +136,9 @@ class ModestStep:
         own = seen[self.rng.permutation(len(seen))[:FLIGHTS]].scores(tunes, self.nominal, seed)
         error = np.sqrt(drawn.error.mean(axis=1) * own.error.mean(axis=1))
         allowed = own.chatter[0] * max(self.chatter_budget / own.motor_chatter[0], 1)
+        excess = np.maximum(own.chatter / allowed, 1)
         swings = margins.swings(tunes, self.nominal, *WANTED_MARGINS)
-        return np.log(error * np.maximum(own.chatter / allowed, 1)) + SWING_PENALTY * np.log1p(
-            swings
-        )
+        return np.log(error * excess) + SWING_PENALTY * np.log1p(swings)
 
     def _made_up(self, count: int) -> Stretches:
         return Stretches.made_up(self.rng, count, self.airframe)
