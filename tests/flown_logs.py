@@ -1,16 +1,20 @@
 """Logs of known crafts, flown in MuJoCo under a PID that works as a pilot's firmware does."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from scipy import ndimage
 
+from quad_mj.control import betaflight, betaflight_tune
+from quad_mj.control.jit import quick
+from quad_mj.logs import FlightLog
 from quad_mj.sim import dynamics
 from quad_mj.sim.conditions import Conditions, Imu, World
 from quad_mj.sim.sheet import Rotor, Sheet, build
 from quad_mj.sim.simulator import Simulator
 
-DT = 0.001
+DT, IDLE, LEVEL_GAIN = 0.001, 0.055, 5
 KEYS = "mass_kg arm_m inertia_kg_m2 max_thrust_n max_torque_n_m max_rpm motor_lag_s motor_lag_down_s rotor_inertia_kg_m2 speed_curve battery_sag delay_s gyro_noise_deg_s rough_air_deg_s2"
 # The bearing of each motor in degrees, the first motor's spin, and the sheet's values.
 CRAFTS = {
@@ -47,8 +51,12 @@ def sticks(rng, steps, columns, hold_s, smoothing_s):
 
 
 @cache
-def fly(name, seconds=30, seed=0, stick=1.0):
-    """The signals of a flight at 1 kHz in SI units, by the names of `FlightLog`."""
+def fly(name, seconds=30, seed=0, stick=1.0, firmware=False, level_s=0):
+    """The signals of a flight at 1 kHz in SI units, by the names of `FlightLog`.
+
+    With `firmware`, Betaflight's controller flies it, and there is a header. For the first
+    `level_s` the sticks set the tilt.
+    """
     imu = Imu(gyro_mean_deg_s=(0, 0, 0), gyro_std_deg_s=(0, 0, 0), accelerometer_std_m_s2=0.5)
     conditions = Conditions(build(sheet_of(name)[0]), imu, World(), accelerometer=True)
     sim = Simulator(conditions, 1, DT, pinned=False)
@@ -58,8 +66,8 @@ def fly(name, seconds=30, seed=0, stick=1.0):
 
     lag = craft.motor_lag
     reach = np.minimum(craft.authority * (0.02, 0.02, 0.05), np.radians((500, 500, 250)))
-    setpoint = stick * reach * sticks(rng, steps, 3, 0.5, 0.025) ** 3
-    throttle = craft.hover_throttle * (1 + 0.6 * stick * sticks(rng, steps, 1, 0.8, 0.06))
+    setpoint = np.multiply(stick, reach) * sticks(rng, steps, 3, 0.5, 0.025) ** 3
+    throttle = craft.hover_throttle * (1 + 0.6 * np.max(stick) * sticks(rng, steps, 1, 0.8, 0.06))
     # Rad/s² for a unit of the mix at hover; on yaw, mostly the rotors' reaction.
     gain = 4 * craft.authority * craft.speed_curve * craft.hover_speed**2 / craft.hover_throttle
     speeding = craft.speed_curve * craft.hover_speed / craft.hover_throttle / lag
@@ -67,20 +75,32 @@ def fly(name, seconds=30, seed=0, stick=1.0):
     p = 0.45 / (craft.delay + 0.012) / gain
     d = 0.6 * lag * p * (1, 1, 0)
 
+    header = header_for(p, d) if firmware else {}
+    controller = betaflight.Betaflight(craft, betaflight_tune.gains_of(header))
+    controller.reset(1)
+    control = quick(controller)
+
     rows, integral, smooth, slope = [], np.zeros(3), np.zeros(3), np.zeros(3)
     for step in range(steps):
         gyro = sim.gyro[0].copy()
+        if step * DT < level_s:  # the sticks' reach becomes 45°
+            w, x, y, z = sim.quat[0]
+            tilt = 2 * np.array([y * z + w * x, w * y - x * z])
+            setpoint[step, :2] = LEVEL_GAIN * (0.7 * setpoint[step, :2] / reach[:2] - tilt)
         slope += 0.45 * (0.35 * (gyro - smooth) / DT - slope)
         smooth += 0.35 * (gyro - smooth)
         integral = np.clip(integral + 3 * p * (setpoint[step] - gyro) * DT, -0.1, 0.1)
         mix = craft.mixer_signs @ (p * (setpoint[step] - gyro) + integral - d * slope)
         motors = np.clip(max(throttle[step, 0], 0.05 - mix.min()) + mix, 0.05, 1)
+        if firmware:
+            inputs = {"gyro": sim.gyro, "setpoint": setpoint[step, None]}
+            motors = control(**inputs, collective=throttle[step])[0].copy()
         rpm = sim.rotor_speed[0] * craft.max_rpm
         sim.step(motors[None])
         rows.append((gyro, motors, rpm, sim.read_accelerometer()[0, 2]))
     sim.check()
     gyro, motors, rpm, accel = map(np.array, zip(*rows, strict=True))
-    return {
+    signals = {
         "time": DT * np.arange(steps),
         "setpoint": setpoint,
         "throttle": throttle[:, 0],
@@ -90,6 +110,39 @@ def fly(name, seconds=30, seed=0, stick=1.0):
         "accel": accel,
         "voltage": 16 * dynamics.voltage(craft, motors)[:, 0],
     }
+    if firmware:
+        signals["throttle"] = (throttle[:, 0] - IDLE) / (1 - IDLE)
+        signals |= {"header": header, "self_levelling": signals["time"] < level_s}
+    return signals
+
+
+def header_for(p, d):
+    """Betaflight's lines for these gains, which are in throttle for a rad/s."""
+    p, d = np.radians(1000 * p) / betaflight.P_SCALE, np.radians(1000 * d) / betaflight.D_SCALE
+    gains = np.clip([p, p, d], 0, 200).round().astype(int)
+    header = {"Firmware revision": "Betaflight 4.5.1 (77d01ba3b) SECRETBOARD", "d_min": "0,0,0"}
+    header["ff_weight"] = ",".join(map(str, 2 * gains[0]))
+    pids = zip(betaflight_tune.AXES, gains.T, strict=True)
+    return header | {f"{axis}PID": ",".join(map(str, terms)) for axis, terms in pids}
+
+
+def with_losses(log, share, seed=0):
+    """Whole groups of 32 frames are lost, as a slow card loses them."""
+    kept = (np.random.default_rng(seed).random(len(log.time)) > share)[
+        np.arange(len(log.time)) // 32
+    ]
+    rows = {key: x[kept] for key, x in vars(log).items() if isinstance(x, np.ndarray)}
+    return replace(log, **rows | {"time": rows["time"] - rows["time"][0]}, lost_share=share)
+
+
+def spoiled(name, fault, amount, seed=0, seconds=30):
+    """A log of Betaflight's with one fault, and with rotor speeds only if the seed is even."""
+    stick, level_s = amount if fault == "stick" else 1.0, amount if fault == "level" else 0
+    log = FlightLog(**fly(name, seconds, seed, stick, True, level_s))
+    log = replace(log, rpm=None if seed % 2 else log.rpm)
+    if fault == "tilt":
+        return replace(log, accel=log.accel * np.cos(np.radians(amount)))
+    return with_losses(log, amount, seed) if fault == "loss" else log
 
 
 def as_betaflight(flight, every=1, without=()):

@@ -36,10 +36,10 @@ def run(
     if len({path.expanduser().resolve() for path in logs}) < len(logs):
         raise QuadError("a log is named twice, which would make the fit seem surer than it is")
     flights = [_flight(path, flight, len(logs)) for path in logs]
-    with _about(*logs):
+    with _about(*logs), airborne.blaming([flaw for each in flights for flaw in each.flaws]):
         fit = fitting.fit_flights(flights, mass_kg, arm_m)
         text = fit.mjcf()
-        replay = fit_replay.compare(flights, text)
+        replay = fit_replay.compare(fit.problem.flights, text)
     judged = verdict.judge(fit, replay)
 
     folder = folders.output_folder(out, "fit_" + re.sub(r"[^\w -]+", "_", logs[0].stem))
@@ -47,6 +47,9 @@ def run(
     files.write_json(folder / "fit.json", _summary(fit, judged, replay))
     style.save(fit_figures.turning(fit), folder / "figures" / "turning")
     style.save(fit_figures.rotors(fit), folder / "figures" / "rotors")
+    for path, each in zip(logs, flights, strict=True):
+        if each not in fit.problem.flights:
+            print(f"{path} is left out: it has no setpoints from rate mode, and the others do.")
     print(*_report(fit), sep="\n")
     if replay:
         style.save(fit_figures.replay(*replay), folder / "figures" / "replay")

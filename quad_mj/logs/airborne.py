@@ -1,5 +1,7 @@
 """The part of a log in which the craft flew freely, and whether that is enough to fit it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +21,7 @@ IMPACT_DEG_S = 50  # above 40 Hz, where no motor can turn a craft so fast
 STILL_DEG_S = 15
 MIN_VOLTS = 1
 FLIGHT_G = (0.8, 3)  # an accelerometer's mean: over a flight, the rotors must bear the weight
+TYPICAL_G = 1.1  # that mean is 1.0 to 1.2 in real logs
 MAX_TILT_DEG = 25  # at rest, on ground that may slope
 MAX_LOST_SHARE = 0.1
 AROUND_GAP_S = 0.05  # for the rotors to forget the commands that were not logged
@@ -34,7 +37,7 @@ LEVEL_ADVICE = "Turn angle and horizon mode off, and fly in rate (acro) mode."
 ACCEL_ADVICE = "Turn the accelerometer on, and calibrate it with the craft level."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Flight:
     """One log, ready to be fitted."""
 
@@ -61,67 +64,62 @@ def flight_of(log: FlightLog, logs: int = 1) -> Flight:
 
     The log is one of so many, which share the limits on time.
     """
-    least_s, most_s = MIN_SECONDS / min(logs, 2), MAX_SECONDS // logs
     if log.motors is None:
         raise QuadError("this log has more than four motors: only a quadrotor can be fitted")
     betaflight_limits.check_fittable(log.header)
-    log, flaws = without_dead_sensors(log), []
-    motion = liveliest_motion(log, most_s)
-    if log.time[-1] > most_s + 1:
-        first, last = motion.time[[0, -1]]
-        note = f"Of this long log, only the stretch from {first:.0f} to {last:.0f} s was used."
-        log = replace(log, notes=(*log.notes, note))
-    if fault := _accelerometer_fault(log, motion):
-        motion = replace(motion, accel=None)
-        reason = f"the accelerometer {fault}, so thrust and inertia are guessed from the throttle"
-        flaws.append(Verdict.of("rough", reason, ACCEL_ADVICE))
-
-    is_impact = norm(band_passed(motion.gyro, (40, 80))) > np.radians(IMPACT_DEG_S)
-    in_air = ~(widened(_on_ground(motion), 0.5) | widened(is_impact, 0.25))
-    flying = in_air & ~_missing(log, motion)
-    lost = max(log.lost_share, 1 - len(log.time) * np.median(np.diff(log.time)) / log.time[-1])
-    if flying.sum() * DT < least_s and lost > MAX_LOST_SHARE:
-        raise QuadError(
-            f"{lost:.0%} of its frames are lost, which leaves only {flying.sum() * DT:.1f} s of "
-            f"unbroken flight. {LOSS_ADVICE}"
-        )
-    if (seconds := flying.sum() * DT) < least_s:
-        raise unfit(f"the craft is in the air for only {seconds:.1f} s of it")
-    if lost > MAX_LOST_SHARE:
+    if revision := log.header.get("Firmware revision"):  # the board's name follows the version
+        version = " ".join(revision.split()[:2])
+        log = replace(log, header=log.header | {"Firmware revision": version})
+    log, flaws, least_s = without_dead_sensors(log), [], MIN_SECONDS / min(logs, 2)
+    steps = np.diff(log.time)
+    if (lost := max(log.lost_share, steps[_is_gap(steps)].sum() / log.time[-1])) > MAX_LOST_SHARE:
         flaws.append(Verdict.of("rough", f"{lost:.0%} of the log's frames are lost", LOSS_ADVICE))
+    with blaming(flaws):
+        motion = liveliest_motion(log, MAX_SECONDS // logs)
+        if fault := _accelerometer_fault(log, motion):
+            motion = replace(motion, accel=None)
+            reason = f"the accelerometer {fault}, so thrust and inertia are only estimated"
+            flaws.append(Verdict.of("rough", reason, ACCEL_ADVICE))
+        is_impact = norm(band_passed(motion.gyro, (40, 80))) > np.radians(IMPACT_DEG_S)
+        left_out = widened(_on_ground(motion), 0.5) | widened(is_impact, 0.25)
+        flying = ~(left_out | _missing(log, motion))
+        if (seconds := flying.sum() * DT) < least_s:
+            state = "logged without a break" if lost > MAX_LOST_SHARE else "in the air"
+            raise unfit(f"the craft is {state} for only {seconds:.1f} s of it")
+    if log.time[-1] > len(flying) * DT + 1:
+        first, last = motion.time[[0, -1]]
+        log = _noting(log, f"Of this long log, only {first:.0f} to {last:.0f} s was used.")
+    return _in_rate_mode(Flight(log, motion, flying, flaws), least_s)
 
-    if motion.self_levelling is not None and motion.setpoint.size:
-        in_rate_mode = flying & ~widened(motion.self_levelling > 0, 0.25)
-        share = 1 - in_rate_mode.sum() / flying.sum()
-        said = f"{share:.0%} of the flight is in a self-levelling mode"
-        if in_rate_mode.sum() * DT < least_s or _quiet_axes(motion, in_rate_mode) > _quiet_axes(
-            motion, flying
-        ):  # these setpoints answer the air, so they are of no use
-            motion = replace(motion, setpoint=motion.setpoint[:, :0])
-            flaws.append(Verdict.of("poor" if log.header else "rough", said, LEVEL_ADVICE))
-        elif share:
-            flying, log = in_rate_mode, replace(log, notes=(*log.notes, f"{said}: it is not used."))
-    return Flight(log, motion, flying, flaws)
+
+def worth_fitting(flights: list[Flight]) -> list[Flight]:
+    """Those with setpoints, if they will do. Each axis must be flown in one of them."""
+    for chosen in ([each for each in flights if each.motion.setpoint.size] or flights, flights):
+        quiet = set(AXES).intersection(*map(_quiet_axes, chosen))
+        if not quiet:
+            return chosen
+    raise unfit(f"the craft hardly moves in {', '.join(sorted(quiet, key=AXES.index))}")
 
 
-def check_moves(flights: list[Flight]) -> None:
-    """Each axis must be flown in one of the logs."""
-    quiet = set.intersection(*(_quiet_axes(each.motion, each.flying) for each in flights))
-    if quiet:
-        reason = f"the craft hardly moves in {', '.join(sorted(quiet, key=AXES.index))}"
-        raise unfit(reason)
+@contextmanager
+def blaming(flaws: list[Verdict]) -> Iterator[None]:
+    """A refusal names the log's flaws first, since they are its likely cause."""
+    try:
+        yield
+    except QuadError as error:
+        if not flaws:
+            raise
+        causes = "; ".join(dict.fromkeys(flaw.reasons[0] for flaw in flaws))
+        advice = " ".join(dict.fromkeys(flaw.advice for flaw in flaws))
+        raise QuadError(f"{causes}; and {error}. {advice}") from error
 
 
 def without_dead_sensors(log: FlightLog) -> FlightLog:
     """An ESC that sends no speed, or a battery that is not wired up, still fills its column."""
     if log.rpm is not None and not (log.rpm > 0).mean(axis=0).min() > 0.5 * (log.rpm > 0).mean():
-        log = replace(
-            log, rpm=None, notes=(*log.notes, "A rotor's speed is missing: none is used.")
-        )
+        log = _noting(replace(log, rpm=None), "A rotor's speed is missing: none is used.")
     if log.voltage is not None and (np.median(log.voltage) < MIN_VOLTS or not np.ptp(log.voltage)):
-        log = replace(
-            log, voltage=None, notes=(*log.notes, "The voltage is not a battery's: it is not used.")
-        )
+        log = _noting(replace(log, voltage=None), "The voltage is not a battery's: it is not used.")
     return log
 
 
@@ -138,10 +136,31 @@ def liveliest_motion(log: FlightLog, seconds: int = MAX_SECONDS) -> Motion:
     return Motion.resampled(log, float(start), float(min(start + seconds, log.time[-1])))
 
 
+def _noting(log: FlightLog, note: str) -> FlightLog:
+    return replace(log, notes=(*log.notes, note))
+
+
+def _in_rate_mode(flight: Flight, least_s: float) -> Flight:
+    """In a self-levelling mode the setpoints answer the air, so they are no instruments."""
+    motion, flying = flight.motion, flight.flying
+    if motion.self_levelling is None or not motion.setpoint.size:
+        return flight
+    part = replace(flight, flying=flying & ~widened(motion.self_levelling > 0, 0.25))
+    if not (share := 1 - part.flying.sum() / flying.sum()):
+        return flight
+    said = f"{share:.0%} of the flight is in a self-levelling mode"
+    if part.flying.sum() * DT >= least_s and _quiet_axes(part) <= _quiet_axes(flight):
+        return replace(part, log=_noting(part.log, f"{said}: only the rest is used."))
+    # Gains would be tuned on these setpoints. Without gains, it is as any log that has none.
+    flaw = Verdict.of("poor" if flight.log.header else "rough", said, LEVEL_ADVICE)
+    motion = replace(motion, setpoint=motion.setpoint[:, :0])
+    return replace(flight, motion=motion, flaws=[flaw, *flight.flaws])
+
+
 def _accelerometer_fault(log: FlightLog, motion: Motion) -> str | None:
     if motion.accel is None or not motion.accel.any():
         return "is off or not logged"
-    on_ground = _on_ground(replace(motion, accel=None))
+    on_ground, throttle = _on_ground(replace(motion, accel=None)), motion.motors.mean(axis=1)
     in_flight = motion.accel[~on_ground].mean() / GRAVITY
     if in_flight < -FLIGHT_G[0] and not log.header:
         raise QuadError(
@@ -149,16 +168,18 @@ def _accelerometer_fault(log: FlightLog, motion: Motion) -> str | None:
             "z up: in a log from PX4 or ArduPilot, negate y and z of every column"
         )
     if not FLIGHT_G[0] < in_flight < FLIGHT_G[1]:
-        return f"reads {in_flight:.2g} g in flight, as if tilted or wrongly scaled"
-    if (before_take_off := np.logical_and.accumulate(on_ground)).any() and not motion.time[0]:
-        at_rest = np.median(motion.accel[before_take_off]) / GRAVITY
-        if 0.3 < at_rest < np.cos(np.radians(MAX_TILT_DEG)):  # less is a log that starts in a dive
-            return f"is tilted by about {np.degrees(np.arccos(at_rest)):.0f}°"
+        return f"reads {in_flight:.2f} g in flight, as if tilted or wrongly scaled"
+    is_waiting = np.logical_and.accumulate(on_ground & (throttle < np.median(throttle) / 2))
+    at_rest = np.median(motion.accel[is_waiting]) / GRAVITY if is_waiting.any() else 1
+    # A log that starts in a dive reads less. From a sloping launch pad, the flight reads more.
+    if 0.3 < at_rest < np.cos(np.radians(MAX_TILT_DEG)) and in_flight < TYPICAL_G:
+        return f"is tilted by about {np.degrees(np.arccos(at_rest)):.0f}°"
     return None
 
 
-def _quiet_axes(motion: Motion, flying: np.ndarray) -> set[str]:
+def _quiet_axes(flight: Flight) -> set[str]:
     """Rough air moves a craft too, so the sticks must show the moves, or they must be larger."""
+    motion, flying = flight.motion, flight.flying
     moves = _quickest(motion.gyro, flying)
     moves = (
         np.minimum(moves, _quickest(motion.setpoint, flying)) if motion.setpoint.size else moves / 2
@@ -188,7 +209,10 @@ def _missing(log: FlightLog, motion: Motion) -> np.ndarray:
     """The steps near either end, and near rows that lie too far apart."""
     steps = np.diff(log.time)
     row = np.clip(np.searchsorted(log.time, motion.time) - 1, 0, len(steps) - 1)
-    missing = steps[row] > max(3.5 * np.median(steps), 0.005)
     is_long = steps[row] > 2 * AROUND_GAP_S - DT
     is_long[[0, -1]] = True
-    return widened(missing, AROUND_GAP_S) | widened(is_long, 0.25)
+    return widened(_is_gap(steps)[row], AROUND_GAP_S) | widened(is_long, 0.25)
+
+
+def _is_gap(steps: np.ndarray) -> np.ndarray:
+    return steps > max(3.5 * np.median(steps), 0.005)

@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 from scipy import signal
 
 from quad_mj.analysis import style
-from quad_mj.logs import prediction
 from quad_mj.logs.fit_replay import Response
 from quad_mj.logs.fitting import Fit
 from quad_mj.logs.motion import DT, delayed, smoothed
@@ -34,8 +33,7 @@ def turning(fit: Fit) -> Figure:
 def rotors(fit: Fit) -> Figure:
     """Thrust and, where the log has it, the first rotor's speed, over the whole flight."""
     motion, values = fit.problem.motion, fit.problem.values(fit.standard)
-    thrust = prediction.specific_thrust(fit.airframe, fit.speeds)
-    thrust = smoothed(delayed(thrust, values.get("accel_delay_s", 0)), 0.02)
+    thrust = smoothed(fit.thrust, 0.02)
     accel = np.nan * thrust if motion.accel is None else smoothed(motion.accel, 0.02)
     rows = {"thrust / mass (m/s²)": (accel, thrust)}
     if motion.rpm is not None:

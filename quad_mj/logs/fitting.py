@@ -13,7 +13,7 @@ from quad_mj.errors import QuadError
 from quad_mj.logs import airborne, disturbances, excerpts, gyro_filters, prediction
 from quad_mj.logs.flight_log import FlightLog
 from quad_mj.logs.identification import YAW_INERTIA_SHARE, Problem
-from quad_mj.logs.motion import DT, band_passed
+from quad_mj.logs.motion import DT, band_passed, delayed
 from quad_mj.sim import fit_record, refusals
 from quad_mj.sim.airframe import Airframe
 from quad_mj.sim.log_header import HEADER_ELEMENT
@@ -33,11 +33,7 @@ class Fit:
     @property
     def header(self) -> dict[str, str]:
         """Of the last log that has one, whose gains are taken to be on the craft now."""
-        header = next((x.log.header for x in self.problem.flights[::-1] if x.log.header), {})
-        return {  # the firmware's version is followed by the board's name
-            key: " ".join(value.split()[:2]) if key == "Firmware revision" else value
-            for key, value in header.items()
-        }
+        return next((x.log.header for x in self.problem.flights[::-1] if x.log.header), {})
 
     @cached_property
     def airframe(self) -> Airframe:
@@ -71,6 +67,12 @@ class Fit:
     def unexplained(self) -> np.ndarray:
         """(k, 3): the angular acceleration that the fitted craft would not have had."""
         return self.problem.motion.angular_acceleration - self._angular_acceleration(self.airframe)
+
+    @cached_property
+    def thrust(self) -> np.ndarray:
+        """(k,): what the accelerometer should have read."""
+        delay = self.problem.values(self.standard).get("accel_delay_s", 0)
+        return delayed(prediction.specific_thrust(self.airframe, self.speeds), delay)
 
     @cached_property
     def gyro_filter_delay(self) -> float:
@@ -171,8 +173,7 @@ def fit(log: FlightLog, mass: float, arm: float) -> Fit:
 
 
 def fit_flights(flights: list[airborne.Flight], mass: float, arm: float) -> Fit:
-    airborne.check_moves(flights)
-    problem = Problem(flights, mass, arm)
+    problem = Problem(airborne.worth_fitting(flights), mass, arm)
     found = Fit(problem, *problem.solve(problem.flying))
     deviations = np.sqrt(np.diag(found.covariance))
     for (key, prior), x, deviation in zip(

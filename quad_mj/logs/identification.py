@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quad_mj.logs import estimation, layout, prediction
-from quad_mj.logs.airborne import TYPICAL_THRUST_CURVE, Flight
+from quad_mj.logs.airborne import TYPICAL_G, TYPICAL_THRUST_CURVE, Flight
 from quad_mj.logs.estimation import Channel
 from quad_mj.logs.motion import Motion, block_means, delayed, slope, smoothed
 from quad_mj.sim.airframe import GRAVITY, Airframe
@@ -19,7 +19,6 @@ STEPS = 4  # in a row of angular acceleration
 SETPOINT_LAGS = [-1, 0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28]  # in rows
 MOTION_LAGS = [-10, -5, 0, 5, 15]
 LARGE_SPEED_ERROR = 0.05  # of the top speed
-TYPICAL_G = 1.1  # the mean thrust over the weight; it is 1.0 to 1.2 in real logs
 Values = dict[str, float]
 
 
