@@ -33,10 +33,11 @@ class Loop:
         self.arrays = dict(arrays)  # the code holds only their addresses
         addresses = [array.ctypes.data for array in arrays.values()]
         self._table = (ctypes.c_void_p * len(addresses))(*addresses)
-        self._engine, self._function = _machine_code(str(_module(arrays, results)))
+        self._engine, function = _machine_code(str(_module(arrays, results)))
+        self.run = partial(function, self._table)  # quicker than a call of this object
 
     def __call__(self) -> None:
-        self._function(self._table)
+        self.run()
 
 
 class _Row:

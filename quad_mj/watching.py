@@ -57,7 +57,7 @@ class Watch:
     def __init__(self, *roots: Any, skip: tuple[type, ...] = ()) -> None:
         self._roots, self._skip = roots, skip
         self.objects: dict[int, Any] = {}  # by id
-        self._dicts: list[dict[Any, Any]] = []  # need no reader, and so are quicker to compare
+        self._live: list[Any] = []  # dicts and arrays' bytes, which are quick to compare in place
         self._readers: list[Reader] = []
         self._values: list[tuple[str, Any]] = []
         queue = deque(("", root) for root in roots)
@@ -68,12 +68,15 @@ class Watch:
             if not isinstance(value, _OPAQUE + skip) and id(value) not in self.objects:
                 self.objects[id(value)] = value
                 queue += self._look_into(path, value)
-        self._copies, self._read = [*map(dict.copy, self._dicts)], [*map(call, self._readers)]
+        self._copies = [x.copy() if isinstance(x, dict) else bytearray(x) for x in self._live]
+        self._read = [*map(call, self._readers)]
 
     def has_changed(self) -> bool:
-        """It takes about a microsecond for a controller."""
+        """It takes a fraction of a microsecond for a controller."""
         try:
-            return self._dicts != self._copies or [*map(call, self._readers)] != self._read
+            if self._copies != self._live:
+                return True
+            return [*map(call, self._readers)] != self._read if self._read else False
         except (ValueError, RuntimeError, TypeError):  # an array has taken another's place
             return True
 
@@ -86,11 +89,13 @@ class Watch:
     def _look_into(self, path: str, value: Any) -> Iterator[tuple[str, Any]]:
         is_code = isinstance(value, FunctionType | type)
         for source in _sources(value):
-            if isinstance(source, dict):
-                self._dicts.append(source)
-            elif type(value) is not tuple:
-                self._readers.append(source)
-            if not isinstance(held := source if isinstance(source, dict) else source(), dict):
+            if isinstance(source, dict | memoryview):
+                self._live.append(source)
+                held = source if isinstance(source, dict) else source.tobytes()
+            else:
+                self._readers += [] if type(value) is tuple else [source]
+                held = source()
+            if not isinstance(held, dict):
                 self._values.append((path, held))
                 continue
             for key, x in held.items():
@@ -112,14 +117,17 @@ def _is_users(code: Any) -> bool:
     return str(module).partition(".")[0] not in _LIBRARIES
 
 
-def _sources(value: Any) -> Iterator[Reader | dict[Any, Any]]:
+def _sources(value: Any) -> Iterator[Reader | dict[Any, Any] | memoryview]:
     match value:
         case Some():
             yield value.read
         case Traced():
             yield lambda: tuple(entries(value))
+        case np.ndarray() if value.dtype.hasobject:
+            yield lambda: dict(enumerate(value.flat))
         case np.ndarray():
-            yield (lambda: dict(enumerate(value.flat))) if value.dtype == object else value.tobytes
+            flat = np.asarray(value).ravel("K")
+            yield flat.view(np.uint8).data if value.flags.forc else value.tobytes
         case dict():
             yield value
         case types.MappingProxyType():

@@ -21,6 +21,7 @@ from quad_mj.tracing import entries, symbols
 from quad_mj.watching import Watch
 
 MOST_COMPILATIONS = 20  # a setting that is edited more often than this is a schedule
+_PLAIN = object()
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +35,13 @@ class Jit:
 
     def __init__(self, function: Callable[..., Any], part: Part) -> None:
         self.function, self.part, self.compilations = function, part, 0
-        self._call: Callable[..., Any] | None = None
+        self._call: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
         call = self._call
-        if call is None or (isinstance(call, _Compiled) and call.is_stale(arguments)):
-            call = self._call = self._compiled(arguments) or partial(self.function, self.part)
-        return call(*arguments)
+        if call is None or (call is not _PLAIN and call.is_stale(arguments)):
+            call = self._call = self._compiled(arguments) or _PLAIN
+        return self.function(self.part, *arguments) if call is _PLAIN else call.run(arguments)
 
     @property
     def is_compiled(self) -> bool:
@@ -155,13 +156,13 @@ class _Compiled:
                 return True
         return self.watch.has_changed()
 
-    def __call__(self, *arguments: Any) -> Any:
+    def run(self, arguments: tuple[Any, ...]) -> Any:
         for buffer, position, name in self.buffers:
             buffer[...] = getattr(arguments[position], name) if name else arguments[position]
         for own, name, array in self.kept:
             if own[name] is not array:  # plain code has set it
                 array[...], own[name] = own[name], array
-        self.loop()
+        self.loop.run()
         return None if self.output is None else self.output.copy()
 
     def stand_in(self, value: Any, position: int, name: str = "") -> Any:
