@@ -165,7 +165,7 @@ def model_with(term):
     env = gymnasium.make_vec(
         "quad_mj:QuadTrack-v0", 2, reward={"mine": 1}, reward_terms={"mine": term}
     )
-    model = env.task.differentiable(env.conditions, env.architecture, env.reward, 2)
+    model = env.task.differentiable(env.conditions, env.frontend, env.reward, 2)
     model.reset(0)
     return model
 
