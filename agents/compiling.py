@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor, fx
 
-from quad_mj import cache
+from quad_mj.common import cache
 
 OPTIONS: dict[str, Any] = {
     "cpp_wrapper": True,

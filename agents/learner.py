@@ -9,8 +9,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from pydantic import Field
 from torch import Tensor, nn
 
-from quad_mj.checking import MAX_ENVS, Section
-from quad_mj.errors import QuadError
+from quad_mj.common.checking import MAX_ENVS, Section
+from quad_mj.common.errors import QuadError
 
 MAX_ROWS = 10_000_000  # of a rollout or a replay buffer
 MIN_UPDATES = 10

@@ -13,14 +13,11 @@ from rl_games.common.tr_helpers import DefaultRewardsShaper
 from torch import nn
 
 from quad_mj.agents.learner import Learner
-from quad_mj.agents.rl_games import RlGames
 from quad_mj.agents.rl_games_hooks import Builder, Env, Network, Normalised
 
 
 class RlGamesLearner(Learner):
-    def __init__(
-        self, settings: RlGames, env: VectorEnv, budget: int, seed: int, device: str
-    ) -> None:
+    def __init__(self, settings: Any, env: VectorEnv, budget: int, seed: int, device: str) -> None:
         super().__init__(env, seed, device)
         outputs = self.actions // self.parts
         actor = settings.build_actor(self.width, outputs)
@@ -64,7 +61,7 @@ class RlGamesLearner(Learner):
         agent.dones = state["dones"].to(self.device)
 
 
-def _agent(settings: RlGames, env: Env, network: Network, epochs: int, device: str) -> Any:
+def _agent(settings: Any, env: Env, network: Network, epochs: int, device: str) -> Any:
     model_builder.register_network("quad_mj", lambda: Builder(network))
     config = settings.config.model_dump() | {
         "name": settings.name,

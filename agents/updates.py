@@ -11,9 +11,9 @@ from torch import Tensor, nn
 
 from quad_mj.agents.compiling import Compiled
 from quad_mj.agents.replay import Replay
-from quad_mj.checked_tracing import changing_nothing
 from quad_mj.expressions import may_compile
-from quad_mj.watching import Some, Watch
+from quad_mj.tracing.checked import changing_nothing
+from quad_mj.tracing.watching import Some, Watch
 
 Update = Callable[..., Any]
 

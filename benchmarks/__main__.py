@@ -10,7 +10,7 @@ from benchmarks import envs, firmware, interfaces, trial
 from benchmarks.contestants import Recipe
 from benchmarks.tune_peers import RECIPES
 from quad_mj.analysis.tables import Table
-from quad_mj.files import usable_cores
+from quad_mj.common.files import usable_cores
 
 PEERS = {"ppo": ("rl_games", "sb3", "sbx"), "sac": ("sb3", "sbx"), "ddpg": ("sb3", "sbx")}
 # Our agents, the seeds, and the seconds after which a contestant is stopped.

@@ -14,7 +14,7 @@ import numpy as np
 
 from quad_mj.analysis.tables import Table
 from quad_mj.commands.main import main
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 from quad_mj.tasks.fleet import rollout
 
 NAMES = ("flight", "betaflight", "ppo_penalty", "pid_tuned", "ddpg_pid")

@@ -11,7 +11,7 @@ import numpy as np
 import quad_mj
 from benchmarks import envs
 from quad_mj.analysis.tables import Table
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 
 COMMANDS = [
     "--help",

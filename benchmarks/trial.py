@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from benchmarks.contestants import Recipe, make_env
-from quad_mj.errors import Diverged
+from quad_mj.common.errors import Diverged
 
 LOOK_EVERY_S = {"rate": 0.1, "track": 0.5}  # of training, and a twentieth of the time so far
 WARM_UP_REPORTS, TIMED_S = 3, 3.0

@@ -18,14 +18,14 @@ from scipy.spatial.transform import Rotation
 
 from quad_mj.analysis import metrics
 from quad_mj.commands.main import main
+from quad_mj.common.files import ASSETS
+from quad_mj.control.betaflight.typed_gains import TypedGains
 from quad_mj.control.jit import quick
-from quad_mj.control.typed_gains import TypedGains
-from quad_mj.files import ASSETS
-from quad_mj.runs import Run
-from quad_mj.sim import sheet
+from quad_mj.runs.run import Run
+from quad_mj.sim.airframe import sheet
+from quad_mj.sim.airframe.fit_record import verdict_of
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.sim.dynamics import effectiveness, voltage
-from quad_mj.sim.fit_record import verdict_of
 from quad_mj.sim.simulator import Simulator
 from quad_mj.tasks.rate import firmware, pilot
 

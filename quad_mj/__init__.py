@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 
 if TYPE_CHECKING:
     from quad_mj.control.checked import Checked
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "evaluate": "api",
     "train": "api",
-    "Run": "runs",
+    "Run": "runs.run",
     "Task": "tasks.task",
     "Benchmark": "tasks.task",
     "Costs": "tasks.task",
@@ -48,7 +48,7 @@ for _task in ("rate", "spiral", "track"):
 def load_controller(name: str | PathLike[str], trust_code: bool = False) -> "Checked":
     """The controller in a run folder, or a shipped one such as `rate/ppo_penalty`."""
     from quad_mj.control.checked import Checked
-    from quad_mj.runs import Run
+    from quad_mj.runs.run import Run
 
     run = Run.find(name, trust_code)
     return Checked(run.controller(), run)

@@ -6,11 +6,12 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from quad_mj import config, files, folders, provenance
-from quad_mj.errors import QuadError
-from quad_mj.evaluation import Evaluation
-from quad_mj.preflight import preflight
-from quad_mj.runs import Run
+from quad_mj.common import files, folders
+from quad_mj.common.errors import QuadError
+from quad_mj.evaluation.evaluation import Evaluation
+from quad_mj.runs import config, provenance
+from quad_mj.runs.checks import preflight
+from quad_mj.runs.run import Run
 from quad_mj.training import job
 
 Folder = str | PathLike[str] | None

@@ -5,11 +5,12 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from quad_mj import components, config, files
-from quad_mj.errors import QuadError
-from quad_mj.preflight import airframe_mjcf
-from quad_mj.runs import Run
-from quad_mj.settings import Settings
+from quad_mj.common import components, files
+from quad_mj.common.errors import QuadError
+from quad_mj.runs import config
+from quad_mj.runs.checks import airframe_mjcf
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import Settings
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.env import QuadVectorEnv
 from quad_mj.tasks.single_env import QuadEnv
@@ -39,11 +40,17 @@ def make_vector_env(
         action, conditions.airframe, lambda: Run.find(tuned_pid).controller()
     )
     arguments = settings.task, conditions, frontend, settings.reward, num_envs, render_mode
-    return QuadVectorEnv(*arguments, _mode(autoreset_mode))
+    return QuadVectorEnv(*arguments, _mode(autoreset_mode), _renderer)
 
 
 def make_env(task: str, **options: Any) -> QuadEnv:
     return QuadEnv(make_vector_env(task, 1, **options, autoreset_mode=AutoresetMode.DISABLED))
+
+
+def _renderer(*arguments: Any) -> Any:
+    from quad_mj.viewer.env import EnvRenderer  # OpenGL stays optional
+
+    return EnvRenderer(*arguments)
 
 
 def _mode(given: str | AutoresetMode) -> AutoresetMode:

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from quad_mj import config
 from quad_mj.api import new_run as create_run
 from quad_mj.commands.main import main
-from quad_mj.preflight import airframe_mjcf
-from quad_mj.settings import Settings
+from quad_mj.runs import config
+from quad_mj.runs.checks import airframe_mjcf
+from quad_mj.runs.settings import Settings
 from quad_mj.sim.conditions import Conditions, Imu
 from quad_mj.sim.simulator import Simulator
 

@@ -6,12 +6,13 @@ from functools import cache
 import numpy as np
 from scipy import ndimage
 
-from quad_mj.control import betaflight, betaflight_tune
+from quad_mj.control.betaflight import controller as betaflight
+from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.jit import quick
 from quad_mj.logs import FlightLog
 from quad_mj.sim import dynamics
+from quad_mj.sim.airframe.sheet import Rotor, Sheet, build
 from quad_mj.sim.conditions import Conditions, Imu, World
-from quad_mj.sim.sheet import Rotor, Sheet, build
 from quad_mj.sim.simulator import Simulator
 
 DT, IDLE, LEVEL_GAIN = 0.001, 0.055, 5

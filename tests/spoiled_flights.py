@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from flown_logs import CRAFTS, sheet_of, spoiled
 
-from quad_mj.errors import QuadError
-from quad_mj.logs import fit_replay, fitting, verdict
-from quad_mj.sim import mjcf
-from quad_mj.sim.sheet import build
+from quad_mj.common.errors import QuadError
+from quad_mj.logs.fit import fitting, verdict
+from quad_mj.logs.fit import replay as fit_replay
+from quad_mj.sim.airframe import mjcf
+from quad_mj.sim.airframe.sheet import build
 
 FAULTS = {
     "none": [0] * 6,

@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
-from quad_mj.errors import QuadError
-from quad_mj.files import ASSETS
-from quad_mj.sim import mjcf, sheet
+from quad_mj.common.errors import QuadError
+from quad_mj.common.files import ASSETS
+from quad_mj.sim.airframe import mjcf, sheet
 from quad_mj.tasks.rate import scaling
 
 ROTORS = {"max_thrust_n": 5.0, "max_torque_n_m": 0.08, "max_rpm": 20000, "motor_lag_s": 0.03}

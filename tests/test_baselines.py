@@ -11,16 +11,21 @@ from scipy.optimize import lsq_linear
 
 import quad_mj
 from quad_mj.control.allocation import tilt_first
-from quad_mj.control.estimation import caught_up
-from quad_mj.control.geometric import Geometric
-from quad_mj.control.indi import Indi
+from quad_mj.control.classical.geometric import Geometric
+from quad_mj.control.classical.indi import Indi
+from quad_mj.control.classical.mpc import Mpc
+from quad_mj.control.classical.real_time_iteration import (
+    BATCH,
+    Outcome,
+    RealTimeIteration,
+    runge_kutta,
+)
+from quad_mj.control.disturbances import carried_forward
 from quad_mj.control.inputs import Inputs
-from quad_mj.control.learned import LearnedController
-from quad_mj.control.mpc import Mpc
-from quad_mj.control.real_time_iteration import BATCH, Outcome, RealTimeIteration, runge_kutta
-from quad_mj.runs import Run
+from quad_mj.control.policies.learned import LearnedController
+from quad_mj.runs.run import Run
 from quad_mj.sim import dynamics
-from quad_mj.sim.airframe import GRAVITY
+from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.rate.benchmark import PulseBenchmark
 from quad_mj.tasks.track import families
@@ -100,7 +105,7 @@ def test_mpc_finds_that_the_craft_is_harder_to_turn_than_it_was_told():
 def test_a_late_state_is_carried_forward():
     zero, late = np.zeros((1, 3)), 0.02
     falling = Inputs(pos=zero, vel=np.array([[2.0, 0, 0]]), quat=np.eye(4)[:1], gyro=np.eye(3)[2:])
-    now = caught_up(falling, zero, np.array([[late]]))
+    now = carried_forward(falling, zero, np.array([[late]]))
     assert now.pos[0] == pytest.approx([2 * late, 0, -GRAVITY * late**2 / 2])
     assert now.vel[0] == pytest.approx([2, 0, -GRAVITY * late])
     assert now.quat[0] == pytest.approx([np.cos(late / 2), 0, 0, np.sin(late / 2)], abs=1e-6)

@@ -11,16 +11,18 @@ from hypothesis import strategies as st
 from scipy import signal
 
 import quad_mj
-from quad_mj.control import betaflight_limits, betaflight_tune
-from quad_mj.control.betaflight import Betaflight
-from quad_mj.control.betaflight_mixer import Mixer
-from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES, Options
+from quad_mj.common.errors import QuadError
+from quad_mj.common.files import ASSETS
+from quad_mj.control.betaflight import limits as betaflight_limits
+from quad_mj.control.betaflight import tune as betaflight_tune
+from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control.betaflight.mixer import Mixer
+from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, Options
 from quad_mj.control.filters import Biquad, LowPass
-from quad_mj.errors import QuadError
-from quad_mj.files import ASSETS
-from quad_mj.logs import gyro_filters
-from quad_mj.runs import Run
-from quad_mj.sim import dynamics, log_header, mjcf, sheet
+from quad_mj.logs.fit import gyro_filters
+from quad_mj.runs.run import Run
+from quad_mj.sim import dynamics
+from quad_mj.sim.airframe import log_header, mjcf, sheet
 from quad_mj.tasks.rate import firmware, margins, pieces
 
 FIVE_INCH = mjcf.describe(mjcf.shipped("five_inch"))

@@ -10,14 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quad_mj.control.betaflight import I_SCALE
-from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES, SHARED, gains_of
-from quad_mj.control.typed_gains import TypedGains
-from quad_mj.runs import Run
-from quad_mj.sim import fit_record
+from quad_mj.control.betaflight.controller import I_SCALE
+from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, SHARED, gains_of
+from quad_mj.control.betaflight.typed_gains import TypedGains
+from quad_mj.runs.run import Run
+from quad_mj.sim.airframe import fit_record
+from quad_mj.sim.airframe.fit_record import Excerpts, Verdict
 from quad_mj.sim.conditions import World
 from quad_mj.sim.dynamics import effectiveness
-from quad_mj.sim.fit_record import Excerpts, Verdict
 from quad_mj.tasks.rate import margins, modest_step
 from quad_mj.tasks.rate.modest_step import ModestStep, Trial
 from quad_mj.tasks.rate.stretches import Stretches

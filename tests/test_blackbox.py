@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quad_mj import logs
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 from quad_mj.logs import blackbox
 from quad_mj.logs.formats.blackbox import MAX_BYTES
 

@@ -13,13 +13,13 @@ from test_betaflight import props_in_sheet
 
 import quad_mj
 from quad_mj.commands.main import main
-from quad_mj.control.betaflight import Betaflight
-from quad_mj.control.betaflight_tune import DEFAULT_GAINS
+from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control.betaflight.tune import DEFAULT_GAINS
 from quad_mj.export import betaflight_c, c, program
 from quad_mj.export.layouts import Frame
 from quad_mj.export.real_effects import realistic
-from quad_mj.runs import Run
-from quad_mj.sim import mjcf, sheet
+from quad_mj.runs.run import Run
+from quad_mj.sim.airframe import mjcf, sheet
 from quad_mj.sim.conditions import World
 from quad_mj.tasks.fleet import fly as recorded
 from quad_mj.tasks.rate import pilot

@@ -10,10 +10,11 @@ import pytest
 from conftest import make_conditions
 
 import quad_mj
-from quad_mj import cache, config
-from quad_mj.kernel import _remove_damaged, kernel
-from quad_mj.runs import Run
-from quad_mj.settings import Settings
+from quad_mj.common import cache
+from quad_mj.common.kernel import _remove_damaged, kernel
+from quad_mj.runs import config
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import Settings
 from quad_mj.training.baselines import Baselines
 
 OWN_TASK = """

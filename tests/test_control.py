@@ -10,13 +10,13 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.transform import Rotation
 
 import quad_mj
-from quad_mj.control import storage
-from quad_mj.control.cascade import Cascade, CascadeScheduling
 from quad_mj.control.checked import Checked
+from quad_mj.control.classical.cascade import Cascade, CascadeScheduling
+from quad_mj.control.classical.rate_pid import RatePid, RateScheduling
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RateObserver
-from quad_mj.control.rate_pid import RatePid, RateScheduling
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
+from quad_mj.saved import storage
 from quad_mj.sim import dynamics
 from quad_mj.sim.arrays import wrap
 from quad_mj.tasks.fleet import fly

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import quad_mj
-from quad_mj.control.features import compress
-from quad_mj.runs import Run
+from quad_mj.control.policies.features import compress
+from quad_mj.runs.run import Run
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, PulseBenchmark
 from quad_mj.tasks.rate.fleet import RateFleet

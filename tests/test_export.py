@@ -11,7 +11,7 @@ from conftest import TINY
 from exported import SHIPPED, built, exported, flown, shipped, wandering
 
 import quad_mj
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 
 KINDS = ["c", "onnx"]
 OWN_CODE = """

@@ -14,9 +14,10 @@ import pytest
 from conftest import TINY, command
 
 import quad_mj
-from quad_mj import api, config
-from quad_mj.errors import Interrupted
-from quad_mj.runs import Run
+from quad_mj import api
+from quad_mj.common.errors import Interrupted
+from quad_mj.runs import config
+from quad_mj.runs.run import Run
 from quad_mj.training import job
 from quad_mj.training.monitor import Monitor
 
@@ -168,7 +169,7 @@ def stranger(file, old, new):
         ("config.yaml", "reward_terms: {}", "reward_terms: {tracking: faulty.Thing}"),
         ("config.yaml", "reward_terms: {}", "reward_terms: {name: 'faulty:Thing'}"),
         ("config.yaml", "  gains:\n", "  gains:\n    x: [{_target_: faulty.Thing}]\n"),
-        ("controller.json", "quad_mj.control.rate_pid:RatePid", "faulty:Thing"),
+        ("controller.json", "RatePid", "faulty:Thing"),
     ],
 )
 def test_opening_a_strangers_run_executes_nothing(cli, refused, file, old, new):

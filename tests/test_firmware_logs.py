@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quad_mj import logs
-from quad_mj.errors import QuadError
-from quad_mj.logs import fitting
+from quad_mj.common.errors import QuadError
+from quad_mj.logs.fit import fitting
 from quad_mj.logs.reading import read_motion
-from quad_mj.sim import mjcf
-from quad_mj.sim.sheet import build
+from quad_mj.sim.airframe import mjcf
+from quad_mj.sim.airframe.sheet import build
 
 TIME = np.arange(2001) / 1000
 WAVES = np.sin(np.outer(TIME, [3, 4, 5, 6]) + np.arange(4))

@@ -9,11 +9,13 @@ import pytest
 from flown_logs import CRAFTS, as_betaflight, fly, sheet_of
 from scipy import signal
 
-from quad_mj.errors import QuadError
-from quad_mj.logs import FlightLog, airborne, fitting, gyro_filters, prediction, verdict
+from quad_mj.common.errors import QuadError
+from quad_mj.logs import FlightLog
+from quad_mj.logs.fit import airborne, fitting, gyro_filters, prediction, verdict
 from quad_mj.logs.reading import read_motion
-from quad_mj.sim import dynamics, mjcf
-from quad_mj.sim.sheet import build
+from quad_mj.sim import dynamics
+from quad_mj.sim.airframe import mjcf
+from quad_mj.sim.airframe.sheet import build
 
 SIZE = ("--mass-kg", 0.65, "--arm-m", 0.113)
 

@@ -10,13 +10,13 @@ import torch
 from conftest import make_conditions, new_run, quiet_conditions, simulator
 
 import quad_mj
-from quad_mj import config
 from quad_mj.agents.bptt import Constant, Descent, ModelStep
-from quad_mj.control.betaflight_tune import HIGHEST_GAINS
+from quad_mj.common.errors import Interrupted, QuadError
+from quad_mj.control.betaflight.tune import HIGHEST_GAINS
 from quad_mj.control.observer import RateObserver
-from quad_mj.errors import Interrupted, QuadError
-from quad_mj.runs import Run
-from quad_mj.settings import Settings
+from quad_mj.runs import config
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import Settings
 from quad_mj.sim import dynamics
 from quad_mj.sim.conditions import World
 from quad_mj.tasks.fleet import fly

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from quad_mj import logs
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 from quad_mj.logs.formats import csv_table
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 
 PLAIN = (
     "time_s,roll_deg_s,pitch_deg_s,yaw_deg_s\n1.000,0,10.5,-20\n1.002,5,10,-20\n1.004,15,0,1e-3\n"

@@ -9,11 +9,11 @@ import pytest
 import torch
 from toy_envs import Echo
 
-from quad_mj import components
-from quad_mj.control.network import Network
-from quad_mj.format_1 import learners
+from quad_mj.common import components
+from quad_mj.saved.migrations import format_1_learners as learners
+from quad_mj.tracing.freezing import freeze
+from quad_mj.tracing.network import Network
 from quad_mj.training import checkpoint
-from quad_mj.training.freezing import freeze
 
 FIXTURES = Path(__file__).parent / "fixtures" / "format_1_learners"
 EXPECTED = json.loads((FIXTURES / "expected.json").read_text())

@@ -17,11 +17,11 @@ from flown_logs import sheet_of
 from test_resume import training_of
 
 import quad_mj
-from quad_mj.control import storage
-from quad_mj.runs import Run
-from quad_mj.sim import mjcf
-from quad_mj.sim.sheet import build
-from quad_mj.training.freezing import freeze
+from quad_mj.runs.run import Run
+from quad_mj.saved import storage
+from quad_mj.sim.airframe import mjcf
+from quad_mj.sim.airframe.sheet import build
+from quad_mj.tracing.freezing import freeze
 from quad_mj.training.monitor import Monitor
 
 FIXTURE = Path(__file__).parent / "fixtures" / "format_2"

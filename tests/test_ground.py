@@ -8,7 +8,7 @@ from conftest import simulator
 from exported import SHIPPED, shipped
 
 import quad_mj
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 from quad_mj.sim.conditions import World
 
 PILOTED = [name for name in SHIPPED if "collective" in quad_mj.load_controller(name).inputs]

@@ -14,14 +14,15 @@ from hypothesis import strategies as st
 
 import quad_mj
 from quad_mj import expressions
+from quad_mj.control.classical.rate_pid import RatePid
 from quad_mj.control.inputs import Inputs, input_shapes
 from quad_mj.control.jit import Jit
-from quad_mj.control.learned import Clocked, LearnedController
 from quad_mj.control.observer import RateObserver
-from quad_mj.control.rate_pid import RatePid
-from quad_mj.llvm_backend import Loop
-from quad_mj.runs import SHIPPED, Run
-from quad_mj.tracing import entries, symbols
+from quad_mj.control.policies.learned import Clocked, LearnedController
+from quad_mj.runs.run import Run
+from quad_mj.saved.folder import SHIPPED
+from quad_mj.tracing.array import entries, symbols
+from quad_mj.tracing.llvm_backend import Loop
 
 NAMES = [run.path.relative_to(SHIPPED).as_posix() for run in Run.under(SHIPPED)]
 OPERANDS = {"where": 3, "erf": 1, "less": 2, "less_equal": 2, "equal": 2}

@@ -1,15 +1,15 @@
 """What the design promises of the source."""
 
 import ast
+import graphlib
 import re
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("sim", "control", "analysis", "logs", "tasks", "training"),
-    *("reports", "paper", "export", "viewer", "commands"),
+    *("common", "expressions", "tracing", "agents", "sim", "control", "saved", "analysis", "logs"),
+    *("tasks", "runs", "training", "evaluation", "reports", "paper", "export", "viewer"),
+    *("api", "envs", "commands", "__main__"),
 ]
 SOURCES = sorted([*ROOT.glob("quad_mj/**/*.py"), *ROOT.glob("agents/*.py")])
 TASKS = {path.stem for path in ROOT.glob("conf/task/*.yaml")}
@@ -29,18 +29,34 @@ def within(*folders):
     return [path for path in SOURCES if set(folders) & set(path.relative_to(ROOT).parts[:-1])]
 
 
-@pytest.mark.parametrize("layer", [*LAYERS, "agents"])
-def test_imports_point_one_way(layer):
-    above = LAYERS[LAYERS.index(layer) + 1 :] if layer in LAYERS else LAYERS
-    banned = tuple(f"quad_mj.{name}." for name in above)
-    found = {name for path in within(layer) for name in imports(path) if name.startswith(banned)}
-    assert within(layer)
-    assert found <= {"quad_mj.viewer.env.EnvRenderer"}  # Gymnasium's render(), lazily
+def module_of(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    return ".".join(("quad_mj", *parts[parts[0] == "quad_mj" :])).removesuffix(".__init__")
+
+
+def import_graph():
+    """Late imports and those for types count too."""
+    paths = {module_of(path): path for path in SOURCES if module_of(path) != "quad_mj"}
+    return {
+        module: {x if x in paths else x.rpartition(".")[0] for x in imports(path)} & paths.keys()
+        for module, path in paths.items()
+    }
+
+
+def test_imports_point_one_way_and_make_no_circle():
+    graph = import_graph()
+    floor = {module: LAYERS.index(module.split(".")[1]) for module in graph}
+    assert not [(a, b) for a, imported in graph.items() for b in imported if floor[b] > floor[a]]
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph) > 200
+
+
+def test_the_top_of_the_package_is_small():
+    assert len(list(ROOT.glob("quad_mj/*.py"))) <= 7
 
 
 def test_only_a_tasks_own_folder_knows_it():
     """The studies and the stored formats are about particular tasks, so they may name them."""
-    for path in set(SOURCES) - set(within("rate", "track", "paper", "format_1")):
+    for path in set(SOURCES) - set(within("rate", "track", "paper", "migrations")):
         for comparison in nodes(path, ast.Compare, ast.MatchValue):
             named = {node.value for node in ast.walk(comparison) if isinstance(node, ast.Constant)}
             assert not named & TASKS, f"{path}:{comparison.lineno}"

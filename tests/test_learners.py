@@ -12,15 +12,15 @@ from torch import nn
 from torch.distributions import Normal, TanhTransform, TransformedDistribution
 from toy_envs import Counter, Echo
 
-from quad_mj import components, files
 from quad_mj.agents import ppo
 from quad_mj.agents.networks import Mlp
 from quad_mj.agents.optimizers import Adam, Sgd, Target
 from quad_mj.agents.replay import Replay
 from quad_mj.agents.returns import ReturnScale
-from quad_mj.errors import QuadError
+from quad_mj.common import components, files
+from quad_mj.common.errors import QuadError
+from quad_mj.tracing.freezing import freeze
 from quad_mj.training import checkpoint
-from quad_mj.training.freezing import freeze
 
 
 def settings_for(agent, **changes):

@@ -15,11 +15,12 @@ from torch import nn
 from toy_envs import Counter
 
 import quad_mj
-from quad_mj import config, files
 from quad_mj.agents.learner import Learner, LearnerSettings
 from quad_mj.agents.ppo import Ppo
-from quad_mj.errors import Interrupted, QuadError
-from quad_mj.runs import Run
+from quad_mj.common import files
+from quad_mj.common.errors import Interrupted, QuadError
+from quad_mj.runs import config
+from quad_mj.runs.run import Run
 from quad_mj.training import job
 from quad_mj.training.learning import Training
 from quad_mj.training.monitor import Monitor

@@ -6,9 +6,9 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from quad_mj.control.network import Network
-from quad_mj.errors import Diverged, QuadError
-from quad_mj.training.freezing import freeze
+from quad_mj.common.errors import Diverged, QuadError
+from quad_mj.tracing.freezing import freeze
+from quad_mj.tracing.network import Network
 
 WIDTH = 6
 LAYERS = [

@@ -14,12 +14,13 @@ from exported import C, Onnx
 from test_resume import train, training_of
 
 import quad_mj
-from quad_mj import Crafts, Mission, QuadError, config
+from quad_mj import Crafts, Mission, QuadError
 from quad_mj.agents.bptt import without_outliers
-from quad_mj.control import storage
-from quad_mj.errors import Interrupted
-from quad_mj.settings import Settings
-from quad_mj.sim import sheet
+from quad_mj.common.errors import Interrupted
+from quad_mj.runs import config
+from quad_mj.runs.settings import Settings
+from quad_mj.saved import storage
+from quad_mj.sim.airframe import sheet
 from quad_mj.tasks.track.missions import HOVER
 from quad_mj.training.monitor import Monitor
 

@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from quad_mj.errors import QuadError
-from quad_mj.files import ASSETS
-from quad_mj.sim import mjcf
+from quad_mj.common.errors import QuadError
+from quad_mj.common.files import ASSETS
+from quad_mj.sim.airframe import mjcf
 
 RACER = (ASSETS / "airframes/racer.xml").read_text()
 PLACES = np.array([[1, -1, 0.2], [-1, -1, 0.2], [-1, 1, 0.2], [1, 1, 0.2]]) * 0.08

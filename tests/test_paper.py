@@ -2,7 +2,7 @@ from pathlib import Path
 
 from quad_mj.commands import paper
 from quad_mj.paper import data
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 
 COMMITTED_TABLES = Path(__file__).parents[1] / "outputs/paper/tables"
 

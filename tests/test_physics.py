@@ -8,8 +8,10 @@ from conftest import make_conditions, quiet_conditions, simulator
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
-from quad_mj.errors import Diverged, QuadError
-from quad_mj.sim import mjcf, rotor, structs
+from quad_mj.common.errors import Diverged, QuadError
+from quad_mj.sim import rotor
+from quad_mj.sim.airframe import mjcf
+from quad_mj.sim.plugin import structs
 
 SIGNS = np.array([[-1, -1, -1], [-1, 1, 1], [1, 1, -1], [1, -1, 1]])  # roll, pitch, yaw by rotor
 RACER_INERTIA = np.array([1.323e-3, 1.400e-3, 2.405e-3])

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 from quad_mj.export import preflight
 from quad_mj.export.real_effects import realistic
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 
 
 class Faulty:

@@ -15,14 +15,15 @@ import onnxruntime
 import pytest
 from onnx import TensorProto, helper
 
-from quad_mj import expressions, tracing
-from quad_mj.casadi_backend import CASADI, expressions_of
+from quad_mj import expressions
 from quad_mj.export import c_syntax
 from quad_mj.export.guard import RESULT_LIMIT
 from quad_mj.export.onnx_graph import Graph
 from quad_mj.expressions import NUMPY, evaluate
-from quad_mj.llvm_backend import Loop
-from quad_mj.tracing import entries, symbols
+from quad_mj.tracing import array as tracing
+from quad_mj.tracing.array import entries, symbols
+from quad_mj.tracing.casadi_backend import CASADI, expressions_of
+from quad_mj.tracing.llvm_backend import Loop
 
 ROWS, LENGTH, KINDS = 24, 6, (float, float, int, int, bool, bool)
 MATRIX = np.array([[1, 0, -2], [0, 3, 1], [2, 1, 0]])

@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from quad_mj.files import read_preset
-from quad_mj.sim import dynamics, mjcf
-from quad_mj.sim.airframe import Airframe
+from quad_mj.common.files import read_preset
+from quad_mj.sim import dynamics
+from quad_mj.sim.airframe import mjcf
+from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim.airframe.sheet import Sheet, build
 from quad_mj.sim.conditions import Imu
-from quad_mj.sim.sheet import Sheet, build
 from quad_mj.sim.simulator import Simulator
 
 INERTIA, TOP_RAD_S = np.array([2.1e-3, 2.3e-3, 3.9e-3]), 30000 * np.pi / 30

@@ -17,7 +17,7 @@ from quad_mj.analysis.statistics import probability_of_improvement
 from quad_mj.analysis.tables import Table
 from quad_mj.reports import comparison_figures
 from quad_mj.reports.sorting import compare
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 
 ODD = "=a<script>&_%$x$ é"
 

@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import quad_mj
-from quad_mj import files, folders
-from quad_mj.errors import Interrupted, QuadError
-from quad_mj.runs import Run
+from quad_mj.common import files, folders
+from quad_mj.common.errors import Interrupted, QuadError
+from quad_mj.runs.run import Run
 from quad_mj.training import checkpoint, job
 from quad_mj.training.learning import Training
 from quad_mj.training.monitor import Monitor

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from conftest import SILENT
 
+from quad_mj.common.files import read_preset
 from quad_mj.control.inputs import Inputs
-from quad_mj.files import read_preset
 from quad_mj.tasks.track.missions import HOVER, Mission
 
 

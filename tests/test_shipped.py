@@ -13,10 +13,11 @@ import yaml
 from conftest import make_conditions
 
 import quad_mj
-from quad_mj import degradation
-from quad_mj.files import ASSETS
-from quad_mj.folders import claim
-from quad_mj.runs import SHIPPED, Run
+from quad_mj.common.files import ASSETS
+from quad_mj.common.folders import claim
+from quad_mj.evaluation import degradation
+from quad_mj.runs.run import Run
+from quad_mj.saved.folder import SHIPPED
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.rate.commands import pulses
 from quad_mj.tasks.rate.fleet import RateFleet

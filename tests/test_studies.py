@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from conftest import new_run
 
-from quad_mj import config
-from quad_mj.runs import Run
-from quad_mj.settings import Settings
+from quad_mj.runs import config
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import Settings
 from quad_mj.tasks.rate import published as rate_study
 from quad_mj.tasks.track import published as spiral_study
 from quad_mj.tasks.track.missions import DRAWS

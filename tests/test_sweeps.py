@@ -11,7 +11,7 @@ from test_operations import wait_for
 
 import quad_mj
 from quad_mj.commands import sweep_plan
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 
 
 def test_a_failed_job_is_named_and_the_others_finish():
@@ -52,7 +52,7 @@ def test_a_typo_in_any_point_is_caught_before_the_first_job(refused, words, caus
     [(["seed=0,1"], 2, 4), (["seed=range(9)"], 8, 1), (["seed=range(9)", "threads=4"], 2, 4)],
 )
 def test_cores_are_divided_among_the_jobs(monkeypatch, words, workers, threads):
-    monkeypatch.setattr("quad_mj.files.usable_cores", lambda: 8)
+    monkeypatch.setattr("quad_mj.common.files.usable_cores", lambda: 8)
     plan = sweep_plan.make(words)
     assert f"hydra.launcher.n_jobs={workers}" in plan.overrides
     assert {point.config["threads"] for point in plan.points} == {threads}

@@ -11,14 +11,14 @@ from exported import built, flown, wandering
 from test_networks import MODULES, WIDTH
 
 import quad_mj
-from quad_mj.control.learned import Architecture, LearnedController
 from quad_mj.control.part import Part
+from quad_mj.control.policies.learned import Architecture, LearnedController
 from quad_mj.export import c, onnx_model, program
 from quad_mj.export.layouts import Frame
 from quad_mj.expressions import NUMPY, evaluate
 from quad_mj.sim import dynamics
-from quad_mj.tracing import entries, symbols
-from quad_mj.training.freezing import freeze
+from quad_mj.tracing.array import entries, symbols
+from quad_mj.tracing.freezing import freeze
 
 AIRFRAME = quad_mj.load_controller("rate/pid").airframe
 MATRIX = np.arange(9.0).reshape(3, 3) / 10

@@ -12,9 +12,10 @@ from conftest import TINY, make_conditions, new_run
 from test_rewards import terms
 
 import quad_mj
-from quad_mj import QuadError, config
-from quad_mj.runs import Run
-from quad_mj.settings import described
+from quad_mj import QuadError
+from quad_mj.runs import config
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import described
 from quad_mj.sim.conditions import ESTIMATE_KEYS
 from quad_mj.tasks.track.benchmark import TrackBenchmark
 from quad_mj.tasks.track.fleet import TrackFleet

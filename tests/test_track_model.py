@@ -9,9 +9,9 @@ import torch
 from conftest import quiet_conditions
 
 import quad_mj
-from quad_mj import config
 from quad_mj.agents.bptt import ModelStep
-from quad_mj.settings import Settings
+from quad_mj.runs import config
+from quad_mj.runs.settings import Settings
 from quad_mj.tasks.track.trajectories import FAMILIES
 
 SETTINGS = Settings(config.default("task=track", "agent=bptt"))

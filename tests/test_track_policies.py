@@ -12,8 +12,8 @@ from exported import exported, flown, wandering
 import quad_mj
 from quad_mj import QuadError
 from quad_mj.control.inputs import Inputs
-from quad_mj.control.learned import Clocked, LearnedController
-from quad_mj.runs import Run
+from quad_mj.control.policies.learned import Clocked, LearnedController
+from quad_mj.runs.run import Run
 from quad_mj.sim import dynamics
 from quad_mj.tasks.track.missions import HOVER, Mission
 from quad_mj.training import job

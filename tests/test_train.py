@@ -8,11 +8,11 @@ from conftest import TINY, command, new_run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import quad_mj
-from quad_mj import config
-from quad_mj.errors import Diverged
-from quad_mj.files import CONF
-from quad_mj.preflight import preflight
-from quad_mj.runs import Run
+from quad_mj.common.errors import Diverged
+from quad_mj.common.files import CONF
+from quad_mj.runs import config
+from quad_mj.runs.checks import preflight
+from quad_mj.runs.run import Run
 from quad_mj.tasks.rate.ziegler_nichols import ultimate_gain
 from quad_mj.training import job
 from quad_mj.training.learning import Training

@@ -10,11 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from spoiled_flights import judged
 
-from quad_mj.errors import QuadError
-from quad_mj.logs import FlightLog, airborne, excerpts, fit_replay, fitting, verdict
-from quad_mj.sim import fit_record, mjcf
-from quad_mj.sim.fit_record import Excerpts, Verdict
-from quad_mj.sim.sheet import build
+from quad_mj.common.errors import QuadError
+from quad_mj.logs import FlightLog
+from quad_mj.logs.fit import airborne, excerpts, fitting, verdict
+from quad_mj.logs.fit import replay as fit_replay
+from quad_mj.sim.airframe import fit_record, mjcf
+from quad_mj.sim.airframe.fit_record import Excerpts, Verdict
+from quad_mj.sim.airframe.sheet import build
 
 SIZE = ("--mass-kg", 0.65, "--arm-m", 0.113)
 

@@ -10,11 +10,11 @@ import gymnasium
 import numpy as np
 import pytest
 
-from quad_mj.checked_tracing import call_on_rows
 from quad_mj.commands.main import main
-from quad_mj.errors import QuadError
-from quad_mj.tracing import entries, symbols
-from quad_mj.watching import Watch
+from quad_mj.common.errors import QuadError
+from quad_mj.tracing.array import entries, symbols
+from quad_mj.tracing.checked import call_on_rows
+from quad_mj.tracing.watching import Watch
 
 CALLS, GAIN, SETTINGS = 0, 1.0, {"gains": [1.0, np.ones(3)]}
 LAB = ModuleType("lab")
@@ -192,7 +192,7 @@ def test_an_edit_to_a_term_reaches_the_model_whether_it_is_compiled_or_not(monke
     bonus[0] = 3.0
     assert first_step(model)[0] == pytest.approx(reward + 3)
     monkeypatch.setenv("QUAD_MJ_COMPILE", "0")
-    monkeypatch.delattr("quad_mj.differentiation.Loop")
+    monkeypatch.delattr("quad_mj.tracing.differentiation.Loop")
     plain = first_step(model_with(term))
     assert plain[0] == pytest.approx(reward + 3) and plain[1] == pytest.approx(gradient)
 

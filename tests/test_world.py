@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from conftest import quiet_conditions, simulator
 
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 from quad_mj.sim.crafts import SHAPES
 
 COUNT, HOVER = 2000, quiet_conditions().airframe.hover_throttle

@@ -14,7 +14,7 @@ Report = Callable[[int, Callable[[], Any]], None]
 
 
 def relu_network(weights: list[Any], biases: list[Any]) -> Any:
-    from quad_mj.control.network import Network
+    from quad_mj.tracing.network import Network
 
     return Network.from_layers(weights, biases, squash=False)
 

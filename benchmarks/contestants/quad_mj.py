@@ -3,8 +3,8 @@
 import tempfile
 
 from benchmarks.contestants import Recipe, Report
-from quad_mj import config
 from quad_mj.commands.main import tune_process
+from quad_mj.runs import config
 
 AGENTS = {"ppo": "ppo_penalty", "sac": "sac", "ddpg": "ddpg_pid", "bptt": "bptt"}
 
@@ -13,8 +13,8 @@ def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Repor
     """A recipe that is only a task means the defaults. Any other gets the peers' plain actor."""
     tune_process()
     from quad_mj.api import new_run
+    from quad_mj.tracing.freezing import freeze
     from quad_mj.training import job
-    from quad_mj.training.freezing import freeze
     from quad_mj.training.learning import Training
     from quad_mj.training.monitor import Monitor
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from quad_mj.analysis import style
-from quad_mj.control.pid import Pid
+from quad_mj.control.classical.pid import Pid
 
 Curve = Mapping[str, np.ndarray]
 _X_AXES = {"steps": ("env steps (millions)", 1e6), "seconds": ("wall time (s)", 1)}

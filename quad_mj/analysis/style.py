@@ -11,7 +11,7 @@ import matplotlib
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from quad_mj import files
+from quad_mj.common import files
 
 COLUMN, PAGE = 3.5, 7.2  # widths in inches
 AXES = ("roll", "pitch", "yaw")

@@ -13,7 +13,7 @@ import rich.box
 import rich.table
 from rich.text import Text
 
-from quad_mj import files
+from quad_mj.common import files
 
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

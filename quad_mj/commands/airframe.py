@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from quad_mj import files, folders
 from quad_mj.commands import terminal
-from quad_mj.sim import from_stock, mjcf
-from quad_mj.sim import sheet as sheets
-from quad_mj.sim.airframe import Airframe
+from quad_mj.common import files, folders
+from quad_mj.sim.airframe import from_stock, mjcf
+from quad_mj.sim.airframe import sheet as sheets
+from quad_mj.sim.airframe.nominal import Airframe
 
 
 def run(sheet: Path, out: Path | None, force: bool) -> None:

@@ -3,11 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from quad_mj import folders, provenance
 from quad_mj.commands import terminal
 from quad_mj.commands.words import changes_of
-from quad_mj.errors import QuadError
-from quad_mj.evaluation import Evaluation
+from quad_mj.common import folders
+from quad_mj.common.errors import QuadError
+from quad_mj.evaluation.evaluation import Evaluation
+from quad_mj.runs import provenance
 from quad_mj.training.baselines import left_out
 
 
@@ -31,7 +32,7 @@ def run(
     evaluation.add_baselines(folder, partial(terminal.progress, unit=evaluation.task.error_unit))
     evaluation.save(folder, provenance.of("eval", controller, *overrides))
     if degrade:
-        from quad_mj import degradation  # matplotlib is slow to import
+        from quad_mj.evaluation import degradation  # matplotlib is slow to import
 
         degradation.save(evaluation, folder)
     terminal.print_table(evaluation.table())

@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from quad_mj import config, files, folders
-from quad_mj.errors import QuadError
+from quad_mj.common import files, folders
+from quad_mj.common.errors import QuadError
 from quad_mj.export import betaflight_c, c, gains, program, stock_mjcf
 from quad_mj.export.layouts import Frame
 from quad_mj.export.notes import notes
-from quad_mj.preflight import airframe_mjcf
-from quad_mj.runs import Run
-from quad_mj.settings import Settings
+from quad_mj.runs import config
+from quad_mj.runs.checks import airframe_mjcf
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import Settings
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.task import Task
 
@@ -82,7 +83,7 @@ def _gains(task: Task, conditions: Conditions, layout: str | None) -> Export:
 
 
 def _check_fit(mjcf: str) -> None:
-    from quad_mj.sim.fit_record import verdict_of  # MuJoCo is slow to import
+    from quad_mj.sim.airframe.fit_record import verdict_of  # MuJoCo is slow to import
 
     if (verdict := verdict_of(mjcf)) and verdict.grade == "poor":
         raise QuadError(f"nothing is exported for a board. {verdict} {verdict.advice}")

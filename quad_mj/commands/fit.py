@@ -9,15 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj import files, folders
 from quad_mj.analysis import style
 from quad_mj.analysis.tables import Table
 from quad_mj.commands import terminal
-from quad_mj.errors import QuadError
-from quad_mj.logs import airborne, fit_figures, fit_replay, fitting, verdict
-from quad_mj.logs.motion import DT
+from quad_mj.common import files, folders
+from quad_mj.common.errors import QuadError
+from quad_mj.logs.fit import airborne, fitting, verdict
+from quad_mj.logs.fit import figures as fit_figures
+from quad_mj.logs.fit import replay as fit_replay
+from quad_mj.logs.fit.motion import DT
 from quad_mj.logs.reading import read_motion
-from quad_mj.sim import fit_record
+from quad_mj.sim.airframe import fit_record
 
 MAX_LOGS = 10
 HEADINGS = {

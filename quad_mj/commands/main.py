@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from threadpoolctl import threadpool_limits
 
-from quad_mj.errors import Interrupted, QuadError
+from quad_mj.common.errors import Interrupted, QuadError
 
 TRAIN_HELP = """\
 keys:

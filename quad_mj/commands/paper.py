@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from quad_mj import config, folders
 from quad_mj.analysis import style
 from quad_mj.commands import sweep, terminal
-from quad_mj.errors import Interrupted, QuadError
+from quad_mj.common import folders
+from quad_mj.common.errors import Interrupted, QuadError
 from quad_mj.paper import data, rate_study, spiral_study, track_study
-from quad_mj.runs import Run
+from quad_mj.runs import config
+from quad_mj.runs.run import Run
 
 MARK = ".paper"  # only a folder that this command made is written over
 

@@ -3,9 +3,10 @@
 import shutil
 from pathlib import Path
 
-from quad_mj import folders, provenance
 from quad_mj.commands.single import finish_and_show
-from quad_mj.runs import Run
+from quad_mj.common import folders
+from quad_mj.runs import provenance
+from quad_mj.runs.run import Run
 
 
 def run(controller: str, out: Path | None, trust_code: bool) -> None:

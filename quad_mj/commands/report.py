@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from quad_mj.commands import terminal
-from quad_mj.errors import QuadError
-from quad_mj.folders import output_folder
+from quad_mj.common.errors import QuadError
+from quad_mj.common.folders import output_folder
 from quad_mj.reports import report
 from quad_mj.reports.comparison import Comparison
 from quad_mj.reports.sorting import compare
-from quad_mj.runs import Run
-from quad_mj.sim.fit_record import verdict_of
+from quad_mj.runs.run import Run
+from quad_mj.sim.airframe.fit_record import verdict_of
 from quad_mj.training.baselines import shipped_metrics
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from quad_mj.errors import QuadError
-from quad_mj.runs import Run
+from quad_mj.common.errors import QuadError
+from quad_mj.runs.run import Run
 
 
 def run(folder: Path, trust_code: bool = False) -> None:

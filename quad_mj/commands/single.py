@@ -4,7 +4,7 @@ from functools import partial
 
 from quad_mj.analysis.tables import Table
 from quad_mj.commands import stopping, terminal
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 from quad_mj.training import job, results
 from quad_mj.training.baselines import left_out
 from quad_mj.training.monitor import Monitor

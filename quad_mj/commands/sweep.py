@@ -14,11 +14,12 @@ import hydra
 import joblib
 from hydra.core.global_hydra import GlobalHydra
 
-from quad_mj import config, files, folders, provenance
 from quad_mj.commands import stopping, sweep_plan
 from quad_mj.commands.sweep_job import Job
-from quad_mj.errors import Interrupted, QuadError
-from quad_mj.runs import Run
+from quad_mj.common import files, folders
+from quad_mj.common.errors import Interrupted, QuadError
+from quad_mj.runs import config, provenance
+from quad_mj.runs.run import Run
 
 
 def run(overrides: list[str]) -> None:

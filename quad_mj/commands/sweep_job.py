@@ -10,12 +10,12 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from quad_mj import config, provenance
 from quad_mj.commands import stopping, terminal
 from quad_mj.commands.main import tune_process
-from quad_mj.errors import Interrupted
-from quad_mj.preflight import preflight
-from quad_mj.runs import Run
+from quad_mj.common.errors import Interrupted
+from quad_mj.runs import config, provenance
+from quad_mj.runs.checks import preflight
+from quad_mj.runs.run import Run
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, Override
 from omegaconf import DictConfig, OmegaConf
 
-from quad_mj import config, files
-from quad_mj.errors import QuadError
-from quad_mj.preflight import preflight
-from quad_mj.settings import Config
+from quad_mj.common import files
+from quad_mj.common.checking import Config
+from quad_mj.common.errors import QuadError
+from quad_mj.runs import config
+from quad_mj.runs.checks import preflight
 
 MAX_POINTS = 10_000
 

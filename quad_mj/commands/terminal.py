@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from quad_mj.analysis.tables import Table
-from quad_mj.sim.fit_record import verdict_of
+from quad_mj.sim.airframe.fit_record import verdict_of
 
 Show = Callable[[dict[str, float], float], None]
 LINE_EVERY_S = 15

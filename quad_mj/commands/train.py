@@ -4,7 +4,7 @@ from pathlib import Path
 
 from omegaconf import OmegaConf
 
-from quad_mj import config
+from quad_mj.runs import config
 
 
 def run(

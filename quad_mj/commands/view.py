@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from quad_mj import components, folders
 from quad_mj.commands import terminal
 from quad_mj.commands.words import changes_of
-from quad_mj.errors import QuadError
-from quad_mj.evaluation import Evaluation
-from quad_mj.runs import Run
+from quad_mj.common import components, folders
+from quad_mj.common.errors import QuadError
+from quad_mj.evaluation.evaluation import Evaluation
+from quad_mj.runs.run import Run
 from quad_mj.tasks.fleet import Flight
 from quad_mj.viewer import opengl, window
 from quad_mj.viewer.playback import SPEED_RANGE, Playback

@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 
 
 def changes_of(words: list[str]) -> dict[str, Any]:

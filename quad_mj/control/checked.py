@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from quad_mj.common.errors import QuadError
 from quad_mj.control.inputs import input_shapes
 from quad_mj.control.jit import quick
-from quad_mj.errors import QuadError
 
 
 class Checked:

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.checked_tracing import KeepsState, repeatable
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Part, State, all_parts
 from quad_mj.expressions import in_order, may_compile
-from quad_mj.sim.airframe import Airframe
-from quad_mj.tracing import entries, symbols
-from quad_mj.watching import Watch
+from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.tracing.array import entries, symbols
+from quad_mj.tracing.checked import KeepsState, repeatable
+from quad_mj.tracing.watching import Watch
 
 MOST_COMPILATIONS = 20  # a setting that is edited more often than this is a schedule
 _PLAIN = object()
@@ -121,7 +121,7 @@ class _Compiled:
     """Each call copies the arguments into buffers. The loop changes the state in place."""
 
     def __init__(self, function: Callable[..., Any], part: Part, arguments: tuple[Any, ...]):
-        from quad_mj.llvm_backend import Loop  # slow to import
+        from quad_mj.tracing.llvm_backend import Loop  # slow to import
 
         rows = [row for each in all_parts(part) for row in each.rows()]
         self.arrays = {f"kept {k}": own[name] for k, (own, name) in enumerate(rows)}

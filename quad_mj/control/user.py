@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from quad_mj import components
+from quad_mj.common import components
+from quad_mj.common.errors import QuadError
 from quad_mj.control.inputs import INPUTS
 from quad_mj.control.part import Part
-from quad_mj.errors import QuadError
 
 DT_RANGE = (1e-4, 1.0)
 MAX_PREVIEW_S = 10.0

@@ -1,13 +1,13 @@
 """The small C file that runs an exported controller inside Betaflight."""
 
-from quad_mj.control.betaflight_tune import DSHOT
+from quad_mj.common.templates import render
+from quad_mj.control.betaflight.tune import DSHOT
 from quad_mj.control.ground import LAUNCH_THROTTLE, SHARE_OF_HOVER
 from quad_mj.export import guard
 from quad_mj.export.c_syntax import comment
 from quad_mj.export.layouts import is_props_out
 from quad_mj.export.program import Program
-from quad_mj.sim.airframe import Airframe
-from quad_mj.templates import render
+from quad_mj.sim.airframe.nominal import Airframe
 
 INPUTS = {"gyro", "setpoint", "collective"}
 

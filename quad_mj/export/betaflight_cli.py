@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from quad_mj.control import betaflight_versions as versions
-from quad_mj.control.betaflight_limits import check_modelled
-from quad_mj.control.betaflight_tune import has_tune
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
+from quad_mj.common.templates import render
+from quad_mj.control.betaflight import versions
+from quad_mj.control.betaflight.limits import check_modelled
+from quad_mj.control.betaflight.tune import has_tune
 from quad_mj.export import preflight
 from quad_mj.export.real_effects import with_real_effects
+from quad_mj.sim.airframe.fit_record import verdict_of
+from quad_mj.sim.airframe.log_header import header_of
 from quad_mj.sim.conditions import Conditions
-from quad_mj.sim.fit_record import verdict_of
-from quad_mj.sim.log_header import header_of
-from quad_mj.templates import render
 
 BOUNDS, ROUGH_BOUNDS = (0.7, 1.4), (0.8, 1.25)  # times the flown gain
 

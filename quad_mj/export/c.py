@@ -6,12 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
+from quad_mj.common.templates import render
 from quad_mj.export import c_network, guard
 from quad_mj.export.c_syntax import HELPERS, bare, comment, text_of, written
 from quad_mj.export.program import Program
 from quad_mj.expressions import Expression, in_order
-from quad_mj.templates import render
 
 LONGEST_EXPRESSION = 48  # characters; a longer one gets a name
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.control.network import ELEMENTWISE, Network
+from quad_mj.common.templates import render
 from quad_mj.export.c_syntax import BACKEND, bare, text_of, written
-from quad_mj.templates import render
-from quad_mj.tracing import translated
+from quad_mj.tracing.array import translated
+from quad_mj.tracing.network import ELEMENTWISE, Network
 
 
 def suffix(index: int) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.templates import literal
+from quad_mj.common.templates import literal
 
 _SAME_NAME = ("floor", "sqrt", "exp", "log", "log1p", "tanh", "erf", "sin", "cos", "tan")
 _FORMS = {

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.errors import QuadError
-from quad_mj.sim.airframe import Airframe
+from quad_mj.common.errors import QuadError
+from quad_mj.sim.airframe.nominal import Airframe
 
 OUR_AXES = "x forward, y left, z up"
 BODY_VECTORS = ("gyro", "setpoint", "accel")

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from quad_mj.control.network import ELEMENTWISE, Network
-from quad_mj.tracing import translated
+from quad_mj.tracing.array import translated
+from quad_mj.tracing.network import ELEMENTWISE, Network
 
 _SAME_NAME = ("sign", "floor", "sqrt", "exp", "log", "tanh", "erf", "sin", "cos", "tan")
 _OPERATORS = {

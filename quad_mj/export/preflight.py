@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from quad_mj.analysis.metrics import chatter
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 from quad_mj.export.real_effects import realistic
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.simulator import Simulator

@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.checked_tracing import KeepsState, not_repeatable
+from quad_mj.common.errors import QuadError
 from quad_mj.control.inputs import input_shapes
 from quad_mj.control.jit import is_ours, traced_step
-from quad_mj.control.learned import Clocked, LearnedController
-from quad_mj.control.network import Network
 from quad_mj.control.part import Part, State, all_parts, named_state
+from quad_mj.control.policies.learned import Clocked, LearnedController
 from quad_mj.control.user import UserController
-from quad_mj.errors import QuadError
 from quad_mj.export import guard
 from quad_mj.export.layouts import Frame
 from quad_mj.expressions import NUMPY, Expression, evaluate, in_order, substituted
 from quad_mj.sim.arrays import clamp
-from quad_mj.tracing import Traced, entries, symbols
-from quad_mj.watching import Watch
+from quad_mj.tracing.array import Traced, entries, symbols
+from quad_mj.tracing.checked import KeepsState, not_repeatable
+from quad_mj.tracing.network import Network
+from quad_mj.tracing.watching import Watch
 
 CHECKED_CRAFTS, SMALLEST_INPUT = 32, 1e-3
 CHECKED_TICKS, OUR_CHECKED_TICKS = 3000, 100  # our own parts have tests besides

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
-from quad_mj.sim import estimates, mjcf, rotor_spec
+from quad_mj.sim.airframe import mjcf
+from quad_mj.sim.airframe import typical_values as estimates
 from quad_mj.sim.conditions import Conditions, World
+from quad_mj.sim.plugin import rotor_spec
 
 
 def realistic(conditions: Conditions) -> Conditions:

@@ -7,12 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from quad_mj import files
-from quad_mj.errors import QuadError
-from quad_mj.logs import betaflight, units
+from quad_mj.common import files
+from quad_mj.common.errors import QuadError
 from quad_mj.logs.flight_log import FlightLog
-from quad_mj.logs.formats import blackbox, crazyflie, csv_table, flight_modes, px4
-from quad_mj.logs.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Names, Table
+from quad_mj.logs.formats import (
+    betaflight,
+    blackbox,
+    crazyflie,
+    csv_table,
+    flight_modes,
+    px4,
+    units,
+)
+from quad_mj.logs.formats.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Names, Table
 
 MAX_SECONDS = 7200
 MAX_RATE_DEG_S = 4000  # twice what Betaflight can command

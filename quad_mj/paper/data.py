@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from quad_mj.errors import QuadError
-from quad_mj.files import ASSETS
+from quad_mj.common.errors import QuadError
+from quad_mj.common.files import ASSETS
 from quad_mj.reports.groups import Group
 from quad_mj.reports.sorting import compare
-from quad_mj.runs import Run
+from quad_mj.runs.run import Run
 from quad_mj.tasks.fleet import Flight
 
 COMMITTED = ASSETS / "paper"

@@ -4,7 +4,8 @@ import shutil
 import sys
 
 from quad_mj.paper.data import COMMITTED, PRESETS
-from quad_mj.runs import SHIPPED, Run
+from quad_mj.runs.run import Run
+from quad_mj.saved.folder import SHIPPED
 
 PERFECT = ("rate_fixed", "rate", "spiral_fixed", "spiral", "track_fixed", "track", "track_gains")
 ROBUST = ("robust_linear", "robust_pid", "track_robust_fixed", "track_robust")

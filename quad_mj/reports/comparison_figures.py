@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 from quad_mj.analysis import figures, style
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 from quad_mj.reports import factor_figures
 from quad_mj.reports.comparison import Comparison
 from quad_mj.reports.groups import Entry, Group, is_count

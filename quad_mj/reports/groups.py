@@ -11,8 +11,8 @@ import numpy as np
 
 from quad_mj.analysis.statistics import Estimate, estimates
 from quad_mj.analysis.tables import number
-from quad_mj.errors import QuadError
-from quad_mj.runs import Run
+from quad_mj.common.errors import QuadError
+from quad_mj.runs.run import Run
 
 CONDITIONS = ("airframe.", "imu.", "world.")
 

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from quad_mj import files, templates
 from quad_mj.analysis import style
+from quad_mj.common import files, templates
 from quad_mj.reports import comparison_figures, report_tables
 from quad_mj.reports.comparison import Comparison
 from quad_mj.reports.comparison_figures import Drawing
-from quad_mj.runs import Run
-from quad_mj.settings import described
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import described
 
 FIGURES = "report_figures"
 

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from quad_mj import files
-from quad_mj.errors import QuadError
+from quad_mj.common import files
+from quad_mj.common.errors import QuadError
 from quad_mj.reports.comparison import MOST_PAIRED, Comparison
 from quad_mj.reports.groups import CONDITIONS, Entry, Group, swept_keys
-from quad_mj.runs import Run
-from quad_mj.settings import described, felt_world
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import described, relevant_world
 
 LONGEST_VALUE = 200  # in a label; a longer text stands as its checksum
 _NOT_SETTINGS = ("seed", "threads", "device", "checkpoint_seconds")  # they change only rounding
@@ -29,7 +29,7 @@ def compare(runs: Iterable[Run]) -> tuple[list[Comparison], dict[Run, str]]:
         if entry.is_evaluation and entry.agent in trained:
             settings["agent.name"] += " (eval)"
         benchmark = entry.benchmark or titles.get(entry.task, entry.task)
-        conditions = entry.task, benchmark, entry.mjcf, repr(config["imu"]), felt_world(config)
+        conditions = entry.task, benchmark, entry.mjcf, repr(config["imu"]), relevant_world(config)
         own = sorted(item for item in settings.items() if not item[0].startswith(CONDITIONS))
         _join(sections[conditions][repr(own)], entry, settings)
     comparisons = [

@@ -6,8 +6,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from quad_mj.checking import Section, Size, Spread
-from quad_mj.sim.airframe import Airframe
+from quad_mj.common.checking import Section, Size, Spread
+from quad_mj.sim.airframe.nominal import Airframe
 
 ESTIMATE_KEYS = ("position_noise_m", "velocity_noise_m_s", "attitude_noise_deg", "estimate_delay_s")
 
@@ -60,6 +60,6 @@ class Conditions:
 
     @property
     def airframe(self) -> Airframe:
-        from quad_mj.sim import mjcf  # MuJoCo and numba are slow to import
+        from quad_mj.sim.airframe import mjcf  # MuJoCo and numba are slow to import
 
         return mjcf.describe(self.mjcf)

@@ -3,12 +3,12 @@
 import numpy as np
 from mujoco.batch import Batch
 
-from quad_mj.errors import QuadError
-from quad_mj.sim.airframe import Airframe
+from quad_mj.common.errors import QuadError
+from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim.airframe.refusals import MAX_SAG
+from quad_mj.sim.airframe.rigid_body import rotation_matrix
 from quad_mj.sim.conditions import World
 from quad_mj.sim.crafts import COLUMNS, WIDTH, Crafts
-from quad_mj.sim.refusals import MAX_SAG
-from quad_mj.sim.rigid_body import rotation_matrix
 from quad_mj.sim.rotor import USER_VALUES
 from quad_mj.sim.world import moments_about
 

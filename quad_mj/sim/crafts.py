@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from quad_mj.sim.airframe import GRAVITY, Airframe
+from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.sim.arrays import cross, dot
 
 # As in an `Airframe`, so that the equations of `dynamics` take either.

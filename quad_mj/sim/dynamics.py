@@ -7,7 +7,7 @@ branches on data, so that the exporter can trace it. Most take one airframe for 
 
 import numpy as np
 
-from quad_mj.sim.airframe import GRAVITY, Airframe, voltage_under
+from quad_mj.sim.airframe.nominal import GRAVITY, Airframe, voltage_under
 from quad_mj.sim.arrays import body_z, columns, cross, dot, joined, transform
 from quad_mj.sim.crafts import Crafts
 

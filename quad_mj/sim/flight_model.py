@@ -2,9 +2,9 @@
 
 import mujoco
 
-from quad_mj.sim import rotor_spec
-from quad_mj.sim.airframe import GRAVITY
-from quad_mj.sim.rigid_body import RigidBody, sensor_id
+from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim.airframe.rigid_body import RigidBody, sensor_id
+from quad_mj.sim.plugin import rotor_spec
 
 
 def flight_model(

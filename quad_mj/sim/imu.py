@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quad_mj.kernel import kernel
+from quad_mj.common.kernel import kernel
 from quad_mj.sim.conditions import Imu
 from quad_mj.sim.crafts import Crafts
 

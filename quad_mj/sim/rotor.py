@@ -16,9 +16,10 @@ import numba
 from numba import float64, int32, int64, intp
 from numba.extending import intrinsic, register_jitable
 
-from quad_mj.errors import QuadError
-from quad_mj.kernel import callback
-from quad_mj.sim import plugin, structs
+from quad_mj.common.errors import QuadError
+from quad_mj.common.kernel import callback
+from quad_mj.sim.plugin import registration as plugin
+from quad_mj.sim.plugin import structs
 
 PLUGIN = "quad_mj.rotor"
 # An actuator's `user` values, by their sheet keys. The last three are off if zero or left out.

@@ -7,9 +7,10 @@ import numba
 import numpy as np
 from mujoco.batch import Batch
 
-from quad_mj.errors import Diverged, QuadError
-from quad_mj.kernel import callback
-from quad_mj.sim import dynamics, mjcf
+from quad_mj.common.errors import Diverged, QuadError
+from quad_mj.common.kernel import callback
+from quad_mj.sim import dynamics
+from quad_mj.sim.airframe import mjcf
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.craft_fields import CraftFields
 from quad_mj.sim.crafts import Crafts

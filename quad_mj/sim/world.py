@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Imu, World
 from quad_mj.sim.crafts import Crafts
 

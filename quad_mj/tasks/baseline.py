@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from quad_mj.checking import Section
-from quad_mj.components import CodeName
+from quad_mj.common.checking import Section
+from quad_mj.common.components import CodeName
 from quad_mj.control.user import UserController
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.task import PidTask, Task

@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj import components, live_state
 from quad_mj.analysis.metrics import throttle_change
+from quad_mj.common import components, live_state
+from quad_mj.common.errors import QuadError
 from quad_mj.control.jit import is_ours
-from quad_mj.control.learned import Frontend
 from quad_mj.control.part import Shapes, named_state
-from quad_mj.differentiation import Differentiated
-from quad_mj.errors import QuadError
+from quad_mj.control.policies.learned import Frontend
 from quad_mj.sim.arrays import clamp, columns
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.crafts import Crafts
 from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
-from quad_mj.tracing import symbols
-from quad_mj.watching import Watch
+from quad_mj.tracing.array import symbols
+from quad_mj.tracing.differentiation import Differentiated
+from quad_mj.tracing.watching import Watch
 
 Named = Mapping[str, np.ndarray]
 Pullback = Callable[..., tuple[np.ndarray, np.ndarray]]

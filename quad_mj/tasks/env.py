@@ -3,7 +3,7 @@
 import copy
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import gymnasium
 import numpy as np
@@ -11,13 +11,19 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from quad_mj import components, live_state
-from quad_mj.checking import MAX_ENVS
+from quad_mj.common import components, live_state
+from quad_mj.common.checking import MAX_ENVS
+from quad_mj.common.errors import Diverged, QuadError
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.jit import Jit, is_ours
-from quad_mj.control.learned import Architecture, Frontend, LearnedController, Policy, Quick
 from quad_mj.control.part import named_state
-from quad_mj.errors import Diverged, QuadError
+from quad_mj.control.policies.learned import (
+    Architecture,
+    Frontend,
+    LearnedController,
+    Policy,
+    Quick,
+)
 from quad_mj.sim.arrays import clamp, columns, joined
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import TRAINING, Fleet
@@ -49,6 +55,7 @@ class QuadVectorEnv(VectorEnv):
         num_envs: int,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode = AutoresetMode.SAME_STEP,
+        renderer: Any = None,  # from a fleet, its MJCF and the mode, to what draws it
     ) -> None:
         if not 1 <= num_envs <= MAX_ENVS:
             raise QuadError(f"num_envs={num_envs}: it must be between 1 and {MAX_ENVS}")
@@ -82,7 +89,7 @@ class QuadVectorEnv(VectorEnv):
         self._ended = np.zeros(num_envs, bool)  # and not yet restarted
         self._names, self._totals = reward.logged, np.zeros(len(reward.logged))
         self._counters = {"started": False, "episodes": 0, "steps": 0}
-        self._renderer: Any = None
+        self.renderer, self._renderer = renderer, cast(Any, None)
         self._compile()
 
     def reset(
@@ -136,9 +143,7 @@ class QuadVectorEnv(VectorEnv):
         if self.render_mode is None:
             return None
         if self._renderer is None:
-            from quad_mj.viewer.env import EnvRenderer  # OpenGL stays optional
-
-            self._renderer = EnvRenderer(self.fleet, self.conditions.mjcf, self.render_mode)
+            self._renderer = self.renderer(self.fleet, self.conditions.mjcf, self.render_mode)
         frame = self._renderer.render()
         return None if frame is None else (frame,)
 

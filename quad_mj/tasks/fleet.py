@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.common.errors import QuadError
 from quad_mj.control.inputs import Controller
 from quad_mj.control.jit import quick
-from quad_mj.errors import QuadError
 from quad_mj.sim.arrays import clamp
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.crafts import Crafts

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj import components
-from quad_mj.checked_tracing import call_on_rows
-from quad_mj.checking import unknown_key
+from quad_mj.common import components
+from quad_mj.common.checking import unknown_key
+from quad_mj.common.errors import QuadError
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.jit import is_ours
-from quad_mj.control.learned import Architecture
-from quad_mj.control.observation_terms import as_columns
-from quad_mj.errors import QuadError
+from quad_mj.control.policies.learned import Architecture
+from quad_mj.control.policies.observation_terms import as_columns
 from quad_mj.sim.arrays import clamp
 from quad_mj.tasks.fleet import Fleet
+from quad_mj.tracing.checked import call_on_rows
 
 
 class Step(ABC):

@@ -1,7 +1,7 @@
 """Whether a flight is flown as a study flew it, so that the study's figures apply."""
 
-from quad_mj.files import read_preset
-from quad_mj.sim import mjcf
+from quad_mj.common.files import read_preset
+from quad_mj.sim.airframe import mjcf
 from quad_mj.sim.conditions import Conditions, Imu, World
 
 

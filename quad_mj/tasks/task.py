@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from quad_mj import components
-from quad_mj.checking import Config, Section, unknown_key
+from quad_mj.common import components
+from quad_mj.common.checking import Config, Section, unknown_key
+from quad_mj.common.errors import QuadError
+from quad_mj.control.classical.pid import Pid
 from quad_mj.control.inputs import Controller, input_shapes
-from quad_mj.control.learned import Architecture, Frontend
-from quad_mj.control.observation_terms import ObservationTerms
-from quad_mj.control.pid import Pid
-from quad_mj.errors import QuadError
-from quad_mj.sim.airframe import Airframe
+from quad_mj.control.policies.learned import Architecture, Frontend
+from quad_mj.control.policies.observation_terms import ObservationTerms
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions, World
 from quad_mj.tasks.fleet import TESTING, Fleet, Flight, fly
 from quad_mj.tasks.model import Model
@@ -194,7 +194,7 @@ class Task(Section, ABC):
         return type(self).model is not Task.model
 
     @classmethod
-    def felt(cls, world: World) -> World:
+    def relevant(cls, world: World) -> World:
         """The world without what cannot touch this task. Worlds that feel alike count as one."""
         return world.without(ESTIMATE_KEYS) if cls.fleet.pinned else world
 

@@ -8,11 +8,13 @@ from typing import Any
 
 import filelock
 
-from quad_mj import cache, components, config
-from quad_mj.control import storage
-from quad_mj.errors import QuadError
-from quad_mj.runs import SHIPPED, Run
-from quad_mj.settings import Settings
+from quad_mj.common import cache, components
+from quad_mj.common.errors import QuadError
+from quad_mj.runs import config
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import Settings
+from quad_mj.saved import storage
+from quad_mj.saved.folder import SHIPPED
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.baseline import Baseline, Log
 from quad_mj.tasks.task import Metrics, Task
@@ -39,7 +41,7 @@ class Baselines:
         kept = self.folder and Run(self.folder).baseline_file(name)
         if kept and kept.exists():
             return storage.load(kept)
-        world = "perfect" if self.task.felt(self.conditions.world) == World() else "robust"
+        world = "perfect" if self.task.relevant(self.conditions.world) == World() else "robust"
         words = f"task={self.task.family}", f"agent={name}", f"world={world}"
         recipe = Settings(config.default(*words))
         if not recipe.agent.is_tuned:
@@ -61,12 +63,12 @@ class Baselines:
 
     def shipped(self, name: str) -> Run | None:
         """The shipped run of this agent, if it was made for these very conditions."""
-        own = self.conditions.mjcf, self.conditions.imu, self.task.felt(self.conditions.world)
+        own = self.conditions.mjcf, self.conditions.imu, self.task.relevant(self.conditions.world)
         for run in map(Run, sorted(SHIPPED.glob(f"{self.task.family}/{name}*"))):
             if run.config["agent"]["name"] != name:
                 continue
             theirs = run.settings
-            is_alike = (run.mjcf, theirs.imu, self.task.felt(theirs.world)) == own
+            is_alike = (run.mjcf, theirs.imu, self.task.relevant(theirs.world)) == own
             if is_alike and self._tunes_as(theirs):
                 return run
         return None

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from quad_mj import files
-from quad_mj.errors import QuadError
+from quad_mj.common import files
+from quad_mj.common.errors import QuadError
 
 SEQUENCES = {"list": list, "tuple": tuple}
 

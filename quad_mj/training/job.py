@@ -8,11 +8,11 @@ from typing import Any
 
 import filelock
 
-from quad_mj import folders
-from quad_mj.control import storage
-from quad_mj.control.pid import GainScheduling
-from quad_mj.errors import Interrupted, QuadError
-from quad_mj.runs import Run
+from quad_mj.common import folders
+from quad_mj.common.errors import Interrupted, QuadError
+from quad_mj.control.classical.pid import GainScheduling
+from quad_mj.runs.run import Run
+from quad_mj.saved import storage
 from quad_mj.tasks.baseline import Log
 from quad_mj.tasks.env import QuadVectorEnv
 from quad_mj.training import results

@@ -10,17 +10,17 @@ from typing import Any
 
 import torch
 
-from quad_mj import components, files
 from quad_mj.agents.learner import Learner
 from quad_mj.agents.memory import Recurrent
-from quad_mj.control.learned import LearnedController
-from quad_mj.control.network import Network
-from quad_mj.errors import Diverged, QuadError
-from quad_mj.format_1 import format_2
-from quad_mj.format_1 import learners as format_1
-from quad_mj.runs import Run
+from quad_mj.common import components, files
+from quad_mj.common.errors import Diverged, QuadError
+from quad_mj.control.policies.learned import LearnedController
+from quad_mj.runs.run import Run
+from quad_mj.saved.migrations import format_1_learners as format_1
+from quad_mj.saved.migrations import format_2
+from quad_mj.tracing.freezing import freeze
+from quad_mj.tracing.network import Network
 from quad_mj.training import checkpoint
-from quad_mj.training.freezing import freeze
 from quad_mj.training.monitor import Monitor, Row
 
 CURVE_ROWS = 200

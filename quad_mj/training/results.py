@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from quad_mj.runs import Run
-from quad_mj.settings import described
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import described
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Benchmark, Task
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from quad_mj import components
-from quad_mj.checking import Count, Positive
+from quad_mj.common import components
+from quad_mj.common.checking import Count, Positive
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.baseline import Baseline, Log
 from quad_mj.tasks.task import PidTask, Search, Task

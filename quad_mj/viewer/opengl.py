@@ -10,7 +10,7 @@ import sys
 from functools import cache
 from typing import Any
 
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 
 _PROBE = (
     "import mujoco, mujoco.{0} as gl; context = gl.GLContext(8, 8); context.make_current(); "

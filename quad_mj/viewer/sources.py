@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from quad_mj.evaluation import Evaluation
+from quad_mj.evaluation.evaluation import Evaluation
 from quad_mj.sim.arrays import to_world
 from quad_mj.tasks.fleet import Fleet, Flight, rollout
 from quad_mj.viewer.stage import NOSE, SEGMENTS, Moment

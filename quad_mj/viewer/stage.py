@@ -7,9 +7,9 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from quad_mj.common.files import ASSETS
 from quad_mj.export.stock_mjcf import without_plugin
-from quad_mj.files import ASSETS
-from quad_mj.sim import mjcf as airframes
+from quad_mj.sim.airframe import mjcf as airframes
 from quad_mj.sim.arrays import body_z, to_world
 
 # Okabe and Ito's colours that stand out on a dark ground.

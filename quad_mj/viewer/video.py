@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 from rich.progress import track
 
-from quad_mj import files
-from quad_mj.errors import QuadError
+from quad_mj.common import files
+from quad_mj.common.errors import QuadError
 from quad_mj.viewer.offscreen import Offscreen
 from quad_mj.viewer.playback import Playback
 from quad_mj.viewer.sources import Recording

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from quad_mj.control.betaflight_versions import version_of
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
+from quad_mj.control.betaflight.versions import version_of
 from quad_mj.logs.formats import frames
-from quad_mj.logs.signals import BETAFLIGHT, MAX_ROWS, Table, lacking
+from quad_mj.logs.formats.signals import BETAFLIGHT, MAX_ROWS, Table, lacking
 
 MAX_BYTES, MAX_FLIGHTS, MAX_FIELDS, MAX_HEADER_BYTES = 600_000_000, 2000, 256, 32_000
 MARKER = b"H Product:Blackbox flight data recorder by Nicholas Sherlock"

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 from quad_mj.logs.flight_log import FlightLog
 from quad_mj.logs.formats.streams import Stream, joined
-from quad_mj.sim.airframe import GRAVITY
+from quad_mj.sim.airframe.nominal import GRAVITY
 
 FIRST_BYTES = rb"\xbc.\x00"
 FULL = 65535  # a motor's highest command, and the speed of a rotor that sent none

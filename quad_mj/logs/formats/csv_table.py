@@ -9,9 +9,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 from quad_mj.logs.formats import flight_modes
-from quad_mj.logs.signals import BETAFLIGHT, MAX_ROWS, Column, Names, Table, lacking, unit_in
+from quad_mj.logs.formats.signals import (
+    BETAFLIGHT,
+    MAX_ROWS,
+    Column,
+    Names,
+    Table,
+    lacking,
+    unit_in,
+)
 
 MAX_BYTES = 4_000_000_000
 HEAD_LINES = 1000  # the headings must be among these

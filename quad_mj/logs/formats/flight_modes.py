@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from quad_mj.control.betaflight_versions import version_of
-from quad_mj.logs.signals import UNKNOWN, Table
+from quad_mj.control.betaflight.versions import version_of
+from quad_mj.logs.formats.signals import UNKNOWN, Table
 
 ANGLE, HORIZON = 1, 2  # their bits in every version
 # From each version on, the bits of failsafe, rescue, and the holding of altitude or position.

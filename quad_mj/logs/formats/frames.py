@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quad_mj.kernel import kernel
+from quad_mj.common.kernel import kernel
 
 INTRA, INTER, SLOW, GPS, GPS_HOME, EVENT = b"IPSGHE"
 SIGNED_VB, UNSIGNED_VB, NEG_14BIT, TAG8_8SVB, TAG2_3S32, TAG8_4S16, NULL = 0, 1, 3, 6, 7, 8, 9

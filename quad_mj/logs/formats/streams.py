@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from quad_mj.errors import QuadError
+from quad_mj.common.errors import QuadError
 from quad_mj.logs.flight_log import FlightLog
-from quad_mj.logs.signals import MAX_ROWS
+from quad_mj.logs.formats.signals import MAX_ROWS
 
 # In SI units. No craft gives more, so a larger value is damage.
 LARGEST = {"gyro": 80, "setpoint": 69, "accel": 400, "motors": 1.2, "rpm": 2e5, "voltage": 100}

@@ -7,7 +7,7 @@ import numpy as np
 
 from quad_mj.analysis.metrics import by_axis, chatter, step_metrics
 from quad_mj.control.inputs import Controller
-from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight, fly
 from quad_mj.tasks.rate import published, scaling

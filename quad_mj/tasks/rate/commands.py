@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.tasks.rate import scaling
 
 PULSE_MS = (512, 2560, 4608)  # on, off, end

@@ -7,17 +7,18 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from quad_mj.checking import Count, Positive
-from quad_mj.control.betaflight import Betaflight
-from quad_mj.control.betaflight_tune import DEFAULT_GAINS, GAIN_NAMES
-from quad_mj.control.betaflight_versions import highest_gains, version_of
+from quad_mj.common.checking import Count, Positive
+from quad_mj.common.errors import QuadError
+from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES
+from quad_mj.control.betaflight.versions import highest_gains, version_of
 from quad_mj.control.inputs import Inputs
-from quad_mj.control.learned import Architecture, Frontend
-from quad_mj.errors import QuadError
-from quad_mj.sim import dynamics, mjcf
-from quad_mj.sim.airframe import Airframe
+from quad_mj.control.policies.learned import Architecture, Frontend
+from quad_mj.sim import dynamics
+from quad_mj.sim.airframe import mjcf
+from quad_mj.sim.airframe.log_header import header_of
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions
-from quad_mj.sim.log_header import header_of
 from quad_mj.tasks.baseline import Baseline, Log
 from quad_mj.tasks.rate import firmware
 from quad_mj.tasks.step import Reward

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from quad_mj.kernel import kernel
+from quad_mj.common.kernel import kernel
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.dynamics import steady_speed

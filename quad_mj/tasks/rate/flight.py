@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from quad_mj.common.errors import QuadError
 from quad_mj.control.inputs import Controller
-from quad_mj.control.learned import Architecture
-from quad_mj.control.scheduled_law import ScheduledLaw
-from quad_mj.errors import QuadError
-from quad_mj.sim.airframe import Airframe
+from quad_mj.control.policies.learned import Architecture
+from quad_mj.control.policies.scheduled_law import ScheduledLaw
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import Flight, fly
 from quad_mj.tasks.rate import margins, pilot

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.control.linear import Linear
-from quad_mj.errors import QuadError
-from quad_mj.sim.airframe import Airframe
+from quad_mj.common.errors import QuadError
+from quad_mj.control.classical.linear import Linear
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.rate.task import RateTask
 from quad_mj.tasks.task import Search, Task
@@ -33,7 +33,7 @@ def search(task: Task, conditions: Conditions) -> Search:
         weights[..., : len(FIRST_GUESS)] = -sizes
         return Linear(airframe, architecture, weights)
 
-    return Search(controller, first_guess(airframe, task.felt(conditions.world) == World()))
+    return Search(controller, first_guess(airframe, task.relevant(conditions.world) == World()))
 
 
 def first_guess(airframe: Airframe, is_perfect_world: bool) -> np.ndarray:

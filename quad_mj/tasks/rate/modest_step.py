@@ -9,12 +9,12 @@ from typing import Literal
 
 import numpy as np
 
-from quad_mj.control.betaflight import Betaflight
-from quad_mj.control.betaflight_tune import AXES, GAIN_NAMES, SHARED, TERMS
-from quad_mj.control.typed_gains import TypedGains
+from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control.betaflight.tune import AXES, GAIN_NAMES, SHARED, TERMS
+from quad_mj.control.betaflight.typed_gains import TypedGains
+from quad_mj.sim.airframe.fit_record import excerpts_of
+from quad_mj.sim.airframe.log_header import header_of
 from quad_mj.sim.conditions import Conditions, World
-from quad_mj.sim.fit_record import excerpts_of
-from quad_mj.sim.log_header import header_of
 from quad_mj.tasks.rate import firmware, margins, pilot
 from quad_mj.tasks.rate.stretches import Stretches
 

@@ -8,15 +8,15 @@ import numpy as np
 
 from quad_mj import logs
 from quad_mj.analysis.metrics import by_axis, chatter
-from quad_mj.checking import Count, Section, checked
-from quad_mj.control import betaflight_limits, betaflight_tune
-from quad_mj.control.betaflight import Betaflight
-from quad_mj.control.betaflight_mixer import collective_of
+from quad_mj.common.checking import Config, Count, Section, checked
+from quad_mj.common.errors import QuadError
+from quad_mj.control.betaflight import limits as betaflight_limits
+from quad_mj.control.betaflight import tune as betaflight_tune
+from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control.betaflight.mixer import collective_of
 from quad_mj.control.ground import SHARE_OF_HOVER, STILL_RAD_S
 from quad_mj.control.inputs import Controller
-from quad_mj.errors import QuadError
-from quad_mj.settings import Config
-from quad_mj.sim.airframe import Airframe
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.arrays import norm
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight, fly

@@ -8,10 +8,10 @@ from scipy.interpolate import CubicSpline
 from scipy.signal import lfilter
 
 from quad_mj.analysis.metrics import chatter
-from quad_mj.control.betaflight import Betaflight
-from quad_mj.sim.airframe import Airframe
+from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.sim.airframe.fit_record import Excerpts
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions
-from quad_mj.sim.fit_record import Excerpts
 from quad_mj.sim.turbulence import ROUGH_AIR_TIME_S
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.rate import pilot

@@ -6,14 +6,14 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from quad_mj.checking import Positive, Section
+from quad_mj.common.checking import Positive, Section
+from quad_mj.control.classical.rate_pid import RatePid, RateScheduling
 from quad_mj.control.inputs import Controller
-from quad_mj.control.learned import Architecture
 from quad_mj.control.observer import RateObserver
-from quad_mj.control.rate_motors import PilotedRateMotors, RateMotors
-from quad_mj.control.rate_pid import RatePid, RateScheduling
-from quad_mj.control.rate_study import ErrorFeatures, StudyRateMotors
-from quad_mj.sim.airframe import Airframe
+from quad_mj.control.policies.learned import Architecture
+from quad_mj.control.policies.rate_motors import PilotedRateMotors, RateMotors
+from quad_mj.control.policies.rate_study import ErrorFeatures, StudyRateMotors
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import Fleet
 from quad_mj.tasks.rate import cost, pids, rewards, scaling

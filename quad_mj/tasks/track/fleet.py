@@ -7,8 +7,8 @@ from typing import Any, Self
 import mujoco
 import numpy as np
 
-from quad_mj.errors import QuadError
-from quad_mj.sim.airframe import GRAVITY
+from quad_mj.common.errors import QuadError
+from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.arrays import body_z, norm
 from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions
 from quad_mj.sim.crafts import Crafts

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from quad_mj import components
-from quad_mj.control.cascade import Cascade, CascadeScheduling
-from quad_mj.errors import QuadError
-from quad_mj.sim.airframe import Airframe
+from quad_mj.common import components
+from quad_mj.common.errors import QuadError
+from quad_mj.control.classical.cascade import Cascade, CascadeScheduling
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import Fleet
 from quad_mj.tasks.step import Step, Term

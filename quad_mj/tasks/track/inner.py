@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from quad_mj.control.cascade import Cascade
-from quad_mj.control.over_rates import CascadeOverRates
-from quad_mj.errors import QuadError
-from quad_mj.runs import Run
-from quad_mj.settings import Config
+from quad_mj.common import files
+from quad_mj.common.checking import Config
+from quad_mj.common.errors import QuadError
+from quad_mj.control.classical.cascade import Cascade
+from quad_mj.control.classical.over_rates import CascadeOverRates
+from quad_mj.saved.folder import Folder
 from quad_mj.tasks.track import pids
 from quad_mj.tasks.track.spiral_benchmark import SpiralBenchmark
 
@@ -17,7 +18,7 @@ class OverRates(SpiralBenchmark):
     baselines = ()
 
     def __init__(self, inner: str) -> None:
-        self.name, self.run = inner, Run.find(inner)
+        self.name, self.run = inner, Folder.find(inner)
         self.mjcf, self.title = self.run.mjcf, f"{self.title} over {inner}"
         if "collective" not in self.run.controller().inputs:
             raise QuadError(
@@ -26,7 +27,7 @@ class OverRates(SpiralBenchmark):
             )
 
     def default_config(self, trained: Config) -> Config:
-        return trained | {"airframe": self.run.config["airframe"]}
+        return trained | {"airframe": files.read_yaml(self.run.path / "config.yaml")["airframe"]}
 
     def adapted(self, label: str, controller: Any) -> tuple[str, Any]:
         if not isinstance(controller, Cascade):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quad_mj.sim.airframe import GRAVITY, Airframe
+from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.sim.crafts import Crafts
 
 Path = Callable[[np.ndarray], np.ndarray]  # times (k,) in s -> positions (k, 3) in m

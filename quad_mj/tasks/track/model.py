@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from quad_mj.control.estimation import UP
+from quad_mj.control.disturbances import UP
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Shapes
 from quad_mj.sim import dynamics, state_estimate
-from quad_mj.sim.airframe import GRAVITY
+from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.arrays import joined, norm, to_body, to_world
 from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.simulator import Simulator

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from quad_mj import components
-from quad_mj.errors import QuadError
-from quad_mj.kernel import kernel
+from quad_mj.common import components
+from quad_mj.common.errors import QuadError
+from quad_mj.common.kernel import kernel
 from quad_mj.tasks.track.missions import Mission, Path
 
 SPACING_S = 0.02

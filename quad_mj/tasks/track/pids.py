@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.checking import Section, Size, checked
-from quad_mj.control.cascade import Cascade
-from quad_mj.sim import mjcf
-from quad_mj.sim.airframe import Airframe
+from quad_mj.common.checking import Section, Size, checked
+from quad_mj.control.classical.cascade import Cascade
+from quad_mj.sim.airframe import mjcf
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.tasks.task import Search
 
 STOCK_AIRFRAME = "cruiser"

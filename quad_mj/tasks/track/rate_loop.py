@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj import components
-from quad_mj.checking import Section, checked
-from quad_mj.control import storage
-from quad_mj.control.learned import LearnedController
+from quad_mj.common import components
+from quad_mj.common.checking import Section, checked
+from quad_mj.common.errors import QuadError
+from quad_mj.control.classical.rate_pid import RatePid
 from quad_mj.control.part import Part
-from quad_mj.control.rate_pid import RatePid
+from quad_mj.control.policies.learned import LearnedController
 from quad_mj.control.user import UserController
-from quad_mj.errors import QuadError
-from quad_mj.runs import Run
-from quad_mj.sim.airframe import Airframe
+from quad_mj.saved import storage
+from quad_mj.saved.folder import Folder
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.tasks.rate import pids
 
 DEFAULT = "rate/pid_tuned_robust"
@@ -37,7 +37,7 @@ def held(given: Any) -> Any:
     is_code = components.is_code_name(given) and not Path(given).exists()
     if is_code or not isinstance(given, str | PathLike):
         return given
-    return {"name": str(given), "controller": storage.to_text(Run.find(given).controller())}
+    return {"name": str(given), "controller": storage.to_text(Folder.find(given).controller())}
 
 
 def controller(given: Any, airframe: Airframe) -> Any:

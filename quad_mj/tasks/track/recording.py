@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from quad_mj.control.inputs import Controller
-from quad_mj.sim.airframe import GRAVITY, Airframe
+from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Benchmark

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from quad_mj.control.pid import GainScheduling
-from quad_mj.control.position_loop import MAX_TILT, Errors
-from quad_mj.sim.airframe import GRAVITY
+from quad_mj.control.classical.pid import GainScheduling
+from quad_mj.control.classical.position_loop import MAX_TILT, Errors
+from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.arrays import body_z, clamp, dot, euler_angles, wrap
 from quad_mj.tasks.step import Step, Term
 from quad_mj.tasks.track.fleet import CRASH_ERROR_M

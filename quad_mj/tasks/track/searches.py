@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from quad_mj.control.geometric import Geometric
-from quad_mj.control.indi import Indi
-from quad_mj.control.tunable import Tunable
+from quad_mj.control.classical.geometric import Geometric
+from quad_mj.control.classical.indi import Indi
+from quad_mj.control.classical.tunable import Tunable
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.task import Search, Task
 
@@ -25,7 +25,7 @@ def indi(task: Task, conditions: Conditions) -> Search:
 
 def mpc(task: Task, conditions: Conditions) -> Search:
     """Its flights are dear, so they are all spent on the weights."""
-    from quad_mj.control.mpc import Mpc  # CasADi is slow to import
+    from quad_mj.control.classical.mpc import Mpc  # CasADi is slow to import
 
     return search(Mpc, conditions, held=ESTIMATION)
 

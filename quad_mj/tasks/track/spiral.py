@@ -7,12 +7,12 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from quad_mj.checking import Positive, Section
-from quad_mj.control.cascade import Cascade, by_loop
-from quad_mj.control.guided_motors import GuidedMotors
+from quad_mj.common.checking import Positive, Section
+from quad_mj.control.classical.cascade import Cascade, by_loop
 from quad_mj.control.inputs import Controller
-from quad_mj.control.learned import Architecture
-from quad_mj.sim.airframe import Airframe
+from quad_mj.control.policies.guided_motors import GuidedMotors
+from quad_mj.control.policies.learned import Architecture
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.arrays import euler_angles, wrap
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import fly

@@ -7,14 +7,14 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from quad_mj.checking import Section, checked
-from quad_mj.control.end_to_end import EndToEnd
+from quad_mj.common.checking import Section, checked
+from quad_mj.common.errors import QuadError
 from quad_mj.control.inputs import Controller
-from quad_mj.control.learned import Architecture
-from quad_mj.control.path_features import PathFeatures
-from quad_mj.control.policy_over_rates import PolicyOverRates
-from quad_mj.errors import QuadError
-from quad_mj.sim.airframe import Airframe
+from quad_mj.control.policies.end_to_end import EndToEnd
+from quad_mj.control.policies.learned import Architecture
+from quad_mj.control.policies.path_features import PathFeatures
+from quad_mj.control.policies.policy_over_rates import PolicyOverRates
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.step import Term
 from quad_mj.tasks.task import Benchmark, Costs

@@ -14,10 +14,10 @@ from scipy.ndimage import convolve1d, median_filter
 from scipy.signal import find_peaks
 from scipy.sparse.linalg import spsolve
 
-from quad_mj import files
-from quad_mj.errors import QuadError
+from quad_mj.common import files
+from quad_mj.common.errors import QuadError
 from quad_mj.logs.formats import csv_table
-from quad_mj.logs.signals import TIME_UNITS, Names, Table
+from quad_mj.logs.formats.signals import TIME_UNITS, Names, Table
 from quad_mj.tasks.track.paths import SPACING_S
 
 _MAYBE_YAW = r"yaw|heading|hdg|azimuth|bearing|ψ|(?<![a-z(\[])psi|(?<![a-z])r(?:ot(?:ation)?)?_?z"

@@ -1,0 +1,1 @@
+"""Betaflight's rate controller, and the settings that a log's header gives it."""

@@ -1,0 +1,162 @@
+"""A Betaflight tune: its defaults, and how to read one from the header of a log."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from quad_mj.common.checking import Section, checked
+
+AXES = ("roll", "pitch", "yaw")
+TERMS = ("p", "i", "d", "d_max", "f")  # `d` is the lower D gain, and `d_max` that of fast moves
+SHARED = ("feedforward_boost", "feedforward_jitter_factor")
+GAIN_NAMES = (*(f"{term}_{axis}" for axis in AXES for term in TERMS), *SHARED)
+DEFAULT_GAINS = np.array([45, 80, 30, 40, 120, 47, 84, 34, 46, 125, 45, 80, 0, 0, 120, 15, 7.0])
+HIGHEST_GAINS = np.array([250, 250, 250, 250, 1000] * 3 + [50, 20.0])  # that the firmware takes
+DSHOT, PWM = (48, 2047), (1000, 2000)  # the commands for a stopped motor and for full power
+FIRST_DSHOT_PROTOCOL, LOWEST_PWM = 5, 900
+FULL_CELL = 420  # in hundredths of a volt, as all voltages here
+
+Byte = Annotated[int, Field(ge=0, le=255)]
+Percent = Annotated[int, Field(ge=0, le=100)]
+Hertz = Annotated[int, Field(ge=0, le=4000)]  # 0 turns a filter off
+FilterType = Annotated[int, Field(ge=0, le=3)]  # PT1, biquad, PT2 or PT3
+Limit = Annotated[int, Field(ge=100, le=1000)]
+
+
+class Options(Section):
+    """All of a tune but its gains, under the firmware's names and in its units."""
+
+    release: Annotated[float, Field(ge=0)] = 4.5  # 4.3, 2025.12 and 2026.6 changed formulas
+    pidsum_limit: Limit = 500
+    pidsum_limit_yaw: Limit = 400
+    iterm_relax: Annotated[int, Field(ge=0, le=4)] = 1  # off, roll and pitch, or all (2 and 4)
+    iterm_relax_type: Annotated[int, Field(ge=0, le=1)] = 1  # by the gyro, or the setpoint
+    iterm_relax_cutoff: Annotated[int, Field(ge=1, le=100)] = 15
+    iterm_windup: Percent = 80  # I's limit, of the sum's
+    anti_gravity_gain: Byte = 80
+    anti_gravity_p_gain: Byte = 100
+    anti_gravity_cutoff_hz: Annotated[int, Field(ge=1, le=100)] = 5
+    d_max_gain: Percent = 37
+    d_max_advance: Byte = 20
+    dterm_lpf1_type: FilterType = 0
+    dterm_lpf1_static_hz: Hertz = 75
+    dterm_lpf1_dyn_min_hz: Hertz = 75
+    dterm_lpf1_dyn_max_hz: Hertz = 150
+    dterm_lpf1_dyn_expo: Annotated[int, Field(ge=0, le=10)] = 5
+    dterm_lpf2_type: FilterType = 0
+    dterm_lpf2_static_hz: Hertz = 150
+    yaw_lowpass_hz: Hertz = 100
+    feedforward_smooth_factor: Annotated[int, Field(ge=0, le=95)] = 65
+    feedforward_averaging: Annotated[int, Field(ge=0, le=3)] = 1
+    feedforward_transition: Percent = 0
+    feedforward_yaw_hold_gain: Percent = 0
+    feedforward_yaw_hold_time: Byte = 100  # in ms
+    tpa_mode: Annotated[int, Field(ge=0, le=2)] = 1  # 1 lowers D alone, and the others P too
+    tpa_rate: Percent = 65
+    tpa_breakpoint: Annotated[int, Field(ge=750, le=2250)] = 1350
+    idle: Annotated[float, Field(ge=0, le=0.3)] = 0.055  # the lowest motor command
+    dyn_idle_min_rpm: Byte = 0  # any but 0 takes the idle out of the throttle's range
+    motor_output_limit: Annotated[int, Field(gt=30, le=100)] = 100
+    thrust_linear: Annotated[int, Field(ge=0, le=150)] = 0
+    vbat_sag_compensation: Annotated[int, Field(ge=0, le=150)] = 0
+    vbat_warning_cell_voltage: Annotated[int, Field(ge=200, le=500)] = 350
+    vbat_sag_cell_voltage: Annotated[int, Field(ge=0)] = 380  # at hover
+
+    def motor_range(self, voltage: Any = 1.0) -> tuple[float, Any]:
+        """The commands at no throttle and at full. `voltage` is a share of that at hover."""
+        lowest, limit = 0.0 if self.dyn_idle_min_rpm else self.idle, self.motor_output_limit / 100
+        spare = np.minimum(voltage * self.vbat_sag_cell_voltage, FULL_CELL)
+        spare = np.maximum(spare - self.vbat_warning_cell_voltage, 0.0) / FULL_CELL
+        return lowest, limit - self.vbat_sag_compensation / 100 * spare * (limit - lowest)
+
+
+_BEFORE_4_3 = {
+    "d_max_gain": "d_min_gain",
+    "d_max_advance": "d_min_advance",
+    "dterm_lpf1_type": "dterm_filter_type",
+    "dterm_lpf1_static_hz": "dterm_lowpass_hz",
+    "dterm_lpf1_dyn_hz": "dterm_lowpass_dyn_hz",
+    "dterm_lpf2_type": "dterm_filter2_type",
+    "dterm_lpf2_static_hz": "dterm_lowpass2_hz",
+    "ff_weight": "feedforward_weight",
+    "feedforward_boost": "ff_boost",
+    "feedforward_smooth_factor": "ff_smooth_factor",
+}
+_OLD_ANTI_GRAVITY = 3500  # the default until 4.4, when 80 took its place
+_SINCE = {2025: {"feedforward_yaw_hold_gain": 15}, 2026: {"d_max_gain": 0, "d_max_advance": 35}}
+
+
+def has_tune(header: Mapping[str, str]) -> bool:
+    return all(len(numbers_of(header, f"{axis}PID")) >= 3 for axis in AXES)
+
+
+def gains_of(header: Mapping[str, str]) -> np.ndarray:
+    """In the order of `GAIN_NAMES`. What the header lacks has its default."""
+    if not has_tune(header):
+        return DEFAULT_GAINS.copy()
+    p, i, d = np.array([numbers_of(header, f"{axis}PID")[:3] for axis in AXES], float).T
+    if len(d_min := numbers_of(header, "d_min")) == 3:  # until 4.5 the PID line has the upper D
+        d, d_max = np.where(d_min, np.minimum(d_min, d), d), d
+    else:
+        d_max = np.maximum(d, upper if len(upper := numbers_of(header, "d_max")) == 3 else d)
+    if len(f := numbers_of(header, "ff_weight")) != 3:
+        f = DEFAULT_GAINS[TERMS.index("f") :: len(TERMS)].tolist()
+    defaults = zip(SHARED, DEFAULT_GAINS[-len(SHARED) :], strict=True)
+    shared = [(*numbers_of(header, name), default)[0] for name, default in defaults]
+    return np.concatenate([np.transpose([p, i, d, d_max, f]).ravel(), shared])
+
+
+def options_of(header: Mapping[str, str]) -> Options:
+    found: dict[str, Any] = {
+        name: numbers[0] for name in Options.model_fields if (numbers := numbers_of(header, name))
+    }
+    if len(cutoffs := numbers_of(header, "dterm_lpf1_dyn_hz")) == 2:
+        found["dterm_lpf1_dyn_min_hz"], found["dterm_lpf1_dyn_max_hz"] = cutoffs
+    if found.get("anti_gravity_gain", 0) >= 1000:
+        found["anti_gravity_gain"] = min(found["anti_gravity_gain"] * 80 // _OLD_ANTI_GRAVITY, 250)
+    if averaged := numbers_of(header, "ff_interpolate_sp"):  # it counts off and on first
+        found["feedforward_averaging"] = max(averaged[0] - 1, 0)
+    if version := numbers_of(header, "Firmware revision")[:2]:
+        found["release"] = float(".".join(map(str, version)))
+    for year, defaults in _SINCE.items():
+        found = defaults | found if found.get("release", 0) >= year else found
+    if found.get("release", 0) < 2025:  # until then it named something else
+        found.pop("iterm_windup", None)
+    if len(cells := numbers_of(header, "vbatcellvoltage")) == 3 and cells[1] >= 200:
+        found["vbat_warning_cell_voltage"] = cells[1]
+    if (scale := motor_scale(header)) and len(ends := numbers_of(header, "motorOutput")) == 2:
+        idle, limit = ((end - scale[0]) / (scale[1] - scale[0]) for end in ends)
+        found["motor_output_limit"] = min(round(100 * limit), 100)
+        if idle > 0:  # a dynamic idle is near the default
+            found["idle"] = idle
+    return checked(Options, found, "the log's header")
+
+
+def motor_scale(header: Mapping[str, str]) -> tuple[int, int] | None:
+    """`DSHOT` or `PWM`, or None if the header does not tell."""
+    if protocol := re.fullmatch("[0-9]", header.get("motor_pwm_protocol", "").strip()):
+        return DSHOT if int(protocol[0]) >= FIRST_DSHOT_PROTOCOL else PWM
+    if ends := numbers_of(header, "motorOutput"):  # no DShot idle is as high as an analogue stop
+        return DSHOT if ends[0] < LOWEST_PWM else PWM
+    return None
+
+
+def dynamic_cutoff(low: float, high: float, expo: int, throttle: Any) -> Any:
+    """In Hz. Without an expo, a filter follows the curve that all did before 4.2."""
+    if not expo:
+        return np.maximum(high * throttle * (3 - throttle * throttle) / 2, low)
+    return low + max(high - low, 0) * (throttle + throttle * (1 - throttle) * (expo / 10))
+
+
+def has_feature(header: Mapping[str, str], bit: int) -> bool | None:
+    """None if the header lists no features."""
+    mask = re.fullmatch("-?[0-9]{1,10}", header.get("features", "").strip())
+    return mask and bool(int(mask[0]) >> bit & 1)
+
+
+def numbers_of(header: Mapping[str, str], name: str) -> list[int]:
+    text = header.get(name) or header.get(_BEFORE_4_3.get(name, ""), "")
+    return [int(word) for word in re.findall("[0-9]{1,5}", text)]

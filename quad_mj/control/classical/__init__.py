@@ -1,0 +1,1 @@
+"""The controllers that do not learn, and those whose gains a policy sets."""

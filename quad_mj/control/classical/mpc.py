@@ -1,0 +1,146 @@
+"""Nonlinear model predictive control, down to the rotors, with their lag and their limits.
+
+After Sun, Romero, Foehn, Kaufmann and Scaramuzza, "A comparative study of nonlinear MPC and
+differential-flatness-based control for quadrotor agile flight", IEEE T-RO 2022. They put INDI under
+their MPC. Here its estimates enter the model, as disturbances that last over the horizon.
+"""
+
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from quad_mj.control.classical.real_time_iteration import (
+    Integrator,
+    Outcome,
+    RealTimeIteration,
+    runge_kutta,
+)
+from quad_mj.control.classical.tunable import Tunable, pace_of
+from quad_mj.control.disturbances import UP, AdaptiveDisturbances, carried_forward
+from quad_mj.control.inputs import Inputs
+from quad_mj.control.part import Shapes
+from quad_mj.sim import dynamics
+from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
+from quad_mj.sim.arrays import body_z, clamp, euler_angles, joined, norm, wrap
+
+NODES_S = (0.0, 0.02, 0.04, 0.07, 0.11, 0.16, 0.22, 0.29, 0.36, 0.44, 0.52, 0.6)
+STAGES = len(NODES_S) - 1
+SOFT_TILT, TILT_WEIGHT = np.radians(60), 3.0
+SIZES = (3, 3, 4, 3, 4)  # of the state: position, velocity, attitude, body rates and rotor speeds
+TRUST = np.repeat([np.inf, np.inf, 0.15, 4.0, np.inf], SIZES)  # only turning is far from linear
+
+
+@dataclass
+class Mpc(Tunable):
+    """It plans the speeds that the rotors are sent to, and improves its plan once each tick."""
+
+    is_traceable: ClassVar[bool] = False
+    dt: ClassVar[float] = 0.01
+    inputs: ClassVar[tuple[str, ...]] = (
+        *("pos", "vel", "quat", "gyro", "accel", "rotor_speed"),
+        *("ref_yaw", "ref_ahead"),
+    )
+    state_shapes: ClassVar[Shapes] = {"plan": (STAGES, 4), "sent": (4,)}  # both less hover speed
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.disturbances = AdaptiveDisturbances(self.airframe, self.dt)
+        self.solver = RealTimeIteration(self.stage, TRUST)
+        self.span_s = np.diff(self.preview_s)[:, None]
+
+    @property
+    def preview_s(self) -> tuple[float, ...]:
+        """The plan starts when its first command arrives."""
+        horizon = NODES_S[-1]
+        return tuple(np.interp(NODES_S, (0, horizon), (self.airframe.delay, horizon)).tolist())
+
+    @classmethod
+    def first_guess(cls, airframe: Airframe, lateness_s: float = 0.0) -> dict[str, float]:
+        """A weight is the error of position, in m, that one unit of its residual is worth."""
+        caution = 1 + lateness_s / cls.dt  # a late estimate is a noisy one too
+        return {
+            "velocity": 0.03,
+            "final_velocity": 0.1,
+            "yaw": 0.1 * caution,
+            "tilt_rate": 0.003 * caution,
+            "yaw_rate": 0.01,
+            "effort": 0.02 * caution,
+            "damping": 0.02 * caution**2,
+            "knee_m": 0.05,
+            "lateness_s": lateness_s,
+        } | AdaptiveDisturbances.first_guess(pace_of(airframe, lateness_s))
+
+    def control(self, inputs: Inputs) -> np.ndarray:
+        frame, now = self.airframe, carried_forward(inputs, inputs.accel, self.k.lateness_s)
+        self.disturbances.update(now, self.k)
+        found = self.disturbances
+        lasting = {"linear": found.state.linear, "angular": found.state.angular}
+        lasting |= {"lift": found.lift, "agility": found.agility}
+        state = joined(now.pos, now.vel, now.quat, now.gyro, now.rotor_speed)
+        if frame.delay:
+            on_its_way = SimpleNamespace(span_s=frame.delay, **lasting)
+            state = self.flown(state, frame.hover_speed + self.state.sent, on_its_way, runge_kutta)
+
+        plan = self.solver.improved(
+            state,
+            frame.hover_speed + self.state.plan,
+            self._parameters(now, lasting),
+            bounds=(0.0, frame.top_speed),
+            damping=self.k.damping[:, None] * np.sqrt(self.span_s),
+        )
+        shift = np.diff(plan, axis=1, append=plan[:, -1:]) * self.dt / self.span_s
+        self.state.plan = plan + shift - frame.hover_speed
+        self.state.sent = plan[:, 0] - frame.hover_speed
+        return clamp(dynamics.throttle_for(frame, plan[:, 0]), 0.0, 1.0)
+
+    def stage(
+        self, state: np.ndarray, target: np.ndarray, p: Any, integrate: Integrator
+    ) -> Outcome:
+        """The cost of one stage. Past the knee it grows with the distance, not with its square."""
+        next_state = self.flown(state, target, p, integrate)
+        (start, *_, speed), (pos, _, quat, rate, _) = unpacked(state), unpacked(next_state)
+        distance = norm(pos - p.ref_pos)[:, None]
+        costs = [
+            (1 / np.sqrt(np.sqrt(1 + (distance / p.knee_m) ** 2)), pos - p.ref_pos),
+            (p.velocity, (pos - start) / p.span_s - p.ref_vel),
+            (p.yaw, wrap(euler_angles(quat)[:, 2:] - p.ref_yaw)),
+            (p.tilt_rate, rate[:, :2]),
+            (p.yaw_rate, rate[:, 2:]),
+            (p.effort, target - speed),
+            (TILT_WEIGHT, np.maximum(np.cos(SOFT_TILT) - body_z(quat)[:, 2:], 0.0)),
+        ]
+        return Outcome(next_state, [(np.sqrt(p.span_s) * weight, r) for weight, r in costs])
+
+    def flown(self, state: np.ndarray, target: np.ndarray, p: Any, integrate: Integrator) -> Any:
+        """The state after `p.span_s`. The rotors' lag is solved exactly."""
+        frame, (*body, first_speed) = self.airframe, unpacked(state)
+        last_speed = dynamics.lagged(frame, first_speed, target, p.span_s)
+        pushed = p.angular + dynamics.rotor_reaction(frame, (last_speed - first_speed) / p.span_s)
+
+        def slope(body: np.ndarray, elapsed_s: float) -> np.ndarray:
+            _, vel, quat, rate, _ = unpacked(body)
+            speed = dynamics.lagged(frame, first_speed, target, elapsed_s)
+            thrust = dynamics.linear_acceleration(frame, quat, speed) + GRAVITY * UP
+            turn = p.agility * dynamics.rotor_angular_acceleration(frame, speed) + pushed
+            turn = turn + dynamics.gyroscopic_acceleration(frame, rate, speed)
+            acceleration = p.lift * thrust - GRAVITY * UP + p.linear
+            return joined(vel, acceleration, dynamics.quat_derivative(quat, rate), turn)
+
+        return joined(integrate(slope, joined(*body), p.span_s), last_speed)
+
+    def _parameters(self, now: Inputs, lasting: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        constant = vars(self.k) | lasting | {"ref_yaw": now.ref_yaw[:, None]}
+        parameters = {name: values[:, None] for name, values in constant.items()}
+        is_final = np.arange(STAGES)[:, None] == STAGES - 1
+        return parameters | {
+            "span_s": self.span_s,
+            "ref_pos": now.ref_ahead[:, 1:],
+            "ref_vel": np.diff(now.ref_ahead, axis=1) / self.span_s,
+            "velocity": np.where(is_final, parameters["final_velocity"], parameters["velocity"]),
+        }
+
+
+def unpacked(state: np.ndarray) -> list[np.ndarray]:
+    return np.split(state, np.cumsum(SIZES[:-1]), axis=1)

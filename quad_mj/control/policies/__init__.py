@@ -1,0 +1,1 @@
+"""Learned controllers: all that surrounds a network, for each task."""

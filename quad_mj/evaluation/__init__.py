@@ -1,0 +1,1 @@
+"""Flying controllers side by side on a benchmark."""

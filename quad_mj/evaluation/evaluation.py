@@ -1,0 +1,197 @@
+"""Fly controllers on a task's benchmark, under conditions that may differ from their own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from quad_mj.analysis.tables import Table
+from quad_mj.common import components, files
+from quad_mj.common.checking import Config
+from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control.checked import Checked
+from quad_mj.control.part import Part
+from quad_mj.control.user import UserController
+from quad_mj.evaluation import scenario
+from quad_mj.runs import config
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import Settings, described
+from quad_mj.saved.folder import SHIPPED
+from quad_mj.sim.airframe.rotor_layout import check_same_layout
+from quad_mj.sim.conditions import World
+from quad_mj.tasks.fleet import Flight
+from quad_mj.tasks.task import Metrics
+from quad_mj.training import results
+from quad_mj.training.baselines import Baselines, Progress, silent
+
+
+class Evaluation:
+    """Every input is read and checked when this is made; nothing flies until it is asked for.
+
+    A controller is a run folder, a shipped name, a name like `my_lab:Mine`, a class or an object.
+    One of `beside` may also be the name of one of the benchmark's baselines.
+    """
+
+    def __init__(
+        self,
+        controller: Any,
+        changes: Mapping[str, Any],
+        beside: Sequence[Any] = (),
+        trust_code: bool = False,
+        config_dir: str | PathLike[str] | None = None,
+    ) -> None:
+        self.trust_code = trust_code
+        self.run = self._run_of(controller)
+        flown = scenario.of(self.run or controller, changes, config_dir)
+        self.task, self.benchmark, self.settings, self.conditions = flown
+        self.controllers: dict[str, Any] = {}
+        for each in (controller, *beside):
+            if self.controllers and each in self.benchmark.baselines and not Path(each).exists():
+                self._add_baseline(each, self._baselines(each))
+            else:
+                self._add(each)
+        self.label = next(iter(self.controllers))
+        self._metrics: dict[str, Metrics] = {}
+        self._flights: dict[str, Flight] = {}
+        self._shipped: dict[str, Metrics] = {}
+        self.left_out: list[str] = []
+
+    def add_baselines(self, folder: Path | None = None, progress: Progress = silent) -> None:
+        """A slow one is shown by its shipped figures, if those apply here, and else is left out."""
+        for name in (name for name in self.benchmark.baselines if name not in self.controllers):
+            baselines = self._baselines(name, folder, progress)
+            if name not in self.benchmark.slow_baselines:
+                self._add_baseline(name, baselines)
+            elif self._is_as_made(baselines) and (metrics := baselines.metrics(name)):
+                self._shipped[name] = metrics
+            else:
+                self.left_out.append(name)
+
+    @property
+    def metrics(self) -> Metrics:
+        return self._measured(self.label)
+
+    @property
+    def beside(self) -> dict[str, Metrics]:
+        """The other controllers' metrics, by label."""
+        flown = (label for label in self.controllers if label != self.label)
+        return self._shipped | {label: self._measured(label) for label in flown}
+
+    @property
+    def flight(self) -> Flight:
+        """Every signal of one flight, with time as the first axis. `notes` say which it is."""
+        return self._recorded(self.label)
+
+    @property
+    def notes(self) -> list[str]:
+        which = self.benchmark.recorded_as(self.conditions)
+        flights = f"The metrics cover the whole benchmark. The recorded flight is {which}."
+        return [*self.benchmark.notes, *[flights] * bool(which)]
+
+    def __repr__(self) -> str:
+        return " ".join([f"{self.label}: {self.title}.", *self.notes])
+
+    @property
+    def flights(self) -> dict[str, Flight]:
+        return {label: self._recorded(label) for label in self.controllers}
+
+    @cached_property
+    def title(self) -> str:
+        return f"{self.benchmark.title} on {described(self.settings.config)}"
+
+    def table(self) -> Table:
+        rows = {self.label: self.metrics} | self.beside
+        rows |= self.benchmark.reference_rows(self.label, self.conditions)
+        return Table.of_metrics(self.title, self.benchmark.headings, rows)
+
+    def save(self, folder: Path, provenance: dict[str, Any]) -> None:
+        """The folder opens like a run's, for `report` and `view`."""
+        run, table = Run(folder, self.trust_code), self.table()
+        flown: Config = self.settings.config | {"agent": self._agent()}
+        flown |= {group: {} for group in components.TERMS}
+        run.create(flown, self.conditions.mjcf, provenance)
+        conditions = {key: flown[key] for key in scenario.CONFIG_KEYS} | {"task": self.task.name}
+        beside = self.beside
+        if self.benchmark.is_one_flight:  # then its reference flew the very same flight
+            beside |= self.benchmark.reference_rows(self.label, self.conditions)
+        result = {"metrics": self.metrics, "beside": beside, "conditions": conditions}
+        controller = self.controllers[self.label]
+        results.write(run, self.task, self.benchmark, controller, self.flights, **result)
+        table.save(folder / "table", titled=True)
+
+    def _agent(self) -> Config:
+        """With the run's own settings, so that a report pools only runs that differ in seed."""
+        if not self.run:
+            return {"name": self.label}
+        trained = self.run.config
+        return trained["agent"] | {"name": self.label, "trained_on": described(trained)}
+
+    def _baselines(
+        self, name: str, folder: Path | None = None, progress: Progress = silent
+    ) -> Baselines:
+        """They know what the controller knows: its own airframe, and the world it was made for."""
+        made_for, robust = self.conditions, World(**files.read_preset("world", "robust"))
+        if not self.run and self.task.relevant(made_for.world) != self.task.relevant(robust):
+            usual = Settings(config.default())  # a user's controller is told only its airframe
+            made_for = replace(made_for, imu=usual.imu, world=usual.world)
+        elif self.run and not self.benchmark.remakes_baselines:
+            made_for = replace(self.run.conditions, threads=self.conditions.threads)
+            is_own_task = self.run.config["task"]["name"] == self.task.name
+            if is_own_task and self.run.baseline_file(name).exists():
+                folder = self.run.path
+        return Baselines(self.task, made_for, folder, progress)
+
+    def _add_baseline(self, name: str, baselines: Baselines) -> None:
+        _, controller = self.benchmark.adapted(name, self._installed(baselines.controller(name)))
+        self._keep(name, controller)
+
+    def _is_as_made(self, baselines: Baselines) -> bool:
+        """Whether they would fly their task's own benchmark, in the conditions of their making."""
+        is_usual = self.benchmark.title == self.task.benchmark().title
+        return is_usual and baselines.conditions == self.conditions
+
+    def _run_of(self, source: Any) -> Run | None:
+        if isinstance(source, Run):
+            return source
+        if isinstance(source, Checked) and source.run:
+            return source.run  # type: ignore[no-any-return]
+        is_code = components.is_code_name(source) and not Path(source).exists()
+        is_run = isinstance(source, str | PathLike) and not is_code
+        return Run.find(source, self.trust_code) if is_run else None
+
+    def _add(self, source: Any) -> None:
+        if run := self._run_of(source):
+            controller, is_shipped = run.controller(), run.path.is_relative_to(SHIPPED)
+            own_name = run.path.name if is_shipped else run.config["agent"]["name"]
+            label = str(source) if self.controllers and isinstance(source, str) else own_name
+        elif isinstance(source, Part):
+            controller, label = source, type(source).__name__
+        else:
+            controller = UserController(self.conditions.airframe, source)
+            label = controller.name.removeprefix("__main__:")
+        self.task.check_flies(label, controller)
+        label, controller = self.benchmark.adapted(label, self._installed(controller))
+        check_same_layout(label, controller.airframe, self.conditions.airframe)
+        self._keep(label, controller)
+
+    def _installed(self, controller: Any) -> Any:
+        """A firmware's tune suits any motor order and spins, since its mixer is set up for them."""
+        is_firmware = type(controller) is Betaflight
+        return replace(controller, airframe=self.conditions.airframe) if is_firmware else controller
+
+    def _keep(self, label: str, controller: Any) -> None:
+        if label in self.controllers:
+            label = f"{label} ({len(self.controllers) + 1})"
+        self.controllers[label] = controller
+
+    def _measured(self, label: str) -> Metrics:
+        if label not in self._metrics:
+            self._metrics[label] = self.benchmark.measure(self.controllers[label], self.conditions)
+        return self._metrics[label]
+
+    def _recorded(self, label: str) -> Flight:
+        if label not in self._flights:
+            self._flights[label] = self.benchmark.record(self.controllers[label], self.conditions)
+        return self._flights[label]

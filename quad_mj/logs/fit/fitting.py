@@ -1,0 +1,202 @@
+"""From a flight log to an airframe, with the uncertainty of its numbers and a held-out score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.optimize import approx_fprime
+
+from quad_mj.common.checking import checked
+from quad_mj.common.errors import QuadError
+from quad_mj.logs.fit import airborne, disturbances, excerpts, gyro_filters, prediction
+from quad_mj.logs.fit.identification import YAW_INERTIA_SHARE, Problem
+from quad_mj.logs.fit.motion import DT, band_passed, delayed
+from quad_mj.logs.flight_log import FlightLog
+from quad_mj.sim.airframe import fit_record, refusals
+from quad_mj.sim.airframe.log_header import HEADER_ELEMENT
+from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim.airframe.sheet import Sheet, build
+
+BLOCK_S = 4
+MAX_DOUBT = 0.3  # the relative deviation past which a number that matters is not known
+_MUST_BE_KNOWN = ("roll_inertia", "motor_lag_s", "max_thrust_n")
+
+
+@dataclass(frozen=True)
+class Fit:
+    problem: Problem
+    standard: np.ndarray  # the fitted numbers, in deviations of their priors
+    covariance: np.ndarray
+
+    @property
+    def header(self) -> dict[str, str]:
+        """Of the last log that has one, whose gains are taken to be on the craft now."""
+        return next((x.log.header for x in self.problem.flights[::-1] if x.log.header), {})
+
+    @cached_property
+    def airframe(self) -> Airframe:
+        """With all the delay from a command to the logged gyro, and no disturbances."""
+        return self.problem.airframe(self.problem.values(self.standard))
+
+    @cached_property
+    def held_out(self) -> np.ndarray:
+        """(k,): the steps of flight in every second block."""
+        return self.problem.flying & (self.problem.motion.time // BLOCK_S % 2 == 1)
+
+    @cached_property
+    def held_out_acceleration(self) -> tuple[np.ndarray, np.ndarray]:
+        """Real and predicted, band-passed, from a second fit that saw only the other blocks."""
+        problem = self.problem
+        standard, _ = problem.solve(problem.flying & ~self.held_out)
+        predicted = self._angular_acceleration(problem.airframe(problem.values(standard)))
+        real, flying = problem.motion.angular_acceleration, problem.flying[:, None]
+        return band_passed(real * flying), band_passed(predicted * flying)
+
+    @cached_property
+    def r2_held_out(self) -> np.ndarray:
+        real, predicted = (values[self.held_out] for values in self.held_out_acceleration)
+        return 1 - (real - predicted).var(axis=0) / real.var(axis=0)
+
+    @cached_property
+    def speeds(self) -> np.ndarray:
+        return self.problem.speeds(self.airframe)
+
+    @cached_property
+    def unexplained(self) -> np.ndarray:
+        """(k, 3): the angular acceleration that the fitted craft would not have had."""
+        return self.problem.motion.angular_acceleration - self._angular_acceleration(self.airframe)
+
+    @cached_property
+    def thrust(self) -> np.ndarray:
+        """(k,): what the accelerometer should have read."""
+        delay = self.problem.values(self.standard).get("accel_delay_s", 0)
+        return delayed(prediction.specific_thrust(self.airframe, self.speeds), delay)
+
+    @cached_property
+    def gyro_filter_delay(self) -> float:
+        return gyro_filters.delay(self._cutoffs)
+
+    @cached_property
+    def sheet(self) -> dict[str, Any]:
+        """The airframe, under the keys of a sheet."""
+        problem, airframe = self.problem, self.airframe
+        vibration = np.sqrt((self.speeds**2).mean(axis=1)) / airframe.hover_speed
+        noises = [
+            disturbances.gyro_noise(flight, vibration[steps], self._cutoffs)
+            for flight, steps in zip(problem.flights, problem.logs.T, strict=True)
+        ]
+        noise = np.average(noises, weights=[flight.flying.sum() for flight in problem.flights])
+        rough_air = disturbances.rough_air(
+            self.unexplained, problem.motion.setpoint, problem.flying
+        )
+        rotors = zip(airframe.rotor_pos[:, :2].tolist(), airframe.spin, strict=True)
+        return {
+            "mass_kg": problem.mass,
+            **{key: np.asarray(x).tolist() for key, x in _numbers(airframe).items()},
+            "delay_s": max(airframe.delay - self.gyro_filter_delay, 0),
+            "gyro_noise_deg_s": float(np.degrees(noise)),
+            "gyro_filter_s": self.gyro_filter_delay,
+            "rough_air_deg_s2": np.degrees(rough_air).tolist(),
+            "rotors": [{"position_m": position, "spin": spin} for position, spin in rotors],
+        }
+
+    @cached_property
+    def deviations(self) -> dict[str, Any]:
+        """One standard deviation of each fitted number of the sheet."""
+        spreads = {
+            key: self.deviation(lambda airframe, key=key: _numbers(airframe)[key]).tolist()  # type: ignore[misc]
+            for key in _numbers(self.airframe)
+        }
+        return {key: value for key, value in spreads.items() if value}
+
+    def deviation(self, number: Callable[[Airframe], Any]) -> np.ndarray:
+        """Of any number, or numbers, that follow from the airframe."""
+        problem = self.problem
+        slopes = approx_fprime(self.standard, lambda x: number(problem.airframe(problem.values(x))))
+        return np.sqrt((slopes @ self.covariance * slopes).sum(axis=-1))
+
+    @cached_property
+    def assumptions(self) -> list[str]:
+        motion = self.problem.motion
+        sentences = {
+            f"Yaw inertia cannot be told from the yaw torques: it is taken as {YAW_INERTIA_SHARE} "
+            "of roll plus pitch.": True,
+            "With no rotor speeds in the log, max_rpm is a typical value, and only its product "
+            "with the rotor inertia is fitted.": motion.rpm is None,
+            "With no header, the delay of the firmware's gyro filters is unknown, and delay_s "
+            "includes it.": not self.header,
+            "The logs' settings differ: those of the last are taken to be on the craft.": (
+                len({str(flight.log.header) for flight in self.problem.flights}) > 1
+            ),
+        }
+        return [sentence for sentence, holds in sentences.items() if holds]
+
+    def mjcf(self) -> str:
+        """The airframe's file, with the header's tune and stretches of the flight.
+
+        It is not named after the log, whose name often holds the craft's, a date and the board's.
+        """
+        text, problem = build(checked(Sheet, self.sheet | {"name": "fitted"})), self.problem
+        if self.header:
+            tune = "\n".join(f"{key}:{value}" for key, value in self.header.items())
+            text = fit_record.with_text(text, HEADER_ELEMENT, tune)
+        collective = np.concatenate([flight.collective for flight in problem.flights])
+        cut = excerpts.cut(problem.motion.setpoint, collective, self.unexplained, problem.flying)
+        return fit_record.with_excerpts(text, cut) if cut else text
+
+    @cached_property
+    def _cutoffs(self) -> np.ndarray:
+        throttle = np.median(self.problem.motion.motors[self.problem.flying])
+        return gyro_filters.cutoffs(self.header, float(throttle))
+
+    def _angular_acceleration(self, airframe: Airframe) -> np.ndarray:
+        speeds = self.problem.speeds(airframe)
+        return prediction.angular_acceleration(airframe, speeds, self.problem.motion.gyro)
+
+
+def check_size(mass: float, arm: float) -> None:
+    if not 0.005 <= mass <= refusals.MAX_MASS_KG:
+        raise QuadError(
+            f"a mass of {mass:g} is not from 0.005 to {refusals.MAX_MASS_KG:g} kg: is it in grams?"
+        )
+    if not 0.01 <= arm <= refusals.MAX_ARM_M:
+        raise QuadError(
+            f"an arm of {arm:g} is not from 0.01 to {refusals.MAX_ARM_M:g} m: is it in millimetres?"
+        )
+
+
+def fit(log: FlightLog, mass: float, arm: float) -> Fit:
+    """The craft that flew `log`, given its mass in kg and the distance to its rotors in m."""
+    return fit_flights([airborne.flight_of(log)], mass, arm)
+
+
+def fit_flights(flights: list[airborne.Flight], mass: float, arm: float) -> Fit:
+    problem = Problem(airborne.worth_fitting(flights), mass, arm)
+    found = Fit(problem, *problem.solve(problem.flying))
+    deviations = np.sqrt(np.diag(found.covariance))
+    for (key, prior), x, deviation in zip(
+        problem.priors.items(), found.standard, deviations, strict=True
+    ):
+        is_inside = 1.01 * prior.low < prior.value(x) < 0.99 * prior.high
+        if key in _MUST_BE_KNOWN and (deviation * prior.spread > MAX_DOUBT or not is_inside):
+            raise airborne.unfit(f"it leaves {key} unknown")
+    if min(found.held_out.sum(), (problem.flying & ~found.held_out).sum()) * DT < 2:
+        raise airborne.unfit("it has too little flight to test a fit on")
+    return found
+
+
+def _numbers(airframe: Airframe) -> dict[str, Any]:
+    return {
+        "inertia_kg_m2": np.diag(airframe.inertia),
+        "max_thrust_n": airframe.wrench[0, 0],
+        "max_torque_n_m": abs(airframe.wrench[3, 0]),
+        "max_rpm": airframe.max_rpm[0],
+        "motor_lag_s": airframe.lag[0],
+        "motor_lag_down_s": airframe.lag_down[0],
+        "rotor_inertia_kg_m2": airframe.rotor_inertia[0],
+        "speed_curve": airframe.speed_curve,
+        "battery_sag": airframe.battery_sag,
+        "delay_s": airframe.delay,
+    }

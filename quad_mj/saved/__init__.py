@@ -1,0 +1,1 @@
+"""Controllers as files, and the folders that hold them."""

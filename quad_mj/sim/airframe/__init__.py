@@ -1,0 +1,1 @@
+"""An airframe's numbers, and the sheets and MJCF files that they come from."""

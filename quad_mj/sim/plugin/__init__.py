@@ -1,0 +1,1 @@
+"""What makes `sim.rotor` a plugin of MuJoCo."""
