@@ -6,6 +6,8 @@ which is made anew in each run, so an edit always takes effect.
 """
 
 import os
+import re
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -60,6 +62,13 @@ class Compiled:
         self.code = torch.compile(traced.forward, fullgraph=True, dynamic=False, options=OPTIONS)
 
     def __call__(self, *inputs: Tensor) -> Any:
+        try:
+            return self.code(*self.state, *inputs)
+        except Exception as error:
+            ours = cache.folder("torch")
+            if not re.search(f"(Failed to import|ImportError:) {re.escape(str(ours))}", str(error)):
+                raise
+        shutil.rmtree(ours, ignore_errors=True)  # an entry is damaged, and would be for ever
         return self.code(*self.state, *inputs)
 
 

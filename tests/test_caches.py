@@ -4,6 +4,7 @@ import importlib
 import runpy
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -161,3 +162,18 @@ def test_an_edit_to_a_users_config_is_seen_by_the_same_process():
         own = f"defaults: [rate, _self_]\ntask: {{observer_hz: {hertz}}}"
         Path("conf/task/own.yaml").write_text(f"# @package _global_\n{own}")
         assert task_of(*config.search_path("conf"), "task=own").observer_hz == hertz
+
+
+def test_a_compiled_update_that_cannot_be_loaded_is_compiled_again(monkeypatch, tmp_path):
+    """The error is the one that Inductor raises for a cut-off file."""
+    from quad_mj.agents.compiling import Compiled
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (entry := cache.folder("torch") / "entry.py").touch()
+
+    def code(x):
+        if entry.exists():
+            raise RuntimeError(f"Failed to import {entry}\nSyntaxError: invalid syntax")
+        return 2 * x
+
+    assert Compiled.__call__(SimpleNamespace(code=code, state=[]), 2) == 4

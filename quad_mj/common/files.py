@@ -14,6 +14,7 @@ from quad_mj.common.errors import QuadError
 
 ASSETS = Path(str(files("quad_mj.assets")))
 CONF = Path(str(files("quad_mj.conf")))
+_MALFORMED: tuple[type[Exception], ...] = ValueError, KeyError, TypeError, EOFError, yaml.YAMLError
 FORMAT = 3  # of run folders and all that is in them
 
 
@@ -51,7 +52,7 @@ def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
         raise QuadError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:
         raise QuadError(f"cannot read {path}: save it as UTF-8") from error
-    except (ValueError, KeyError, TypeError, EOFError, yaml.YAMLError, *also) as error:
+    except _MALFORMED + also as error:
         reason = " ".join(str(error).split())
         raise QuadError(f"{path} is malformed or cut off: {reason}") from error
 

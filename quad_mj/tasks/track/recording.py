@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -36,7 +36,10 @@ class FreeFlightBenchmark(Benchmark):
     def started(
         self, missions: list[Mission], controller: Controller, conditions: Conditions
     ) -> TrackFleet:
-        start = {"max_tilt_deg": self.max_tilt_deg, "distinct": self.crafts_in(conditions)}
+        start: dict[str, Any] = {
+            "max_tilt_deg": self.max_tilt_deg,
+            "distinct": self.crafts_in(conditions),
+        }
         return TrackFleet.on(missions, controller, conditions, **start)
 
     def crafts_in(self, conditions: Conditions) -> int | None:

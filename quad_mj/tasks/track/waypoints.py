@@ -141,7 +141,8 @@ def _spline(time: np.ndarray, points: np.ndarray) -> CubicHermiteSpline:
     bends = np.diff(chords, axis=0, prepend=0, append=0)
     is_curve = (bends[:-2] * bends[1:-1] > 0) & (bends[2:] * bends[1:-1] > 0)
     is_curve &= np.abs(np.log2(gaps[1:] / gaps[:-1])) < 1
-    is_curve &= (before.any(axis=1) & after.any(axis=1))[:, None]  # a wait is none
+    moves = chords.any(axis=1, keepdims=True)
+    is_curve &= moves[:-1] & moves[1:]  # a wait is no curve
     slopes[1:-1] = np.where(is_curve, slopes[1:-1], limited)
     return CubicHermiteSpline(time, points, slopes)
 
