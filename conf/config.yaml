@@ -10,6 +10,7 @@ defaults:
   - task: rate
   - agent: ppo_penalty
   - optional agent@_global_: ${agent}/${family}
+  - optional reward@_global_: ${reward}/${family}_${agent}
   - optional world@_global_: ${world}/${family}_${agent}
   - experiment: null
   - override hydra/launcher: joblib

@@ -33,6 +33,7 @@ agent:
   warmup: 5000
   reward_knee: 0.05
   reward_scale: 0.1
+  huber: null
   temperature: 0.01
   target_entropy: -0.7
   initial_std: 0.2

@@ -41,7 +41,7 @@ agent:
   critic_warmup: 0
   reward_knee: null
   reward_scale: 1.0
-  huber: null
+  huber: 0.5
   crash_absorbs: false
   temperature: 0.05
   target_entropy: -1.5
@@ -51,7 +51,7 @@ reward:
   log_tracking: 1.0
   overshoot: 2.0
   collective: 5.0
-  oscillation: 0.1
+  oscillation: 0.4
   min_output: 0.0
   oversaturation: 0.0
   passive: 0.0
