@@ -190,3 +190,20 @@ def test_steps_means_what_it_says_for_a_tuner_on_any_craft_in_any_world():
     words = ["agent=pid_tuned", "agent.population=4", "agent.flights=2", "steps=30000"]
     run = quad_mj.train(*words, world={"lag": 0.1}, airframe="nf1", threads=1)
     assert run.curve["steps"][-2] < 30000 <= run.curve["steps"][-1] == run.result["env_steps"]
+
+
+@pytest.mark.parametrize(
+    ("former", "place"),
+    [
+        ("recipe/rate_sac.yaml", "agent/<agent>/<task>.yaml"),
+        ("world_recipe/rate_sac_robust.yaml", "world/<world>/<task>_<agent>.yaml"),
+        ("weights/rate_tuned.yaml", "reward/<reward>/<task>.yaml"),
+    ],
+)
+def test_a_config_folder_with_a_former_group_is_refused(refused, former, place):
+    (file := Path("mine", former)).parent.mkdir(parents=True)
+    file.write_text("steps: 5\n")
+    assert f"mine/{place}" in refused("train", "agent=sac", "--cfg", "--config-dir", "mine")
+    assert f"mine/{place}" in refused("eval", "rate/pid", "--config-dir", "mine")
+    with pytest.raises(quad_mj.QuadError, match=f"{file.parent} is no longer read"):
+        quad_mj.train(config_dir="mine")

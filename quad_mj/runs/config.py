@@ -26,6 +26,11 @@ from quad_mj.runs.settings import Settings
 GROUPS = ("task", "airframe", "world", "imu", "reward")  # that `changed` can choose from
 _PATH_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "airframe.mjcf", "trajectory")
 _SYNTAX = re.compile(r"""^['"]|\$\{|,|^(choice|glob)\(""")  # quotes, interpolations and sweeps
+_FORMER_GROUPS = {  # Hydra would pass over their files without a word
+    "recipe": "agent/<agent>/<task>.yaml",
+    "world_recipe": "world/<world>/<task>_<agent>.yaml",
+    "weights": "reward/<reward>/<task>.yaml",
+}
 _EXTRAS = {"optuna": "optuna", "slurm": "slurm", "submitit": "slurm", "tpe": "optuna"}
 
 
@@ -115,6 +120,11 @@ def search_path(config_dir: str | PathLike[str] | None) -> list[str]:
         return []
     if not (folder := Path(config_dir).expanduser()).is_dir():
         raise QuadError(f"--config-dir: there is no folder {folder}")
+    for group, place in _FORMER_GROUPS.items():
+        if any(folder.glob(f"{group}/*.yaml")):
+            raise QuadError(
+                f"{folder / group} is no longer read: move each file to {folder / place}"
+            )
     return [f"hydra.searchpath=[{quoted(f'file://{folder.resolve()}')}]"]
 
 
