@@ -8,6 +8,7 @@ from statistics import median
 
 from benchmarks import envs, firmware, interfaces, trial
 from benchmarks.contestants import Recipe
+from benchmarks.rotorpy.flights import every_agent
 from benchmarks.tune_peers import RECIPES
 from quad_mj.analysis.tables import Table
 from quad_mj.common.files import usable_cores
@@ -102,6 +103,7 @@ PARTS: dict[str, Callable[[int], Table]] = {
     "tuning": interfaces.tuning,
     "firmware": firmware.sizes,
     "mpc": firmware.against_mpc,
+    "rotorpy": every_agent,
 }
 
 if __name__ == "__main__":

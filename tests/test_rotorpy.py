@@ -1,0 +1,52 @@
+"""The outside check flies the crafts that its sheets describe, in our frames and rotor order."""
+
+import importlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from quad_mj.control.classical.indi import Indi
+from quad_mj.sim.airframe import mjcf
+from quad_mj.sim.conditions import Conditions, World
+from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.missions import HOVER, Mission
+
+pytest.importorskip("rotorpy")
+TUMBLING = Mission(HOVER, attitude=(2.0, -0.5, 1.0), rate=(1, -2, 3), velocity=(0.3, 0.2, 0))
+
+
+@pytest.fixture
+def check(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1])
+    return importlib.import_module("benchmarks.rotorpy.fleet")
+
+
+def indi_for(text):
+    airframe = mjcf.describe(text)
+    return Indi(airframe, Indi.first_guess(airframe))
+
+
+@pytest.mark.parametrize("craft", ["crazyflie", "crazyfliebrushless", "hummingbird"])
+def test_without_its_air_rotorpy_agrees_with_mujoco_on_a_sheet(check, craft):
+    text = check.mjcf_of(craft)
+    theirs = check.RotorPyFleet(craft, [TUMBLING], indi_for(text))
+    ours = TrackFleet.on([TUMBLING], indi_for(text), Conditions(text, check.EXACT_IMU, World()))
+    theirs.vehicle.aero = False
+    throttle = ours.rotor_speed * [1.1, 0.95, 1.0, 0.9]
+    for _ in range(50):
+        theirs.step(throttle), ours.step(throttle)
+    assert np.abs(ours.rate - TUMBLING.rate).max() > 0.3
+    for name in ("vel", "quat", "rate", "rotor_speed", "accel"):
+        np.testing.assert_allclose(getattr(theirs, name), getattr(ours, name), 0.02, 0.05)
+
+
+def test_a_rough_flight_is_seen_20_ms_late_and_obeys_10_ms_late(check):
+    fast = Mission(HOVER, velocity=(5, 0, 0))
+    controller = indi_for(check.mjcf_of("hummingbird"))
+    fleet = check.RotorPyFleet("hummingbird", [fast] * 16, controller, rough=True)
+    assert np.mean(fleet.inputs()["pos"][:, 0]) == pytest.approx(-0.1, abs=0.002)
+    hover = fleet.rotor_speed.copy()
+    for tick in range(6):
+        fleet.step(np.ones((16, 4)))
+        assert np.allclose(fleet.rotor_speed, hover) == (tick < 5)
