@@ -45,6 +45,7 @@ def any_stock_craft(rng):
         (stretch_of_zigzag, "perfect", 1),
         (stretch_of_zigzag, {"drag": 1, "wind_m_s": 3, "rotor": 0.1, "cog_m": 0.005}, 1),
         (stretch_of_zigzag, {"estimate_delay_s": 0.05, "inertia": 0.3, "lag": 0.3, "mass": 0.2}, 1),
+        (stretch_of_zigzag, {"drag": 0.1, "wind_m_s": 3, "rotor_drag_1_s": 2}, 1),
         (any_stock_craft, "perfect", 0.1),
     ],
 )

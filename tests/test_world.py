@@ -74,6 +74,23 @@ def test_wind_pushes_downwind_and_gusts_reach_their_deviation():
     assert gusty.turbulence.wind.std() == pytest.approx(2, rel=0.08)
 
 
+def test_rotor_drag_brakes_a_hovering_craft_in_its_own_plane_only():
+    sim = simulator(quiet_conditions(world={"rotor_drag_1_s": 0.5}), COUNT)
+    sim.reset(np.arange(COUNT), sim.airframe.hover_speed)
+    sim.vel[:] = 2, -1, 3
+    sim.step(sim.throttle.copy())
+    braking = (1 - sim.vel / (2, -1, 3)) / sim.dt
+    assert spans(braking[:, 0], 0, 0.5) and braking[:, 1] == pytest.approx(braking[:, 0], abs=1e-3)
+    assert abs(braking[:, 2]).max() < 1e-3 and not sim.rate.round(6).any()
+
+
+def test_rotor_drag_moves_no_other_draw():
+    plain, dragged = (after_one_step(mass=0.2, lag=0.3, rotor_drag_1_s=x).crafts[:] for x in (0, 1))
+    assert dragged.rotor_drag.all()
+    dragged.rotor_drag = 0
+    assert (dragged.rows == plain.rows).all()
+
+
 def test_wind_without_drag_is_refused_rather_than_ignored():
     with pytest.raises(QuadError, match=r"world\.drag"):
         quiet_conditions(world={"wind_m_s": 3})

@@ -4,12 +4,14 @@ defaults:
   - override /airframe: cruiser
   - override /family: track
 
-trajectory: mix # of the families eight, smooth, zigzag, star and spiral; or one, a CSV or my_lab:path
+# The mix of eight, smooth, zigzag, star and spiral, or one of them; loop, throw, or agile, which is
+# all of these; a CSV; or my_lab:path.
+trajectory: mix
 task:
   _target_: quad_mj.tasks.track.task.TrackTask
   name: track
   feedforward: true # the cascade PID adds the reference's own acceleration
-  max_tilt_deg: 90.0 # beyond it a flight has crashed; 180 is never
+  max_tilt_deg: 90.0 # beyond it a flight has crashed; 180 is never, as in loops and throws
   # What an end-to-end policy sees.
   preview_s: [0.08, 0.16, 0.26, 0.4, 0.6] # the reference, this far ahead
   integral: true # of the position error

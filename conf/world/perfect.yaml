@@ -8,6 +8,7 @@ delay_s: 0.0 # throttles arrive up to this late, in whole steps
 gyro_noise_deg_s: 0.0 # up to this much more deviation
 gyro_bias_deg_s: 0.0 # ± this much more bias, for each axis
 drag: 0.0 # up to this many times MuJoCo's drag on the inertia box, in sea-level air
+rotor_drag_1_s: 0.0 # up to this much more rotor drag, at hover, in free flight
 wind_m_s: 0.0 # a steady, level wind of up to this speed
 gust_m_s: 0.0 # the deviation of gusts, which last about a second
 rotor_inertia: 0.0 # up to 1 + this times larger or smaller

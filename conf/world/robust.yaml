@@ -7,6 +7,7 @@ delay_s: 0.003
 gyro_noise_deg_s: 0.05
 gyro_bias_deg_s: 0.5
 drag: 1.0
+rotor_drag_1_s: 0.5
 wind_m_s: 3.0
 gust_m_s: 1.0
 position_noise_m: 0.002

@@ -23,7 +23,7 @@ keys:
         pid|pid_zn|pid_tuned|linear|geometric|indi|mpc|betaflight|betaflight_tuned|custom
   reward=tuned|paper        reward.<term>=WEIGHT   +reward_terms.<term>=my_lab:function
   world=perfect|robust      airframe=racer|cruiser|nf1|crazyflie|five_inch   airframe.mjcf=FILE
-  experiment=robust|flight|paper_ppo|paper_sac|paper_ddpg|search_rewards
+  experiment=robust|agile|flight|paper_ppo|paper_sac|paper_ddpg|search_rewards
   seed=N   steps=N   threads=N   device=cpu|cuda   hydra.run.dir=DIR   hydra.sweep.dir=DIR
 
 examples:

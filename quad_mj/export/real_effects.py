@@ -23,7 +23,7 @@ def with_real_effects(conditions: Conditions) -> Conditions:
         return conditions
     spec = mjcf.parse(conditions.mjcf)
     user = rotor_spec.user_values(spec.compile())
-    craft = estimates.layout(airframe.rotor_pos) | {"mass_kg": airframe.mass}
+    craft = estimates.layout(airframe.rotor_pos) | {"mass_kg": airframe.mass, "rotor_drag_1_s": 0}
     for rotor, actuator in enumerate(spec.actuators):
         known = {key: values[rotor] for key, values in user.items() if values[rotor]}
         known = {key: value for key, value in known.items() if key not in estimates.REAL}

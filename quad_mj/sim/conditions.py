@@ -10,6 +10,7 @@ from quad_mj.common.checking import Section, Size, Spread
 from quad_mj.sim.airframe.nominal import Airframe
 
 ESTIMATE_KEYS = ("position_noise_m", "velocity_noise_m_s", "attitude_noise_deg", "estimate_delay_s")
+FREE_FLIGHT_KEYS = (*ESTIMATE_KEYS, "rotor_drag_1_s")  # a pinned craft feels none of these
 
 
 class Imu(Section):
@@ -28,6 +29,7 @@ class World(Section):
     gyro_noise_deg_s: Size = 0
     gyro_bias_deg_s: Size = 0
     drag: Annotated[float, Field(ge=0, le=100)] = 0
+    rotor_drag_1_s: Annotated[float, Field(ge=0, le=5)] = 0
     wind_m_s: Annotated[float, Field(ge=0, le=50)] = 0
     gust_m_s: Annotated[float, Field(ge=0, le=50)] = 0
     rotor_inertia: Annotated[float, Field(ge=0, le=9)] = 0

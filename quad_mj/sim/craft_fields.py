@@ -44,7 +44,7 @@ class CraftFields:
         if varying & {"lag", "lag_down"}:
             slower = np.where(crafts.lag_down == crafts.lag, 0, crafts.lag_down)
             field("actuator_dynprm")[ids, :, :2] = np.stack([crafts.lag, slower], axis=2)
-        if varying & {"rotor_momentum", "speed_curve", "battery_sag"}:
+        if varying & {"rotor_momentum", "speed_curve", "battery_sag", "rotor_drag"}:
             for name, values in (
                 (
                     "rotor_inertia_kg_m2",
@@ -52,6 +52,7 @@ class CraftFields:
                 ),
                 ("speed_curve", crafts.speed_curve),
                 ("battery_sag", crafts.battery_sag),
+                ("rotor_drag_n_s_m", crafts.rotor_drag),
             ):
                 field("actuator_user")[ids, :, USER_VALUES.index(name)] = values
         if "delay" in varying:
@@ -89,6 +90,7 @@ class CraftFields:
             (~np.isfinite(crafts.rows), "numbers must be finite"),
             (positive <= 0, "mass, lags and speed_curve must be above 0"),
             (crafts.wrench[:, 0] < 0, "thrust cannot be negative"),
+            (crafts.rotor_drag < 0, "rotor_drag cannot be negative"),
             (crafts.battery_sag > MAX_SAG, f"battery_sag must be at most {MAX_SAG}"),
             (crafts.delay > room, "delay must be at most the airframe's and world.delay_s"),
             (

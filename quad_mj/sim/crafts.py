@@ -19,6 +19,7 @@ OF_THE_AIRFRAME = {
     "lag_down": (4,),
     "speed_curve": (1,),
     "battery_sag": (1,),
+    "rotor_drag": (1,),
     "delay": (1,),
     "gyro_filter": (1,),
     "vibration": (1,),

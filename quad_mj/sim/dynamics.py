@@ -12,6 +12,7 @@ from quad_mj.sim.arrays import body_z, columns, cross, dot, joined, transform
 from quad_mj.sim.crafts import Crafts
 
 Craft = Airframe | Crafts
+ROTOR_PLANE = np.array([1.0, 1.0, 0.0])
 
 
 def voltage(craft: Craft, throttle: np.ndarray) -> np.ndarray:
@@ -57,6 +58,11 @@ def specific_thrust(craft: Craft, speed: np.ndarray) -> np.ndarray:
     return transform(craft.wrench[..., :1, :], speed * speed) / craft.mass
 
 
+def rotor_drag(craft: Craft, speed: np.ndarray, airspeed: np.ndarray) -> np.ndarray:
+    """(n, 3), in m/s² and body axes, as `airspeed` is (Faessler, Franchi and Scaramuzza, 2018)."""
+    return -craft.rotor_drag / craft.mass * speed.sum(axis=-1)[..., None] * airspeed * ROTOR_PLANE
+
+
 def effectiveness(airframe: Airframe) -> tuple[np.ndarray, np.ndarray]:
     """Each axis's rad/s² for a unit of its throttle mix, at hover: from the rotors' new speeds once
     they have them, and from their reaction as they start to change."""
@@ -82,7 +88,7 @@ def filtered_gyro(craft: Craft, last: np.ndarray, raw: np.ndarray, dt: float) ->
 
 
 def linear_acceleration(craft: Craft, quat: np.ndarray, speed: np.ndarray) -> np.ndarray:
-    """(n, 3), in the world frame."""
+    """(n, 3), in the world frame, without drag."""
     return specific_thrust(craft, speed) * body_z(quat) - np.array([0, 0, GRAVITY])
 
 

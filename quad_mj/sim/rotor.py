@@ -3,7 +3,7 @@
 A rotor's activation is its speed as a fraction of the maximum, and MuJoCo's `filterexact` makes
 it lag the throttle. The plugin turns it into the force `speed² (1 − slope J)`, where J = V/(nD)
 is the advance ratio. The actuator's gear scales that into thrust and drag torque. For a real rotor
-it also steers the lag and turns the body, by the equations that `dynamics.py` has in NumPy.
+it also steers the lag, and turns and brakes the body, by the equations of `dynamics.py`.
 """
 
 import math
@@ -22,10 +22,10 @@ from quad_mj.sim.plugin import registration as plugin
 from quad_mj.sim.plugin import structs
 
 PLUGIN = "quad_mj.rotor"
-# An actuator's `user` values, by their sheet keys. The last three are off if zero or left out.
+# An actuator's `user` values, most by their sheet keys. The last four are off if zero or left out.
 USER_VALUES = (
     *("max_rpm", "propeller_diameter_m", "advance_slope"),
-    *("rotor_inertia_kg_m2", "speed_curve", "battery_sag"),
+    *("rotor_inertia_kg_m2", "speed_curve", "battery_sag", "rotor_drag_n_s_m"),
 )
 _DYNPRM_WIDTH = int(mujoco.mjNDYN)
 
@@ -36,7 +36,7 @@ _MODEL_ARRAYS = (
 )
 _DATA_ARRAYS = (
     *("act", "act_dot", "actuator_force", "site_xpos", "site_xmat", "cvel", "cdof"),
-    *("subtree_com", "qfrc_passive"),
+    *("xmat", "subtree_com", "qfrc_passive"),
 )
 _MODEL_VALUES = ("nactuator", "nuser_actuator", "opt.wind", "opt.timestep")
 Offsets = namedtuple(  # type: ignore[misc]
@@ -104,6 +104,7 @@ def _rotor(m: int, at: Any, index: int) -> Any:
         user[row + 3] if width > 3 else 0.0,
         user[row + 4] if width > 4 else 0.0,
         user[row + 5] if width > 5 else 0.0,
+        user[row + 6] if width > 6 else 0.0,
         dynprm[_DYNPRM_WIDTH * index],
         dynprm[_DYNPRM_WIDTH * index + 1],
         _array(m + at.actuator_trnid, int32)[2 * index],
@@ -152,7 +153,7 @@ def _turn_body(m: int, d: int, at: Any, rotor: Any, speed_slope: float) -> None:
     hy = size * _dot(_vector(frame, 9 * rotor.site + 3), thrust)
     hz = size * _dot(_vector(frame, 9 * rotor.site + 6), thrust)
 
-    body = _array(m + at.body_weldid, int32)[_array(m + at.site_bodyid, int32)[rotor.site]]
+    body = _body(m, at, rotor)
     wx, wy, wz = _vector(_array(d + at.cvel, float64), 6 * body)
     speed = _array(d + at.act, float64)[rotor.state]
     torque = (
@@ -160,10 +161,34 @@ def _turn_body(m: int, d: int, at: Any, rotor: Any, speed_slope: float) -> None:
         -speed_slope * hy - speed * (wz * hx - wx * hz),
         -speed_slope * hz - speed * (wx * hy - wy * hx),
     )
-    first = _array(m + at.body_dofadr, int32)[body]
+    _apply(m, d, at, body, torque, (0.0, 0.0, 0.0))
+
+
+@register_jitable
+def _brake_body(m: int, d: int, at: Any, rotor: Any) -> None:
+    """Rotor drag, against the airspeed of the centre of mass in the body's x-y plane."""
+    body, wind = _body(m, at, rotor), _pointer(m + at.wind, float64)
+    x, y, z = _vector(_array(d + at.cvel, float64), 6 * body + 3)
+    x, y, z, frame = x - wind[0], y - wind[1], z - wind[2], _array(d + at.xmat, float64)
+    up = frame[9 * body + 2], frame[9 * body + 5], frame[9 * body + 8]
+    climb = _dot(up, (x, y, z))
+    drag = rotor.rotor_drag_n_s_m * _array(d + at.act, float64)[rotor.state]
+    force = drag * (climb * up[0] - x), drag * (climb * up[1] - y), drag * (climb * up[2] - z)
+    _apply(m, d, at, body, (0.0, 0.0, 0.0), force)
+
+
+@register_jitable
+def _body(m: int, at: Any, rotor: Any) -> int:
+    return int(_array(m + at.body_weldid, int32)[_array(m + at.site_bodyid, int32)[rotor.site]])
+
+
+@register_jitable
+def _apply(m: int, d: int, at: Any, body: int, torque: Any, force: Any) -> None:
+    """In world axes, at the centre of mass."""
+    first, axes = _array(m + at.body_dofadr, int32)[body], _array(d + at.cdof, float64)
     for dof in range(first, first + _array(m + at.body_dofnum, int32)[body]):
-        axis = _vector(_array(d + at.cdof, float64), 6 * dof)
-        _array(d + at.qfrc_passive, float64)[dof] += _dot(axis, torque)
+        turning, moving = _vector(axes, 6 * dof), _vector(axes, 6 * dof + 3)
+        _array(d + at.qfrc_passive, float64)[dof] += _dot(turning, torque) + _dot(moving, force)
 
 
 @register_jitable
@@ -198,6 +223,8 @@ def _compile_forces(at: Any) -> Any:
                 or rotor.lag_down
             ):
                 _turn_body(m, d, at, rotor, _steer(m, d, at, rotor, load))
+            if rotor.rotor_drag_n_s_m:
+                _brake_body(m, d, at, rotor)
 
     return forces
 

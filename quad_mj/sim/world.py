@@ -1,6 +1,7 @@
 """The imperfect world: the one place where crafts are drawn about their nominal numbers."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
@@ -36,7 +37,11 @@ class Imperfections:
             size, angle = radius * np.sqrt(even(0, 1)), even(0, 2 * np.pi)
             return np.column_stack([size * np.cos(angle), size * np.sin(angle), 0 * size])
 
-        if (world := self.world).mass or not self.pinned:
+        if (world := self.world).rotor_drag_1_s and not self.pinned:
+            aside = np.random.Generator(cast(np.random.PCG64, self.rng.bit_generator).jumped(3))
+            per_s = aside.uniform(0, world.rotor_drag_1_s, (count, 1))[dealt]  # moves no other draw
+            crafts.rotor_drag += per_s * crafts.mass / (4 * crafts.hover_speed)
+        if world.mass or not self.pinned:
             crafts.mass *= even(1 - world.mass, 1 + world.mass, 1)
         if world.inertia:
             crafts.inertia = self.scaled(crafts, even(1 - world.inertia, 1 + world.inertia, 3))

@@ -16,7 +16,7 @@ from quad_mj.control.inputs import Controller, input_shapes
 from quad_mj.control.policies.learned import Architecture, Frontend
 from quad_mj.control.policies.observation_terms import ObservationTerms
 from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions, World
+from quad_mj.sim.conditions import FREE_FLIGHT_KEYS, Conditions, World
 from quad_mj.tasks.fleet import TESTING, Fleet, Flight, fly
 from quad_mj.tasks.model import Model
 from quad_mj.tasks.step import Reward, Step, Term
@@ -196,7 +196,7 @@ class Task(Section, ABC):
     @classmethod
     def relevant(cls, world: World) -> World:
         """The world without what cannot touch this task. Worlds that feel alike count as one."""
-        return world.without(ESTIMATE_KEYS) if cls.fleet.pinned else world
+        return world.without(FREE_FLIGHT_KEYS) if cls.fleet.pinned else world
 
     def task_for(self, options: Mapping[str, Any]) -> str:
         """The name of the task whose benchmark takes these options."""

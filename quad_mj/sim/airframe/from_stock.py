@@ -68,7 +68,7 @@ def _known(craft: RigidBody, gear: np.ndarray) -> dict[str, Any]:
     model = craft.model
     thrust, torque = np.linalg.norm([gear[:, :3], gear[:, 3:]], axis=2)
     known = estimates.layout(craft.rotors()[0]) | {"inertia_kg_m2": np.diag(craft.inertia)}
-    known |= {"max_thrust_n": thrust.mean(), "max_torque_n_m": torque.mean()}
+    known |= {"max_thrust_n": thrust.mean(), "max_torque_n_m": torque.mean(), "mass_kg": craft.mass}
     if np.isin(model.actuator_dyntype, _FILTERS).all():
         known["motor_lag_s"] = model.actuator_dynprm[:, 0].mean()
     if model.actuator_delay.any():

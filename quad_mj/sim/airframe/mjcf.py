@@ -123,6 +123,7 @@ def _airframe(name: str, model: mujoco.MjModel) -> Airframe:
         lag_ratio=np.where(lag_down > 0, lag_down / lag, 1),
         speed_curve=_common(user["speed_curve"], "speed curve") or 1.0,
         battery_sag=_common(user["battery_sag"], "battery sag"),
+        rotor_drag=_common(user["rotor_drag_n_s_m"], "rotor drag"),
         delay=float(model.actuator_delay.max()),
         gyro_noise=float(np.radians(_numeric(model, "gyro_noise_deg_s", 1))[0]),
         gyro_filter=float(_numeric(model, "gyro_filter_s", 1)[0]),

@@ -40,6 +40,7 @@ class Airframe:
     lag_ratio: np.ndarray = field(default_factory=lambda: np.ones(4))  # slowing down / speeding up
     speed_curve: float = 1.0  # steady speed = (throttle × voltage) ** speed_curve
     battery_sag: float = 0.0  # the share of the voltage that is lost at full throttle
+    rotor_drag: float = 0.0  # of one rotor at full speed, in N for each m/s in the rotors' plane
     delay: float = 0.0  # of the commands
     gyro_noise: float = 0.0  # the deviation at hover
     gyro_filter: float = 0.0  # the time constant of the firmware's low-pass filters, as one
@@ -85,6 +86,11 @@ class Airframe:
     def top_speed(self) -> float:
         """Where the rotors settle with all four at full throttle, as a fraction of the maximum."""
         return float((1 - self.battery_sag) ** self.speed_curve)
+
+    @cached_property
+    def most_load(self) -> float:
+        """The most thrust that it can keep up, in g."""
+        return self.thrust_to_weight * self.top_speed**2
 
     @cached_property
     def vibration(self) -> float:

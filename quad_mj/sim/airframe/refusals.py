@@ -15,6 +15,7 @@ from quad_mj.sim.plugin import rotor_spec
 # Beyond these a value is plainly in grams, millimetres or milliseconds.
 MAX_MASS_KG, MAX_ARM_M, MAX_LAG_S, MAX_DELAY_S = 25.0, 2.0, 1.0, 0.1
 SPEED_CURVES = (0.3, 2.0)
+MAX_DRAG = 5.0  # in 1/s, at hover
 MAX_SAG = 0.45  # from a half, more throttle would give less speed
 
 
@@ -64,6 +65,7 @@ def check_real_effects(airframe: Airframe) -> None:
         ("rotor inertia", airframe.rotor_inertia, 0, airframe.inertia[2, 2] / 4),
         ("speed curve", airframe.speed_curve, *SPEED_CURVES),
         ("battery sag", airframe.battery_sag, 0, MAX_SAG),
+        ("rotor drag", 4 * airframe.rotor_drag * airframe.hover_speed / airframe.mass, 0, MAX_DRAG),
         ("delay", airframe.delay, 0, MAX_DELAY_S),
         ("gyro_noise_deg_s", np.degrees(airframe.gyro_noise), 0, 1e3),
         ("gyro_filter_s", airframe.gyro_filter, 0, MAX_DELAY_S),

@@ -95,6 +95,7 @@ class Sheet(Section):
     rotor_inertia_kg_m2: Size | None = None
     speed_curve: Positive | None = None
     battery_sag: Size | None = None
+    rotor_drag_1_s: Size | None = None
     delay_s: Annotated[Size, Field(le=refusals.MAX_DELAY_S)] | None = None
     gyro_noise_deg_s: Size | None = None
     gyro_filter_s: Annotated[Size, Field(le=refusals.MAX_DELAY_S)] = 0
@@ -129,7 +130,8 @@ class Sheet(Section):
 
     def known(self) -> dict[str, Any]:
         places = np.array([rotor.place for rotor in self.four_rotors()])
-        return self.model_dump(exclude_none=True) | estimates.layout(places)
+        mass = {"mass_kg": self.mass_kg or sum(part.mass_kg for part in self.parts)}
+        return self.model_dump(exclude_none=True) | mass | estimates.layout(places)
 
     def estimated(self) -> dict[str, Any]:
         """Typical values for the keys that are left out."""

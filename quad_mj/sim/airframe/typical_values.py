@@ -48,6 +48,7 @@ REAL: dict[str, Rule] = {
     ),
     "speed_curve": lambda _: 0.8,
     "battery_sag": lambda _: 0.2,
+    "rotor_drag_1_s": lambda _: 0.4,
     "delay_s": lambda _: 0.005,
     "gyro_noise_deg_s": lambda _: 1.0,
 }

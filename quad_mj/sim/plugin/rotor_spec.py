@@ -6,6 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.rotor import PLUGIN, USER_VALUES
 
 INSTANCE = "rotors"
@@ -41,7 +42,10 @@ def samples_for(delay: float, dt: float) -> int:
 
 def user_from(values: dict[str, Any]) -> list[float]:
     """The `user` attribute for these values of a sheet. An ideal rotor needs only three."""
-    user = [values.get(key, 0.0) for key in USER_VALUES]
+    user = [values.get(key, 0.0) for key in USER_VALUES[:-1]]
+    if per_s := values.get("rotor_drag_1_s"):  # the sheet's is of the whole craft, at hover
+        hover_speed = math.sqrt(values["mass_kg"] * GRAVITY / (4 * values["max_thrust_n"]))
+        return [*user, per_s * values["mass_kg"] / (4 * hover_speed)]
     return user if any(user[3:]) else user[:3]
 
 

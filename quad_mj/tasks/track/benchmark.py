@@ -18,7 +18,7 @@ from quad_mj.tasks.track.recording import CHATTER_STEP_S, FreeFlightBenchmark
 from quad_mj.tasks.track.trajectories import FAMILIES, MIX, Trajectory
 
 CRAFTS = 66  # in an imperfect world; each of a family's two or three paces gets as many
-SAMPLE_S = 0.01
+SAMPLE_S, ARRIVED_M = 0.01, 0.1
 GROUPS = {"flyable_m": ("eight", "smooth"), "abrupt_m": ("zigzag", "star")}
 RECORDED = "zigzag"
 
@@ -32,6 +32,8 @@ class Scores(NamedTuple):
     yaw_error: np.ndarray  # the mean size, in rad
     chatter: np.ndarray  # the mean change of a throttle in 2 ms
     crashed: np.ndarray
+    final: np.ndarray  # the distance at the end
+    arrival_s: np.ndarray  # from then on it stays within `ARRIVED_M`
 
     def mean(self, values: np.ndarray) -> float | None:
         """Over the flights that did not crash, unless half of them did."""
@@ -41,7 +43,7 @@ class Scores(NamedTuple):
 def scores(fleet: TrackFleet, controller: Controller) -> Scores:
     """Fly a started fleet whose flights are equally long."""
     ticks, stride = int(fleet.end.max()), max(round(SAMPLE_S / fleet.dt), 1)
-    distance, square, farthest, yaw_error, change = np.zeros((5, fleet.count))
+    distance, square, farthest, yaw_error, change, arrival_s = np.zeros((6, fleet.count))
     last = None
     for tick, throttle in zip(range(ticks), rollout(fleet, controller), strict=False):
         change += 0 if last is None else throttle_change(throttle, last)
@@ -50,11 +52,12 @@ def scores(fleet: TrackFleet, controller: Controller) -> Scores:
             distance += fleet.distance
             square += fleet.distance**2
             farthest = np.maximum(farthest, fleet.distance)
+            arrival_s[fleet.distance > ARRIVED_M] = (tick + stride) * fleet.dt
             yaw_error += np.abs(wrap(fleet.ref_yaw - euler_angles(fleet.quat)[:, 2]))
     fleet.sim.check()
     count, chatter = -(-ticks // stride), change * CHATTER_STEP_S / (ticks * fleet.dt)
-    rmse = np.sqrt(square / count)
-    return Scores(distance / count, rmse, farthest, yaw_error / count, chatter, fleet.crashed)
+    errors = distance / count, np.sqrt(square / count), farthest, yaw_error / count
+    return Scores(*errors, chatter, fleet.crashed, fleet.distance, arrival_s)
 
 
 class TrackBenchmark(FreeFlightBenchmark):
@@ -76,7 +79,7 @@ class TrackBenchmark(FreeFlightBenchmark):
     def __init__(
         self, trajectory: Trajectory, payload: float = 0.0, max_tilt_deg: float = MAX_TILT_DEG
     ) -> None:
-        self.max_tilt_deg = max_tilt_deg
+        self.max_tilt_deg = trajectory.tilt_limit_deg(max_tilt_deg)
         self.trajectory, self.payload, self.notes = trajectory, payload, trajectory.notes
         self.title = "track benchmark" if trajectory.name == MIX else f"track of {trajectory.name}"
         self.title += f" with a payload of {payload:.0%}" * bool(payload)

@@ -1,7 +1,10 @@
 """The families of paths. A path maps times in s, (k,), to positions in m, (k, 3)."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
+from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.tasks.track.missions import Path
 from quad_mj.tasks.track.paths import SPACING_S
 
@@ -12,6 +15,9 @@ SMOOTH_PEAKS = (2.0, 6.0)  # m/s²
 SMOOTH_PACES = (0.5, 2.5)  # rad/s, of its sine waves
 ROOM = np.array([1.0, 1.0, 0.3])  # m: a zigzag's corners lie within ± this
 CORNERS = 32  # and then it starts again
+LOOP_RADII_M, LOOP_LOADS = (1.0, 3.0), (1.8, 3.0)  # the loads are centripetal, in g
+LEAN_FROM_S, LEAN_S = 2.2, 1.8
+USABLE_THRUST = 0.8  # the rest is for steering
 
 
 def eight(period_s: float) -> Path:
@@ -49,13 +55,41 @@ def zigzag(rng: np.random.Generator) -> Path:
     return straight_lines(corners, rng.uniform(1, 1.5, CORNERS))
 
 
+@dataclass(frozen=True)
+class Loop:
+    """A level circle that gathers speed, and then leans about its axis `heading` until vertical."""
+
+    radius: float = 1.5
+    load: float = 1.8  # in g; if negative, it runs clockwise
+    heading: float = 0.0
+    lean: float = np.pi / 2
+
+    def __call__(self, t: np.ndarray) -> np.ndarray:
+        angle = eased(t, 2.5) * np.sign(self.load) * np.sqrt(abs(self.load) * GRAVITY / self.radius)
+        part = np.clip((t - LEAN_FROM_S) / LEAN_S, 0, 1)
+        lean = self.lean * part**3 * (10 - 15 * part + 6 * part**2)
+        along, across = np.sin(angle), -np.cos(angle)
+        level = np.exp(1j * self.heading) * (along + 1j * (across * np.cos(lean) + 1))
+        return self.radius * np.stack([level.real, level.imag, across * np.sin(lean)], axis=-1)
+
+    def within(self, airframe: Airframe) -> "Loop":
+        """Slowed to what this craft's thrust allows at the bottom, but no further than 1.8 g."""
+        most = max(USABLE_THRUST * airframe.most_load - 1, LOOP_LOADS[0])
+        return replace(self, load=float(np.clip(self.load, -most, most)))
+
+
+def loop(rng: np.random.Generator) -> Loop:
+    radius, load = rng.uniform(*LOOP_RADII_M), rng.uniform(*LOOP_LOADS)
+    return Loop(radius, load * rng.choice([-1, 1]), rng.uniform(-np.pi, np.pi))
+
+
 def straight_lines(corners: np.ndarray, legs_s: np.ndarray) -> Path:
     """Round and round a closed polygon. Corners fall on samples, so that none is cut."""
     times = SPACING_S * np.cumsum([0, *np.round(legs_s / SPACING_S)])
     return lambda t: np.stack([np.interp(t % times[-1], times, x) for x in corners.T], axis=-1)
 
 
-def eased(t: np.ndarray) -> np.ndarray:
-    """A clock whose rate rises from 0 to 1 in `EASE_S`, along a quintic smooth step."""
-    x = np.minimum(t / EASE_S, 1)
-    return EASE_S * x**4 * (2.5 - 3 * x + x * x) + np.maximum(t - EASE_S, 0)
+def eased(t: np.ndarray, ease_s: float = EASE_S) -> np.ndarray:
+    """A clock whose rate rises from 0 to 1 in `ease_s`, along a quintic smooth step."""
+    x = np.minimum(t / ease_s, 1)
+    return ease_s * x**4 * (2.5 - 3 * x + x * x) + np.maximum(t - ease_s, 0)

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import mujoco
 import numpy as np
 
 from quad_mj.common.errors import QuadError
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.sim.arrays import body_z, norm
 from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions
 from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.state_estimate import StateEstimate
 from quad_mj.tasks.fleet import TESTING, Fleet
+from quad_mj.tasks.track.families import Loop
 from quad_mj.tasks.track.missions import UNSEEN_SEED, Mission
 from quad_mj.tasks.track.paths import DERIVATIVES, SPACING_S, SampledPaths
 
@@ -86,6 +88,7 @@ class TrackFleet(Fleet):
             nominal = Crafts.of([mission.airframe or self.airframe for mission in missions])
         weights, hover_speed = GRAVITY * nominal.mass[:, 0], nominal.hover_speed
         nominal.mass *= [[mission.mass_factor] for mission in missions]
+        missions = [_within(mission, mission.airframe or self.airframe) for mission in missions]
         starts = [self.paths.sample(*each) for each in zip(ids.tolist(), missions, strict=True)]
         speeds = [*map(_rotor_speed, missions, starts, hover_speed[:, 0])]
         self.sim.reset(ids, np.array(speeds), nominal, distinct)
@@ -183,6 +186,11 @@ class TrackFleet(Fleet):
             pitch += math.atan2(forward, z)
             sim.vel[craft] += vel
         mujoco.mju_euler2Quat(sim.quat[craft], np.array([roll, pitch, yaw], float), "XYZ")
+
+
+def _within(mission: Mission, airframe: Airframe) -> Mission:
+    path = mission.path
+    return replace(mission, path=path.within(airframe)) if isinstance(path, Loop) else mission
 
 
 def _rotor_speed(mission: Mission, reference: np.ndarray, hover_speed: float) -> Sequence[float]:

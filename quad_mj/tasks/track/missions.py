@@ -13,6 +13,7 @@ Vector = tuple[float, float, float]
 
 UNSEEN_SEED = 3
 WINDOW_S = 5.0
+THROW_S, THROW_M_S, THROW_RAD_S = 4.0, 1.5, 4.0  # its length, and the most on each axis
 STUDY_YAW = float(np.radians(30))
 
 
@@ -99,6 +100,14 @@ def draw_window(rng: np.random.Generator) -> Mission:
     start_s = flight.stop_s if kind < 0.55 else rng.uniform(1, flight.stop_s - WINDOW_S)
     nudge = np.array([0, 0, flight.yaw]) + rng.normal(0, 0.02, 3)
     return replace(flight, start_s=start_s, end_s=start_s + WINDOW_S, attitude=tuple(nudge))
+
+
+def draw_throw(rng: np.random.Generator) -> Mission:
+    """Back to a hover, from an attitude that is drawn evenly from all there are."""
+    roll, yaw = rng.uniform(-np.pi, np.pi, 2)
+    attitude = roll, np.arcsin(rng.uniform(-1, 1)), yaw
+    vel, rate = (tuple(rng.uniform(-most, most, 3)) for most in (THROW_M_S, THROW_RAD_S))
+    return Mission(HOVER, 0, THROW_S, yaw=0, attitude=attitude, velocity=vel, rate=rate)
 
 
 def draw_recovery(rng: np.random.Generator, tilt_deg: float = 25) -> Mission:

@@ -90,7 +90,8 @@ class TrackModel(Model):
         craft, airspeed = given.craft, to_body(quat, vel - self.state.wind)
         drag = craft.air_density / 2 * _areas(craft) * abs(airspeed) * airspeed
         pushed = (to_body(quat, given.pushing) - drag) / craft.mass
-        return dynamics.specific_thrust(craft, self.state.speed) * UP + pushed
+        thrust = dynamics.specific_thrust(craft, self.state.speed) * UP
+        return thrust + dynamics.rotor_drag(craft, self.state.speed, airspeed) + pushed
 
 
 def _areas(craft: Crafts) -> np.ndarray:

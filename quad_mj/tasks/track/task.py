@@ -19,17 +19,24 @@ from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.step import Term
 from quad_mj.tasks.task import Benchmark, Costs
 from quad_mj.tasks.track import rate_loop, rewards, trajectories
+from quad_mj.tasks.track.agile_benchmark import AgileBenchmark, LoopBenchmark, ThrowBenchmark
 from quad_mj.tasks.track.benchmark import FamiliesBenchmark, TrackBenchmark, scores
 from quad_mj.tasks.track.fleet import MAX_TILT_DEG, TrackFleet
 from quad_mj.tasks.track.free_flight import FreeFlightTask
 from quad_mj.tasks.track.model import TrackModel
 from quad_mj.tasks.track.recording import CHATTER_STEP_S
-from quad_mj.tasks.track.trajectories import LONGEST_S, MIX, Trajectory
+from quad_mj.tasks.track.trajectories import AGILE, LONGEST_S, MIX, Trajectory
 
 # In the cost: a distance that is as good as none, and the yaw error and chatter that begin to tell.
 CLOSE_M, YAW_RAD, CHATTER = 0.003, 0.2, 0.05
 CRASH_COST = 10  # in the logarithm of the cost
 MOST_CHATTER = 0.01  # for a learner that holds it to a budget; the tuned baselines have about this
+BENCHMARKS: dict[str, type[TrackBenchmark]] = {
+    MIX: FamiliesBenchmark,
+    AGILE: AgileBenchmark,
+    "loop": LoopBenchmark,
+    "throw": ThrowBenchmark,
+}
 
 Seconds = Annotated[float, Field(ge=0.1, le=LONGEST_S)]
 LookAhead = Annotated[float, Field(ge=0.01, le=2)]
@@ -76,7 +83,7 @@ class TrackTask(FreeFlightTask):
 
     def new_fleet(self, conditions: Conditions, count: int, controller: Any) -> TrackFleet:
         fleet = super().new_fleet(conditions, count, controller)
-        fleet.max_tilt[:] = np.radians(self.max_tilt_deg)
+        fleet.max_tilt[:] = np.radians(self.flown.tilt_limit_deg(self.max_tilt_deg))
         return fleet
 
     def start_episodes(self, fleet: TrackFleet, ids: np.ndarray) -> None:
@@ -111,7 +118,7 @@ class TrackTask(FreeFlightTask):
             flown = trajectories.named(asked.trajectory, asked.flight_s)
         elif asked.flight_s:
             flown = trajectories.named(self.trajectory, asked.flight_s)
-        kind = FamiliesBenchmark if flown.name == MIX else TrackBenchmark
+        kind = BENCHMARKS.get(flown.name, TrackBenchmark)
         return kind(flown, asked.payload, self.max_tilt_deg)
 
     def costs(

@@ -1,0 +1,10 @@
+# @package _global_
+# Loops, throws and the usual mix, at any attitude.
+defaults:
+  - override /task: track
+  - override /airframe: five_inch
+  - override /agent: bptt
+
+trajectory: agile
+reward:
+  tilt: 0.0
