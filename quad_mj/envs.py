@@ -12,8 +12,7 @@ from quad_mj.runs.checks import airframe_mjcf
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
 from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.env import QuadVectorEnv
-from quad_mj.tasks.single_env import QuadEnv
+from quad_mj.tasks.env import QuadEnv, QuadVectorEnv
 
 CONFIG_KEYS = ("reward", *components.TERMS, "airframe", "world", "imu", "threads")
 

@@ -17,6 +17,8 @@ import quad_mj
 from quad_mj import Crafts, Mission, QuadError
 from quad_mj.agents.bptt import without_outliers
 from quad_mj.common.errors import Interrupted
+from quad_mj.control.policies.end_to_end import EndToEnd
+from quad_mj.control.policies.learned import Frontend
 from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
 from quad_mj.saved import storage
@@ -330,3 +332,25 @@ def test_gates_are_passed_in_turn_and_a_miss_ends_the_episode():
     fleet.sim.pos[:] = GATES[fleet.gate] - 0.01 * NORMALS[fleet.gate] + aside
     fleet.sim.vel[:] = 50 * NORMALS[fleet.gate]
     assert env.step(np.zeros((2, 4)))[2].tolist() == [False, True] and fleet.passed[0] == 1
+
+
+def test_bptt_refuses_an_architecture_that_keeps_plain_state():
+    class Counting(EndToEnd):
+        calls = 0
+
+        def update(self, inputs):
+            self.calls += 1
+
+    settings, conditions = Settings(config.default("task=track")), make_conditions("cruiser")
+    ours = settings.frontend("motors", conditions.airframe, None).architecture
+    frontend = Frontend(ours.airframe, Counting(ours.airframe, 1, ours.path))
+    with pytest.raises(QuadError, match="calls"):
+        settings.task.differentiable(conditions, frontend, settings.reward, 2)
+
+
+def test_an_edit_to_an_envs_architecture_reaches_its_restarts_and_its_controller():
+    env = gymnasium.make_vec("QuadRate-v0", 2)
+    before = env.reset(seed=0)[0]
+    env.architecture.sensitivity = 0.5 * env.architecture.sensitivity
+    assert not np.array_equal(env.reset(seed=0)[0], before)
+    assert env.controller(None).architecture.sensitivity == pytest.approx([0.5] * 3)

@@ -12,14 +12,16 @@ from quad_mj.analysis.metrics import throttle_change
 from quad_mj.common import components, live_state
 from quad_mj.common.errors import QuadError
 from quad_mj.control.jit import is_ours
-from quad_mj.control.part import Shapes, named_state
+from quad_mj.control.part import Shapes, State, named_state
 from quad_mj.control.policies.learned import Frontend
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.arrays import clamp, columns
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.crafts import Crafts
 from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
 from quad_mj.tracing.array import symbols
+from quad_mj.tracing.checked import changing_nothing
 from quad_mj.tracing.differentiation import Differentiated
 from quad_mj.tracing.watching import Watch
 
@@ -160,6 +162,17 @@ class DifferentiableEnv:
         return {name: getattr(owner, field) for name, owner, field in self._fields()}
 
     def _trace(self) -> None:
+        """A user's architecture or step is traced twice, since it might keep plain state."""
+        if not (is_ours(self.frontend.architecture) and is_ours(self.task.step)):
+            self._traced()
+            with components.blaming("the model for gradients cannot follow this task's own code"):
+                with changing_nothing(self.frontend, self.task.step, skip=(State,)):
+                    self._traced()
+        self.function = Differentiated(*self._traced(), ("state", "action"), self.count)
+        self._watch = Watch(self.reward, self.frontend, skip=(State, Airframe))
+        self._varied = self.fleet.sim.fields.varies.copy()
+
+    def _traced(self) -> tuple[Any, Any, Any]:
         model, architecture, fleet = self.model, self.frontend.architecture, self.fleet
         shapes = {name: x.shape[1:] for name, x in self._state().items()}
         sizes = {"state": self.state.shape[1], "action": architecture.actions}
@@ -187,10 +200,7 @@ class DifferentiableEnv:
         state = _packed(self._state())
         is_sound = abs(np.concatenate([state, observation, scores], axis=1)).sum(axis=1) < LARGEST
         logged = columns(*terms, step.tracking_error), columns(crashed | step.cut_off, is_sound)
-        self._watch = Watch(self.reward, self.frontend.terms.functions)
-        self._varied = fleet.sim.fields.varies.copy()
-        results = state, observation, scores
-        self.function = Differentiated(sizes, results, logged, ("state", "action"), self.count)
+        return sizes, (state, observation, scores), logged
 
     def _given(self, packed: np.ndarray) -> SimpleNamespace:
         """A number in which no craft has differed from the airframe yet is traced as a constant."""

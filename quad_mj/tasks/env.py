@@ -1,4 +1,4 @@
-"""The Gymnasium vector env."""
+"""The Gymnasium envs: a batch, and the batch with one member."""
 
 import copy
 from functools import partial
@@ -16,7 +16,7 @@ from quad_mj.common.checking import MAX_ENVS
 from quad_mj.common.errors import Diverged, QuadError
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.jit import Jit, is_ours
-from quad_mj.control.part import named_state
+from quad_mj.control.part import State, named_state
 from quad_mj.control.policies.learned import (
     Architecture,
     Frontend,
@@ -24,11 +24,13 @@ from quad_mj.control.policies.learned import (
     Policy,
     Quick,
 )
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.arrays import clamp, columns, joined
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
 from quad_mj.tasks.task import Task
+from quad_mj.tracing.watching import Watch
 
 RENDER_MODES = ["rgb_array", "human"]
 OBSERVATION_BOUND = float(np.finfo(np.float32).max)
@@ -63,7 +65,6 @@ class QuadVectorEnv(VectorEnv):
             raise QuadError(f"render_mode={render_mode}: it must be one of {RENDER_MODES}")
         self.task, self.conditions, self.reward = task, conditions, reward
         self.num_envs, self.render_mode, self.autoreset_mode = num_envs, render_mode, autoreset_mode
-        self._blank = frontend  # never stepped: it starts episodes, and makes controllers
         self.frontend = copy.deepcopy(frontend)
         self.frontend.reset(num_envs)
         self.architecture = architecture = self.frontend.architecture
@@ -125,7 +126,7 @@ class QuadVectorEnv(VectorEnv):
 
     def controller(self, policy: Policy) -> LearnedController:
         """The whole controller that a policy for this env makes."""
-        own = copy.deepcopy(self._blank)
+        own = copy.deepcopy(self.frontend)
         return LearnedController(own.architecture, policy, own.terms)
 
     def drain_means(self) -> dict[str, float]:
@@ -153,13 +154,13 @@ class QuadVectorEnv(VectorEnv):
 
     def __getstate__(self) -> dict[str, Any]:
         """MuJoCo's batch cannot be pickled, so a copy is made anew and given this one's state."""
-        made_anew = ("fleet", "_renderer", "_quick", "_score")
+        made_anew = ("fleet", "_renderer", "_quick", "_score", "_blank", "_edits")
         own = {name: x for name, x in vars(self).items() if name not in made_anew}
         return {"attributes": own, "state": self.state_dict()}
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         vars(self).update(pickled["attributes"], _renderer=None)
-        self.fleet = self.task.new_fleet(self.conditions, self.num_envs, self._blank)
+        self.fleet = self.task.new_fleet(self.conditions, self.num_envs, self.frontend)
         self.load_state_dict(pickled["state"])
         self._compile()
 
@@ -206,10 +207,14 @@ class QuadVectorEnv(VectorEnv):
         all_ours = self.reward.is_ours and is_ours(self.task.step) and is_ours(self.fleet)
         self._score = (Jit if all_ours else partial)(self._scores, self.architecture)
         self._quick, self._weights = Quick(self.architecture), dict(self.reward.weights)
+        self._blank = copy.deepcopy(self.frontend)  # never stepped: it starts episodes
+        self._edits = Watch(self.frontend, skip=(State, Airframe))
 
     def _restart(self, ids: np.ndarray) -> None:
         if not len(ids):
             return
+        if self._edits.has_changed():
+            self._compile()
         fleet, fresh = self.fleet, self._blank
         with components.blaming(components.name_of(self.task)):
             self.task.start_episodes(fleet, ids)
@@ -255,3 +260,33 @@ class QuadVectorEnv(VectorEnv):
         if not np.isfinite(array).all():
             raise Diverged("an action is not finite")
         return array
+
+
+class QuadEnv(gymnasium.Env):
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES}  # type: ignore[misc]
+
+    def __init__(self, batch: QuadVectorEnv) -> None:
+        """`batch` has one craft, and its autoreset is disabled."""
+        self.batch, self.render_mode, self.controller = batch, batch.render_mode, batch.controller
+        self.observation_space = batch.single_observation_space
+        self.action_space = batch.single_action_space
+        self.metadata = self.metadata | {"render_fps": batch.metadata["render_fps"]}  # type: ignore[misc]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.batch.np_random = self.np_random
+        return self.batch.reset()[0][0], {}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self.batch.step([action])
+        signals = {name: values.item() for name, values in info.items()}
+        return observation[0], reward.item(), terminated.item(), truncated.item(), signals
+
+    def render(self) -> Any:
+        frames = self.batch.render()
+        return frames and frames[0]
+
+    def close(self) -> None:
+        self.batch.close()

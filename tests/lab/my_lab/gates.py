@@ -11,6 +11,11 @@ NORMALS /= np.linalg.norm(NORMALS, axis=1, keepdims=True)
 RADIUS_M = 0.6
 
 
+def way_left(offset, normal):
+    """The distance to a gate, and again that from its axis, so that it pays to line up early."""
+    return np.linalg.norm(offset, axis=1) + np.linalg.norm(np.cross(offset, normal), axis=1)
+
+
 class GateFleet(quad_mj.TrackFleet):
     """The reference is the gate ahead, and it moves on when the craft has passed that gate."""
 
@@ -40,7 +45,7 @@ class GateFleet(quad_mj.TrackFleet):
         before = self.pos - centre
         super().step(throttle)
         after = self.pos - centre
-        self.progress = np.linalg.norm(before, axis=1) - np.linalg.norm(after, axis=1)
+        self.progress = way_left(before, normal) - way_left(after, normal)
         crosses = ((before * normal).sum(axis=1) <= 0) & ((after * normal).sum(axis=1) > 0)
         self.missed |= crosses & (np.linalg.norm(after, axis=1) > RADIUS_M)
         self.passed += crosses & ~self.missed & ~self.crashed
@@ -66,8 +71,8 @@ def missed_a_gate(step):
 
 
 def progress(step):
-    """The speed towards the gate, in m/s."""
-    return step.progress / step.dt
+    """It levels off, or the next second's gain would outweigh the miss that follows."""
+    return np.tanh(step.progress / step.dt / 4)
 
 
 class GateRacing(quad_mj.TrackTask):

@@ -16,6 +16,6 @@ terminations:
 reward_terms:
   progress: my_lab.gates:progress
 reward:
-  progress: 0.15
+  progress: 1.0
   closeness: 0.0
-  crash: 50.0
+  crash: 100.0
