@@ -235,7 +235,7 @@ class PpoLearner(ActorCriticLearner):
         observations = np.empty((shape[0] + 1, shape[1], self.critic_features), np.float32)
         rewards, ended = np.empty(shape, np.float32), np.empty(shape, bool)
         noise = self.rng.standard_normal((*shape, self.actions), np.float32) * std.numpy(force=True)
-        means, memories = np.empty_like(noise), [self.memory]
+        means, memories = np.empty_like(noise), list[Tensor]([self.memory])
         observations[0] = self.observation
         for t in range(settings.horizon):
             seen = self.tensor(observations[t, :, : self.features])

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from quad_mj.tasks.fleet import fly
+from quad_mj.tasks.published import RATE
 from quad_mj.tasks.rate.benchmark import PulseBenchmark
 from quad_mj.tasks.rate.commands import draw_setpoints, pulses
 from quad_mj.tasks.rate.fleet import RateFleet
-from quad_mj.tasks.rate.published import ROWS
 from quad_mj.tasks.task import VALIDATION_SEED
 from quad_mj.tasks.track.benchmark import scores
 from quad_mj.tasks.track.fleet import TrackFleet
@@ -27,7 +27,7 @@ def rate(controller: Any, conditions: Any) -> bool:
         return False
     metrics = PulseBenchmark(VALIDATION_SEED).measure(controller, conditions)
     keys = ("rise_ms", "settling_ms", "overshoot_pct", "steady_state_pct")
-    beats = all(metrics[key] < ROWS["ppo_penalty"][key] for key in keys)
+    beats = all(metrics[key] < RATE.rows["ppo_penalty"][key] for key in keys)
     return beats and max(metrics["throttle"], metrics["idle_throttle"]) <= 0.5
 
 

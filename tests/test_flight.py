@@ -23,7 +23,7 @@ from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.rate import flight, margins, pilot
 from quad_mj.tasks.rate.commands import pulses
 from quad_mj.tasks.rate.fleet import RateFleet
-from quad_mj.tasks.rate.model import RateModel
+from quad_mj.tasks.rate.flight import RateModel
 from quad_mj.tasks.step import Reward
 from quad_mj.training import job
 from quad_mj.training.monitor import Monitor

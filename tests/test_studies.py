@@ -7,8 +7,7 @@ from conftest import new_run
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
-from quad_mj.tasks.rate import published as rate_study
-from quad_mj.tasks.track import published as spiral_study
+from quad_mj.tasks.published import RATE, SPIRAL
 from quad_mj.tasks.track.missions import DRAWS
 from quad_mj.training import job
 from quad_mj.training.monitor import Monitor
@@ -131,7 +130,7 @@ def missed(metrics, row):
 
 
 def test_shipped_ppo_meets_the_published_step_metrics():
-    metrics, row = Run.find("rate/paper_ppo").metrics, rate_study.ROWS["ppo_penalty"]
+    metrics, row = Run.find("rate/paper_ppo").metrics, RATE.rows["ppo_penalty"]
     keys = ("rise_ms", "settling_ms", "overshoot_pct", "steady_state_pct")
     assert not missed(
         metrics, {key: row[key] for key in keys} | {"throttle": 0.5, "mae_deg_s": 1.5}
@@ -139,19 +138,19 @@ def test_shipped_ppo_meets_the_published_step_metrics():
 
 
 def test_shipped_sac_meets_the_published_row():
-    metrics, row = Run.find("rate/paper_sac").metrics, rate_study.ROWS["sac"]
+    metrics, row = Run.find("rate/paper_sac").metrics, RATE.rows["sac"]
     keys = ("rise_ms", "settling_ms", "overshoot_pct", "steady_state_pct", "mae_deg_s")
     assert not missed(metrics, {key: row[key] for key in keys})
 
 
 def test_the_fixed_cascade_is_about_as_poor_as_published():
-    metrics, row = Run.find("spiral/paper_pid").metrics, spiral_study.ROWS["pid"]
+    metrics, row = Run.find("spiral/paper_pid").metrics, SPIRAL.rows["pid"]
     assert {key: metrics[key] for key in row} == pytest.approx(row, rel=0.15)
 
 
 def test_shipped_ddpg_meets_the_published_row_and_beats_its_start():
     metrics, start = (Run.find(f"spiral/{name}").metrics for name in ("paper_ddpg", "paper_pid"))
-    row = spiral_study.ROWS["ddpg_pid"] | {"rmse_m": 0.3}
+    row = SPIRAL.rows["ddpg_pid"] | {"rmse_m": 0.3}
     assert not missed(metrics, row | {"hover_error_m": 0.2, "benchmark_crashes": 0})
     assert all(metrics[key] < start[key] for key in row)
     assert metrics["hover_thrust_n"] == pytest.approx(13.83, abs=0.01)

@@ -11,9 +11,8 @@ from quad_mj.analysis.tables import Table
 from quad_mj.common import components, files
 from quad_mj.common.checking import Config
 from quad_mj.control.betaflight.controller import Betaflight
-from quad_mj.control.checked import Checked
+from quad_mj.control.checked import Checked, UserController
 from quad_mj.control.part import Part
-from quad_mj.control.user import UserController
 from quad_mj.evaluation import scenario
 from quad_mj.runs import config
 from quad_mj.runs.run import Run

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from quad_mj.common.errors import QuadError
+from quad_mj.control.checked import UserController
 from quad_mj.control.inputs import input_shapes
 from quad_mj.control.jit import is_ours, traced_step
 from quad_mj.control.part import Part, State, all_parts, named_state
 from quad_mj.control.policies.learned import Clocked, LearnedController
-from quad_mj.control.user import UserController
 from quad_mj.export import guard
 from quad_mj.export.layouts import Frame
 from quad_mj.expressions import NUMPY, Expression, evaluate, in_order, substituted

@@ -13,11 +13,11 @@ from quad_mj.paper.data import Results
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.simulator import Simulator
 from quad_mj.tasks.fleet import Flight, fly
+from quad_mj.tasks.published import RATE
 from quad_mj.tasks.rate import figures as rate_figures
 from quad_mj.tasks.rate.benchmark import HEADINGS
 from quad_mj.tasks.rate.commands import draw_steps
 from quad_mj.tasks.rate.fleet import RateFleet
-from quad_mj.tasks.rate.published import LABELS, PROPELLER, ROWS
 
 # Each of the study's controllers, with ours that stand beside it.
 FAMILIES = {
@@ -92,7 +92,7 @@ def _on_steps(controller: Any, conditions: Conditions) -> Flight:
 def _rows(results: Results, keys: Collection[str]) -> list[list[str]]:
     rows = []
     for theirs, ours in FAMILIES.items():
-        rows.append([LABELS[theirs], *(f"{ROWS[theirs].get(key, '')}" for key in keys)])
+        rows.append([RATE.labels[theirs], *(f"{RATE.rows[theirs].get(key, '')}" for key in keys)])
         rows += [results.row(agent, keys) for agent in ours]
     return rows
 
@@ -103,12 +103,13 @@ def _budget_label(settings: dict) -> str:
 
 
 def _propeller(conditions: Conditions) -> Table:
-    airframe, density, diameter = conditions.airframe, PROPELLER["density"], PROPELLER["diameter"]
+    airframe, stated = conditions.airframe, RATE.stated["propeller"]
+    density, diameter = stated["density"], stated["diameter"]
     k_t, k_q = airframe.thrust_coefficient[0], airframe.torque_coefficient[0]
     per_k = (2 * np.pi) ** 2 / (density * diameter**4)
     rows = [
-        ["K_T (N s²)", f"{PROPELLER['k_t']:.3e}", f"{k_t:.3e}"],
-        ["K_Q (N m s²)", f"{PROPELLER['k_q']:.3e}", f"{k_q:.3e}"],
+        ["K_T (N s²)", f"{stated['k_t']:.3e}", f"{k_t:.3e}"],
+        ["K_Q (N m s²)", f"{stated['k_q']:.3e}", f"{k_q:.3e}"],
         ["C_T", "", number(k_t * per_k)],
         ["C_Q", "", number(k_q * per_k / diameter)],
     ]

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from quad_mj.analysis import figures
 from quad_mj.analysis.tables import Table, number, numbers
 from quad_mj.paper.data import Results
+from quad_mj.tasks.published import SPIRAL
 from quad_mj.tasks.track import figures as spiral_figures
-from quad_mj.tasks.track.published import EPISODE_REWARDS, LABELS, ROWS
 from quad_mj.tasks.track.spiral_benchmark import HEADINGS, SpiralBenchmark
 
 FAMILIES = {
@@ -43,8 +43,8 @@ def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
 def _beside(results: Results, title: str, headings: dict[str, str]) -> Table:
     rows = []
     for theirs, ours in FAMILIES.items():
-        cells = [f"{ROWS[theirs].get(key, '')}" for key in headings]
-        rows += [[LABELS[theirs], *cells]] * any(cells)
+        cells = [f"{SPIRAL.rows[theirs].get(key, '')}" for key in headings]
+        rows += [[SPIRAL.labels[theirs], *cells]] * any(cells)
         for agent in ours:
             if start := results.first_run(agent).result.get("start_metrics"):
                 rows.append([f"{agent}, untrained", *numbers(start, headings)])
@@ -57,7 +57,7 @@ def _episodes(results: Results) -> Table:
     curve = results.groups["paper_ddpg"].finished[0].curve
     earned = np.cumsum(curve["reward"] * np.diff(curve["steps"], prepend=0))
     rows = []
-    for first, last, low, high in EPISODE_REWARDS:
+    for first, last, low, high in SPIRAL.stated["episode_rewards"]:
         before, after = np.interp([first - 1, last], [0, *curve["episodes"]], [0, *earned])
         rows.append(
             [f"{first}–{last}", f"{low} to {high}", number((after - before) / (last - first + 1))]

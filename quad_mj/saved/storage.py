@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from quad_mj.common import components, files
+from quad_mj.control.checked import UserController
 from quad_mj.control.part import Part
 from quad_mj.control.policies.learned import LearnedController
 from quad_mj.control.policies.observation_terms import ObservationTerms
-from quad_mj.control.user import UserController
 from quad_mj.saved.migrations import format_1_controllers as format_1
 from quad_mj.saved.migrations import format_2
 from quad_mj.sim.airframe.nominal import Airframe
@@ -38,7 +38,7 @@ OUR_PARTS = {
         "classical.rate_pid": ["RatePid", "RateScheduling"],
         "policies.rate_study": ["ErrorFeatures", "StudyRateMotors"],
         "policies.scheduled_law": ["ScheduledLaw"],
-        "user": ["UserController"],
+        "checked": ["UserController"],
         "ground": ["GroundDetector"],
         "filters": ["LowPass", "Biquad", "FilterBank", "Slope"],
         "disturbances": ["Disturbances", "AdaptiveDisturbances"],

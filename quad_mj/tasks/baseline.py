@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from quad_mj.common.checking import Section
 from quad_mj.common.components import CodeName
-from quad_mj.control.user import UserController
+from quad_mj.control.checked import UserController
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.task import PidTask, Task
 

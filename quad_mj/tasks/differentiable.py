@@ -165,9 +165,9 @@ class DifferentiableEnv:
         """A user's architecture or step is traced twice, since it might keep plain state."""
         if not (is_ours(self.frontend.architecture) and is_ours(self.task.step)):
             self._traced()
-            with components.blaming("the model for gradients cannot follow this task's own code"):
-                with changing_nothing(self.frontend, self.task.step, skip=(State,)):
-                    self._traced()
+            unchanged = changing_nothing(self.frontend, self.task.step, skip=(State,))
+            with components.blaming("the model for gradients cannot follow this task"), unchanged:
+                self._traced()
         self.function = Differentiated(*self._traced(), ("state", "action"), self.count)
         self._watch = Watch(self.reward, self.frontend, skip=(State, Airframe))
         self._varied = self.fleet.sim.fields.varies.copy()
@@ -197,10 +197,10 @@ class DifferentiableEnv:
         crashed, terms = self.reward.traced(step)
         chatter = throttle_change(clamp(throttle, 0.0, 1.0), previous.throttle)
         scores = columns(sum(terms), chatter / model.chatter_budget, step.tracking_error)
-        state = _packed(self._state())
-        is_sound = abs(np.concatenate([state, observation, scores], axis=1)).sum(axis=1) < LARGEST
+        after = _packed(self._state())
+        is_sound = abs(np.concatenate([after, observation, scores], axis=1)).sum(axis=1) < LARGEST
         logged = columns(*terms, step.tracking_error), columns(crashed | step.cut_off, is_sound)
-        return sizes, (state, observation, scores), logged
+        return sizes, (after, observation, scores), logged
 
     def _given(self, packed: np.ndarray) -> SimpleNamespace:
         """A number in which no craft has differed from the airframe yet is traced as a constant."""

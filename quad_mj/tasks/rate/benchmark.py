@@ -9,11 +9,11 @@ from quad_mj.analysis.metrics import by_axis, chatter, step_metrics
 from quad_mj.control.inputs import Controller
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions, World
+from quad_mj.tasks import published
 from quad_mj.tasks.fleet import Flight, fly
-from quad_mj.tasks.rate import published, scaling
+from quad_mj.tasks.rate import scaling
 from quad_mj.tasks.rate.commands import Commands, draw_setpoints, pulse_timing, pulses
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
-from quad_mj.tasks.stock import is_stock
 from quad_mj.tasks.task import Benchmark, Metrics
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class PulseBenchmark(Benchmark):
         return {"step_response": self.comparison(flights), "motors": motors}
 
     def reference_rows(self, agent: str, conditions: Conditions) -> dict[str, Metrics]:
-        return published.nearest_row(agent) if is_stock(conditions, scaling.STOCK_AIRFRAME) else {}
+        return published.RATE.nearest_row(agent, conditions)
 
 
 def tracking(error: np.ndarray, throttle: np.ndarray) -> dict[str, float]:

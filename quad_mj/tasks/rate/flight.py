@@ -1,24 +1,26 @@
 """The flight task: a pilot's sticks and throttle, on a craft with all its real effects."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from quad_mj.common.errors import QuadError
-from quad_mj.control.inputs import Controller
+from quad_mj.control.inputs import Controller, Inputs
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.control.policies.scheduled_law import ScheduledLaw
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions
+from quad_mj.sim.crafts import Crafts
+from quad_mj.sim.world import Imperfections
 from quad_mj.tasks.fleet import Flight, fly
+from quad_mj.tasks.model import Given, Model
 from quad_mj.tasks.rate import margins, pilot
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
-from quad_mj.tasks.rate.model import RateModel
 from quad_mj.tasks.rate.task import RateTask
 from quad_mj.tasks.task import Benchmark, Costs, Metrics
 
@@ -32,6 +34,38 @@ BENCHMARK_FLIGHTS = 64
 SCHEDULING_TICKS = 4
 RUNAWAY_RAD_S = 20
 USUAL_DEG_S = 100  # the `setpoint_std_deg_s` at which training meets the pilot's own rates
+
+
+STRAINED_SHARE = 0.1
+
+
+@dataclass
+class RateModel(Model):
+    """It leaves out the air's drag and the wind."""
+
+    gain_margin: float = 1.0  # some crafts are nominal, but answer this much more strongly
+
+    def harden(self, crafts: Crafts, nominal: Crafts, world: Imperfections) -> None:
+        strained = (world.rng.random(len(crafts)) < STRAINED_SHARE) & (self.gain_margin > 1)
+        for name in (
+            "wrench",
+            "inertia",
+            "rotor_momentum",
+            "lag",
+            "lag_down",
+            "delay",
+            "rough_air",
+        ):
+            getattr(crafts, name)[strained] = getattr(nominal, name)[strained]
+        if not nominal.rough_air.any():
+            crafts.rough_air = pilot.with_rough_air(self.airframe).rough_air
+        crafts.inertia[strained] /= self.gain_margin
+        crafts.rough_air[strained] *= self.gain_margin
+        crafts.rotor_momentum[strained] *= (1 + self.world.rotor_inertia) ** 0.3
+
+    def inputs(self, given: Given) -> Inputs:
+        sensed = {"gyro": self.state.gyro, "rotor_speed": self.state.speed}
+        return Inputs(**vars(given), **sensed)
 
 
 class PilotBenchmark(Benchmark):

@@ -10,10 +10,10 @@ import numpy as np
 from quad_mj.common import components
 from quad_mj.common.checking import Section, checked
 from quad_mj.common.errors import QuadError
+from quad_mj.control.checked import UserController
 from quad_mj.control.classical.rate_pid import RatePid
 from quad_mj.control.part import Part
 from quad_mj.control.policies.learned import LearnedController
-from quad_mj.control.user import UserController
 from quad_mj.saved import storage
 from quad_mj.saved.folder import Folder
 from quad_mj.sim.airframe.nominal import Airframe

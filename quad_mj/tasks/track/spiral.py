@@ -21,9 +21,8 @@ from quad_mj.tasks.task import Benchmark, Costs
 from quad_mj.tasks.track import pids, rewards
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.free_flight import SCHEDULING_S, FreeFlightTask
-from quad_mj.tasks.track.inner import OverRates
 from quad_mj.tasks.track.missions import DRAWS
-from quad_mj.tasks.track.spiral_benchmark import SpiralBenchmark
+from quad_mj.tasks.track.spiral_benchmark import OverRates, SpiralBenchmark
 
 # For the cruiser. The integral on z carries a payload; one on x or y would wind up at a stop.
 GUIDANCE_GAINS = np.array([14, 0.05, 7] * 2 + [15, 15, 6])

@@ -1,15 +1,23 @@
 """The spiral benchmark: the study's flight, its disturbed twin, two recoveries, 32 unseen draws."""
 
+from typing import Any
+
 import numpy as np
 
 from quad_mj.analysis.metrics import chatter, step_metrics
+from quad_mj.common import files
+from quad_mj.common.checking import Config
+from quad_mj.common.errors import QuadError
+from quad_mj.control.classical.cascade import Cascade
+from quad_mj.control.classical.over_rates import CascadeOverRates
 from quad_mj.control.inputs import Controller
+from quad_mj.saved.folder import Folder
 from quad_mj.sim.arrays import euler_angles
 from quad_mj.sim.conditions import Conditions
+from quad_mj.tasks import published
 from quad_mj.tasks.fleet import fly
-from quad_mj.tasks.stock import is_stock
 from quad_mj.tasks.task import Metrics
-from quad_mj.tasks.track import published
+from quad_mj.tasks.track import pids
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.missions import (
     BENCHMARK,
@@ -19,7 +27,6 @@ from quad_mj.tasks.track.missions import (
     Mission,
     draw_flight,
 )
-from quad_mj.tasks.track.pids import STOCK_AIRFRAME
 from quad_mj.tasks.track.recording import CHATTER_STEP_S, FreeFlightBenchmark
 
 UNSEEN = 32  # flights, and in an imperfect world as many crafts
@@ -101,4 +108,29 @@ class SpiralBenchmark(FreeFlightBenchmark):
         }
 
     def reference_rows(self, agent: str, conditions: Conditions) -> dict[str, Metrics]:
-        return published.nearest_row(agent) if is_stock(conditions, STOCK_AIRFRAME) else {}
+        return published.SPIRAL.nearest_row(agent, conditions)
+
+
+class OverRates(SpiralBenchmark):
+    """The craft is the inner controller's."""
+
+    baselines = ()
+
+    def __init__(self, inner: str) -> None:
+        self.name, self.run = inner, Folder.find(inner)
+        self.mjcf, self.title = self.run.mjcf, f"{self.title} over {inner}"
+        if "collective" not in self.run.controller().inputs:
+            raise QuadError(
+                f"inner={inner} does not follow a commanded throttle: "
+                "use rate/flight, a run with experiment=flight, or a rate PID"
+            )
+
+    def default_config(self, trained: Config) -> Config:
+        return trained | {"airframe": files.read_yaml(self.run.path / "config.yaml")["airframe"]}
+
+    def adapted(self, label: str, controller: Any) -> tuple[str, Any]:
+        if not isinstance(controller, Cascade):
+            raise QuadError("inner= needs a cascade with fixed gains, such as spiral/pid_tuned")
+        inner = self.run.controller()
+        cascade = pids.carried_over(controller, inner.airframe, controller.feedforward)
+        return f"{label} over {self.name}", CascadeOverRates(cascade, inner)
