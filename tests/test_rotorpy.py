@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 
 from quad_mj.control.classical.indi import Indi
+from quad_mj.sim import dynamics
 from quad_mj.sim.airframe import mjcf
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.missions import HOVER, Mission
 
 pytest.importorskip("rotorpy")
-TUMBLING = Mission(HOVER, attitude=(2.0, -0.5, 1.0), rate=(1, -2, 3), velocity=(0.3, 0.2, 0))
+TUMBLING = Mission(HOVER, attitude=(2.0, -0.5, 1.0), rate=(1, -2, 3), velocity=(0, 0, 0.1))
 
 
 @pytest.fixture
@@ -37,7 +38,8 @@ def test_without_its_air_rotorpy_agrees_with_mujoco_on_a_sheet(check, craft):
     for _ in range(50):
         theirs.step(throttle), ours.step(throttle)
     assert np.abs(ours.rate - TUMBLING.rate).max() > 0.3
-    for name in ("vel", "quat", "rate", "rotor_speed", "accel"):
+    assert theirs.accel[0, 2] == pytest.approx(ours.accel[0, 2], rel=0.02)
+    for name in ("vel", "quat", "rate", "rotor_speed"):
         np.testing.assert_allclose(getattr(theirs, name), getattr(ours, name), 0.02, 0.05)
 
 
@@ -50,3 +52,11 @@ def test_a_rough_flight_is_seen_20_ms_late_and_obeys_10_ms_late(check):
     for tick in range(6):
         fleet.step(np.ones((16, 4)))
         assert np.allclose(fleet.rotor_speed, hover) == (tick < 5)
+
+
+@pytest.mark.parametrize("craft", ["crazyflie", "crazyfliebrushless", "hummingbird"])
+def test_a_sheet_has_rotorpys_rotor_drag(check, craft):
+    controller = indi_for(check.mjcf_of(craft))
+    fleet = check.RotorPyFleet(craft, [Mission(HOVER, velocity=(0.1, 0, 0))], controller)
+    ours = dynamics.rotor_drag(controller.airframe, fleet.rotor_speed, fleet.vel)
+    assert ours[0, 0] == pytest.approx(fleet.accel[0, 0], rel=0.01)

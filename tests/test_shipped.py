@@ -41,6 +41,7 @@ def test_still_gives_its_committed_metrics(name):
         {key: value for key, value in source.metrics.items() if value is not None}  # None: a crash
         for source in (quad_mj.evaluate(name, threads=1), Run.find(name))
     )
+    found = {key: value for key, value in found.items() if key in Run.find(name).metrics}
     assert found == pytest.approx(committed, rel=0.02, abs=1e-3)
 
 

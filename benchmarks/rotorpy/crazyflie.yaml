@@ -7,5 +7,5 @@ max_thrust_n: 0.14375
 max_torque_n_m: 0.004875
 max_rpm: 23873
 motor_lag_s: 0.072
-# rotor_drag_1_s: 0.244
+rotor_drag_1_s: 0.244
 ideal: true

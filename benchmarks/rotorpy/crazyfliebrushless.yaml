@@ -7,5 +7,5 @@ max_thrust_n: 0.389397
 max_torque_n_m: 0.0074958
 max_rpm: 29603
 motor_lag_s: 0.05
-# rotor_drag_1_s: 0.755
+rotor_drag_1_s: 0.755
 ideal: true

@@ -6,51 +6,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 import quad_mj
 from benchmarks.rotorpy.fleet import CRAFTS, RotorPyFleet, mjcf_of
 from quad_mj.analysis.tables import Table, number
-from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.tasks.track import families
-from quad_mj.tasks.track.missions import HOVER, Mission
+from quad_mj.tasks.track.missions import Mission, draw_throw
 from quad_mj.tasks.track.trajectories import FAMILIES, along
 
 SKIPPED_S, LOST_M, SAMPLE_S = 1.0, 0.25, 0.01
-LOOP_RADIUS_M, LOOP_G = 1.5, 1.8
-THROW_S, THROW_M_S, THROW_RAD_S, THROW_SEED = 4.0, 1.5, 4.0, 24
+THROW_SEED = 24
 FLIGHTS = {"smooth": 3, "zigzag": 3, "throw": 10}
 TOO_WEAK = {("crazyflie", "loop")}  # its thrust is 1.95 times its weight, and the loop needs 2.8
 AGENTS = ("bptt", "mpc", "indi", "geometric")
 
 
-def loop(t: np.ndarray) -> np.ndarray:
-    """A level circle that speeds up, and then tilts until it is vertical."""
-
-    def step(x: np.ndarray) -> np.ndarray:
-        x = x.clip(0, 1)
-        return x**3 * (10 - 15 * x + 6 * x * x)
-
-    x = np.minimum(t / 2.5, 1)
-    clock = 2.5 * x**4 * (2.5 - 3 * x + x * x) + np.maximum(t - 2.5, 0)
-    angle, lean = (
-        clock * np.sqrt(LOOP_G * GRAVITY / LOOP_RADIUS_M),
-        step((t - 2.2) / 1.8) * np.pi / 2,
-    )
-    points = np.sin(angle), np.cos(angle) * np.cos(lean) - 1, np.cos(angle) * np.sin(lean)
-    return LOOP_RADIUS_M * np.stack(points, axis=-1)
-
-
-def throw(rng: np.random.Generator) -> Mission:
-    attitude = Rotation.random(rng=rng).as_euler("xyz")
-    velocity, rate = rng.uniform(-1, 1, (2, 3)) * [[THROW_M_S], [THROW_RAD_S]]
-    start: dict[str, Any] = {"attitude": attitude, "velocity": velocity, "rate": rate}
-    return Mission(HOVER, THROW_S, THROW_S, yaw=0, **{key: tuple(x) for key, x in start.items()})
-
-
 def _throws(count: int, craft: str) -> list[Mission]:
     rng = np.random.default_rng([THROW_SEED, CRAFTS.index(craft)])
-    return [throw(rng) for _ in range(count)]
+    return [draw_throw(rng) for _ in range(count)]
 
 
 PATHS: dict[str, Callable[[int, str], list[Mission]]] = {
@@ -58,7 +31,7 @@ PATHS: dict[str, Callable[[int, str], list[Mission]]] = {
     "eight_3.5": lambda *_: [along(families.eight(3.5))],
     "smooth": lambda count, _: FAMILIES["smooth"].flights(count)[:count],
     "zigzag": lambda count, _: FAMILIES["zigzag"].flights(count)[:count],
-    "loop": lambda *_: [along(loop)],
+    "loop": lambda *_: [along(families.Loop(radius=1.5, load=1.8))],
     "throw": _throws,
 }
 

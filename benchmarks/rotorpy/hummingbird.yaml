@@ -7,5 +7,5 @@ max_thrust_n: 12.5325
 max_torque_n_m: 0.306
 max_rpm: 14324
 motor_lag_s: 0.005
-# rotor_drag_1_s: 0.447
+rotor_drag_1_s: 0.447
 ideal: true

@@ -50,7 +50,7 @@ def _table(title: str, rows: Iterable[tuple[str, Group]]) -> Table:
 
 def _cell(group: Group, metric: str) -> str:
     """Crashes are listed seed by seed."""
-    if is_count(metric):
+    if is_count(metric) or not group.values(metric):
         return ", ".join(map(str, group.values(metric)))
     return number(middle, metric) if np.isfinite(middle := _median(group, metric)) else "crash"
 

@@ -49,6 +49,7 @@ class AgileBenchmark(TrackBenchmark):
         "throw_s": f"throw, to {ARRIVED_M} m (s)",
         "throws_lost": "throws lost",
         **{key: FamiliesBenchmark.headings[key] for key in ("flyable_m", "abrupt_m", "spiral_m")},
+        "yaw_error_rad": "yaw error (rad)",
         "crashes": "all lost or crashed",
         "chatter": "chatter",
     }

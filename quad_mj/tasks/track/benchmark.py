@@ -8,7 +8,8 @@ import numpy as np
 
 from quad_mj.analysis.metrics import throttle_change
 from quad_mj.control.inputs import Controller
-from quad_mj.sim.arrays import euler_angles, wrap
+from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim.arrays import euler_angles, norm, wrap
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import rollout
 from quad_mj.tasks.task import Metrics
@@ -29,7 +30,7 @@ class Scores(NamedTuple):
     distance: np.ndarray  # the mean, in m
     rmse: np.ndarray
     farthest: np.ndarray
-    yaw_error: np.ndarray  # the mean size, in rad
+    yaw_error: np.ndarray  # the mean size, in rad; it is 0 while the path needs over 60° of tilt
     chatter: np.ndarray  # the mean change of a throttle in 2 ms
     crashed: np.ndarray
     final: np.ndarray  # the distance at the end
@@ -53,7 +54,9 @@ def scores(fleet: TrackFleet, controller: Controller) -> Scores:
             square += fleet.distance**2
             farthest = np.maximum(farthest, fleet.distance)
             arrival_s[fleet.distance > ARRIVED_M] = (tick + stride) * fleet.dt
-            yaw_error += np.abs(wrap(fleet.ref_yaw - euler_angles(fleet.quat)[:, 2]))
+            lift = fleet.ref_acc + np.array([0, 0, GRAVITY])
+            is_upright = lift[:, 2] > norm(lift) / 2
+            yaw_error += is_upright * np.abs(wrap(fleet.ref_yaw - euler_angles(fleet.quat)[:, 2]))
     fleet.sim.check()
     count, chatter = -(-ticks // stride), change * CHATTER_STEP_S / (ticks * fleet.dt)
     errors = distance / count, np.sqrt(square / count), farthest, yaw_error / count
@@ -125,6 +128,7 @@ class FamiliesBenchmark(TrackBenchmark):
 
     headings = {  # noqa: RUF012
         **{f"{name}_m": f"{name} (m)" for name in (*FAMILIES, "flyable", "abrupt")},
+        "yaw_error_rad": "yaw error (rad)",
         "crashes": "crashes",
         "chatter": "chatter",
     }
@@ -142,7 +146,8 @@ class FamiliesBenchmark(TrackBenchmark):
             metrics[key] = _mean([metrics[f"{name}_m"] for name in names])
         crashes = sum(int(own.crashed.sum()) for own in flown)
         chatter = _mean([metrics[f"{each.name}_chatter"] for each in short])
-        return metrics | {"crashes": crashes, "chatter": chatter}
+        yaw_error = _mean([own.mean(own.yaw_error) for own in flown[:-1]])
+        return metrics | {"yaw_error_rad": yaw_error, "crashes": crashes, "chatter": chatter}
 
 
 def _mean(values: Sequence[float | None]) -> float | None:
