@@ -13,10 +13,8 @@ from scipy import signal
 import quad_mj
 from quad_mj.common.errors import QuadError
 from quad_mj.common.files import ASSETS
-from quad_mj.control.betaflight import limits as betaflight_limits
 from quad_mj.control.betaflight import tune as betaflight_tune
-from quad_mj.control.betaflight.controller import Betaflight
-from quad_mj.control.betaflight.mixer import Mixer
+from quad_mj.control.betaflight.controller import Betaflight, Mixer
 from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, Options
 from quad_mj.control.filters import Biquad, LowPass
 from quad_mj.logs.fit import gyro_filters
@@ -312,17 +310,17 @@ UNMODELLED = {
 
 def test_each_setting_that_is_not_modelled_is_named_and_only_3d_stops_a_fit():
     named = [f"{name} = {value}" for name, value in UNMODELLED.items()]
-    assert sorted(betaflight_limits.unmodelled(UNMODELLED)) == sorted(named)
-    betaflight_limits.check_fittable(UNMODELLED | {"features": "272958472"})
-    for check in (betaflight_limits.check_fittable, betaflight_limits.check_modelled):
+    assert sorted(betaflight_tune.unmodelled(UNMODELLED)) == sorted(named)
+    betaflight_tune.check_fittable(UNMODELLED | {"features": "272958472"})
+    for check in (betaflight_tune.check_fittable, betaflight_tune.check_modelled):
         with pytest.raises(QuadError, match="feature 3D"):
             check({"features": str(272958472 + 4096)})
     for firmware_name in ("Betaflight 3.4.0", "INAV 7.1.0"):
         with pytest.raises(QuadError, match=firmware_name):
-            betaflight_limits.check_modelled({"Firmware revision": firmware_name})
+            betaflight_tune.check_modelled({"Firmware revision": firmware_name})
     off = dict.fromkeys(UNMODELLED, "0") | {"mixer_type": "LEGACY", "use_integrated_yaw": "OFF"}
     for header in ({}, off, {"dterm_notch_hz": "260", "dterm_notch_cutoff": "0"}):
-        betaflight_limits.check_modelled(header)
+        betaflight_tune.check_modelled(header)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,13 @@ from typing import Any
 
 from quad_mj.common.errors import QuadError
 from quad_mj.common.templates import render
-from quad_mj.control.betaflight import versions
-from quad_mj.control.betaflight.limits import check_modelled
-from quad_mj.control.betaflight.tune import has_tune
+from quad_mj.control.betaflight.tune import (
+    NEWEST,
+    WITH_SLIDERS,
+    check_modelled,
+    has_tune,
+    version_of,
+)
 from quad_mj.export import preflight
 from quad_mj.export.real_effects import with_real_effects
 from quad_mj.sim.airframe.fit_record import verdict_of
@@ -36,8 +40,8 @@ def advice(task: Any, conditions: Conditions) -> tuple[bool, str]:
                 f"{error}. Gains that suit this craft may lie beyond {bounds[0]} to {bounds[1]} "
                 "times the old ones: fly its maker's tune, and fit a log of that"
             ) from error
-    version = versions.version_of(header)
+    version = version_of(header)
     facts = {"old": old, "new": new, "reason": reason, "bounds": bounds, "version": version}
     facts |= {"grade": verdict and verdict.grade, "is_replayed": step.logged is not None}
-    has_sliders = (version or versions.NEWEST) >= versions.WITH_SLIDERS
+    has_sliders = (version or NEWEST) >= WITH_SLIDERS
     return bool(reason), render("betaflight_cli.txt", has_sliders=has_sliders, **facts)

@@ -10,16 +10,16 @@ import numpy as np
 from quad_mj.common import files
 from quad_mj.common.errors import QuadError
 from quad_mj.logs.flight_log import FlightLog
-from quad_mj.logs.formats import (
-    betaflight,
-    blackbox,
-    crazyflie,
-    csv_table,
-    flight_modes,
-    px4,
-    units,
+from quad_mj.logs.formats import betaflight, blackbox, crazyflie, csv_table, px4
+from quad_mj.logs.formats.signals import (
+    BETAFLIGHT,
+    PLAIN_COMMANDS,
+    PLAIN_FLIGHT,
+    Table,
+    Unit,
+    forward_steps,
+    plain_signals,
 )
-from quad_mj.logs.formats.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Names, Table
 
 MAX_SECONDS = 7200
 MAX_RATE_DEG_S = 4000  # twice what Betaflight can command
@@ -34,16 +34,13 @@ _THROUGH_A_CSV = (
 
 
 def read(
-    path: Path,
-    time_unit: str | None = None,
-    rate_unit: str | None = None,
-    flight: int | None = None,
+    path: Path, time_unit: Unit = None, rate_unit: Unit = None, flight: int | None = None
 ) -> FlightLog:
     """A log that has setpoints. The units given here apply to columns whose headings name none.
 
     `flight` counts a raw log's flights from 1; by default the longest is taken.
     """
-    log = _read(path, PLAIN_COMMANDS, ("time", "setpoint"), time_unit, rate_unit, flight)
+    log = _read(path, ("setpoint",), flight, time_unit, rate_unit)
     if log.time[-1] > MAX_SECONDS:
         raise QuadError(
             f"{path}: it lasts {log.time[-1]:.0f} s, over the limit of {MAX_SECONDS} s for a "
@@ -54,17 +51,13 @@ def read(
 
 def read_motion(path: Path, flight: int | None = None) -> FlightLog:
     """A log that has what a fit needs: the gyro and the motor commands."""
-    return _read(path, PLAIN_FLIGHT, ("time", "gyro", "motors"), None, None, flight)
+    return _read(path, ("gyro", "motors"), flight, None, None)
 
 
 def _read(
-    path: Path,
-    plain: Names,
-    required: tuple[str, ...],
-    time_unit: str | None,
-    rate_unit: str | None,
-    flight: int | None,
+    path: Path, signals: tuple[str, ...], flight: int | None, time_unit: Unit, rate_unit: Unit
 ) -> FlightLog:
+    required, plain = ("time", *signals), PLAIN_FLIGHT if "motors" in signals else PLAIN_COMMANDS
     with files.reading(path, csv.Error):
         try:
             with path.open("rb") as file:
@@ -80,40 +73,36 @@ def _read(
                 return _from_table(csv_table.read(path, plain, required), time_unit, rate_unit)
             if path.stat().st_size > blackbox.MAX_BYTES:
                 raise QuadError(f"it is over the limit of {blackbox.MAX_BYTES:,} bytes for a log")
-            return _without_pauses(reader.read(path, [x for x in required if x != "time"]))
+            return _without_pauses(reader.read(path, signals))
         except QuadError as error:
             raise QuadError(f"{path}: {error}") from error
 
 
-def _from_table(table: Table, time_unit: str | None, rate_unit: str | None) -> FlightLog:
+def _from_table(table: Table, time_unit: Unit, rate_unit: Unit) -> FlightLog:
     if len(table.numbers) < 2:
         raise QuadError("it has fewer than two rows of data")
     is_betaflight = table.names is BETAFLIGHT
     time = _clock(table, time_unit or ("us" if is_betaflight else None))
-    signals = (betaflight.signals if is_betaflight else units.plain_signals)(table, rate_unit)
+    signals = (betaflight.signals if is_betaflight else plain_signals)(table, rate_unit)
     signals.setdefault("setpoint", np.empty((len(time), 0)))
     if (fastest := np.degrees(np.abs(signals["setpoint"]).max(initial=0))) > MAX_RATE_DEG_S:
         raise QuadError(f"it commands {fastest:.0f} deg/s: check the unit of the rates")
     log = FlightLog(
         time,
         **{name: x[:, 0] if x.shape[1] == 1 else x for name, x in signals.items()},
-        header=betaflight.tune(table.header) if is_betaflight else {},
+        header=betaflight.tune_lines(table.header) if is_betaflight else {},
         notes=tuple(table.notes),
-        self_levelling=flight_modes.self_levelling(table),
+        self_levelling=betaflight.self_levelling(table),
         lost_share=_lost_share(np.diff(time), table.paused_s),
         damaged_header_lines=table.damaged_header_lines,
     )
     return _without_pauses(log)
 
 
-def _clock(table: Table, unit: str | None) -> np.ndarray:
+def _clock(table: Table, unit: Unit) -> np.ndarray:
     """In seconds. Only Betaflight's may have gaps."""
-    time, lines = units.in_si(table, "time", unit)[:, 0], table.numbers.index
-    steps = np.diff(time)
-    if (stuck := steps <= 0).any():
-        row = stuck.argmax()
-        what = "runs backwards" if steps[row] else "stands still"
-        raise QuadError(f"time {what} at line {lines[row + 1]}")
+    time, lines = table.in_si("time", unit)[:, 0], table.numbers.index
+    steps = forward_steps(time, lines)
     if table.names is not BETAFLIGHT and steps[row := steps.argmax()] > _longest(steps):
         raise QuadError(f"a gap of {steps[row]:.3g} s before line {lines[row + 1]}: split it there")
     if steps.sum() < 0.001 or np.median(steps) < 1e-5:

@@ -13,7 +13,7 @@ def preflight(settings: Settings) -> str:
     conditions = Conditions(mjcf, settings.imu, settings.world)
     settings.reward  # noqa: B018  (building it checks it)
     if "betaflight" in (settings.agent.name, *task.benchmark().baselines):
-        from quad_mj.control.betaflight.limits import check_modelled  # they import MuJoCo
+        from quad_mj.control.betaflight.tune import check_modelled  # they import MuJoCo
         from quad_mj.sim.airframe.log_header import header_of
 
         check_modelled(header_of(mjcf))

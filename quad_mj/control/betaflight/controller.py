@@ -9,13 +9,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from quad_mj.control.betaflight.mixer import Mixer
+from quad_mj.control.allocation import air_mode
 from quad_mj.control.betaflight.tune import GAIN_NAMES, TERMS, Options, dynamic_cutoff
 from quad_mj.control.classical.pid import Pid, by_term
 from quad_mj.control.filters import Biquad, LowPass, Slope
 from quad_mj.control.ground import GroundDetector
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Part, Shapes
+from quad_mj.sim import dynamics
 from quad_mj.sim.arrays import clamp
 
 P_SCALE, D_SCALE, F_SCALE = 0.032029, 0.000529, 0.00013754
@@ -27,6 +28,7 @@ PACKET_S, STICK_COUNTS = 0.004, 500  # of the radio; from a stick's centre to it
 CENTRE_DEG_S, FULL_DEG_S = 70.0, 670.0  # the default rates, which are a parabola in the stick
 BIQUAD = 1  # of the types of filter; the others are PT1, PT2 and PT3
 TILT, YAW = np.array([1.0, 1, 0]), np.array([0.0, 0, 1])
+SAG_FILTER_HZ = 5.0
 
 
 @dataclass
@@ -173,3 +175,39 @@ class Feedforward(Part):
             stick = (sensitivity - CENTRE_DEG_S) / (2 * (FULL_DEG_S - CENTRE_DEG_S))
             heeded = heeded * np.minimum(stick / transition, 1.0)
         return self.average.delayed(heeded, PACKET_S * tune.feedforward_averaging / 2)
+
+
+@dataclass
+class Mixer(Part):
+    """From the pilot's throttle and the axes' demands to the motors' commands.
+
+    It has no voltmeter, so sag compensation reads the airframe's model of its battery.
+    """
+
+    state_shapes: ClassVar[Shapes] = {"voltage_gain": (1,)}  # over that at hover, as a share
+
+    dt: float
+    tune: Options
+
+    def __post_init__(self) -> None:
+        self.voltage_filter = LowPass(self.airframe, self.dt, 1)
+        self.hover_voltage = dynamics.voltage(self.airframe, np.r_[self.airframe.hover_throttle])
+        self.lowest, self.highest = self.tune.motor_range()
+
+    def throttle(self, collective: np.ndarray) -> np.ndarray:
+        """(n, 1): the pilot's."""
+        return clamp((collective[:, None] - self.lowest) / (self.highest - self.lowest), 0.0, 1.0)
+
+    def __call__(self, throttle: np.ndarray, demand: np.ndarray) -> np.ndarray:
+        tune, lowest, highest = self.tune, self.lowest, self.highest
+        if tune.vbat_sag_compensation:
+            _, highest = tune.motor_range(1 + self.state.voltage_gain)
+        # A dynamic idle holds the slowest motor up, but takes nothing from the range.
+        floor = (tune.idle - lowest) / (self.highest - lowest)
+        base = (tune.compensated(throttle[:, 0]) - floor) / (1 - floor)
+        mixed, _ = air_mode(self.airframe, base, demand / (1 - floor))
+        motors = lowest + (highest - lowest) * tune.linearised(floor + (1 - floor) * mixed)
+        if tune.vbat_sag_compensation:
+            gain = dynamics.voltage(self.airframe, motors) / self.hover_voltage - 1
+            self.state.voltage_gain = self.voltage_filter(gain, SAG_FILTER_HZ)
+        return motors

@@ -1,4 +1,4 @@
-"""A Betaflight tune: its defaults, and how to read one from the header of a log."""
+"""A Betaflight tune: its defaults, how a log's header gives one, and what is not modelled."""
 
 import re
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from quad_mj.common.checking import Section, checked
+from quad_mj.common.errors import QuadError
 
 AXES = ("roll", "pitch", "yaw")
 TERMS = ("p", "i", "d", "d_max", "f")  # `d` is the lower D gain, and `d_max` that of fast moves
@@ -19,11 +20,39 @@ DSHOT, PWM = (48, 2047), (1000, 2000)  # the commands for a stopped motor and fo
 FIRST_DSHOT_PROTOCOL, LOWEST_PWM = 5, 900
 FULL_CELL = 420  # in hundredths of a volt, as all voltages here
 
+Header = Mapping[str, str]
+Version = tuple[int, int]
 Byte = Annotated[int, Field(ge=0, le=255)]
 Percent = Annotated[int, Field(ge=0, le=100)]
 Hertz = Annotated[int, Field(ge=0, le=4000)]  # 0 turns a filter off
 FilterType = Annotated[int, Field(ge=0, le=3)]  # PT1, biquad, PT2 or PT3
 Limit = Annotated[int, Field(ge=100, le=1000)]
+OLDEST, NEWEST = (4, 0), (2025, 12)  # the release after 4.5 took its date for a number
+WITH_BOOST, WITH_SLIDERS = (4, 1), (4, 3)
+_BEFORE_4_3 = {
+    "d_max_gain": "d_min_gain",
+    "d_max_advance": "d_min_advance",
+    "dterm_lpf1_type": "dterm_filter_type",
+    "dterm_lpf1_static_hz": "dterm_lowpass_hz",
+    "dterm_lpf1_dyn_hz": "dterm_lowpass_dyn_hz",
+    "dterm_lpf2_type": "dterm_filter2_type",
+    "dterm_lpf2_static_hz": "dterm_lowpass2_hz",
+    "ff_weight": "feedforward_weight",
+    "feedforward_boost": "ff_boost",
+    "feedforward_smooth_factor": "ff_smooth_factor",
+}
+_OLD_ANTI_GRAVITY = 3500  # the default until 4.4, when 80 took its place
+_SINCE = {2025: {"feedforward_yaw_hold_gain": 15}, 2026: {"d_max_gain": 0, "d_max_advance": 35}}
+FEATURE_3D = 12
+# Each is modelled only at 0. Those named after it must be on too, or it has no effect.
+SWITCHES = {
+    "use_integrated_yaw": (),
+    "abs_control_gain": (),
+    "vbat_pid_gain": (),
+    "dterm_notch_hz": ("dterm_notch_cutoff",),
+    "tpa_curve_type": (),
+    "tpa_low_always": ("tpa_low_rate",),
+}
 
 
 class Options(Section):
@@ -72,28 +101,34 @@ class Options(Section):
         spare = np.maximum(spare - self.vbat_warning_cell_voltage, 0.0) / FULL_CELL
         return lowest, limit - self.vbat_sag_compensation / 100 * spare * (limit - lowest)
 
+    def linearised(self, mixed: np.ndarray) -> np.ndarray:
+        """`thrust_linear` lifts the slower motors, and with them the loop's gain."""
+        if not (amount := self.thrust_linear / 100):
+            return mixed
+        if self.release < 4.3:  # the inverse of `compensated`
+            return (
+                2 * mixed / (1 - amount + np.sqrt((1 - amount) ** 2 + 4 * amount * mixed + 1e-12))
+            )
+        shape = 1 + amount * (1 - 2 * mixed) if self.release >= 2026 else 1 - mixed
+        return np.minimum(mixed * (1 + amount * (1 - mixed) * shape), 1.0)
 
-_BEFORE_4_3 = {
-    "d_max_gain": "d_min_gain",
-    "d_max_advance": "d_min_advance",
-    "dterm_lpf1_type": "dterm_filter_type",
-    "dterm_lpf1_static_hz": "dterm_lowpass_hz",
-    "dterm_lpf1_dyn_hz": "dterm_lowpass_dyn_hz",
-    "dterm_lpf2_type": "dterm_filter2_type",
-    "dterm_lpf2_static_hz": "dterm_lowpass2_hz",
-    "ff_weight": "feedforward_weight",
-    "feedforward_boost": "ff_boost",
-    "feedforward_smooth_factor": "ff_smooth_factor",
-}
-_OLD_ANTI_GRAVITY = 3500  # the default until 4.4, when 80 took its place
-_SINCE = {2025: {"feedforward_yaw_hold_gain": 15}, 2026: {"d_max_gain": 0, "d_max_advance": 35}}
+    def compensated(self, throttle: np.ndarray) -> np.ndarray:
+        """This takes most of that lift out of the throttle again."""
+        amount, room = self.thrust_linear / 100, 1 - throttle
+        if 4.3 <= self.release < 2026:
+            return throttle / (1 + amount * (1 - amount / 2) * room * room)
+        return throttle * (1 - amount * room)
+
+    def stick(self, logged_throttle: np.ndarray) -> np.ndarray:
+        """The pilot's throttle. Before 4.3 it was logged after the compensation."""
+        return self.linearised(logged_throttle) if self.release < 4.3 else logged_throttle
 
 
-def has_tune(header: Mapping[str, str]) -> bool:
+def has_tune(header: Header) -> bool:
     return all(len(numbers_of(header, f"{axis}PID")) >= 3 for axis in AXES)
 
 
-def gains_of(header: Mapping[str, str]) -> np.ndarray:
+def gains_of(header: Header) -> np.ndarray:
     """In the order of `GAIN_NAMES`. What the header lacks has its default."""
     if not has_tune(header):
         return DEFAULT_GAINS.copy()
@@ -104,12 +139,11 @@ def gains_of(header: Mapping[str, str]) -> np.ndarray:
         d_max = np.maximum(d, upper if len(upper := numbers_of(header, "d_max")) == 3 else d)
     if len(f := numbers_of(header, "ff_weight")) != 3:
         f = DEFAULT_GAINS[TERMS.index("f") :: len(TERMS)].tolist()
-    defaults = zip(SHARED, DEFAULT_GAINS[-len(SHARED) :], strict=True)
-    shared = [(*numbers_of(header, name), default)[0] for name, default in defaults]
+    shared = [number_of(header, name, DEFAULT_GAINS[GAIN_NAMES.index(name)]) for name in SHARED]
     return np.concatenate([np.transpose([p, i, d, d_max, f]).ravel(), shared])
 
 
-def options_of(header: Mapping[str, str]) -> Options:
+def options_of(header: Header) -> Options:
     found: dict[str, Any] = {
         name: numbers[0] for name in Options.model_fields if (numbers := numbers_of(header, name))
     }
@@ -135,7 +169,13 @@ def options_of(header: Mapping[str, str]) -> Options:
     return checked(Options, found, "the log's header")
 
 
-def motor_scale(header: Mapping[str, str]) -> tuple[int, int] | None:
+def collective_of(header: Header, logged_throttle: np.ndarray) -> np.ndarray:
+    """The motor command that a log's throttle stands for."""
+    lowest, highest = (tune := options_of(header)).motor_range()
+    return lowest + (highest - lowest) * tune.stick(logged_throttle)
+
+
+def motor_scale(header: Header) -> tuple[int, int] | None:
     """`DSHOT` or `PWM`, or None if the header does not tell."""
     if protocol := re.fullmatch("[0-9]", header.get("motor_pwm_protocol", "").strip()):
         return DSHOT if int(protocol[0]) >= FIRST_DSHOT_PROTOCOL else PWM
@@ -151,12 +191,69 @@ def dynamic_cutoff(low: float, high: float, expo: int, throttle: Any) -> Any:
     return low + max(high - low, 0) * (throttle + throttle * (1 - throttle) * (expo / 10))
 
 
-def has_feature(header: Mapping[str, str], bit: int) -> bool | None:
-    """None if the header lists no features."""
+def _is_3d(header: Header) -> bool:
     mask = re.fullmatch("-?[0-9]{1,10}", header.get("features", "").strip())
-    return mask and bool(int(mask[0]) >> bit & 1)
+    return bool(mask and int(mask[0]) >> FEATURE_3D & 1)
 
 
-def numbers_of(header: Mapping[str, str], name: str) -> list[int]:
+def numbers_of(header: Header, name: str) -> list[int]:
     text = header.get(name) or header.get(_BEFORE_4_3.get(name, ""), "")
     return [int(word) for word in re.findall("[0-9]{1,5}", text)]
+
+
+def version_of(header: Header) -> Version | None:
+    """None if a log's header names no version of Betaflight."""
+    revision = header.get("Firmware revision", "")
+    found = re.match(r"Betaflight ([0-9]{1,4})\.([0-9]{1,2})\b", revision, re.IGNORECASE)
+    if not found:
+        return None
+    version = int(found[1]), int(found[2])
+    return min(version, (4, 5)) if "d_min" in header else version  # as early builds of 4.6 have
+
+
+def highest_gains(version: Version | None) -> np.ndarray:
+    """In the order of `GAIN_NAMES`. It is 0 for a gain that this version lacks."""
+    if version is None or version >= WITH_SLIDERS:
+        return HIGHEST_GAINS.copy()
+    return np.array([200, 200, 100, 200, 1000] * 3 + [50 * (version >= WITH_BOOST), 0.0])
+
+
+def check_fittable(header: Header) -> None:
+    """A fit starts from the logged motor commands, so only what changes their meaning stops it."""
+    if _is_3d(header):
+        raise QuadError(
+            "it was flown with feature 3D, and reversing motors are not modelled: "
+            "turn that off, in the ESCs too, and log again"
+        )
+
+
+def check_modelled(header: Header) -> None:
+    """Refuse a header whose loop `Betaflight` would get wrong. An empty one passes."""
+    if found := unmodelled(header):
+        raise QuadError(
+            f"the log was flown with what is not modelled: {'; '.join(found)}. Change that and "
+            "log again or, to train beside Betaflight's default tune, delete the "
+            "betaflight_header from the airframe's file"
+        )
+
+
+def unmodelled(header: Header) -> list[str]:
+    """Each such setting, by its name and value."""
+    found = [
+        f"{name} = {value}"
+        for name, needs in SWITCHES.items()
+        if (value := number_of(header, name)) and all(number_of(header, x, 1) for x in needs)
+    ]
+    if (mixer := header.get("mixer_type", "0").strip()).upper() not in ("0", "LEGACY"):
+        found.append(f"mixer_type = {ascii(mixer[:20])[1:-1]}")
+    if _is_3d(header):
+        found.append("feature 3D")
+    if (revision := header.get("Firmware revision")) and (version_of(header) or (0, 0)) < OLDEST:
+        found.append(f"the firmware {revision[:60]!a}, and not Betaflight 4.0 or later")
+    return found
+
+
+def number_of(header: Header, name: str, default: int = 0) -> int:
+    """The first on its line. A switch may be spelt out."""
+    is_on = header.get(name, "").strip().upper() == "ON"
+    return 1 if is_on else (*numbers_of(header, name), default)[0]

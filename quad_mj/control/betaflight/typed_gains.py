@@ -4,8 +4,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from quad_mj.control.betaflight.tune import AXES, DEFAULT_GAINS, SHARED, has_tune, numbers_of
-from quad_mj.control.betaflight.versions import NEWEST, WITH_SLIDERS, highest_gains, version_of
+from quad_mj.control.betaflight.tune import (
+    AXES,
+    DEFAULT_GAINS,
+    NEWEST,
+    SHARED,
+    WITH_SLIDERS,
+    has_tune,
+    highest_gains,
+    numbers_of,
+    version_of,
+)
 
 
 class TypedGains:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quad_mj.common.errors import QuadError
-from quad_mj.control.betaflight import limits as betaflight_limits
-from quad_mj.control.betaflight import mixer as betaflight_mixer
+from quad_mj.control.betaflight import tune as betaflight_tune
+from quad_mj.control.betaflight.tune import collective_of
 from quad_mj.logs.fit.motion import DT, Motion, band_passed, smoothed, widened
 from quad_mj.logs.flight_log import FlightLog
 from quad_mj.sim.airframe.fit_record import Verdict
@@ -53,7 +53,7 @@ class Flight:
         header, throttle = self.log.header, self.motion.throttle
         if throttle is None or not header:
             return self.motion.motors.mean(axis=1)
-        return betaflight_mixer.collective_of(header, throttle)
+        return collective_of(header, throttle)
 
 
 def unfit(reason: str) -> QuadError:
@@ -67,7 +67,7 @@ def flight_of(log: FlightLog, logs: int = 1) -> Flight:
     """
     if log.motors is None:
         raise QuadError("this log has more than four motors: only a quadrotor can be fitted")
-    betaflight_limits.check_fittable(log.header)
+    betaflight_tune.check_fittable(log.header)
     if revision := log.header.get("Firmware revision"):  # the board's name follows the version
         version = " ".join(revision.split()[:2])
         log = replace(log, header=log.header | {"Firmware revision": version})

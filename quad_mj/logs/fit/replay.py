@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from quad_mj.analysis.metrics import by_axis
-from quad_mj.control.betaflight import limits as betaflight_limits
 from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.controller import Betaflight
-from quad_mj.control.betaflight.versions import highest_gains, version_of
+from quad_mj.control.betaflight.tune import highest_gains, version_of
 from quad_mj.control.jit import quick
 from quad_mj.logs.fit.airborne import Flight
 from quad_mj.logs.fit.motion import DT, slope
@@ -64,7 +63,7 @@ def compare(flights: list[Flight], mjcf: str) -> Comparison | None:
 
 def can_replay(flight: Flight) -> bool:
     header = flight.log.header
-    is_known = betaflight_tune.has_tune(header) and not betaflight_limits.unmodelled(header)
+    is_known = betaflight_tune.has_tune(header) and not betaflight_tune.unmodelled(header)
     return is_known and bool(flight.motion.setpoint.size)
 
 

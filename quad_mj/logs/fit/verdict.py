@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from quad_mj.control.betaflight import limits as betaflight_limits
+from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.tune import numbers_of
 from quad_mj.logs.fit.airborne import ADVICE, AXES
 from quad_mj.logs.fit.fitting import Fit
@@ -47,7 +47,7 @@ def judge(fit: Fit, replay: Comparison | None) -> Verdict:
 def header_flaws(log: FlightLog) -> Iterator[Verdict]:
     """These are known before any fitting."""
     header = log.header
-    if unmodelled := betaflight_limits.unmodelled(header):
+    if unmodelled := betaflight_tune.unmodelled(header):
         reason = f"no gains can be tuned or exported, since it flew with {'; '.join(unmodelled)}"
         yield Verdict.of("rough", reason, "For gains, change that and log again.")
     if count := log.damaged_header_lines:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from quad_mj.common.errors import QuadError
-from quad_mj.control.betaflight.versions import version_of
+from quad_mj.control.betaflight.tune import version_of
 from quad_mj.logs.formats import frames
 from quad_mj.logs.formats.signals import BETAFLIGHT, MAX_ROWS, Table, lacking
 
@@ -73,11 +73,6 @@ class Flight:
         return self.header.get("Field I name", "").split(",")
 
     @cached_property
-    def slow_names(self) -> list[str]:
-        names = self.header.get("Field S name", "").split(",")
-        return names if len(names) == len(self._format.slow_encoding) else []
-
-    @cached_property
     def survey(self) -> tuple[int, int, int, int]:
         """Its sound frames, their microseconds, its damaged places, and its pauses' length."""
         return frames.decode(self.payload, self._format, np.zeros(0, int), np.zeros((0, 0), "i4"))
@@ -96,7 +91,8 @@ class Flight:
 
     def fields(self, names: Iterable[str]) -> pd.DataFrame:
         """The integers of those main or slow fields that it has, in a row for each sound frame."""
-        known = self.names + self.slow_names
+        slow = self.header.get("Field S name", "").split(",")
+        known = self.names + (slow if len(slow) == len(self._format.slow_encoding) else [])
         present = [name for name in names if name in known and name != "time"]
         if (rows := self.survey[0]) > MAX_ROWS:
             raise QuadError(f"it is over the limit of {MAX_ROWS:,} rows")
@@ -122,9 +118,9 @@ class Flight:
         inter_frames = int(((later + share - 1) % every < share).sum()) if every else 0
         return frames.Format(
             self._encodings("I"),
-            *self._predictors("I"),
+            self._predictors("I"),
             self._encodings("P"),
-            *self._predictors("P"),
+            self._predictors("P"),
             self._encodings("S"),
             self._encodings("G"),
             self._encodings("H"),
@@ -149,14 +145,14 @@ class Flight:
             raise QuadError(f"it has encoding {min(unknown)}, which is not Betaflight's")
         return np.array(encodings)
 
-    def _predictors(self, kind: str) -> tuple[np.ndarray, np.ndarray]:
+    def _predictors(self, kind: str) -> np.ndarray:
         """Each field's predictor, and the constant that it adds."""
         predictors = self._numbers(f"Field {kind} predictor", len(self.names))
         offsets = _OFFSETS | dict.fromkeys({frames.MOTOR_0, *_FROM_HISTORY}, 0)
         offsets |= {p: self._numbers(key)[0] for p, key in _OFFSET_LINES.items() if p in predictors}
         if unknown := set(predictors) - set(offsets):
             raise QuadError(f"it has predictor {min(unknown)}, which is not Betaflight's")
-        return np.array(predictors), np.array([offsets[predictor] for predictor in predictors])
+        return np.array([(predictor, offsets[predictor]) for predictor in predictors])
 
 
 def _missing_lines(header: dict[str, str]) -> int:

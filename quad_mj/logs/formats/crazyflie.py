@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from quad_mj.common.errors import QuadError
-from quad_mj.logs.flight_log import FlightLog
-from quad_mj.logs.formats.streams import Stream, joined
+from quad_mj.logs.flight_log import FlightLog, Stream, joined
 from quad_mj.sim.airframe.nominal import GRAVITY
 
 FIRST_BYTES = rb"\xbc.\x00"

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,19 +11,12 @@ import numpy as np
 import pandas as pd
 
 from quad_mj.common.errors import QuadError
-from quad_mj.logs.formats import flight_modes
-from quad_mj.logs.formats.signals import (
-    BETAFLIGHT,
-    MAX_ROWS,
-    Column,
-    Names,
-    Table,
-    lacking,
-    unit_in,
-)
+from quad_mj.logs.formats.betaflight import modes_as_bits
+from quad_mj.logs.formats.signals import BETAFLIGHT, MAX_ROWS, Column, Names, Table, lacking
 
 MAX_BYTES = 4_000_000_000
 HEAD_LINES = 1000  # the headings must be among these
+_UNIT = r"(?:_?[(\[]_?(.*?)_?[)\]]|_([muμ]?s|sec|seconds|dps|(?:deg|rad|°)[_/]s|m[_/]s2|g|v))?"
 
 
 class _Layout(NamedTuple):
@@ -75,11 +69,18 @@ def _match(headings: list[str], names: Names) -> dict[str, Column]:
     patterns = [pair for signal in names.values() for pair in signal.items()]
     columns: dict[str, Column] = {}
     for (position, heading), (name, pattern) in itertools.product(enumerate(headings), patterns):
-        if (unit := unit_in(heading, pattern)) is not None:
+        if (unit := _unit_in(heading, pattern)) is not None:
             if name in columns:
                 raise QuadError(f"'{columns[name].heading}' and '{heading}' both name the {name}")
             columns[name] = Column(position, heading.strip(), unit)
     return columns
+
+
+def _unit_in(heading: str, pattern: str) -> str | None:
+    """The unit that a heading gives, which may be empty; None if it is another column's."""
+    words = re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", heading).strip().casefold())
+    found = re.fullmatch(f"(?:{pattern}){_UNIT}", words)
+    return (found[1] or found[2] or "").replace("_", "/") if found else None
 
 
 def _read_rows(path: Path, layout: _Layout) -> pd.DataFrame:
@@ -106,7 +107,7 @@ def _read_rows(path: Path, layout: _Layout) -> pd.DataFrame:
             if line := chunk[layout.width].first_valid_index():
                 raise QuadError(f"line {line} has more fields than the headings: decimal commas?")
             numbers = {
-                name: flight_modes.as_bits(chunk[column.position])
+                name: modes_as_bits(chunk[column.position])
                 if name in BETAFLIGHT["modes"]
                 else _numbers(chunk, column, layout.decimal)
                 for name, column in layout.columns.items()

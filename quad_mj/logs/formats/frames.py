@@ -25,11 +25,9 @@ class Format(NamedTuple):
     """What a header says of its frames. Each array has an entry for each field."""
 
     intra_encoding: np.ndarray
-    intra_predictor: np.ndarray
-    intra_offset: np.ndarray  # what the predictors that are constants add
+    intra_predictors: np.ndarray  # (fields, 2): each with the constant that it adds
     inter_encoding: np.ndarray
-    inter_predictor: np.ndarray
-    inter_offset: np.ndarray
+    inter_predictors: np.ndarray
     slow_encoding: np.ndarray
     gps_encoding: np.ndarray
     home_encoding: np.ndarray
@@ -46,7 +44,7 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
     are -1 while none is known. Returns the number of sound frames, the microseconds that they
     cover, the damaged places, and the microseconds of the pauses.
     """
-    now, last, before = np.zeros((3, len(form.intra_encoding)), np.int64)
+    now, last, before = history = np.zeros((3, len(form.intra_encoding)), np.int64)
     raw = np.zeros(512, np.int64)
     slow = np.full(len(form.slow_encoding), -1)
     at = rows = span = damage = paused = pending = pending_span = group_iteration = sound_time = 0
@@ -63,7 +61,7 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
             break
         is_sound = after == len(data) or (after < len(data) and _starts_frame(data[after]))
         if is_sound and kind == INTRA:
-            _predict(raw, form.intra_predictor, form.intra_offset, form.motor_0, now, last, before)
+            _predict(raw, form.intra_predictors, form.motor_0, history)
             step = _elapsed(last[TIME], now[TIME])
             is_next = now[ITERATION] == group_iteration + form.group_iterations
             is_whole = is_next and pending == form.group_frames and 0 < step <= MAX_STEP_US
@@ -77,7 +75,7 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
             is_sound = is_later and group_iteration % form.group_iterations == 0
             last[:] = now
         elif is_sound and kind == INTER:
-            _predict(raw, form.inter_predictor, form.inter_offset, form.motor_0, now, last, before)
+            _predict(raw, form.inter_predictors, form.motor_0, history)
             step = _elapsed(last[TIME], now[TIME])
             is_sound = 0 < pending < form.group_frames and 0 < step <= MAX_STEP_US
             pending_span += step
@@ -146,17 +144,10 @@ def _event(data: np.ndarray, at: int) -> int:
 
 
 @kernel
-def _predict(
-    raw: np.ndarray,
-    predictors: np.ndarray,
-    offsets: np.ndarray,
-    motor_0: int,
-    now: np.ndarray,
-    last: np.ndarray,
-    before: np.ndarray,
-) -> None:
-    for field, predictor in enumerate(predictors):
-        guess = offsets[field]
+def _predict(raw: np.ndarray, predictors: np.ndarray, motor_0: int, history: np.ndarray) -> None:
+    now, last, before = history[0], history[1], history[2]
+    for field in range(len(predictors)):
+        predictor, guess = predictors[field, 0], predictors[field, 1]
         if predictor == PREVIOUS:
             guess = last[field]
         elif predictor == STRAIGHT_LINE:

@@ -11,8 +11,7 @@ import numpy as np
 from pyulog.core import ULog, ULogException
 
 from quad_mj.common.errors import QuadError
-from quad_mj.logs.flight_log import FlightLog
-from quad_mj.logs.formats.streams import Stream, joined
+from quad_mj.logs.flight_log import FlightLog, Stream, joined
 
 FIRST_BYTES = b"ULog"
 MAX_HEADER_BYTES, MAX_MESSAGE_BYTES = 2_000_000, 2**16

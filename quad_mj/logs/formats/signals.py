@@ -1,14 +1,14 @@
 """The signals that a log may hold: their column names, and their units."""
 
 import re
-import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from quad_mj.common.errors import QuadError
 from quad_mj.sim.airframe.nominal import GRAVITY
 
 MAX_ROWS = 10_000_000
@@ -20,12 +20,22 @@ RATE_UNITS = {
     "rad/s": 1.0,
     TENTHS: np.pi / 1800,
 }
-ACCEL_UNITS = {**dict.fromkeys(("m/s2", "m/s²", "m/s^2", "m/s/s"), 1.0), "g": GRAVITY}
-_UNIT = r"(?:_?[(\[]_?(.*?)_?[)\]]|_([muμ]?s|sec|seconds|dps|(?:deg|rad|°)[_/]s|m[_/]s2|g|v))?"
+_OPTIONS = {"time": "time_unit=s|ms|us", "setpoint": "rate_unit=deg/s|rad/s"}
+_SHARES = {"": 1.0, "%": 0.01}
+_UNITS = {
+    "time": TIME_UNITS,
+    "setpoint": RATE_UNITS,
+    "gyro": RATE_UNITS,
+    "accel": {**dict.fromkeys(("m/s2", "m/s²", "m/s^2", "m/s/s"), 1.0), "g": GRAVITY},
+    "motors": _SHARES,
+    "rpm": {"": 1.0, "rpm": 1.0},
+    "voltage": {"": 1.0, "v": 1.0, "mv": 1e-3},
+}
 _AXES = (("roll", "p", "x"), ("pitch", "q", "y"), ("yaw", "r", "z"))
 
 # For each signal, the name of each of its columns, and the headings that stand for that name.
 Names = dict[str, dict[str, str]]
+Unit = str | None  # for the columns whose headings name none
 
 
 def _fields(stem: str, *indices: int) -> dict[str, str]:
@@ -94,14 +104,47 @@ class Table:
     def unit(self, name: str) -> str:
         return self.columns[name].unit if name in self.columns else ""
 
-
-def unit_in(heading: str, pattern: str) -> str | None:
-    """The unit that a heading gives, which may be empty; None if it is another column's."""
-    words = re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", heading).strip().casefold())
-    found = re.fullmatch(f"(?:{pattern}){_UNIT}", words)
-    return (found[1] or found[2] or "").replace("_", "/") if found else None
+    def in_si(self, signal: str, default_unit: Unit = None) -> np.ndarray:
+        """(k, columns). The default applies where a heading names no unit."""
+        units, values = _UNITS[signal], self.values(signal)
+        for name, column in zip(self.names[signal], values.T, strict=True):
+            if (unit := self.unit(name) or default_unit or "") not in units:
+                heading = self.columns[name].heading if name in self.columns else name
+                example = f"{name} ({first})" if (first := next(iter(units))) else name
+                option = (
+                    f", or leave it out and give {_OPTIONS[signal]}" if signal in _OPTIONS else ""
+                )
+                raise QuadError(
+                    f"the unit of column '{heading}' is unclear: write it as '{example}'{option}"
+                )
+            column *= units[unit]
+        return values
 
 
 def lacking(names: Names, signals: tuple[str, ...], present: Container[str]) -> list[str]:
     """The columns of these signals that are not among those present."""
     return [name for signal in signals for name in names[signal] if name not in present]
+
+
+def forward_steps(time: np.ndarray, lines: Sequence[int]) -> np.ndarray:
+    if (stuck := (steps := np.diff(time)) <= 0).any():
+        what = "runs backwards" if steps[row := int(stuck.argmax())] else "stands still"
+        raise QuadError(f"time {what} at line {lines[row + 1]}")
+    return steps
+
+
+def plain_signals(table: Table, rate_unit: Unit) -> dict[str, np.ndarray]:
+    """All but the time, from a plain CSV."""
+    signals = {
+        signal: table.in_si(signal, rate_unit if _UNITS[signal] is RATE_UNITS else None)
+        for signal in _UNITS
+        if signal != "time" and table.has(signal)
+    }
+    if table.has("throttle"):
+        signals["throttle"] = table.values("throttle") * _SHARES.get(table.unit("throttle"), 1.0)
+    if "motors" in signals and (motors := signals["motors"]).size and abs(motors - 0.5).max() > 0.5:
+        raise QuadError(
+            f"the motor commands run from {motors.min():.6g} to {motors.max():.6g}: "
+            "scale them so that 0 is stopped and 1 is full"
+        )
+    return signals

@@ -7,8 +7,13 @@ from quad_mj.common.checking import checked, unknown_key
 from quad_mj.common.errors import QuadError
 from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.controller import Betaflight
-from quad_mj.control.betaflight.tune import GAIN_NAMES, HIGHEST_GAINS, Options
-from quad_mj.control.betaflight.versions import highest_gains, version_of
+from quad_mj.control.betaflight.tune import (
+    GAIN_NAMES,
+    HIGHEST_GAINS,
+    Options,
+    highest_gains,
+    version_of,
+)
 from quad_mj.sim.airframe.log_header import header_of
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions

@@ -10,8 +10,7 @@ from pydantic import Field
 from quad_mj.common.checking import Count, Positive
 from quad_mj.common.errors import QuadError
 from quad_mj.control.betaflight.controller import Betaflight
-from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES
-from quad_mj.control.betaflight.versions import highest_gains, version_of
+from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, highest_gains, version_of
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.policies.learned import Architecture, Frontend
 from quad_mj.sim import dynamics

@@ -10,10 +10,9 @@ from quad_mj import logs
 from quad_mj.analysis.metrics import by_axis, chatter
 from quad_mj.common.checking import Config, Count, Section, checked
 from quad_mj.common.errors import QuadError
-from quad_mj.control.betaflight import limits as betaflight_limits
 from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.controller import Betaflight
-from quad_mj.control.betaflight.mixer import collective_of
+from quad_mj.control.betaflight.tune import collective_of
 from quad_mj.control.ground import SHARE_OF_HOVER, STILL_RAD_S
 from quad_mj.control.inputs import Controller
 from quad_mj.sim.airframe.nominal import Airframe
@@ -71,7 +70,7 @@ class Replay(Benchmark):
 
     def set_beside_firmware(self, baselines: tuple[str, ...]) -> None:
         """A tune that is not modelled is left out, so that the others can still fly the log."""
-        if found := "; ".join(betaflight_limits.unmodelled(self.log.header)):
+        if found := "; ".join(betaflight_tune.unmodelled(self.log.header)):
             self.notes = (*self.notes, f"betaflight is left out, since its model lacks: {found}.")
             baselines = tuple(name for name in baselines if name != "betaflight")
         self.baselines, self.remakes_baselines = baselines, False
@@ -85,7 +84,7 @@ class Replay(Benchmark):
             raise QuadError(f"throttle=pilot: {label} chooses its own thrust; use rate/flight")
         is_open = isinstance(controller, Betaflight) and controller.takes_log_tune
         if is_open and betaflight_tune.has_tune(self.log.header):
-            betaflight_limits.check_modelled(self.log.header)
+            betaflight_tune.check_modelled(self.log.header)
             return label, firmware.with_tune(controller.airframe, self.log.header)
         return label, controller
 

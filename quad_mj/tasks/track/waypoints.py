@@ -17,7 +17,7 @@ from scipy.sparse.linalg import spsolve
 from quad_mj.common import files
 from quad_mj.common.errors import QuadError
 from quad_mj.logs.formats import csv_table
-from quad_mj.logs.formats.signals import TIME_UNITS, Names, Table
+from quad_mj.logs.formats.signals import TIME_UNITS, Names, Table, forward_steps
 from quad_mj.tasks.track.paths import SPACING_S
 
 _MAYBE_YAW = r"yaw|heading|hdg|azimuth|bearing|ψ|(?<![a-z(\[])psi|(?<![a-z])r(?:ot(?:ation)?)?_?z"
@@ -141,7 +141,7 @@ def _spline(time: np.ndarray, points: np.ndarray) -> CubicHermiteSpline:
     bends = np.diff(chords, axis=0, prepend=0, append=0)
     is_curve = (bends[:-2] * bends[1:-1] > 0) & (bends[2:] * bends[1:-1] > 0)
     is_curve &= np.abs(np.log2(gaps[1:] / gaps[:-1])) < 1
-    moves = chords.any(axis=1, keepdims=True)
+    moves = np.asarray(chords.any(axis=1, keepdims=True))
     is_curve &= moves[:-1] & moves[1:]  # a wait is no curve
     slopes[1:-1] = np.where(is_curve, slopes[1:-1], limited)
     return CubicHermiteSpline(time, points, slopes)
@@ -195,10 +195,7 @@ def _unwrapped(degrees: np.ndarray, gaps: np.ndarray, lines: Sequence[int]) -> n
 def _check(rows: np.ndarray, lines: Sequence[int], longest_s: float) -> None:
     if len(rows) < 2 or not np.isfinite(rows).all():
         raise QuadError("a trajectory needs at least two rows of numbers")
-    steps, seconds = np.diff(rows[:, 0]), rows[-1, 0]
-    if (stuck := steps <= 0).any():
-        what = "runs backwards" if steps[stuck.argmax()] else "stands still"
-        raise QuadError(f"time {what} at line {lines[int(stuck.argmax()) + 1]}")
+    steps, seconds = forward_steps(rows[:, 0], lines), rows[-1, 0]
     if not SHORTEST_S <= seconds <= longest_s:
         raise QuadError(
             f"it lasts {seconds:.4g} s, and the limits are {SHORTEST_S} and {longest_s:.0f} s: "
