@@ -15,7 +15,7 @@ import quad_mj
 from quad_mj.commands.main import main
 from quad_mj.control.betaflight.controller import Betaflight
 from quad_mj.control.betaflight.tune import DEFAULT_GAINS
-from quad_mj.export import betaflight_c, c, program
+from quad_mj.export import c, program
 from quad_mj.export.layouts import Frame
 from quad_mj.export.real_effects import realistic
 from quad_mj.runs.run import Run
@@ -206,7 +206,8 @@ def test_on_a_craft_with_the_other_spins_betaflight_flies_alone(library):
 def test_an_export_takes_the_motors_only_with_its_own_airframes_spins(tmp_path):
     airframe = mjcf.describe(sheet.build(props_in_sheet()))
     traced = program.trace(Betaflight(airframe, DEFAULT_GAINS), Frame.of(airframe, "betaflight"))
-    for name, text in (c.sources(traced, [], {}) | betaflight_c.sources(traced, airframe)).items():
+    adapter, _ = c.betaflight_adapter(traced, airframe)
+    for name, text in (c.sources(traced, [], {}) | adapter).items():
         (tmp_path / name).write_text(text)
     library = compiled(tmp_path)
     for setting in (ON, OFF):

@@ -17,8 +17,8 @@ from onnx import TensorProto, helper
 
 from quad_mj import expressions
 from quad_mj.export import c_syntax
-from quad_mj.export.guard import RESULT_LIMIT
-from quad_mj.export.onnx_graph import Graph
+from quad_mj.export.onnx_model import Graph
+from quad_mj.export.program import RESULT_LIMIT
 from quad_mj.expressions import NUMPY, evaluate
 from quad_mj.tracing import array as tracing
 from quad_mj.tracing.array import entries, symbols

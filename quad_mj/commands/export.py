@@ -7,9 +7,8 @@ from typing import Any
 
 from quad_mj.common import files, folders
 from quad_mj.common.errors import QuadError
-from quad_mj.export import betaflight_c, c, gains, program, stock_mjcf
+from quad_mj.export import c, gains, program, stock_mjcf
 from quad_mj.export.layouts import Frame
-from quad_mj.export.notes import notes
 from quad_mj.runs import config
 from quad_mj.runs.checks import airframe_mjcf
 from quad_mj.runs.run import Run
@@ -105,14 +104,14 @@ def _controller(source: Run, format: str, layout: str | None) -> Export:
         raise QuadError("--layout applies to rate controllers, and this one is for free flight")
     frame = Frame.of(controller.airframe, layout)
     traced, listed = program.trace(controller, frame), gains.listed(controller)
-    lines = notes(controller, traced, frame)
+    lines = program.notes(controller, traced, frame)
     last_lines = [_preflight(controller, source)] if layout else []
     contents: dict[str, str | bytes] = {}
     if format == "c":
         contents |= c.sources(traced, lines, listed)
         if layout == "betaflight":
-            contents |= (adapter := betaflight_c.sources(traced, controller.airframe))
-            last_lines.append(betaflight_c.note(adapter))
+            adapter, note = c.betaflight_adapter(traced, controller.airframe)
+            contents, last_lines = contents | adapter, [*last_lines, note]
     else:
         from quad_mj.export import onnx_model  # onnx is slow to import
 

@@ -6,12 +6,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from quad_mj.common.errors import QuadError
 from quad_mj.common.templates import render
-from quad_mj.export import c_network, guard
-from quad_mj.export.c_syntax import HELPERS, bare, comment, text_of, written
-from quad_mj.export.program import Program
+from quad_mj.control.betaflight.tune import DSHOT
+from quad_mj.control.ground import LAUNCH_THROTTLE, SHARE_OF_HOVER
+from quad_mj.export.c_syntax import BACKEND, HELPERS, bare, comment, text_of, written
+from quad_mj.export.layouts import is_props_out
+from quad_mj.export.program import RESULT_LIMIT, Program
 from quad_mj.expressions import Expression, in_order
+from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.tracing.array import translated
+from quad_mj.tracing.network import ELEMENTWISE, Network
 
 LONGEST_EXPRESSION = 48  # characters; a longer one gets a name
 
@@ -20,7 +27,7 @@ def sources(program: Program, notes: list[str], gains: dict[str, Any]) -> dict[s
     """By file name."""
     writer = _Writer(program)
     statements, networks = list(writer.statements()), [x.operands[0] for x in writer.calls]
-    network = c_network.source(networks) if networks else ""
+    network = _networks(networks) if networks else ""
     code = "\n".join([network, *statements])
     parameters = [
         f"const float {name}[{math.prod(shape)}]" if shape else f"float {name}"
@@ -36,10 +43,43 @@ def sources(program: Program, notes: list[str], gains: dict[str, Any]) -> dict[s
         "parameters": parameters,
         "unused": [x for x in ("memory", *program.inputs) if not re.search(rf"\b{x}\b", code)],
         "sizes": {name: math.prod(shape) for name, shape in program.inputs.items()},
-        "guard": guard,
+        "result_limit": RESULT_LIMIT,
         "comment": comment,
     }
     return {name: render(name, **values) for name in ("quad_controller.h", "quad_controller.c")}
+
+
+def betaflight_adapter(program: Program, airframe: Airframe) -> tuple[dict[str, str], str]:
+    """The files that run a program inside Betaflight, if its inputs allow, and a note on them."""
+    if program.inputs.keys() != {"gyro", "setpoint", "collective"}:
+        note = "There is no quad_betaflight.c, which passes on only gyro, setpoint and collective."
+        return {}, note
+    values = {
+        "program": program,
+        "comment": comment,
+        "dshot_zero": DSHOT[0],
+        "dshot_span": DSHOT[1] - DSHOT[0],
+        "is_props_out": is_props_out(airframe),
+        "launch_collective": min(LAUNCH_THROTTLE, SHARE_OF_HOVER * airframe.hover_throttle),
+    }
+    note = "Call quad_betaflight_step, which takes Betaflight's units: see docs/betaflight.md."
+    return {x: render(x, **values) for x in ("quad_betaflight.h", "quad_betaflight.c")}, note
+
+
+def _networks(networks: list[Network]) -> str:
+    """Defines `network(x, y)`, for one part, then `network_2` and so on."""
+    tables: dict[str, np.ndarray] = {}
+    functions = [
+        (_suffix(index), network, list(_NetworkWriter(network, tables).statements()))
+        for index, network in enumerate(networks)
+    ]
+    has_layers = any(step.operation == "linear" for each in networks for step in each.steps)
+    return render("quad_network.c", functions=functions, tables=tables, has_layers=has_layers)
+
+
+def _suffix(index: int) -> str:
+    """Of the names that belong to a controller's first network, its second, and so on."""
+    return f"_{index + 1}" if index else ""
 
 
 def _macro(name: str) -> str:
@@ -89,15 +129,12 @@ class _Writer:
         match x.operation, x.operands:
             case "symbol", (name, index):
                 self.texts[x] = name if self.program.inputs.get(name) == () else f"{name}[{index}]"
-            case "network", (network, *observation):
-                texts = [bare(self._text(each)) for each in observation]
-                hold = x in self.holds and (self._text(self.holds[x][0]), self.holds[x][1])
-                suffix = c_network.suffix(self.calls.index(x))
-                yield from c_network.call(network, texts, suffix, hold or None)
+            case "network", _:
+                yield from self._call(x)
             case "where", (_, Expression(operands=(call, _)) as action, _) if call in self.holds:
                 self.texts[x] = self.texts[action]
             case "action", (call, index):
-                self.texts[x] = f"action{c_network.suffix(self.calls.index(call))}[{index}]"
+                self.texts[x] = f"action{_suffix(self.calls.index(call))}[{index}]"
             case _:
                 operands = (self.texts.get(each, each) for each in x.operands)
                 self.texts[x] = text = written(x.operation, *operands)
@@ -106,5 +143,90 @@ class _Writer:
                     self.texts[x] = f"t{self.variables}"
                     yield f"const float {self.texts[x]} = {bare(text)};"
 
+    def _call(self, call: Expression) -> Iterator[str]:
+        """Fills `action`. A network that is held runs only when it is due."""
+        (network, *observation), suffix = call.operands, _suffix(self.calls.index(call))
+        parts = len(observation) // network.width
+        x, y, actions = f"observation{suffix}", f"action{suffix}", parts * network.outputs
+        deciding = [
+            *(f"{x}[{k}] = {bare(self._text(each))};" for k, each in enumerate(observation)),
+            f"for (int part = 0; part < {parts}; ++part)",
+            f"    network{suffix}({x} + part * {network.width}, {y} + part * {network.outputs});",
+        ]
+        yield f"float {x}[{len(observation)}], {y}[{actions}];"
+        if call not in self.holds:
+            yield from deciding
+            return
+        is_due, start = self.holds[call]
+        holding = _loop(actions, f"{y}[j] = memory[{start} + j];")
+        yield f"if ({self._text(is_due)} != 0.0f) {{"
+        yield from (f"    {line}" for line in deciding)
+        yield from ("} else {", f"    {holding}", "}")
+
     def _text(self, x: Any) -> str:
         return text_of(self.texts.get(x, x))
+
+
+class _NetworkWriter:
+    """Turns a network into constant tables, and a loop for each step."""
+
+    def __init__(self, network: Network, tables: dict[str, np.ndarray]) -> None:
+        self.steps, self.widths = network.steps, network.widths
+        self.arrays = ["x"]  # that holds each value
+        self.tables = tables
+        self.last_use = {
+            x: number
+            for number, step in enumerate(self.steps, 1)
+            for x in step.operands
+            if type(x) is int
+        }
+
+    def statements(self) -> Iterator[str]:
+        for number, (operation, operands) in enumerate(self.steps, 1):
+            array = "y" if number == len(self.steps) else self._spare_array(number)
+            if array is None:
+                yield f"float {(array := f'x{number}')}[{self.widths[number]}];"
+            self.arrays.append(array)
+            yield from self._step(operation, operands, array, self.widths[number])
+
+    def _spare_array(self, number: int) -> str | None:
+        """An elementwise step overwrites a value that is finished with, which spares the stack."""
+        operation, operands = self.steps[number - 1]
+        for x in operands if operation in ELEMENTWISE else ():
+            is_finished = type(x) is int and x > 0 and self.last_use[x] == number
+            if is_finished and self.widths[x] == self.widths[number]:
+                return self.arrays[x]
+        return None
+
+    def _step(self, operation: str, operands: Any, y: str, width: int) -> Iterator[str]:
+        if operation in ELEMENTWISE:
+            entry = translated(ELEMENTWISE[operation], BACKEND, *map(self._entry, operands))
+            yield _loop(width, f"{y}[j] = {bare(text_of(entry))};")
+            return
+        x, inputs = self.arrays[operands[0]], self.widths[operands[0]]
+        if operation == "linear":
+            weights, biases = [*map(self._table, operands[1:]), "0"][:2]
+            yield f"layer({x}, {inputs}, {weights}, {biases}, {y}, {width});"
+        elif operation == "take":
+            yield _loop(width, f"{y}[j] = {x}[{self._table(operands[1])}[j]];")
+        elif operation == "concatenate":
+            starts = np.cumsum([0, *(self.widths[block] for block in operands)])
+            for block, start in zip(operands, starts, strict=False):
+                yield _loop(self.widths[block], f"{y}[{start} + j] = {self.arrays[block]}[j];")
+        else:
+            combined = written({"sum": "add", "max": "maximum"}[operation], f"{y}[0]", f"{x}[j]")
+            yield f"{y}[0] = {x}[0];"
+            yield _loop(inputs, f"{y}[0] = {bare(combined)};", start=1)
+
+    def _entry(self, x: int | np.ndarray) -> str | float:
+        if isinstance(x, int):
+            return f"{self.arrays[x]}[{'j' if self.widths[x] > 1 else 0}]"
+        return f"{self._table(x)}[j]" if x.size > 1 else float(x[0])
+
+    def _table(self, values: np.ndarray) -> str:
+        self.tables[name := f"TABLE_{len(self.tables) + 1}"] = values
+        return name
+
+
+def _loop(end: int, body: str, start: int = 0) -> str:
+    return f"for (int j = {start}; j < {end}; ++j) {body}"

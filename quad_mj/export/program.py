@@ -1,4 +1,11 @@
-"""One tick of a controller as expressions: inputs and memory to throttles and the next memory."""
+"""One tick of a controller as expressions: inputs and memory to throttles and the next memory.
+
+The C template and the ONNX graph put a guard round it. Their memory is the program's own, then the
+last throttles, then the number of bad samples in a row. A sample is bad if an input passes its
+limit, or if a result is not finite. The throttles are then held and the program's memory stays as
+it was. After `patience` such ticks the whole memory is zeroed, which stops the motors: flying blind
+any longer could only do harm.
+"""
 
 import copy
 import re
@@ -10,12 +17,12 @@ from typing import Any
 import numpy as np
 
 from quad_mj.common.errors import QuadError
+from quad_mj.common.templates import render
 from quad_mj.control.checked import UserController
-from quad_mj.control.inputs import input_shapes
+from quad_mj.control.inputs import INPUTS, input_shapes
 from quad_mj.control.jit import is_ours, traced_step
 from quad_mj.control.part import Part, State, all_parts, named_state
 from quad_mj.control.policies.learned import Clocked, LearnedController
-from quad_mj.export import guard
 from quad_mj.export.layouts import Frame
 from quad_mj.expressions import NUMPY, Expression, evaluate, in_order, substituted
 from quad_mj.sim.arrays import clamp
@@ -27,6 +34,17 @@ from quad_mj.tracing.watching import Watch
 CHECKED_CRAFTS, SMALLEST_INPUT = 32, 1e-3
 CHECKED_TICKS, OUR_CHECKED_TICKS = 3000, 100  # our own parts have tests besides
 TAKEN = ("memory", "next", "next_memory", "throttle", "state", "observation", "action", "network")
+PATIENCE_S = 0.1
+RESULT_LIMIT = 1e30
+DEFAULT_LIMIT = 1e5  # positions, yaw and jerk
+# Each is far beyond flight. The widest gyros read 70 rad/s, and accelerometers 200 g.
+_LIMITS = {
+    **dict.fromkeys(("gyro", "setpoint"), 100.0),
+    **dict.fromkeys(("accel", "ref_acc"), 2000.0),
+    **dict.fromkeys(("vel", "ref_vel"), 1000.0),
+    **dict.fromkeys(("quat", "rotor_speed"), 2.0),
+    "collective": 10.0,
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +63,20 @@ class Program:
     def results(self) -> list[Any]:
         return self.next_memory + self.throttle
 
+    @property
+    def limits(self) -> dict[str, float]:
+        """The largest size of each input's entries."""
+        return {name: _LIMITS.get(name, DEFAULT_LIMIT) for name in self.inputs}
+
+    @property
+    def patience(self) -> int:
+        """In ticks."""
+        return max(1, round(PATIENCE_S / self.dt))
+
+    @property
+    def memory_size(self) -> int:
+        return len(self.memory) + 4 + 1
+
 
 def trace(controller: Any, frame: Frame) -> Program:
     """Raises a QuadError that names a controller which cannot be exported."""
@@ -59,6 +91,12 @@ def trace(controller: Any, frame: Frame) -> Program:
         cause += ", outside the `state` of a Part" if isinstance(error, KeepsState) else ""
         raise QuadError(f"{kind.__name__} cannot be exported: {cause}") from error
     return program
+
+
+def notes(controller: Any, program: Program, frame: Frame) -> list[str]:
+    """What a caller must know. None of it is text from a run, so none of it can become code."""
+    facts = {"controller": controller, "program": program, "frame": frame, "inputs": INPUTS}
+    return render("export_notes.txt", **facts).splitlines()
 
 
 def _fresh(controller: Any, count: int) -> Any:
@@ -156,7 +194,7 @@ def _check(program: Program, controller: Any, frame: Frame) -> None:
     for start in range(0, ticks, OUR_CHECKED_TICKS):  # in pieces, to spare memory
         now = slice(start, start + OUR_CHECKED_TICKS)
         results = evaluate(program.results, backend, {k: x[:, now] for k, x in given.items()})
-        is_good = (abs(expected[:, now]) < guard.RESULT_LIMIT).all(axis=0)
+        is_good = (abs(expected[:, now]) < RESULT_LIMIT).all(axis=0)
         pairs = zip(results, expected[:, now], strict=True)
         if not all(np.isclose(*pair, rtol=1e-4, atol=1e-4)[is_good].all() for pair in pairs):
             if (name := watch.change()) is not None:
@@ -167,7 +205,7 @@ def _check(program: Program, controller: Any, frame: Frame) -> None:
 def _random_inputs(program: Program, ticks: int) -> dict[str, np.ndarray]:
     """(ticks, crafts, …): noise about an offset, which winds integrators up."""
     rng, inputs = np.random.default_rng(0), {}
-    for name, limit in guard.limits(program).items():
+    for name, limit in program.limits.items():
         shape = (*program.inputs[name][::-1], CHECKED_CRAFTS)
         offset, noise = rng.uniform(-1, 1, (*shape, 1)), rng.uniform(-1, 1, (*shape, ticks))
         sizes = np.geomspace(SMALLEST_INPUT, 2 * limit, CHECKED_CRAFTS)[:, None]
