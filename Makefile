@@ -42,4 +42,4 @@ benchmark: .venv/.installed-peers
 results: .venv/.installed
 	rm -rf outputs/paper/runs outputs/paper/data
 	$(BIN)/quad-mj paper --presets --out outputs/paper
-	$(BIN)/python -m quad_mj.paper.ship outputs/paper/data
+	$(BIN)/python -m benchmarks.ship outputs/paper/data

@@ -96,7 +96,7 @@ def _copy_runs(folder: Path, count: int) -> None:
     for index in range(count):
         copy = Run(shutil.copytree(source.path, folder / str(index)))
         reward = source.config["reward"] | {"oscillation": index // 5}
-        copy.create(source.config | {"seed": index % 5, "reward": reward}, source.mjcf, {})
+        copy.create(source.config | {"seed": index % 5, "reward": reward}, source.mjcf, ["train"])
 
 
 def _write_log(path: Path, seconds: int) -> None:

@@ -9,8 +9,7 @@ from omegaconf import DictConfig
 from quad_mj.common import files, folders
 from quad_mj.common.errors import QuadError
 from quad_mj.evaluation.evaluation import Evaluation
-from quad_mj.runs import config, provenance
-from quad_mj.runs.checks import preflight
+from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.training import job
 
@@ -53,8 +52,8 @@ def new_run(composed: DictConfig, out: Folder = None) -> Run:
     if composed.hydra.sweep.dir:
         raise QuadError("hydra.sweep.dir is for sweeps: add -m, or use hydra.run.dir")
     settings = config.to_settings(composed, threads=files.usable_cores())
-    mjcf, label = preflight(settings), f"{settings.task.name}_{settings.agent.name}"
+    mjcf, label = settings.preflight(), f"{settings.task.name}_{settings.agent.name}"
     folder = folders.output_folder(out or config.resolved(composed, "hydra.run.dir"), label)
     run = Run(folder, trust_code=True)  # the user has just named whatever code it holds
-    run.create(settings.completed(), mjcf, provenance.of_training(composed.hydra.overrides.task))
+    run.create(settings.completed(), mjcf, ["train", *composed.hydra.overrides.task])
     return run

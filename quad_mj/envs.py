@@ -8,7 +8,6 @@ from gymnasium.vector import AutoresetMode
 from quad_mj.common import components, files
 from quad_mj.common.errors import QuadError
 from quad_mj.runs import config
-from quad_mj.runs.checks import airframe_mjcf
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
 from quad_mj.sim.conditions import Conditions
@@ -33,7 +32,7 @@ def make_vector_env(
     changes = {(key if key in CONFIG_KEYS else f"task.{key}"): x for key, x in given.items()}
     settings = Settings(config.changed(config.default(*search, f"task={task}"), changes, search))
     threads = settings.threads or files.usable_cores()
-    conditions = Conditions(airframe_mjcf(settings.airframe), settings.imu, settings.world, threads)
+    conditions = Conditions(settings.airframe.read(), settings.imu, settings.world, threads)
     tuned_pid = f"{settings.task.family}/pid_tuned"
     frontend = settings.frontend(
         action, conditions.airframe, lambda: Run.find(tuned_pid).controller()
@@ -47,7 +46,7 @@ def make_env(task: str, **options: Any) -> QuadEnv:
 
 
 def _renderer(*arguments: Any) -> Any:
-    from quad_mj.viewer.env import EnvRenderer  # OpenGL stays optional
+    from quad_mj.viewer.screens import EnvRenderer  # OpenGL stays optional
 
     return EnvRenderer(*arguments)
 

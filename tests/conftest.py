@@ -14,7 +14,6 @@ from hypothesis import settings
 from quad_mj.api import new_run as create_run
 from quad_mj.commands.main import main
 from quad_mj.runs import config
-from quad_mj.runs.checks import airframe_mjcf
 from quad_mj.runs.settings import Settings
 from quad_mj.sim.conditions import Conditions, Imu
 from quad_mj.sim.simulator import Simulator
@@ -37,7 +36,7 @@ TINY["ppo_clip"] = TINY["ppo_penalty"]
 
 def make_conditions(airframe="racer", **changes):
     found = Settings(config.changed(config.default(), {"airframe": airframe, **changes}))
-    return Conditions(airframe_mjcf(found.airframe), found.imu, found.world, found.threads or 1)
+    return Conditions(found.airframe.read(), found.imu, found.world, found.threads or 1)
 
 
 def quiet_conditions(airframe="racer", **changes):

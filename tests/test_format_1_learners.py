@@ -10,7 +10,7 @@ import torch
 from toy_envs import Echo
 
 from quad_mj.common import components
-from quad_mj.saved.migrations import format_1_learners as learners
+from quad_mj.saved.migrations import format_1
 from quad_mj.tracing.freezing import freeze
 from quad_mj.tracing.network import Network
 from quad_mj.training import checkpoint
@@ -20,9 +20,9 @@ EXPECTED = json.loads((FIXTURES / "expected.json").read_text())
 
 
 def migrated(name, **changes):
-    agent = components.build(learners.agent_config(EXPECTED[name]["agent"] | changes), "agent")
+    agent = components.build(format_1.agent_config(EXPECTED[name]["agent"] | changes), "agent")
     learner = agent.learner(Echo(), 1000, 7, "cpu", 1)
-    state = learners.checkpoint(checkpoint.load(FIXTURES / f"{name}.npz"), learner.state_dict())
+    state = format_1.checkpoint(checkpoint.load(FIXTURES / f"{name}.npz"), learner.state_dict())
     learner.load_state_dict(state["learner"])
     return learner, state["record"]
 

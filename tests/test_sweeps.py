@@ -10,7 +10,7 @@ from conftest import QUAD_MJ, TINY, command
 from test_operations import wait_for
 
 import quad_mj
-from quad_mj.commands import sweep_plan
+from quad_mj.commands.sweep import Plan
 from quad_mj.runs.run import Run
 
 
@@ -53,13 +53,13 @@ def test_a_typo_in_any_point_is_caught_before_the_first_job(refused, words, caus
 )
 def test_cores_are_divided_among_the_jobs(monkeypatch, words, workers, threads):
     monkeypatch.setattr("quad_mj.common.files.usable_cores", lambda: 8)
-    plan = sweep_plan.make(words)
+    plan = Plan(words)
     assert f"hydra.launcher.n_jobs={workers}" in plan.overrides
     assert {point.config["threads"] for point in plan.points} == {threads}
 
 
 def test_the_slurm_config_composes():
-    plan = sweep_plan.make(["hydra/launcher=slurm", "seed=0,1"])
+    plan = Plan(["hydra/launcher=slurm", "seed=0,1"])
     assert (plan.is_local, plan.points[0].config["threads"]) == (False, 2)
 
 

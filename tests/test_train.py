@@ -11,7 +11,6 @@ import quad_mj
 from quad_mj.common.errors import Diverged
 from quad_mj.common.files import CONF
 from quad_mj.runs import config
-from quad_mj.runs.checks import preflight
 from quad_mj.runs.run import Run
 from quad_mj.tasks.rate.ziegler_nichols import ultimate_gain
 from quad_mj.training import job
@@ -183,7 +182,7 @@ def test_every_recipe_names_a_real_pair_and_every_experiment_composes():
         settings = config.to_settings(config.compose(words), 1)
         assert (settings.world.lag, settings.task.name, settings.agent.name) == (0.3, task, agent)
     for path in CONF.glob("experiment/*.yaml"):
-        assert preflight(config.to_settings(config.compose([f"experiment={path.stem}"]), 1))
+        assert config.to_settings(config.compose([f"experiment={path.stem}"]), 1).preflight()
 
 
 def test_steps_means_what_it_says_for_a_tuner_on_any_craft_in_any_world():

@@ -12,7 +12,7 @@ from PIL import Image
 
 import quad_mj
 from quad_mj.viewer import playback
-from quad_mj.viewer.sources import Live, Recording
+from quad_mj.viewer.playback import Live, Recording
 from quad_mj.viewer.stage import Stage
 
 HEADLESS = {
@@ -79,7 +79,7 @@ def test_a_live_craft_gives_way_to_a_shove_and_recovers():
 DRIVE = """
 import subprocess, sys, time
 from quad_mj.commands.main import main
-from quad_mj.viewer.window import Window
+from quad_mj.viewer.screens import Window
 
 steps, draw, deadline = [("space", "paused"), ("Home", "0.000 s"), ("Right", "0.002 s"), ("space", "x1"), ("Down", "x0.5")], Window.draw, time.time() + 90
 pressed = False

@@ -32,25 +32,8 @@ AGENT_COLOURS |= {"bptt": PALETTE[2], "mpc": PALETTE[4], "indi": PALETTE[5]}
 MARKERS = "os^Dv"
 DASHES = ("-", "--", ":", "-.")
 LEGEND_LINES = (90, 45, 20)  # the lengths, in characters, at which to try breaking labels
-RC: Any = {
-    "font.size": 8,
-    "axes.titlesize": 8,
-    "legend.fontsize": 7,
-    "legend.frameon": False,
-    "lines.linewidth": 1.0,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "grid.alpha": 0.25,
-    "grid.linewidth": 0.5,
-    "axes.xmargin": 0.01,
-    "savefig.dpi": 170,
-    "pdf.fonttype": 42,
-    "svg.hashsalt": "quad_mj",
-    "axes.prop_cycle": cycler(color=PALETTE),
-    "text.parse_math": False,  # a $ in a name is a dollar sign
-    "axes.formatter.use_mathtext": False,
-}
+RC = matplotlib.rc_params_from_file(files.ASSETS / "figures.mplstyle", use_default_template=False)
+RC["axes.prop_cycle"] = cycler(color=PALETTE)
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 

@@ -4,11 +4,10 @@ from functools import partial
 from pathlib import Path
 
 from quad_mj.commands import terminal
-from quad_mj.commands.words import changes_of
 from quad_mj.common import folders
 from quad_mj.common.errors import QuadError
 from quad_mj.evaluation.evaluation import Evaluation
-from quad_mj.runs import provenance
+from quad_mj.runs.config import changes_of
 from quad_mj.training.baselines import left_out
 
 
@@ -30,7 +29,7 @@ def run(
     evaluation.metrics  # noqa: B018  (a faulty controller fails before there is a folder)
     folder = folders.output_folder(out, "eval")
     evaluation.add_baselines(folder, partial(terminal.progress, unit=evaluation.task.error_unit))
-    evaluation.save(folder, provenance.of("eval", controller, *overrides))
+    evaluation.save(folder, ["eval", controller, *overrides])
     if degrade:
         from quad_mj.evaluation import degradation  # matplotlib is slow to import
 

@@ -10,7 +10,6 @@ from quad_mj.common.errors import QuadError
 from quad_mj.export import c, gains, program, stock_mjcf
 from quad_mj.export.layouts import Frame
 from quad_mj.runs import config
-from quad_mj.runs.checks import airframe_mjcf
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
 from quad_mj.sim.conditions import Conditions
@@ -58,7 +57,7 @@ def _flight(name: str, trust_code: bool) -> tuple[Task, Conditions]:
     file = path / "airframe.xml" if (path / "fit.json").is_file() else path
     if file.suffix == ".xml":
         own = Settings(config.changed(config.default("agent=betaflight_tuned"), {"airframe": file}))
-        return own.task, Conditions(airframe_mjcf(own.airframe), own.imu, own.world)
+        return own.task, Conditions(own.airframe.read(), own.imu, own.world)
     source = Run.find(name, trust_code)
     if not hasattr(source.settings.task, "modest_step") or source.config["agent"].get("set"):
         raise QuadError(

@@ -3,9 +3,9 @@
 import argparse
 import atexit
 import gc
-import importlib
 import io
 import os
+import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
@@ -15,6 +15,9 @@ from typing import Any, NoReturn
 from threadpoolctl import threadpool_limits
 
 from quad_mj.common.errors import Interrupted, QuadError
+
+# Any other command is the function `run`, in the module of its name.
+HANDLERS = {"eval": "evaluate:run", "resume": "train:resume", "repeat": "train:repeat"}
 
 TRAIN_HELP = """\
 keys:
@@ -150,8 +153,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # an ASCII terminal has no ²
     try:
         options = vars(_parse(argv))
-        name = {"eval": "evaluate"}.get(command := options.pop("command"), command)
-        importlib.import_module(f"quad_mj.commands.{name}").run(**options)
+        name = options.pop("command")
+        pkgutil.resolve_name(f"quad_mj.commands.{HANDLERS.get(name, f'{name}:run')}")(**options)
     except (QuadError, OSError, KeyboardInterrupt) as error:
         if os.environ.get("QUAD_MJ_TRACEBACK") == "1":
             traceback.print_exc()

@@ -34,13 +34,13 @@ def run(out: Path | None, quick: bool, presets: bool) -> None:
 
 def _trained(folder: Path, presets: bool) -> Path:
     """Run or finish each sweep, and return the folder of their data."""
-    for name, overrides in (data.SWEEPS | data.PRESETS).items():
+    for name, words in (data.SWEEPS | data.PRESETS).items():
         runs = folder / "runs" / name
         try:
             if started := list(Run.under(runs)):
                 sweep.resume(runs, started)
             elif presets or name not in data.PRESETS:
-                sweep.run([*overrides, f"hydra.sweep.dir={config.quoted(str(runs))}"])
+                sweep.run([*words.split(), f"hydra.sweep.dir={config.quoted(str(runs))}"])
             else:
                 runs = data.COMMITTED / name
         except Interrupted as stop:

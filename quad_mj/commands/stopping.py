@@ -42,10 +42,6 @@ class StopRequest:
             self.flag.touch()
 
 
-def flag_of(sweep: Path) -> Path:
-    return sweep / ".stop"
-
-
 @contextmanager
 def resumable(folder: Path, flag: Path | None = None) -> Iterator[StopRequest]:
     """Listen for a stop, and after one say how to go on."""

@@ -1,11 +1,14 @@
 """Hydra's multirun: check every point first, let each job fail alone, and end in a report."""
 
-import contextlib
+import itertools
 import logging
+import math
 import os
 import shlex
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,35 +16,50 @@ from typing import Any
 import hydra
 import joblib
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import IntervalSweep, Override
+from omegaconf import DictConfig, OmegaConf
 
-from quad_mj.commands import stopping, sweep_plan
-from quad_mj.commands.sweep_job import Job
+from quad_mj.commands import stopping, terminal
+from quad_mj.commands.main import tune_process
 from quad_mj.common import files, folders
+from quad_mj.common.checking import Config
 from quad_mj.common.errors import Interrupted, QuadError
-from quad_mj.runs import config, provenance
+from quad_mj.runs import config
 from quad_mj.runs.run import Run
+
+MAX_POINTS = 10_000
+STOP_FLAG = ".stop"  # a file in the sweep's folder, which all its processes watch
 
 
 def run(overrides: list[str]) -> None:
-    plan = sweep_plan.make(overrides)
+    plan = Plan(overrides)
     folder = folders.output_folder(plan.folder, "sweep")
     print(f"Sweep folder: {folder}", flush=True)
     for point in plan.points if plan.is_grid else ():
         new = Run(folder / point.subfolder)
         new.path.mkdir(parents=True)
-        new.create(point.config, point.mjcf, provenance.of_training(point.overrides))
+        new.create(point.config, point.mjcf, ["train", *point.overrides])
 
     parent = os.getpid() if plan.is_local else None
     job = Job(folder.resolve(), plan.threads, parent, plan.is_submitit)
     placed = [*overrides, *plan.overrides, f"hydra.sweep.dir={config.quoted(str(folder))}"]
-    with _reported(folder), (_stoppable if plan.is_local else _detachable)(folder):
-        _multirun(job, placed)
+    logging.getLogger("optuna.storages._in_memory").disabled = True  # it announces each study
+    with (
+        _reported(folder),
+        (_stoppable if plan.is_local else _detachable)(folder),
+        hydra.initialize_config_dir(str(files.CONF), version_base="1.3", job_name="train"),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        application: Any = GlobalHydra.instance().hydra
+        application.multirun("config", job, [*placed, "hydra.mode=MULTIRUN"])
 
 
 def resume(folder: Path, runs: list[Run]) -> None:
     missing, threads = [], 1
     for each in runs:
-        with contextlib.suppress(QuadError):  # the report names those that cannot be read
+        with suppress(QuadError):  # the report names those that cannot be read
             if each.result["status"] != "done":
                 threads = max(threads, each.config["threads"] or 1)
                 missing.append(each)
@@ -56,19 +74,154 @@ def resume(folder: Path, runs: list[Run]) -> None:
         joblib.Parallel(workers, batch_size=1, initializer=follow)(calls)
 
 
-def _multirun(job: Job, overrides: list[str]) -> None:
-    logging.getLogger("optuna.storages._in_memory").disabled = True  # it announces each study
-    with (
-        hydra.initialize_config_dir(str(files.CONF), version_base="1.3", job_name="train"),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        application: Any = GlobalHydra.instance().hydra
-        application.multirun("config", job, [*overrides, "hydra.mode=MULTIRUN"])
+@dataclass(frozen=True)
+class Point:
+    overrides: list[str]
+    config: Config
+    mjcf: str
+    subfolder: str
 
 
-@contextlib.contextmanager
+class Plan:
+    """A sweep's points, each composed and checked. Those of a search are the ends of its ranges."""
+
+    def __init__(self, overrides: list[str]) -> None:
+        parsed = _parse(overrides)
+        swept = [each for each in parsed if each.is_sweep_override()]
+        if any(each.is_hydra_override() for each in swept):
+            raise QuadError("Hydra's own keys cannot be swept")
+        fixed = [each for each in parsed if not each.is_sweep_override()]
+        base = config.compose([_choices(each)[0] for each in fixed + swept])
+        if base.hydra.run.dir:
+            raise QuadError("hydra.run.dir is for a single run: with -m, use hydra.sweep.dir")
+        sweeper, launcher = base.hydra.sweeper, base.hydra.launcher._target_
+        self.is_grid = sweeper._target_.endswith("BasicSweeper")
+        self.is_local, self.is_submitit = "Slurm" not in launcher, "submitit" in launcher
+
+        # As Hydra orders them: the sweeper's own parameters, then the command line's.
+        own = _parse([f"{key}={value}" for key, value in (sweeper.params or {}).items()])
+        axes = list({each.get_key_element(): _choices(each) for each in own + parsed}.values())
+        if self.is_grid and any(each.is_interval_sweep() for each in own + parsed):
+            raise QuadError("interval(…) needs a search: add hydra/sweeper=optuna")
+        if (count := math.prod(map(len, axes))) > MAX_POINTS:
+            raise QuadError(f"a sweep of {count:,} points is over the limit of {MAX_POINTS:,}")
+
+        composed = [(list(words), config.compose(words)) for words in itertools.product(*axes)]
+        jobs = count if self.is_grid else sweeper.n_jobs
+        self.threads, self.overrides = _share_cores(base, jobs, composed)
+        self.points = [self._point(*each, number) for number, each in enumerate(composed)]
+        if self.is_grid and len({point.subfolder for point in self.points}) < len(self.points):
+            raise QuadError("hydra.sweep.subdir gives two jobs the same folder")
+        self.folder = config.resolved(base, "hydra.sweep.dir")
+
+    def _point(self, overrides: list[str], composed: DictConfig, number: int) -> Point:
+        settings = config.to_settings(composed, threads=self.threads)
+        mjcf = settings.preflight()
+        OmegaConf.update(composed, "hydra.job.num", number)
+        name = config.resolved(composed, "hydra.sweep.subdir")
+        if not name or Path(name).is_absolute() or ".." in Path(name).parts:
+            raise QuadError(f"hydra.sweep.subdir={name} must name a folder inside the sweep's")
+        return Point(overrides, settings.completed(), mjcf, name)
+
+
+def _parse(overrides: list[str]) -> list[Override]:
+    with config.one_line_errors(overrides):
+        return OverridesParser.create(config.loader()).parse_overrides(overrides)
+
+
+def _choices(override: Override) -> list[str]:
+    key, value = override.get_key_element(), override.value()
+    if isinstance(value, IntervalSweep):
+        return [f"{key}={value.start}", f"{key}={value.end}"]
+    if override.is_sweep_override():
+        choices = itertools.islice(override.sweep_string_iterator(), MAX_POINTS + 1)
+        if words := [f"{key}={choice}" for choice in choices]:
+            return words
+        raise QuadError(f"{override.input_line} gives no values")
+    return [override.input_line or ""]
+
+
+def _share_cores(base: DictConfig, jobs: int, composed: list[Any]) -> tuple[int, list[str]]:
+    """Each job's threads, and the overrides that keep the launcher within the cores."""
+    launcher, cores = base.hydra.launcher, files.usable_cores()
+    if "Joblib" in launcher._target_:
+        named = [each.threads for _, each in composed if isinstance(each.threads, int)]
+        fitting = max(1, cores // max([1, *named]))
+        workers = min(launcher.n_jobs if launcher.n_jobs > 0 else fitting, jobs)
+        more = [f"hydra.launcher.n_jobs={workers}", "hydra.launcher.batch_size=1"]
+        return max(1, cores // workers), [*more, _workers_exit_with_us()]
+    if "submitit" in launcher._target_:
+        return launcher.cpus_per_task or 1, []
+    return cores, []
+
+
+def _workers_exit_with_us() -> str:
+    """From a worker's start, so that it holds for one that never gets a job."""
+    call = f"_target_: quad_mj.commands.stopping.exit_with, _partial_: true, parent: {os.getpid()}"
+    return f"+hydra.launcher.initializer={{{call}}}"
+
+
+@dataclass(frozen=True)
+class Job:
+    sweep: Path
+    threads: int
+    parent: int | None  # the id of the sweep's own process; a job on a cluster does without it
+    is_submitit: bool = False
+
+    def __call__(self, composed: DictConfig) -> float:
+        """Returns the validation cost, which a search minimises."""
+        job = HydraConfig.get()
+        run = Run(Path(job.runtime.output_dir), trust_code=True)  # the user has just named it all
+        if not (run.path / "config.yaml").exists():  # a search makes up its points as it goes
+            settings = config.to_settings(composed, threads=self.threads)
+            mjcf = settings.preflight()
+            run.create(settings.completed(), mjcf, ["train", *job.overrides.task])
+        return self.finish(run, f"#{job.job.num} {' '.join(job.overrides.task)}")
+
+    def finish(self, run: Run, label: str) -> float:
+        tune_process()
+        stop = self._stop_request()
+        try:
+            if self.is_submitit:
+                stopping.until_requeued(lambda stopping: _finish(run, label, stopping), stop)
+            else:
+                _finish(run, label, stop)
+        except Interrupted:
+            return math.inf
+        return float(run.result.get("validation_cost", math.inf))
+
+    def _stop_request(self) -> stopping.StopRequest:
+        """On one machine, the jobs stop together. On a cluster, each answers to the scheduler."""
+        if self.parent is None:
+            return stopping.StopRequest()
+        request = stopping.StopRequest(self.sweep / STOP_FLAG)
+        if os.getpid() != self.parent:
+            stopping.exit_with(parent=self.parent)
+            request.listen()
+        return request
+
+
+def _finish(run: Run, label: str, stop: Callable[[], bool]) -> None:
+    from quad_mj.training import job
+    from quad_mj.training.monitor import Monitor
+
+    def aside(work: str) -> nullcontext[terminal.Show]:
+        return nullcontext(terminal.lines(f"{label}: {work}", unit))
+
+    try:
+        unit = run.settings.task.error_unit
+        job.finish(run, Monitor(run, terminal.lines(label, unit), stop, aside))
+    except Interrupted:
+        raise
+    except Exception as error:  # it is in the run's result, and the other jobs go on
+        print(f"{label}: failed: {error}", flush=True)
+    else:
+        print(f"{label}: done", flush=True)
+
+
+@contextmanager
 def _stoppable(folder: Path) -> Iterator[None]:
-    with stopping.resumable(folder, stopping.flag_of(folder)) as stop:
+    with stopping.resumable(folder, folder / STOP_FLAG) as stop:
         try:
             yield
         finally:
@@ -76,7 +229,7 @@ def _stoppable(folder: Path) -> Iterator[None]:
                 raise Interrupted
 
 
-@contextlib.contextmanager
+@contextmanager
 def _detachable(folder: Path) -> Iterator[None]:
     try:
         yield
@@ -85,7 +238,7 @@ def _detachable(folder: Path) -> Iterator[None]:
         raise Interrupted(f"The submitted jobs go on. When they have ended: {command}") from stop
 
 
-@contextlib.contextmanager
+@contextmanager
 def _reported(folder: Path) -> Iterator[None]:
     """Run jobs within this. Unless they are stopped, the report is written."""
     broken = None

@@ -1,18 +1,20 @@
-"""`quad-mj train`."""
+"""`quad-mj train`, `resume` and `repeat`."""
 
+import shutil
+from functools import partial
 from pathlib import Path
 
 from omegaconf import OmegaConf
 
+from quad_mj.commands import stopping
+from quad_mj.common import folders
+from quad_mj.common.errors import QuadError
 from quad_mj.runs import config
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import titled
 
 
-def run(
-    overrides: list[str],
-    multirun: bool = False,
-    cfg: str | None = None,
-    config_dir: Path | None = None,
-) -> None:
+def run(overrides: list[str], multirun: bool, cfg: str | None, config_dir: Path | None) -> None:
     overrides = [*config.with_paths_quoted(overrides), *config.search_path(config_dir)]
     if multirun and not cfg:
         from quad_mj.commands import sweep
@@ -26,6 +28,58 @@ def run(
         return print(OmegaConf.to_yaml(OmegaConf.masked_copy(composed, keys)), end="")
     config.to_settings(composed, threads=1)  # so that a typo is answered before the slow imports
     from quad_mj.api import new_run
-    from quad_mj.commands.single import finish_and_show
 
-    return finish_and_show(new_run(composed))
+    return _finish_and_show(new_run(composed))
+
+
+def resume(folder: Path, trust_code: bool) -> None:
+    if not (runs := list(Run.under(folder, trust_code))):
+        raise QuadError(f"{folder} holds no run")
+    if runs == [Run(folder)]:
+        return _finish_and_show(runs[0])
+    from quad_mj.commands import sweep
+
+    return sweep.resume(folder, runs)
+
+
+def repeat(controller: str, out: Path | None, trust_code: bool) -> None:
+    old = Run.find(controller, trust_code)
+    settings, mjcf = old.settings, old.mjcf
+    new = Run(folders.output_folder(out, f"{settings.task.name}_{settings.agent.name}"), trust_code)
+    for name in settings.task.benchmark().baselines:
+        if old.baseline_file(name).exists():
+            shutil.copyfile(old.baseline_file(name), new.baseline_file(name))
+    new.create(settings.completed(), mjcf, ["repeat", controller])
+    _finish_and_show(new)
+
+
+def _finish_and_show(run: Run) -> None:
+    """Finish it in this process, and show it beside its baselines."""
+    from quad_mj.analysis.tables import Table  # a typo is answered before these slow imports
+    from quad_mj.commands import terminal
+    from quad_mj.training import job
+    from quad_mj.training.baselines import left_out
+    from quad_mj.training.monitor import Monitor
+
+    task, agent = run.settings.task, run.config["agent"]["name"]
+    benchmark, progress = task.benchmark(), partial(terminal.progress, unit=task.error_unit)
+    print(f"Run folder: {run.path}", flush=True)
+    terminal.print_verdict(run.mjcf)
+    with stopping.resumable(run.path) as stop:
+        with progress(agent) as show:
+            job.finish(run, monitor := Monitor(run, show, stop, progress))
+        result, baselines = run.result, job.baselines_of(run, monitor)
+        rows = {agent: result["metrics"]}
+        if "start_metrics" in result:
+            rows["untrained start"] = result["start_metrics"]
+        for name in (name for name in benchmark.baselines if name != agent):
+            monitor.raise_if_stopping()
+            if (metrics := baselines.metrics(name)) is None:
+                print(left_out(name))
+            else:
+                rows[name] = metrics
+
+    rows |= benchmark.reference_rows(agent, run.conditions)
+    terminal.print_table(Table.of_metrics(titled(benchmark, run.config), benchmark.headings, rows))
+    print(f"{result['env_steps']:,} steps in {result['train_seconds']:.0f} s.")
+    print(f"Plots: {run.path / 'figures'}")

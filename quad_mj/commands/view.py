@@ -5,15 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from quad_mj.commands import terminal
-from quad_mj.commands.words import changes_of
 from quad_mj.common import components, folders
 from quad_mj.common.errors import QuadError
 from quad_mj.evaluation.evaluation import Evaluation
+from quad_mj.runs.config import changes_of
 from quad_mj.runs.run import Run
 from quad_mj.tasks.fleet import Flight
-from quad_mj.viewer import opengl, window
-from quad_mj.viewer.playback import SPEED_RANGE, Playback
-from quad_mj.viewer.sources import Live, Recording
+from quad_mj.viewer import screens
+from quad_mj.viewer.playback import SPEED_RANGE, Live, Playback, Recording
 from quad_mj.viewer.stage import COLOURS, Stage
 
 
@@ -47,7 +46,7 @@ def run(
     if others:
         raise QuadError("rate controllers and free-flight controllers cannot fly together")
     if video is None:
-        opengl.require_window()
+        screens.require_window()
     crafts = {n: saved[n][0].mjcf if n in saved else flown[n].conditions.mjcf for n in names}
     for name, craft in crafts.items():
         terminal.print_verdict(craft, f"{name}: " * (len(crafts) > 1))
@@ -66,7 +65,7 @@ def run(
         write(video, stage, source, playback, size)
         print(f"Wrote {video}")
     else:
-        window.play(stage, source, playback)
+        screens.play(stage, source, playback)
 
 
 def _path(evaluation: Evaluation) -> np.ndarray:

@@ -13,33 +13,28 @@ LOCK = ".lock"
 
 def claim(folder: Path) -> Path:
     """Make `folder`, or take it if it is empty. One that holds anything is refused."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        occupied = any(folder.iterdir())
-        if not occupied:
-            (folder / LOCK).touch(exist_ok=False)  # of two who find it empty, one wins
-    except FileExistsError:
-        occupied = True
-    except OSError as error:
-        raise QuadError(f"cannot make the folder {folder}: {error.strerror}") from error
-    if occupied:
+    if not _take(folder):
         raise QuadError(f"{folder} is already in use: name a new or empty folder")
     return folder
 
 
 def new_folder(label: str) -> Path:
     """A folder under outputs/ that no one else has, even if they asked in the same second."""
-    stem = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{re.sub(r'[^A-Za-z0-9_-]+', '_', label)}"
-    for number in itertools.count(1):
-        folder = Path("outputs", stem if number == 1 else f"{stem}_{number}")
-        try:
-            folder.mkdir(parents=True)
-            return claim(folder)
-        except FileExistsError:
-            continue
-        except OSError as error:
-            raise QuadError(f"cannot make the folder {folder}: {error.strerror}") from error
-    raise AssertionError
+    stem = f"outputs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{re.sub(r'[^A-Za-z0-9_-]+', '_', label)}"
+    folders = (Path(stem if number == 1 else f"{stem}_{number}") for number in itertools.count(1))
+    return next(filter(_take, folders))
+
+
+def _take(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if is_empty := not any(folder.iterdir()):
+            (folder / LOCK).touch(exist_ok=False)  # of two who find it empty, one wins
+    except OSError as error:
+        if isinstance(error, FileExistsError) and folder.exists():
+            return False
+        raise QuadError(f"cannot make the folder {folder}: {error.strerror}") from error
+    return is_empty
 
 
 def output_folder(named: str | PathLike[str] | None, label: str) -> Path:

@@ -15,7 +15,7 @@ from quad_mj.analysis import style
 from quad_mj.analysis.tables import Table
 from quad_mj.common import files
 from quad_mj.evaluation.evaluation import Evaluation
-from quad_mj.runs.settings import described
+from quad_mj.runs.settings import titled
 from quad_mj.sim.conditions import World
 from quad_mj.tasks.task import Benchmark, Metrics, Task
 
@@ -35,10 +35,8 @@ def save(evaluation: Evaluation, folder: Path) -> None:
     quick = [name for name in benchmark.baselines if name not in benchmark.slow_baselines]
     weaker = set(quick[1:]) - {evaluation.label}
     labels = [label for label in evaluation.controllers if label not in weaker]
-    total = len(labels) * len(LEVELS) * len(names)
-    samples = list(track(_sweep(evaluation, labels, names), "Disturbing", total))
-    undisturbed = evaluation.settings.config | {"world": World().model_dump()}
-    title = f"{benchmark.title} on {described(undisturbed)}"
+    samples = list(_sweep(evaluation, labels, names))
+    title = titled(benchmark, evaluation.settings.config | {"world": World().model_dump()})
     files.write_text(folder / "degradation.csv", _table(title, samples).with_title_column().csv())
     style.save(_figure(title, samples, benchmark), folder / "figures" / "degradation")
 
@@ -56,7 +54,7 @@ def _sweep(evaluation: Evaluation, labels: list[str], names: list[str]) -> Itera
         return evaluation.benchmark.measure(evaluation.controllers[label], conditions)
 
     robust = files.read_preset("world", "robust")
-    for name, level, label in product(names, LEVELS, labels):
+    for name, level, label in track(list(product(names, LEVELS, labels)), "Disturbing"):
         air = {"drag": robust["drag"]} if name in ("wind_m_s", "gust_m_s") else {}
         spread = level * robust[name]
         yield Sample(name, spread, label, measure(label, World(**air | {name: spread})))

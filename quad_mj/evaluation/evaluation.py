@@ -10,20 +10,22 @@ from typing import Any
 from quad_mj.analysis.tables import Table
 from quad_mj.common import components, files
 from quad_mj.common.checking import Config
+from quad_mj.common.errors import QuadError
 from quad_mj.control.betaflight.controller import Betaflight
 from quad_mj.control.checked import Checked, UserController
 from quad_mj.control.part import Part
-from quad_mj.evaluation import scenario
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
-from quad_mj.runs.settings import Settings, described
+from quad_mj.runs.settings import Settings, described, titled
 from quad_mj.saved.folder import SHIPPED
 from quad_mj.sim.airframe.rotor_layout import check_same_layout
-from quad_mj.sim.conditions import World
+from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Metrics
-from quad_mj.training import results
+from quad_mj.training import job
 from quad_mj.training.baselines import Baselines, Progress, silent
+
+CONFIG_KEYS = ("task", "airframe", "world", "imu", "threads")  # others are the benchmark's own
 
 
 class Evaluation:
@@ -43,8 +45,7 @@ class Evaluation:
     ) -> None:
         self.trust_code = trust_code
         self.run = self._run_of(controller)
-        flown = scenario.of(self.run or controller, changes, config_dir)
-        self.task, self.benchmark, self.settings, self.conditions = flown
+        self._set_scene(controller, changes, config.search_path(config_dir))
         self.controllers: dict[str, Any] = {}
         for each in (controller, *beside):
             if self.controllers and each in self.benchmark.baselines and not Path(each).exists():
@@ -59,11 +60,13 @@ class Evaluation:
 
     def add_baselines(self, folder: Path | None = None, progress: Progress = silent) -> None:
         """A slow one is shown by its shipped figures, if those apply here, and else is left out."""
+        is_usual = self.benchmark.title == self.task.benchmark().title
         for name in (name for name in self.benchmark.baselines if name not in self.controllers):
             baselines = self._baselines(name, folder, progress)
+            is_as_made = is_usual and baselines.conditions == self.conditions
             if name not in self.benchmark.slow_baselines:
                 self._add_baseline(name, baselines)
-            elif self._is_as_made(baselines) and (metrics := baselines.metrics(name)):
+            elif is_as_made and (metrics := baselines.metrics(name)):
                 self._shipped[name] = metrics
             else:
                 self.left_out.append(name)
@@ -98,27 +101,51 @@ class Evaluation:
 
     @cached_property
     def title(self) -> str:
-        return f"{self.benchmark.title} on {described(self.settings.config)}"
+        return titled(self.benchmark, self.settings.config)
 
     def table(self) -> Table:
         rows = {self.label: self.metrics} | self.beside
         rows |= self.benchmark.reference_rows(self.label, self.conditions)
         return Table.of_metrics(self.title, self.benchmark.headings, rows)
 
-    def save(self, folder: Path, provenance: dict[str, Any]) -> None:
+    def save(self, folder: Path, command: Sequence[str]) -> None:
         """The folder opens like a run's, for `report` and `view`."""
         run, table = Run(folder, self.trust_code), self.table()
         flown: Config = self.settings.config | {"agent": self._agent()}
         flown |= {group: {} for group in components.TERMS}
-        run.create(flown, self.conditions.mjcf, provenance)
-        conditions = {key: flown[key] for key in scenario.CONFIG_KEYS} | {"task": self.task.name}
+        run.create(flown, self.conditions.mjcf, command)
+        conditions = {key: flown[key] for key in CONFIG_KEYS} | {"task": self.task.name}
         beside = self.beside
         if self.benchmark.is_one_flight:  # then its reference flew the very same flight
             beside |= self.benchmark.reference_rows(self.label, self.conditions)
         result = {"metrics": self.metrics, "beside": beside, "conditions": conditions}
         controller = self.controllers[self.label]
-        results.write(run, self.task, self.benchmark, controller, self.flights, **result)
+        job.write_results(run, self.task, self.benchmark, controller, self.flights, **result)
         table.save(folder / "table", titled=True)
+
+    def _set_scene(self, controller: Any, changes: Mapping[str, Any], search: list[str]) -> None:
+        """A run starts from its own settings, and any other controller from its task's defaults."""
+        own = {key: x for key, x in changes.items() if key.partition(".")[0] in CONFIG_KEYS}
+        options = {key: x for key, x in changes.items() if key not in own}
+        if self.run:
+            trained = self.run.settings.config
+        else:
+            name = own["task"] if isinstance(own.get("task"), str) else _task_of(controller)
+            trained = config.default(*search, f"task={config.quoted(name)}")
+        trained = trained | {"threads": files.usable_cores()}
+
+        task = Settings(config.changed(trained, own, search)).task
+        if (name := task.task_for(options)) != task.name:
+            own = {"task": name} | own
+            task = Settings(config.changed(trained, own, search)).task
+        self.task, self.benchmark = task, task.benchmark(**options)
+
+        flown = config.changed(self.benchmark.default_config(trained), own, search)
+        self.settings = settings = Settings(flown)
+        is_named = any(key.startswith("airframe") for key in own)
+        saved = self.benchmark.mjcf or (self.run.mjcf if self.run else None)
+        mjcf = saved if saved and not is_named else settings.airframe.read()
+        self.conditions = Conditions(mjcf, settings.imu, settings.world, settings.threads or 1)
 
     def _agent(self) -> Config:
         """With the run's own settings, so that a report pools only runs that differ in seed."""
@@ -145,11 +172,6 @@ class Evaluation:
     def _add_baseline(self, name: str, baselines: Baselines) -> None:
         _, controller = self.benchmark.adapted(name, self._installed(baselines.controller(name)))
         self._keep(name, controller)
-
-    def _is_as_made(self, baselines: Baselines) -> bool:
-        """Whether they would fly their task's own benchmark, in the conditions of their making."""
-        is_usual = self.benchmark.title == self.task.benchmark().title
-        return is_usual and baselines.conditions == self.conditions
 
     def _run_of(self, source: Any) -> Run | None:
         if isinstance(source, Run):
@@ -194,3 +216,10 @@ class Evaluation:
         if label not in self._flights:
             self._flights[label] = self.benchmark.record(self.controllers[label], self.conditions)
         return self._flights[label]
+
+
+def _task_of(controller: Any) -> str:
+    name = components.name_of(controller)
+    if not isinstance(task := getattr(components.resolve(controller), "task", None), str):
+        raise QuadError(f'{name} is no controller: it needs an attribute such as task = "rate"')
+    return task

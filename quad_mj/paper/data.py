@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from quad_mj.common.errors import QuadError
-from quad_mj.common.files import ASSETS
+from quad_mj.common.files import ASSETS, read_yaml
 from quad_mj.reports.groups import Group
 from quad_mj.reports.sorting import compare
 from quad_mj.runs.run import Run
@@ -16,35 +16,7 @@ from quad_mj.tasks.fleet import Flight
 COMMITTED = ASSETS / "paper"
 KEPT = ("config.yaml", "airframe.xml", "provenance.json", "result.json", "curve.csv")
 KEPT_OF_FIRST_SEED = ("controller.json", "pid_tuned.json")
-
-_SEEDS, _FEW_SEEDS = "seed=0,1,2,3,4", "seed=0,1,2"
-_TRACK_BASELINES = "agent=mpc,indi,geometric,pid_tuned"
-SWEEPS = {
-    "rate_fixed": ["task=rate", "agent=pid_tuned,pid,pid_zn,linear"],
-    "spiral_fixed": ["task=spiral", "agent=pid_tuned,pid,geometric,paper_pid"],
-    "rate": ["task=rate", "agent=sac,ddpg_pid,ppo_penalty,ppo_clip", _SEEDS],
-    "spiral": ["task=spiral", "agent=ddpg_pid,sac,ppo_penalty", _SEEDS],
-    "chatter": ["agent=pid_tuned", "agent.chatter_budget=0.0025,0.005,0.01,0.07"],
-    "robust": ["world=robust", "task.commands=pilot", "reward.overshoot=0.7", _SEEDS],
-    "robust_linear": ["agent=linear", "world=robust"],
-    "robust_pid": ["agent=pid_tuned", "world=robust", "agent.chatter_budget=0.007,0.02"],
-    "track_fixed": ["task=track", _TRACK_BASELINES],
-    "track": ["task=track", "agent=ppo_penalty,sac,bptt", _SEEDS],
-    "track_gains": ["task=track", "agent=ddpg_pid"],
-    "track_robust_fixed": ["task=track", "world=robust", _TRACK_BASELINES],
-    "track_robust": ["task=track", "world=robust", "agent=ppo_penalty,bptt", _SEEDS],
-    "airframes_fixed": ["task=track", "airframe=crazyflie,racer", "agent=geometric"],
-    "airframes": ["task=track", "airframe=crazyflie,racer", _FEW_SEEDS],
-    "ablation": [
-        *("task=track", "+ablation=whole,no_preview,no_integral,no_estimates,rates", _FEW_SEEDS),
-        *("steps=2000000", "agent.minibatch=1024", "agent.epochs=3", "agent.validations=0"),
-    ],
-}
-PRESETS = {
-    "paper_ppo": ["experiment=paper_ppo", _FEW_SEEDS],
-    "paper_sac": ["experiment=paper_sac", _FEW_SEEDS],
-    "paper_ddpg": ["experiment=paper_ddpg", _FEW_SEEDS],
-}
+SWEEPS, PRESETS = read_yaml(COMMITTED / "sweeps.yaml").values()
 
 
 def keep(sweep: Path, target: Path) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import hydra
+import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
@@ -99,6 +100,23 @@ def changed(config: Config, changes: Mapping[str, Any], search: Sequence[str] = 
         else:
             config[key] = value
     return config
+
+
+def changes_of(words: Sequence[str]) -> dict[str, Any]:
+    """From the `key=value` words of `eval` and `view`. Values stay text, for their settings to
+    check, so a file may have any name."""
+    changes = {}
+    for word in words:
+        key, equals, value = word.lstrip("+").partition("=")
+        if not equals:
+            raise QuadError(f"cannot read {word}: write key=value")
+        text = value.strip("'\"")
+        is_list = text.startswith("[") and text.endswith("]")
+        try:
+            changes[key] = yaml.safe_load(text) if is_list else text
+        except yaml.YAMLError as error:
+            raise QuadError(f"cannot read {text}: write a list as [a,b,c]") from error
+    return changes
 
 
 def overrides_of(values: Mapping[str, Any], prefix: str = "") -> list[str]:

@@ -2,9 +2,16 @@
 
 import csv
 import io
+import json
+import platform
+import re
+import shlex
+import shutil
+import subprocess
 import zipfile
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property
+from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,19 +23,22 @@ from quad_mj.common.checking import Config
 from quad_mj.common.errors import QuadError
 from quad_mj.runs.settings import Settings
 from quad_mj.saved.folder import Folder
-from quad_mj.saved.migrations import format_1_runs as format_1
-from quad_mj.saved.migrations import format_2
+from quad_mj.saved.migrations import format_1, format_2
 from quad_mj.sim.conditions import Conditions
 
 if TYPE_CHECKING:
     from quad_mj.tasks.task import Task
 
+PACKAGES = ("quad_mj", "mujoco", "torch", "rl-games", "numba", "numpy", "gymnasium", "hydra-core")
+
 
 class Run(Folder):
     """Without `trust_code`, a run that names outside code can be read but not built or flown."""
 
-    def create(self, config: Config, mjcf: str, provenance: dict[str, Any]) -> None:
+    def create(self, config: Config, mjcf: str, command: Sequence[str]) -> None:
         """Write what defines the run. The config comes last: with it, the run can be resumed."""
+        words = (w for w in command if not re.match("hydra[./].*=", w))  # they say where, not what
+        provenance = {"command": shlex.join(["quad-mj", *words]), **_code()}
         files.write_text(self.path / "airframe.xml", mjcf)
         files.write_json(self.path / "provenance.json", provenance)
         files.write_text(self.path / "config.yaml", yaml.safe_dump(config, sort_keys=False))
@@ -57,7 +67,7 @@ class Run(Folder):
         saved = files.read_yaml(path := self.path / "config.yaml")
         with files.reading(path, AttributeError):
             try:
-                return Settings(format_2.config(format_1.migrated_config(saved)))
+                return Settings(format_2.config(format_1.config(saved)))
             except QuadError as error:
                 raise QuadError(f"{path}: {error}") from error
 
@@ -103,10 +113,9 @@ class Run(Folder):
             return dict(zip(header, np.array(rows, float).T, strict=True))
 
     def write_curve(self, rows: list[dict[str, float]]) -> None:
-        if rows:
-            text = io.StringIO()
-            lines: Iterable[Any] = ([f"{value:.9g}" for value in row.values()] for row in rows)
-            csv.writer(text, lineterminator="\n").writerows([list(rows[0]), *lines])
+        if names := list({name: None for row in rows for name in row}):
+            lines = ([f"{row.get(name, np.nan):.9g}" for name in names] for row in rows)
+            csv.writer(text := io.StringIO(), lineterminator="\n").writerows([names, *lines])
             files.write_text(self.path / "curve.csv", text.getvalue())
 
     @property
@@ -120,3 +129,16 @@ class Run(Folder):
     def write_flight(self, flight: dict[str, np.ndarray]) -> None:
         with files.atomic(self.path / "flight.npz") as file:
             np.savez(file, allow_pickle=False, **flight)
+
+
+@cache
+def _code() -> dict[str, Any]:
+    """What made a run. A checkout or an install from git knows its commit, and a wheel does not."""
+    if ((root := Path(__file__).parents[2]) / ".git").exists() and shutil.which("git"):
+        describe = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=40"]
+        commit = subprocess.run(describe, capture_output=True, text=True).stdout.strip() or None
+    else:
+        origin = json.loads(metadata.distribution("quad_mj").read_text("direct_url.json") or "{}")
+        commit = origin.get("vcs_info", {}).get("commit_id")
+    system = {"python": platform.python_version(), "machine": platform.machine()}
+    return {"commit": commit, "versions": system | {x: metadata.version(x) for x in PACKAGES}}

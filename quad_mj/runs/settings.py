@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from pydantic import Field
@@ -11,17 +12,26 @@ from quad_mj.common.checking import Config, Count, Section, Size, checked
 from quad_mj.common.errors import QuadError
 from quad_mj.common.files import read_preset
 from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Imu, World
+from quad_mj.sim.conditions import Conditions, Imu, World
 
 if TYPE_CHECKING:
     from quad_mj.control.policies.learned import Frontend
     from quad_mj.tasks.step import Reward
-    from quad_mj.tasks.task import Task
+    from quad_mj.tasks.task import Benchmark, Task
 
 
 class AirframeFile(Section):
     name: str
     mjcf: str | None
+
+    def read(self) -> str:
+        """The MJCF of the file, if there is one, or else of the shipped airframe."""
+        file = None if self.mjcf is None else Path(self.mjcf).expanduser()
+        if file and not file.is_file():
+            raise QuadError(f"airframe.mjcf: there is no file {file}")
+        from quad_mj.sim.airframe import mjcf  # MuJoCo and numba are slow to import
+
+        return mjcf.load(file) if file else mjcf.shipped(self.name)
 
 
 class Named(Section, extra="allow"):
@@ -102,6 +112,44 @@ class Settings:
             key: self.config[key] | part.model_dump(mode="json") for key, part in built.items()
         }
 
+    def preflight(self) -> str:
+        """Find all that is wrong before any work is done, and return the airframe's MJCF."""
+        mjcf, task = self.airframe.read(), self.task
+        conditions = Conditions(mjcf, self.imu, self.world)
+        reward, agent = self.reward, self.agent  # building them checks them
+        if "betaflight" in (agent.name, *task.benchmark().baselines):
+            from quad_mj.control.betaflight.tune import check_modelled  # they import MuJoCo
+            from quad_mj.sim.airframe.log_header import header_of
+
+            check_modelled(header_of(mjcf))
+        if self.device == "cuda":
+            import torch
+
+            if not torch.cuda.is_available():
+                raise QuadError(
+                    f"device=cuda: PyTorch {torch.__version__} finds no GPU; use device=cpu"
+                )
+        if not self.learns:
+            agent.check(task, conditions)
+            return mjcf
+        if self.steps is None:
+            raise QuadError("steps is missing: a learner needs steps=N")
+        agent.check(self.steps)
+        if agent.needs_model and not task.has_model:
+            task.model(None, conditions)  # which says what to type
+        if reward.critic_terms and not agent.has_critic:
+            raise QuadError(f"critic_terms: agent={agent.name} has no critic; use PPO, SAC or DDPG")
+        self.frontend(agent.action, conditions.airframe, lambda: _any_pid(task, conditions))
+        return mjcf
+
+
+def _any_pid(task: "Task", conditions: Conditions) -> object:
+    """Stands in for the one to start from, which may have to be tuned first."""
+    from quad_mj.tasks.task import PidTask
+
+    search = PidTask.of(task).pid_search(conditions)
+    return search.controller(search.first_guess)
+
 
 def relevant_world(config: Config) -> World:
     """The world as far as it can touch the task. No outside code is imported to ask."""
@@ -109,6 +157,11 @@ def relevant_world(config: Config) -> World:
     if world == World() or not target or components.outside_code({"_target_": target}):
         return world
     return cast("Task", components.resolve(target)).relevant(world)
+
+
+def titled(benchmark: "Benchmark", config: Config) -> str:
+    """Says what was flown."""
+    return f"{benchmark.title} on {described(config)}"
 
 
 def described(config: Config) -> str:

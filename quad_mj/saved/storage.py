@@ -12,8 +12,7 @@ from quad_mj.control.checked import UserController
 from quad_mj.control.part import Part
 from quad_mj.control.policies.learned import LearnedController
 from quad_mj.control.policies.observation_terms import ObservationTerms
-from quad_mj.saved.migrations import format_1_controllers as format_1
-from quad_mj.saved.migrations import format_2
+from quad_mj.saved.migrations import format_1, format_2
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.tracing.network import Network
 
@@ -76,7 +75,7 @@ def to_text(controller: Any) -> str:
 def _controller(saved: dict[str, Any], path: Path, trust_code: bool) -> Any:
     with files.reading(path, IndexError, AttributeError):
         if saved["format"] == 1:
-            saved = format_1.migrated(saved)
+            saved = format_1.controller(saved)
         elif saved["format"] == 2:
             saved = saved | {"part": format_2.part(saved["part"])}
         part = _built(saved["part"], Airframe.from_dict(saved["airframe"]), path, trust_code)

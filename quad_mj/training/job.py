@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -12,10 +12,12 @@ from quad_mj.common import folders
 from quad_mj.common.errors import Interrupted, QuadError
 from quad_mj.control.classical.pid import GainScheduling
 from quad_mj.runs.run import Run
+from quad_mj.runs.settings import titled
 from quad_mj.saved import storage
 from quad_mj.tasks.baseline import Log
 from quad_mj.tasks.env import QuadVectorEnv
-from quad_mj.training import results
+from quad_mj.tasks.fleet import Flight
+from quad_mj.tasks.task import Benchmark, Task
 from quad_mj.training.baselines import Baselines
 from quad_mj.training.monitor import Monitor, Row
 
@@ -81,13 +83,13 @@ def _write_status(run: Run, status: str, **more: Any) -> None:
 
 
 def _finish(run: Run, monitor: Monitor) -> None:
-    settings, conditions, benchmark = run.settings, run.conditions, run.settings.task.benchmark()
-    controller, outcome = _learn(run, monitor) if settings.learns else _make_baseline(run, monitor)
+    task, conditions, benchmark = run.settings.task, run.conditions, run.settings.task.benchmark()
+    controller, outcome = (_learn if run.settings.learns else _make_baseline)(run, monitor)
     storage.save(controller, run.controller_file)
     outcome["metrics"] = benchmark.measure(controller, conditions)
-    outcome["validation_cost"] = settings.task.validation_cost(controller, conditions)
-    flights = {settings.agent.name: benchmark.record(controller, conditions)}
-    results.write(run, settings.task, benchmark, controller, flights, **outcome)
+    outcome["validation_cost"] = task.validation_cost(controller, conditions)
+    flights = {run.settings.agent.name: benchmark.record(controller, conditions)}
+    write_results(run, task, benchmark, controller, flights, **outcome)
 
 
 def _learn(run: Run, monitor: Monitor) -> tuple[Any, dict[str, Any]]:
@@ -96,11 +98,11 @@ def _learn(run: Run, monitor: Monitor) -> tuple[Any, dict[str, Any]]:
     task, conditions = run.settings.task, run.conditions
     cost = partial(task.validation_cost, conditions=conditions)
     training = Training(run, make_env(run, monitor), cost)
-    controller = training.finish(monitor)
-    outcome: dict[str, Any] = {"env_steps": training.steps, "train_seconds": training.seconds}
+    controller, record = training.finish(monitor), training.record
+    outcome: dict[str, Any] = {"env_steps": training.steps, "train_seconds": record.seconds}
     if isinstance(controller.architecture, GainScheduling):
         outcome["start_metrics"] = task.benchmark().measure(controller.architecture.pid, conditions)
-    return controller, outcome | {"compiled": training.compiled}
+    return controller, outcome | {"compiled": training.learner.compiled}
 
 
 def _make_baseline(run: Run, monitor: Monitor) -> tuple[Any, dict[str, Any]]:
@@ -119,3 +121,31 @@ def _make_baseline(run: Run, monitor: Monitor) -> tuple[Any, dict[str, Any]]:
     run.write_curve(curve)
     steps = int(curve[-1]["steps"]) if curve else 0
     return controller, {"env_steps": steps, "train_seconds": time.monotonic() - started}
+
+
+def write_results(
+    run: Run,
+    task: Task,
+    benchmark: Benchmark,
+    controller: Any,
+    flights: Mapping[str, Flight],
+    **result: Any,
+) -> None:
+    """The first flight is the controller's own. The result comes last, as it says `done`."""
+    from quad_mj.analysis import figures, style  # matplotlib is slow to import
+
+    label, flight = next(iter(flights.items()))
+    run.write_flight(flight)
+    drawn = benchmark.figures(flights, run.conditions.airframe)
+    if "gains" in flight:
+        span = benchmark.close_up(flight)
+        drawn["gains"] = figures.gains(controller.architecture.pid, flight, span)
+    if curve := run.curve:
+        drawn["learning_curve"] = figures.learning_curves({label: [curve]}, task.error_unit)
+    which, title = benchmark.recorded_as(run.conditions), titled(benchmark, run.config)
+    for name, figure in drawn.items():
+        is_one_of_many = which and name != "learning_curve"
+        style.caption(figure, title + f": {which}" * bool(is_one_of_many))
+        style.save(figure, run.path / "figures" / name)
+    result |= {"task": task.name, "error_unit": task.error_unit}
+    run.write_result("done", **result, headings=dict(benchmark.headings), benchmark=benchmark.title)

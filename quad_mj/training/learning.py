@@ -16,8 +16,7 @@ from quad_mj.common import components, files
 from quad_mj.common.errors import Diverged, QuadError
 from quad_mj.control.policies.learned import LearnedController
 from quad_mj.runs.run import Run
-from quad_mj.saved.migrations import format_1_learners as format_1
-from quad_mj.saved.migrations import format_2
+from quad_mj.saved.migrations import format_1, format_2
 from quad_mj.tracing.freezing import freeze
 from quad_mj.tracing.network import Network
 from quad_mj.training import checkpoint
@@ -63,14 +62,6 @@ class Training:
     def steps(self) -> int:
         return int(self.learner.steps)
 
-    @property
-    def seconds(self) -> float:
-        return self.record.seconds
-
-    @property
-    def compiled(self) -> bool:
-        return self.learner.compiled
-
     def finish(self, monitor: Monitor) -> LearnedController:
         budget, record = self.settings.steps, self.record
         monitor.catch_up(record.curve)
@@ -92,13 +83,13 @@ class Training:
         return self.env.controller(self._result())
 
     def _iterate(self, monitor: Monitor) -> None:
-        before, was_compiled = self.learner.steps, self.compiled
+        before, was_compiled = self.learner.steps, self.learner.compiled
         with self._blaming():
             self.learner.iterate()
             if not self.learner.steps > before:
                 raise QuadError("iterate() must step the env, and add those env steps to `steps`")
-        if was_compiled and not self.compiled:  # Ctrl-C also ends the compiler: save no such choice
-            monitor.raise_if_stopping()
+        if was_compiled and not self.learner.compiled:
+            monitor.raise_if_stopping()  # Ctrl-C also ends the compiler: save no such choice
 
     def _passed(self, before: int, marks: int) -> bool:
         """Whether the last iteration crossed one of `marks` even marks up to the budget."""
@@ -106,7 +97,8 @@ class Training:
         return before * marks // budget < self.steps * marks // budget
 
     def _row(self) -> Row:
-        row = {"steps": self.steps, "seconds": self.seconds} | self.learner.flown.drain_means()
+        row = {"steps": self.steps, "seconds": self.record.seconds}
+        row |= self.learner.flown.drain_means()
         with self._blaming():
             statistics = {name: float(x) for name, x in self.learner.statistics().items()}
             if taken := row.keys() & statistics.keys():
@@ -166,9 +158,8 @@ class Training:
         state["torch"] = [torch.get_rng_state(), *on_gpus]
         with self._blaming():
             checkpoint.save(self.run.checkpoint, state | {"learner": self.learner.state_dict()})
-        blank = {name: math.nan for row in self.record.curve for name in row}
-        self.run.write_curve([blank | row for row in self.record.curve])
-        self.run.write_result("running", self.steps, self.seconds)
+        self.run.write_curve(self.record.curve)
+        self.run.write_result("running", self.steps, self.record.seconds)
 
     def _restore(self) -> None:
         state = checkpoint.load(path := self.run.checkpoint)

@@ -12,9 +12,8 @@ from rich.progress import track
 
 from quad_mj.common import files
 from quad_mj.common.errors import QuadError
-from quad_mj.viewer.offscreen import Offscreen
-from quad_mj.viewer.playback import Playback
-from quad_mj.viewer.sources import Recording
+from quad_mj.viewer.playback import Playback, Recording
+from quad_mj.viewer.screens import Offscreen
 from quad_mj.viewer.stage import Stage
 
 FPS = {".mp4": 30, ".gif": 12.5}

@@ -1,13 +1,26 @@
-"""The configs and checkpoints of format 1's PPO, SAC and DDPG, in today's terms."""
+"""The controllers, configs and checkpoints of format 1, in today's terms."""
 
 import json
+import math
 from typing import Any
 
 import numpy as np
 
 from quad_mj.tracing.network import Network
 
-TARGETS = {
+Saved = dict[str, Any]
+
+TASKS = {
+    "rate": "quad_mj.tasks.rate.task.RateTask",
+    "spiral": "quad_mj.tasks.track.spiral.SpiralTask",
+}
+BASELINES = {
+    "fixed": "quad_mj.tasks.baseline.FixedPid",
+    "ziegler_nichols": "quad_mj.tasks.rate.ziegler_nichols.ZieglerNichols",
+    "cma": "quad_mj.training.tuning.Tuned",
+}
+STEPS_OF_A_TUNING_FLIGHT = {"rate": 720, "spiral": 2500}  # on the stock airframes
+LEARNERS = {
     "ppo": "quad_mj.agents.ppo.Ppo",
     "sac": "quad_mj.agents.sac.Sac",
     "ddpg": "quad_mj.agents.ddpg.Ddpg",
@@ -33,13 +46,86 @@ VECTORS = {  # a module, and where format 1 kept all its parameters as one vecto
 }
 
 
-def agent_config(old: dict[str, Any]) -> dict[str, Any]:
+def controller(saved: Saved) -> Saved:
+    """It named one of five control laws, and its options."""
+    policy, options = saved["policy"], saved["options"]
+    part = _LAWS[saved["law"]](**options)
+    if policy is None:
+        return {"airframe": saved["airframe"], "part": part["settings"]["pid"], "policy": None}
+    network = Network.from_layers(policy["weights"], policy["biases"], policy["squash"])
+    return {"airframe": saved["airframe"], "part": part, "policy": network.to_dict()}
+
+
+def _part(name: str, **settings: Any) -> Saved:
+    return {"class": name, "settings": settings}
+
+
+def _errors() -> Saved:
+    return _part("ErrorFeatures", dt=0.001)
+
+
+def _rate_motors(hold: int, observer_hz: float, delay_s: float, pilot: bool, **more: Any) -> Saved:
+    observer = _part("RateObserver", dt=0.001, bandwidth_hz=observer_hz, delay_s=delay_s)
+    name = "PilotedRateMotors" if pilot else "RateMotors"
+    return _part(name, hold=hold, observer=observer, **more)
+
+
+def _rate_pid(gains: Any, derivative_filter_s: float, published: bool, **more: Any) -> Saved:
+    pid = _part("RatePid", gains=gains, derivative_filter_s=derivative_filter_s)
+    errors = _errors() if published else None
+    return _part("RateScheduling", pid=pid, published=errors, **more)
+
+
+def _cascade(gains: Any, feedforward: bool, **more: Any) -> Saved:
+    pid = _part("Cascade", gains=gains, feedforward=feedforward)
+    return _part("CascadeScheduling", pid=pid, **more)
+
+
+def _spiral_motors(guidance_gains: Any, **more: Any) -> Saved:
+    return _part("GuidedMotors", position_gains=guidance_gains, **more)
+
+
+def _published(hold: int) -> Saved:
+    return _part("StudyRateMotors", hold=hold, errors=_errors())
+
+
+_LAWS: dict[str, Any] = {
+    "rate_motors": _rate_motors,
+    "rate_motors_published": _published,
+    "rate_pid": _rate_pid,
+    "cascade": _cascade,
+    "spiral_motors": _spiral_motors,
+}
+
+
+def config(saved: Saved) -> Saved:
+    """The code knew each task and agent by name."""
+    task, agent = saved["task"], saved["agent"]
+    if "kind" not in agent or "_target_" in task:
+        return saved
+    new = saved | {"task": {"_target_": TASKS[task["name"]], **task}, "agent": agent_config(agent)}
+    return _tuning_budget(new) if agent["kind"] == "cma" else new
+
+
+def agent_config(old: Saved) -> Saved:
     kept = {key: value for key, value in old.items() if key != "kind"}
+    if old["kind"] in BASELINES:
+        return {"_target_": BASELINES[old["kind"]]} | kept
     added = {"actor_network": dict(MLP), "critic_network": dict(MLP), "compile": "auto"}
-    return {"_target_": TARGETS[old["kind"]]} | kept | added
+    return {"_target_": LEARNERS[old["kind"]]} | kept | added
 
 
-def checkpoint(saved: dict[str, Any], fresh: dict[str, Any]) -> dict[str, Any]:
+def _tuning_budget(config: Saved) -> Saved:
+    """Its `steps` grew with a slow airframe's flights and, on rates, with an imperfect world."""
+    name, agent, steps = config["task"]["name"], config["agent"], config["steps"]
+    if name == "rate" and any(config["world"].values()):
+        steps, agent["flights"] = 3 * steps, 2 * agent["flights"]
+    generation = STEPS_OF_A_TUNING_FLIGHT[name] * agent["flights"] * agent["population"]
+    agent["generations"] = math.ceil(steps / generation)
+    return config | {"steps": None}
+
+
+def checkpoint(saved: Saved, fresh: Saved) -> Saved:
     """The learner's state and the record. `fresh` is the state of a new learner of the same run."""
     old = _under("learner/", saved)
     learner = fresh | {"steps": old["counters/steps"], "tensors": _tensors(old, fresh["tensors"])}
@@ -56,11 +142,11 @@ def checkpoint(saved: dict[str, Any], fresh: dict[str, Any]) -> dict[str, Any]:
     return {"learner": learner, "record": record}
 
 
-def _under(prefix: str, flat: dict[str, Any]) -> dict[str, Any]:
+def _under(prefix: str, flat: Saved) -> Saved:
     return {key.removeprefix(prefix): flat[key] for key in flat if key.startswith(prefix)}
 
 
-def _tensors(old: dict[str, Any], fresh: dict[str, Any]) -> dict[str, Any]:
+def _tensors(old: Saved, fresh: Saved) -> Saved:
     new = {name: old[key] for name, key in SCALARS.items() if name in fresh}
     for module, key in VECTORS.items():
         shapes = {name: x.shape for name, x in fresh.items() if name.startswith(f"{module}.")}

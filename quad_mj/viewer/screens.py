@@ -1,0 +1,181 @@
+"""Where a stage is drawn: in MuJoCo's own viewer, or off screen. Both need a working OpenGL."""
+
+import importlib
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from quad_mj.common.errors import QuadError
+from quad_mj.tasks.fleet import Fleet
+from quad_mj.viewer.playback import KEYS, Live, Playback, Recording, Watcher
+from quad_mj.viewer.stage import Stage
+
+FRAME_S = 1 / 60
+LONGEST_FRAME_S = 0.25  # after a longer stall the clock skips, so that it never has to catch up
+_PROBE = (
+    "import mujoco, mujoco.{0} as gl; context = gl.GLContext(8, 8); context.make_current(); "
+    "mujoco.MjrContext(mujoco.MjModel.from_xml_string('<mujoco/>'), 100)"
+)
+_OFFSCREEN = {"linux": ("egl", "osmesa", "glfw"), "darwin": ("cgl", "glfw")}
+
+
+@cache
+def _works(kind: str) -> bool:
+    """Tried in a child process: a broken driver may crash or hang rather than raise."""
+    command = [sys.executable, "-c", _PROBE.format(kind)]
+    environment = os.environ | {"MUJOCO_GL": kind}
+    try:
+        probe = subprocess.run(command, env=environment, capture_output=True, timeout=30)
+    except subprocess.TimeoutExpired:
+        return False
+    return probe.returncode == 0
+
+
+def offscreen_context(width: int, height: int) -> Any:
+    """Of the kind that MUJOCO_GL names, or else the first that works."""
+    kinds, named = _OFFSCREEN.get(sys.platform, ("glfw",)), os.environ.get("MUJOCO_GL", "").lower()
+    for kind in filter(_works, [k for k in kinds if k == named or not named]):
+        return importlib.import_module(f"mujoco.{kind}").GLContext(width, height)
+    advice = f"unset MUJOCO_GL={named}, or " if named else ""
+    raise QuadError(
+        f"OpenGL is not available: {advice}install OSMesa (Debian: apt install libosmesa6)"
+    )
+
+
+def require_window() -> None:
+    if sys.platform == "darwin" and "MJPYTHON_BIN" not in os.environ:
+        raise QuadError("on macOS, run `mjpython -m quad_mj view …`, or use --video FILE")
+    if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+        raise QuadError("there is no display: use --video FILE to write an MP4 or a GIF")
+    if sys.platform != "darwin" and not _works("glfw"):
+        raise QuadError(
+            "the display gives no OpenGL window: check DISPLAY, install a driver "
+            "(Debian: apt install libgl1 libgl1-mesa-dri), or use --video FILE"
+        )
+
+
+class Offscreen:
+    def __init__(self, stage: Stage, width: int, height: int) -> None:
+        self.stage, self.viewport = stage, mujoco.MjrRect(0, 0, width, height)
+        stage.model.vis.global_.offwidth, stage.model.vis.global_.offheight = width, height
+        self.gl = offscreen_context(width, height)
+        self.gl.make_current()
+        self.context = mujoco.MjrContext(stage.model, 100 if height < 700 else 150)
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self.context)
+        self.scene, self.camera = mujoco.MjvScene(stage.model, 10_000), mujoco.MjvCamera()
+
+    def picture(self, captions: Mapping[str, str]) -> np.ndarray:
+        """(height, width, 3), RGB."""
+        stage, everything = self.stage, mujoco.mjtCatBit.mjCAT_ALL
+        stage.frame_camera(self.camera)
+        options = mujoco.MjvOption()
+        mujoco.mjv_updateScene(
+            stage.model, stage.data, options, None, self.camera, everything, self.scene
+        )
+        stage.decorate(self.scene)
+        self.gl.make_current()
+        mujoco.mjr_render(self.viewport, self.scene, self.context)
+        font, corner = mujoco.mjtFont.mjFONT_NORMAL, mujoco.mjtGridPos.mjGRID_TOPLEFT
+        names, values = "\n".join(captions), "\n".join(captions.values())
+        mujoco.mjr_overlay(font, corner, self.viewport, names, values, self.context)
+        pixels = np.empty((self.viewport.height, self.viewport.width, 3), np.uint8)
+        mujoco.mjr_readPixels(pixels, None, self.viewport, self.context)
+        return pixels[::-1].copy()
+
+    def close(self) -> None:
+        self.gl.make_current()
+        self.context.free()
+        self.gl.free()
+
+
+class Window:
+    def __init__(self, stage: Stage, on_key: Callable[[int], None] | None = None) -> None:
+        require_window()
+        from mujoco import viewer
+
+        before, self.stage = set(threading.enumerate()), stage
+        self.handle: Any = viewer.launch_passive(
+            stage.model, stage.data, key_callback=on_key, show_left_ui=False, show_right_ui=False
+        )
+        self._threads = set(threading.enumerate()) - before
+        self._following: bool | None = None
+
+    def draw(self, captions: Mapping[str, str], following: bool = True, keys: bool = False) -> None:
+        handle, corner = self.handle, mujoco.mjtGridPos
+        with handle.lock():
+            if following != self._following:
+                self.stage.frame_camera(handle.cam, following)
+                self._following = following
+            if following:
+                self.stage.follow(handle.cam)
+            handle.user_scn.ngeom = 0
+            self.stage.decorate(handle.user_scn)
+        boxes = {corner.mjGRID_TOPLEFT: captions}
+        if keys:
+            boxes[corner.mjGRID_BOTTOMLEFT] = KEYS
+        handle.set_texts(
+            [(None, place, "\n".join(box), "\n".join(box.values())) for place, box in boxes.items()]
+        )
+        handle.sync()
+
+    def close(self) -> None:
+        """Waits for the viewer's thread: it crashes if Python exits under it."""
+        self.handle.close()
+        for thread in self._threads:
+            thread.join(timeout=10)
+
+
+def play(stage: Stage, source: Recording | Live, playback: Playback) -> None:
+    """Until the window is closed."""
+    keys: queue.SimpleQueue[int] = queue.SimpleQueue()  # they come from the viewer's thread
+    stage.show(source.moments(playback.time))
+    window, last = Window(stage, keys.put), time.monotonic()
+    try:
+        while window.handle.is_running():
+            while not keys.empty():
+                playback.press(keys.get())
+            time.sleep(max(last + FRAME_S - time.monotonic(), 0))
+            elapsed, last = time.monotonic() - last, time.monotonic()
+            playback.advance(min(elapsed, LONGEST_FRAME_S))
+            if isinstance(source, Live):
+                source.shoves[:] = stage.data.xfrc_applied[stage.bodies]
+            moments = source.moments(playback.time)
+            with window.handle.lock():
+                stage.show(moments)
+            captions = stage.captions(playback.time) | {"playback": playback.caption}
+            window.draw(captions, playback.following, keys=True)
+    finally:
+        window.close()
+
+
+class EnvRenderer:
+    """Gymnasium's render modes."""
+
+    def __init__(self, fleet: Fleet, mjcf: str, mode: str) -> None:
+        lowest = 0.0 if fleet.pinned else min(fleet.path_of(0)[:, 2].min(), 0.0) - 3.0
+        self.stage = Stage({"craft": mjcf}, fleet.pinned, lowest)
+        self.watcher = Watcher(fleet, self.stage.arm)
+        self.screen = Window(self.stage) if mode == "human" else Offscreen(self.stage, 640, 480)
+
+    def render(self) -> np.ndarray | None:
+        moment, fleet = self.watcher.moment(), self.watcher.fleet
+        if isinstance(self.screen, Offscreen):
+            self.stage.show([moment])
+            return self.screen.picture(self.stage.captions(fleet.tick[0] * fleet.dt))
+        if self.screen.handle.is_running():
+            with self.screen.handle.lock():
+                self.stage.show([moment])
+            self.screen.draw(self.stage.captions(fleet.tick[0] * fleet.dt))
+        return None
+
+    def close(self) -> None:
+        self.screen.close()
