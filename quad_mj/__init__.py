@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 # Each is imported when it is first used, since MuJoCo, numba and torch are slow to import.
 _MODULES = {
-    "evaluate": "api",
-    "train": "api",
+    "evaluate": "evaluation.evaluation",
+    "train": "training.job",
     "Run": "runs.run",
     "Task": "tasks.task",
     "Benchmark": "tasks.task",

@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from quad_mj.api import new_run as create_run
 from quad_mj.commands.main import main
 from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
 from quad_mj.sim.conditions import Conditions, Imu
 from quad_mj.sim.simulator import Simulator
+from quad_mj.training.job import new_run as create_run
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

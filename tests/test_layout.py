@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("common", "expressions", "tracing", "agents", "sim", "control", "saved", "analysis", "logs"),
     *("tasks", "runs", "training", "evaluation", "reports", "paper", "export", "viewer"),
-    *("api", "envs", "commands", "__main__"),
+    *("envs", "commands", "__main__"),
 ]
 SOURCES = sorted([*ROOT.glob("quad_mj/**/*.py"), *ROOT.glob("agents/*.py")])
 TASKS = {path.stem for path in ROOT.glob("conf/task/*.yaml")}

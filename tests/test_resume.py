@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import quad_mj
-from quad_mj.common import files, folders
+from quad_mj.common import files
 from quad_mj.common.errors import Interrupted, QuadError
 from quad_mj.runs.run import Run
 from quad_mj.training import checkpoint, job
@@ -170,7 +170,7 @@ def test_a_pickle_in_a_checkpoint_is_not_loaded():
 
 
 def test_folders_made_in_the_same_second_differ():
-    assert len({folders.new_folder("sweep") for _ in range(20)}) == 20
+    assert len({files.new_folder("sweep") for _ in range(20)}) == 20
 
 
 def test_a_moved_run_repeats_itself_without_its_airframe_file(cli):

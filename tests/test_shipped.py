@@ -13,8 +13,7 @@ import yaml
 from conftest import make_conditions
 
 import quad_mj
-from quad_mj.common.files import ASSETS
-from quad_mj.common.folders import claim
+from quad_mj.common.files import ASSETS, claim
 from quad_mj.evaluation import degradation
 from quad_mj.runs.run import Run
 from quad_mj.saved.folder import SHIPPED

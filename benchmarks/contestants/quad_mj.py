@@ -12,9 +12,9 @@ AGENTS = {"ppo": "ppo_penalty", "sac": "sac", "ddpg": "ddpg_pid", "bptt": "bptt"
 def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Report) -> None:
     """A recipe that is only a task means the defaults. Any other gets the peers' plain actor."""
     tune_process()
-    from quad_mj.api import new_run
     from quad_mj.tracing.freezing import freeze
     from quad_mj.training import job
+    from quad_mj.training.job import new_run
     from quad_mj.training.learning import Training
     from quad_mj.training.monitor import Monitor
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from quad_mj.commands import terminal
-from quad_mj.common import files, folders
+from quad_mj.common import files
 from quad_mj.sim.airframe import from_stock, mjcf
 from quad_mj.sim.airframe import sheet as sheets
 from quad_mj.sim.airframe.nominal import Airframe
@@ -15,7 +15,7 @@ def run(sheet: Path, out: Path | None, force: bool) -> None:
     is_mjcf = sheet.suffix.lower() in (".xml", ".mjcf")
     text, estimated = from_stock.convert(sheet) if is_mjcf else sheets.convert(sheet)
     if out:
-        folders.make_way([out], force)
+        files.make_way([out], force)
         files.write_text(out, text)
     for name, figure in _figures(mjcf.describe(text)).items():
         print(f"{name:<18}{figure}")

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from quad_mj.commands import terminal
-from quad_mj.common import folders
+from quad_mj.common import files
 from quad_mj.common.errors import QuadError
 from quad_mj.evaluation.evaluation import Evaluation
 from quad_mj.runs.config import changes_of
@@ -27,7 +27,7 @@ def run(
     for note in evaluation.notes:
         print(note)
     evaluation.metrics  # noqa: B018  (a faulty controller fails before there is a folder)
-    folder = folders.output_folder(out, "eval")
+    folder = files.output_folder(out, "eval")
     evaluation.add_baselines(folder, partial(terminal.progress, unit=evaluation.task.error_unit))
     evaluation.save(folder, ["eval", controller, *overrides])
     if degrade:

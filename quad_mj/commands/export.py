@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from quad_mj.common import files, folders
+from quad_mj.common import files
 from quad_mj.common.errors import QuadError
 from quad_mj.export import c, gains, program, stock_mjcf
 from quad_mj.export.layouts import Frame
@@ -36,8 +36,8 @@ def run(
         print(*lines, sep="\n")
         return
 
-    folder = out or folders.new_folder("export")
-    folders.make_way([folder / name for name in contents], force)
+    folder = out or files.new_folder("export")
+    files.make_way([folder / name for name in contents], force)
     for name, content in contents.items():
         with files.atomic(folder / name) as file:
             file.write(content.encode() if isinstance(content, str) else content)

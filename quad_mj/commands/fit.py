@@ -12,7 +12,7 @@ import numpy as np
 from quad_mj.analysis import style
 from quad_mj.analysis.tables import Table
 from quad_mj.commands import terminal
-from quad_mj.common import files, folders
+from quad_mj.common import files
 from quad_mj.common.errors import QuadError
 from quad_mj.logs.fit import airborne, fitting, verdict
 from quad_mj.logs.fit import figures as fit_figures
@@ -44,7 +44,7 @@ def run(
         replay = fit_replay.compare(fit.problem.flights, text)
     judged = verdict.judge(fit, replay)
 
-    folder = folders.output_folder(out, "fit_" + re.sub(r"[^\w -]+", "_", logs[0].stem))
+    folder = files.output_folder(out, "fit_" + re.sub(r"[^\w -]+", "_", logs[0].stem))
     files.write_text(airframe := folder / "airframe.xml", fit_record.with_verdict(text, judged))
     files.write_json(folder / "fit.json", _summary(fit, judged, replay))
     style.save(fit_figures.turning(fit), folder / "figures" / "turning")

@@ -14,30 +14,11 @@ from typing import Any, NoReturn
 
 from threadpoolctl import threadpool_limits
 
+from quad_mj.common import files
 from quad_mj.common.errors import Interrupted, QuadError
 
 # Any other command is the function `run`, in the module of its name.
 HANDLERS = {"eval": "evaluate:run", "resume": "train:resume", "repeat": "train:repeat"}
-
-TRAIN_HELP = """\
-keys:
-  task=rate|spiral|track    trajectory=NAME|FILE|my_lab:path
-  agent=ppo_penalty|ppo_clip|rl_games|sac|ddpg_pid|bptt, or one that does not learn:
-        pid|pid_zn|pid_tuned|linear|geometric|indi|mpc|betaflight|betaflight_tuned|custom
-  reward=tuned|paper        reward.<term>=WEIGHT   +reward_terms.<term>=my_lab:function
-  world=perfect|robust      airframe=racer|cruiser|nf1|crazyflie|five_inch   airframe.mjcf=FILE
-  experiment=robust|agile|flight|paper_ppo|paper_sac|paper_ddpg|search_rewards
-  seed=N   steps=N   threads=N   device=cpu|cuda   hydra.run.dir=DIR   hydra.sweep.dir=DIR
-
-examples:
-  quad-mj train task=spiral agent=ddpg_pid
-  quad-mj train -m reward.oscillation=0,0.1,1 seed=0,1,2"""
-
-EVAL_HELP = """\
-keys:
-  airframe=NAME   airframe.mjcf=FILE   world=NAME   world.<key>=X   imu.<key>=X   threads=N
-  setpoints=FILE     replay a flight log; with throttle=pilot, on the log's own throttle
-  inner=CONTROLLER   a rate controller in place of the cascade's attitude PD"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,11 +29,12 @@ class _Parser(argparse.ArgumentParser):
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser("quad-mj", description="Learn quadrotor flight controllers in MuJoCo.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    epilogs = files.read_yaml(files.ASSETS / "help.yaml")
 
-    def command(name: str, summary: str, epilog: str | None = None) -> Any:
+    def command(name: str, summary: str) -> Any:
         raw = argparse.RawDescriptionHelpFormatter
         return commands.add_parser(
-            name, help=summary, description=summary, epilog=epilog, formatter_class=raw
+            name, help=summary, description=summary, epilog=epilogs.get(name), formatter_class=raw
         ).add_argument
 
     controller = {"metavar": "CONTROLLER", "help": "a run folder, rate/ppo_penalty or my_lab:Mine"}
@@ -62,7 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     trust = {"action": "store_true", "help": "let a saved run import the outside code it names"}
     config_dir = {"type": Path, "metavar": "DIR", "help": "a folder of your own config groups"}
 
-    add = command("train", "train or tune a controller, and benchmark it", TRAIN_HELP)
+    add = command("train", "train or tune a controller, and benchmark it")
     add("overrides", **overrides)
     add("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
     add("--cfg", nargs="?", const="job", choices=["job", "hydra", "all"], help="print the config")
@@ -77,7 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--trust-code", **trust)
     add("--out", **out)
 
-    add = command("eval", "benchmark a controller, under other conditions if asked", EVAL_HELP)
+    add = command("eval", "benchmark a controller, under other conditions if asked")
     add("controller", **controller)
     add("--trust-code", **trust)
     add("overrides", **overrides)

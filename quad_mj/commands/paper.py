@@ -4,7 +4,7 @@ from pathlib import Path
 
 from quad_mj.analysis import style
 from quad_mj.commands import sweep, terminal
-from quad_mj.common import folders
+from quad_mj.common import files
 from quad_mj.common.errors import Interrupted, QuadError
 from quad_mj.paper import data, rate_study, spiral_study, track_study
 from quad_mj.runs import config
@@ -16,7 +16,7 @@ MARK = ".paper"  # only a folder that this command made is written over
 def run(out: Path | None, quick: bool, presets: bool) -> None:
     if quick and presets:
         raise QuadError("--quick trains nothing, so it takes no --presets")
-    folder = out if out and (out / MARK).exists() else folders.output_folder(out, "paper")
+    folder = out if out and (out / MARK).exists() else files.output_folder(out, "paper")
     (folder / MARK).touch()
     source = data.COMMITTED if quick else _trained(folder, presets)
 

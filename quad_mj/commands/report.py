@@ -5,7 +5,7 @@ from pathlib import Path
 
 from quad_mj.commands import terminal
 from quad_mj.common.errors import QuadError
-from quad_mj.common.folders import output_folder
+from quad_mj.common.files import output_folder
 from quad_mj.reports import report
 from quad_mj.reports.comparison import Comparison
 from quad_mj.reports.sorting import compare

@@ -23,7 +23,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from quad_mj.commands import stopping, terminal
 from quad_mj.commands.main import tune_process
-from quad_mj.common import files, folders
+from quad_mj.common import files
 from quad_mj.common.checking import Config
 from quad_mj.common.errors import Interrupted, QuadError
 from quad_mj.runs import config
@@ -35,7 +35,7 @@ STOP_FLAG = ".stop"  # a file in the sweep's folder, which all its processes wat
 
 def run(overrides: list[str]) -> None:
     plan = Plan(overrides)
-    folder = folders.output_folder(plan.folder, "sweep")
+    folder = files.output_folder(plan.folder, "sweep")
     print(f"Sweep folder: {folder}", flush=True)
     for point in plan.points if plan.is_grid else ():
         new = Run(folder / point.subfolder)

@@ -7,7 +7,7 @@ from pathlib import Path
 from omegaconf import OmegaConf
 
 from quad_mj.commands import stopping
-from quad_mj.common import folders
+from quad_mj.common import files
 from quad_mj.common.errors import QuadError
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
@@ -27,7 +27,7 @@ def run(overrides: list[str], multirun: bool, cfg: str | None, config_dir: Path 
         ]
         return print(OmegaConf.to_yaml(OmegaConf.masked_copy(composed, keys)), end="")
     config.to_settings(composed, threads=1)  # so that a typo is answered before the slow imports
-    from quad_mj.api import new_run
+    from quad_mj.training.job import new_run
 
     return _finish_and_show(new_run(composed))
 
@@ -45,7 +45,7 @@ def resume(folder: Path, trust_code: bool) -> None:
 def repeat(controller: str, out: Path | None, trust_code: bool) -> None:
     old = Run.find(controller, trust_code)
     settings, mjcf = old.settings, old.mjcf
-    new = Run(folders.output_folder(out, f"{settings.task.name}_{settings.agent.name}"), trust_code)
+    new = Run(files.output_folder(out, f"{settings.task.name}_{settings.agent.name}"), trust_code)
     for name in settings.task.benchmark().baselines:
         if old.baseline_file(name).exists():
             shutil.copyfile(old.baseline_file(name), new.baseline_file(name))

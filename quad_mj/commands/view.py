@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from quad_mj.commands import terminal
-from quad_mj.common import components, folders
+from quad_mj.common import components, files
 from quad_mj.common.errors import QuadError
 from quad_mj.evaluation.evaluation import Evaluation
 from quad_mj.runs.config import changes_of
@@ -60,9 +60,7 @@ def run(
         raise QuadError(f"--span must run forwards, within the flight's {source.duration:.3g} s")
     playback = Playback(source.dt, start, min(end, source.duration), speed or 1.0)
     if video and isinstance(source, Recording):
-        from quad_mj.viewer.video import write
-
-        write(video, stage, source, playback, size)
+        screens.write_video(video, stage, source, playback, size)
         print(f"Wrote {video}")
     else:
         screens.play(stage, source, playback)
@@ -82,7 +80,7 @@ def _check_options(
         raise QuadError("--live flies in a window, so it takes no --video or --span")
     if video and video.suffix.lower() not in (".mp4", ".gif"):
         raise QuadError(f"{video}: a video's name must end in .mp4 or .gif")
-    folders.make_way([video] if video else [], force)
+    files.make_way([video] if video else [], force)
 
 
 def _saved_flights(names: list[str], trust_code: bool) -> dict[str, tuple[Run, Flight]]:

@@ -1,9 +1,12 @@
-"""Where the package's data lives, and how files are read and written without loss."""
+"""Where the package's data lives, where output goes, and how files are kept from loss."""
 
+import itertools
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +18,7 @@ from quad_mj.common.errors import QuadError
 ASSETS = Path(str(files("quad_mj.assets")))
 CONF = Path(str(files("quad_mj.conf")))
 _MALFORMED: tuple[type[Exception], ...] = ValueError, KeyError, TypeError, EOFError, yaml.YAMLError
+LOCK = ".lock"
 FORMAT = 3  # of run folders and all that is in them
 
 
@@ -106,3 +110,42 @@ def read_preset(group: str, name: str) -> dict[str, Any]:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def claim(folder: Path) -> Path:
+    """Make `folder`, or take it if it is empty. One that holds anything is refused."""
+    if not _take(folder):
+        raise QuadError(f"{folder} is already in use: name a new or empty folder")
+    return folder
+
+
+def new_folder(label: str) -> Path:
+    """A folder under outputs/ that no one else has, even if they asked in the same second."""
+    stem = f"outputs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{re.sub(r'[^A-Za-z0-9_-]+', '_', label)}"
+    folders = (Path(stem if number == 1 else f"{stem}_{number}") for number in itertools.count(1))
+    return next(filter(_take, folders))
+
+
+def _take(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if is_empty := not any(folder.iterdir()):
+            (folder / LOCK).touch(exist_ok=False)  # of two who find it empty, one wins
+    except OSError as error:
+        if isinstance(error, FileExistsError) and folder.exists():
+            return False
+        raise QuadError(f"cannot make the folder {folder}: {error.strerror}") from error
+    return is_empty
+
+
+def output_folder(named: str | os.PathLike[str] | None, label: str) -> Path:
+    return claim(Path(named).expanduser()) if named else new_folder(label)
+
+
+def make_way(paths: list[Path], force: bool) -> None:
+    """Make the folders for these files, unless one of the files exists and may not be replaced."""
+    for path in paths:
+        if path.exists() and not force:
+            raise QuadError(f"{path} exists: add --force to overwrite it")
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)

@@ -218,6 +218,26 @@ class Evaluation:
         return self._flights[label]
 
 
+def evaluate(
+    controller: Any,
+    *,
+    beside: Sequence[Any] = (),
+    baselines: bool = False,
+    trust_code: bool = False,
+    config_dir: str | PathLike[str] | None = None,
+    **changes: Any,
+) -> Evaluation:
+    """Fly a controller on its task's benchmark, for its `metrics` and its `flight`.
+
+    `controller` is a run folder, a shipped name, a name like `my_lab:Mine`, a class or an object.
+    `changes` are the keys of `quad-mj eval`, as in `world="robust"` or `world={"lag": 0.3}`.
+    """
+    evaluation = Evaluation(controller, changes, beside, trust_code, config_dir)
+    if baselines:
+        evaluation.add_baselines()
+    return evaluation
+
+
 def _task_of(controller: Any) -> str:
     name = components.name_of(controller)
     if not isinstance(task := getattr(components.resolve(controller), "task", None), str):

@@ -1,16 +1,19 @@
-"""Take a run folder from its config to its result: train or tune, evaluate, draw."""
+"""Take a run from its config to its result: make its folder, train or tune, evaluate, draw."""
 
 import contextlib
 import time
 from collections.abc import Iterator, Mapping
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import filelock
+from omegaconf import DictConfig
 
-from quad_mj.common import folders
+from quad_mj.common import files
 from quad_mj.common.errors import Interrupted, QuadError
 from quad_mj.control.classical.pid import GainScheduling
+from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import titled
 from quad_mj.saved import storage
@@ -22,13 +25,41 @@ from quad_mj.training.baselines import Baselines
 from quad_mj.training.monitor import Monitor, Row
 
 
+def train(
+    *overrides: str,
+    out: str | PathLike[str] | None = None,
+    config_dir: str | PathLike[str] | None = None,
+    **keys: Any,
+) -> Run:
+    """Train as `quad-mj train` does, and return the finished run.
+
+    Settings are the command's own words, or keywords such as `agent="sac", reward={"passive": 1}`.
+    """
+    words = [*config.with_paths_quoted(overrides), *config.overrides_of(keys)]
+    run = new_run(config.compose([*words, *config.search_path(config_dir)]), out)
+    finish(run)
+    return run
+
+
+def new_run(composed: DictConfig, out: str | PathLike[str] | None = None) -> Run:
+    """A folder that is ready to train, made only once every setting is known to be right."""
+    if composed.hydra.sweep.dir:
+        raise QuadError("hydra.sweep.dir is for sweeps: add -m, or use hydra.run.dir")
+    settings = config.to_settings(composed, threads=files.usable_cores())
+    mjcf, label = settings.preflight(), f"{settings.task.name}_{settings.agent.name}"
+    folder = files.output_folder(out or config.resolved(composed, "hydra.run.dir"), label)
+    run = Run(folder, trust_code=True)  # the user has just named whatever code it holds
+    run.create(settings.completed(), mjcf, ["train", *composed.hydra.overrides.task])
+    return run
+
+
 def finish(run: Run, monitor: Monitor | None = None) -> None:
     """Do what is left of the run. A failure is written into its result, and raised."""
     run.check_trusted()
     monitor = monitor or Monitor(run)
     try:
         with (
-            filelock.FileLock(run.path / folders.LOCK, blocking=False),
+            filelock.FileLock(run.path / files.LOCK, blocking=False),
             contextlib.closing(monitor),
         ):
             if run.result["status"] != "done":

@@ -1,4 +1,4 @@
-"""Where a stage is drawn: in MuJoCo's own viewer, or off screen. Both need a working OpenGL."""
+"""Where a stage is drawn: in MuJoCo's own viewer, off screen, or into a video. All need OpenGL."""
 
 import importlib
 import os
@@ -7,13 +7,18 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import mujoco
 import numpy as np
+from PIL import Image
+from rich.progress import track
 
+from quad_mj.common import files
 from quad_mj.common.errors import QuadError
 from quad_mj.tasks.fleet import Fleet
 from quad_mj.viewer.playback import KEYS, Live, Playback, Recording, Watcher
@@ -21,6 +26,9 @@ from quad_mj.viewer.stage import Stage
 
 FRAME_S = 1 / 60
 LONGEST_FRAME_S = 0.25  # after a longer stall the clock skips, so that it never has to catch up
+FPS = {".mp4": 30, ".gif": 12.5}
+SIZE = {".mp4": (960, 540), ".gif": (640, 360)}
+MOST_PIXELS = {".mp4": 1e11, ".gif": 1e9}  # a GIF is built in memory
 _PROBE = (
     "import mujoco, mujoco.{0} as gl; context = gl.GLContext(8, 8); context.make_current(); "
     "mujoco.MjrContext(mujoco.MjModel.from_xml_string('<mujoco/>'), 100)"
@@ -179,3 +187,43 @@ class EnvRenderer:
 
     def close(self) -> None:
         self.screen.close()
+
+
+def write_video(
+    path: Path, stage: Stage, recording: Recording, playback: Playback, size: tuple[int, int] | None
+) -> None:
+    kind = path.suffix.lower()
+    width, height = size or SIZE[kind]
+    if not all(16 <= side <= 4096 and side % 2 == 0 for side in (width, height)):
+        raise QuadError("--size takes two even numbers from 16 to 4096")
+    times = np.arange(playback.start, playback.end, playback.speed / FPS[kind])
+    if len(times) * width * height > MOST_PIXELS[kind]:
+        raise QuadError(f"{len(times):,} frames are too many for a {kind}: use --span or --speed")
+
+    with closing(Offscreen(stage, width, height)) as screen, files.atomic(path) as file:
+
+        def picture(time: float) -> np.ndarray:
+            stage.show(recording.moments(time))
+            return screen.picture(stage.captions(time) | {"playback": playback.caption})
+
+        pictures = map(picture, track(times, "Rendering", transient=True))
+        if kind == ".gif":
+            _write_gif(file, pictures)
+        else:
+            _write_mp4(file, pictures, width, height)
+
+
+def _write_gif(file: IO[bytes], pictures: Iterable[np.ndarray]) -> None:
+    first, *rest = (Image.fromarray(p).quantize(32, Image.Quantize.FASTOCTREE) for p in pictures)
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=1000 / FPS[".gif"], loop=0)
+
+
+def _write_mp4(file: IO[bytes], pictures: Iterable[np.ndarray], width: int, height: int) -> None:
+    import av  # it is slow to import
+
+    with av.open(file, "w", format="mp4") as container:
+        stream = container.add_stream("libx264", int(FPS[".mp4"]), options={"preset": "veryfast"})
+        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+        for picture in pictures:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        container.mux(stream.encode())
