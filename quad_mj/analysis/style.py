@@ -15,20 +15,8 @@ from quad_mj.common import files
 
 COLUMN, PAGE = 3.5, 7.2  # widths in inches
 AXES = ("roll", "pitch", "yaw")
-# Okabe and Ito's palette.
-AGENT_COLOURS = {
-    "ppo_penalty": "#0072B2",
-    "sac": "#E69F00",
-    "ddpg_pid": "#009E73",
-    "pid_tuned": "#D55E00",
-    "pid": "#CC79A7",
-    "ppo_clip": "#56B4E9",
-    "pid_zn": "#777777",
-}
-PALETTE = list(AGENT_COLOURS.values())
-AGENT_COLOURS |= {"paper_ppo": PALETTE[0], "paper_sac": PALETTE[1], "paper_ddpg": PALETTE[2]}
-AGENT_COLOURS |= {"linear": PALETTE[6], "geometric": PALETTE[6]}
-AGENT_COLOURS |= {"bptt": PALETTE[2], "mpc": PALETTE[4], "indi": PALETTE[5]}
+AGENT_COLOURS: dict[str, str] = files.read_yaml(files.ASSETS / "colours.yaml")
+PALETTE = list(dict.fromkeys(AGENT_COLOURS.values()))
 MARKERS = "os^Dv"
 DASHES = ("-", "--", ":", "-.")
 LEGEND_LINES = (90, 45, 20)  # the lengths, in characters, at which to try breaking labels

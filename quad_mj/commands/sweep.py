@@ -149,16 +149,13 @@ def _share_cores(base: DictConfig, jobs: int, composed: list[Any]) -> tuple[int,
         fitting = max(1, cores // max([1, *named]))
         workers = min(launcher.n_jobs if launcher.n_jobs > 0 else fitting, jobs)
         more = [f"hydra.launcher.n_jobs={workers}", "hydra.launcher.batch_size=1"]
-        return max(1, cores // workers), [*more, _workers_exit_with_us()]
+        # From a worker's start, so that it holds for one that never gets a job.
+        follow = "_target_: quad_mj.commands.stopping.exit_with, _partial_: true"
+        more.append(f"+hydra.launcher.initializer={{{follow}, parent: {os.getpid()}}}")
+        return max(1, cores // workers), more
     if "submitit" in launcher._target_:
         return launcher.cpus_per_task or 1, []
     return cores, []
-
-
-def _workers_exit_with_us() -> str:
-    """From a worker's start, so that it holds for one that never gets a job."""
-    call = f"_target_: quad_mj.commands.stopping.exit_with, _partial_: true, parent: {os.getpid()}"
-    return f"+hydra.launcher.initializer={{{call}}}"
 
 
 @dataclass(frozen=True)

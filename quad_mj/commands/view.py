@@ -31,7 +31,13 @@ def run(
     changes = changes_of([word for word in controllers if word not in names])
     if not 1 <= len(names) <= len(COLOURS):
         raise QuadError(f"at least one and at most {len(COLOURS)} controllers can fly together")
-    _check_options(live, video, speed, span, force)
+    if speed is not None and not SPEED_RANGE[0] <= speed <= SPEED_RANGE[1]:
+        raise QuadError(f"--speed must be between {SPEED_RANGE[0]:.3f} and {SPEED_RANGE[1]}")
+    if live and (video or span):
+        raise QuadError("--live flies in a window, so it takes no --video or --span")
+    if video and video.suffix.lower() not in (".mp4", ".gif"):
+        raise QuadError(f"{video}: a video's name must end in .mp4 or .gif")
+    files.make_way([video] if video else [], force)
     if size and video is None:
         raise QuadError("--size is that of a video: add --video FILE")
 
@@ -69,18 +75,6 @@ def run(
 def _path(evaluation: Evaluation) -> np.ndarray:
     controller = evaluation.controllers[evaluation.label]
     return evaluation.benchmark.example(controller, evaluation.conditions).path_of(0)
-
-
-def _check_options(
-    live: bool, video: Path | None, speed: float | None, span: object, force: bool
-) -> None:
-    if speed is not None and not SPEED_RANGE[0] <= speed <= SPEED_RANGE[1]:
-        raise QuadError(f"--speed must be between {SPEED_RANGE[0]:.3f} and {SPEED_RANGE[1]}")
-    if live and (video or span):
-        raise QuadError("--live flies in a window, so it takes no --video or --span")
-    if video and video.suffix.lower() not in (".mp4", ".gif"):
-        raise QuadError(f"{video}: a video's name must end in .mp4 or .gif")
-    files.make_way([video] if video else [], force)
 
 
 def _saved_flights(names: list[str], trust_code: bool) -> dict[str, tuple[Run, Flight]]:

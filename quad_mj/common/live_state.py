@@ -8,22 +8,18 @@ import numpy as np
 Tree = dict[str, Any]
 
 
-def snapshot(tree: Tree) -> Tree:
-    return {key: _copied(node) for key, node in tree.items()}
+def snapshot(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {key: snapshot(child) for key, child in node.items()}
+    if isinstance(node, np.random.Generator):
+        return node.bit_generator.state
+    return node.copy() if isinstance(node, np.ndarray) else node
 
 
 def restore(tree: Callable[[], Tree], saved: Tree) -> None:
     """Counters go first, since they may decide the sizes of the arrays."""
     _restore(tree(), saved, arrays=False)
     _restore(tree(), saved, arrays=True)
-
-
-def _copied(node: Any) -> Any:
-    if isinstance(node, np.random.Generator):
-        return node.bit_generator.state
-    if isinstance(node, np.ndarray):
-        return node.copy()
-    return snapshot(node) if isinstance(node, dict) else node
 
 
 def _restore(tree: Tree, saved: Tree, arrays: bool) -> None:

@@ -6,44 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from quad_mj.common.files import ASSETS, read_yaml
 from quad_mj.tracing.network import Network
 
 Saved = dict[str, Any]
 
-TASKS = {
-    "rate": "quad_mj.tasks.rate.task.RateTask",
-    "spiral": "quad_mj.tasks.track.spiral.SpiralTask",
-}
-BASELINES = {
-    "fixed": "quad_mj.tasks.baseline.FixedPid",
-    "ziegler_nichols": "quad_mj.tasks.rate.ziegler_nichols.ZieglerNichols",
-    "cma": "quad_mj.training.tuning.Tuned",
-}
+NAMES = read_yaml(ASSETS / "format_1.yaml")
 STEPS_OF_A_TUNING_FLIGHT = {"rate": 720, "spiral": 2500}  # on the stock airframes
-LEARNERS = {
-    "ppo": "quad_mj.agents.ppo.Ppo",
-    "sac": "quad_mj.agents.sac.Sac",
-    "ddpg": "quad_mj.agents.ddpg.Ddpg",
-}
 MLP = {"_target_": "quad_mj.agents.networks.Mlp"}
-SCALARS = {
-    "beta": "counters/beta",
-    "kl": "counters/kl",
-    "value_loss": "counters/value_loss",
-    "return_scale.mean": "value_scale/running_mean",
-    "return_scale.variance": "value_scale/running_var",
-    "return_scale.count": "value_scale/count",
-    "actor_optimizer.steps": "actor/steps",
-    "critic_optimizer.steps": "critic/steps",
-    "temperature_optimizer.steps": "temperature/steps",
-}
-VECTORS = {  # a module, and where format 1 kept all its parameters as one vector
-    "actor": "actor/parameters",
-    "critic": "critic/parameters",
-    "temperature": "temperature/parameters",
-    "target_actor": "target_actor",
-    "target_critic": "target_critic",
-}
+ERRORS = {"class": "ErrorFeatures", "settings": {"dt": 0.001}}
 
 
 def controller(saved: Saved) -> Saved:
@@ -60,10 +31,6 @@ def _part(name: str, **settings: Any) -> Saved:
     return {"class": name, "settings": settings}
 
 
-def _errors() -> Saved:
-    return _part("ErrorFeatures", dt=0.001)
-
-
 def _rate_motors(hold: int, observer_hz: float, delay_s: float, pilot: bool, **more: Any) -> Saved:
     observer = _part("RateObserver", dt=0.001, bandwidth_hz=observer_hz, delay_s=delay_s)
     name = "PilotedRateMotors" if pilot else "RateMotors"
@@ -72,8 +39,7 @@ def _rate_motors(hold: int, observer_hz: float, delay_s: float, pilot: bool, **m
 
 def _rate_pid(gains: Any, derivative_filter_s: float, published: bool, **more: Any) -> Saved:
     pid = _part("RatePid", gains=gains, derivative_filter_s=derivative_filter_s)
-    errors = _errors() if published else None
-    return _part("RateScheduling", pid=pid, published=errors, **more)
+    return _part("RateScheduling", pid=pid, published=ERRORS if published else None, **more)
 
 
 def _cascade(gains: Any, feedforward: bool, **more: Any) -> Saved:
@@ -86,7 +52,7 @@ def _spiral_motors(guidance_gains: Any, **more: Any) -> Saved:
 
 
 def _published(hold: int) -> Saved:
-    return _part("StudyRateMotors", hold=hold, errors=_errors())
+    return _part("StudyRateMotors", hold=hold, errors=ERRORS)
 
 
 _LAWS: dict[str, Any] = {
@@ -103,16 +69,17 @@ def config(saved: Saved) -> Saved:
     task, agent = saved["task"], saved["agent"]
     if "kind" not in agent or "_target_" in task:
         return saved
-    new = saved | {"task": {"_target_": TASKS[task["name"]], **task}, "agent": agent_config(agent)}
+    task = {"_target_": NAMES["tasks"][task["name"]], **task}
+    new = saved | {"task": task, "agent": agent_config(agent)}
     return _tuning_budget(new) if agent["kind"] == "cma" else new
 
 
 def agent_config(old: Saved) -> Saved:
     kept = {key: value for key, value in old.items() if key != "kind"}
-    if old["kind"] in BASELINES:
-        return {"_target_": BASELINES[old["kind"]]} | kept
+    if old["kind"] in NAMES["baselines"]:
+        return {"_target_": NAMES["baselines"][old["kind"]]} | kept
     added = {"actor_network": dict(MLP), "critic_network": dict(MLP), "compile": "auto"}
-    return {"_target_": LEARNERS[old["kind"]]} | kept | added
+    return {"_target_": NAMES["learners"][old["kind"]]} | kept | added
 
 
 def _tuning_budget(config: Saved) -> Saved:
@@ -147,8 +114,8 @@ def _under(prefix: str, flat: Saved) -> Saved:
 
 
 def _tensors(old: Saved, fresh: Saved) -> Saved:
-    new = {name: old[key] for name, key in SCALARS.items() if name in fresh}
-    for module, key in VECTORS.items():
+    new = {name: old[key] for name, key in NAMES["scalars"].items() if name in fresh}
+    for module, key in NAMES["vectors"].items():
         shapes = {name: x.shape for name, x in fresh.items() if name.startswith(f"{module}.")}
         if not shapes:
             continue
