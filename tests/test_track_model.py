@@ -12,6 +12,7 @@ import quad_mj
 from quad_mj.agents.bptt import ModelStep
 from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
+from quad_mj.sim.airframe.sheet import Sheet, build
 from quad_mj.tasks.track.trajectories import FAMILIES
 
 SETTINGS = Settings(config.default("task=track", "agent=bptt"))
@@ -91,6 +92,19 @@ def test_gradients_match_differences():
     (gradient,) = torch.autograd.grad(outcome(actions.requires_grad_()), actions)
     higher, lower = (outcome(actions + x * along).item() for x in (1e-6, -1e-6))
     assert (gradient * along).sum().item() == pytest.approx((higher - lower) / 2e-6, rel=1e-3)
+
+
+@pytest.mark.parametrize("action", [[-9] * 4, [9] * 4], ids=["stopped", "overloaded"])
+def test_a_saturated_rotor_leaves_a_gradient(action):
+    sheet = Sheet(mass_kg=0.027, arm_m=0.04, max_thrust_n=0.24, max_rpm=26000, motor_lag_s=0.1)
+    text = build(sheet.model_copy(update={"speed_curve": 1.3, "battery_sag": 0.2}))
+    conditions = replace(quiet_conditions(), mjcf=text)
+    env = SETTINGS.task.differentiable(conditions, frontend(conditions), SETTINGS.reward, 1)
+    env.reset(0)
+    state = torch.from_numpy(env.open_window(10)[0]).requires_grad_()
+    _, observation, _ = ModelStep.apply(env, state, torch.tensor([action], dtype=torch.float64))
+    (gradient,) = torch.autograd.grad(observation.sum(), state)
+    assert gradient.isfinite().all() and gradient.any()
 
 
 def test_a_crashed_craft_scores_nothing_and_starts_anew():

@@ -13,6 +13,7 @@ from quad_mj.sim.crafts import Crafts
 
 Craft = Airframe | Crafts
 ROTOR_PLANE = np.array([1.0, 1.0, 0.0])
+LEAST_SPEED = 1e-20  # at zero, the inverse of a speed curve above 1 has no finite gradient
 
 
 def voltage(craft: Craft, throttle: np.ndarray) -> np.ndarray:
@@ -28,7 +29,7 @@ def steady_speed(craft: Craft, throttle: np.ndarray) -> np.ndarray:
 def throttle_for(craft: Craft, speed: np.ndarray) -> np.ndarray:
     """(n, 4): the inverse of `steady_speed`. It is above 1 for speeds that are out of reach."""
     curve = craft.speed_curve
-    drive = speed if np.all(curve == 1) else np.maximum(speed, 0) ** (1 / curve)
+    drive = speed if np.all(curve == 1) else np.maximum(speed, LEAST_SPEED) ** (1 / curve)
     return drive / voltage_under(_mean_square(drive), craft.battery_sag)
 
 

@@ -19,7 +19,8 @@ def voltage_under(load: Any, sag: Any) -> Any:
 
     Both are relative to the battery at rest.
     """
-    return 0.5 + np.sqrt(np.maximum(0.25 - sag / (1 - sag) * load, 0))
+    # The floor keeps the root's gradient finite under a load that the battery cannot bear.
+    return 0.5 + np.sqrt(np.maximum(0.25 - sag / (1 - sag) * load, 1e-12))
 
 
 @dataclass(frozen=True)
