@@ -17,6 +17,7 @@ motor_lag_down_s: 0.041
 rotor_inertia_kg_m2: 4.6e-6
 speed_curve: 0.79
 battery_sag: 0.2
+rotor_drag_1_s: 0 # the log does not tell it
 delay_s: 0.005
 gyro_noise_deg_s: 0.35
 rough_air_deg_s2: [200, 350, 75] # what the rotors do not explain, in a median half second

@@ -7,4 +7,4 @@ defaults:
 
 trajectory: agile
 reward:
-  tilt: 0.0
+  tilt: 1.0

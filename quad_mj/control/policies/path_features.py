@@ -35,6 +35,7 @@ class PathFeatures(Part):
     disturbances: bool = True  # what the nominal airframe does not explain, as MPC estimates it
     senses_rotors: bool = True  # or else their speeds come from a model
     lateness_s: float = 0.0  # of the state estimate, on average
+    any_attitude: bool = False  # the yaw error fades with the tilt, since upside down it has none
 
     def __post_init__(self) -> None:
         frame, self.preview_s = self.airframe, tuple(self.preview_s)
@@ -106,6 +107,8 @@ class PathFeatures(Part):
         ]
         w, _, _, z = inputs.quat.T
         yaw_error = wrap(inputs.ref_yaw - 2 * np.arctan2(z, w))  # the twist, which no tilt changes
+        if self.any_attitude:
+            yaw_error = yaw_error * (w * w + z * z)
         vectors = self._vectors(inputs)
         length = np.sqrt((vectors * vectors).sum(axis=1) + 1e-18)
         size = np.arcsinh(length)  # each keeps its direction, and grows like a logarithm

@@ -10,7 +10,7 @@ import numpy as np
 
 from quad_mj.common.errors import QuadError
 from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
-from quad_mj.sim.arrays import body_z, norm
+from quad_mj.sim.arrays import body_z, cross, norm, to_body
 from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions
 from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.state_estimate import StateEstimate
@@ -25,6 +25,10 @@ TUMBLE_M = 5.0  # that a craft may lose while it turns upright
 RESTART_EVERY_S = 0.2
 YAW_STEP = 0.1  # rad: a smaller turn has no overshoot to speak of
 REFERENCE = ("ref_pos", "ref_vel", "ref_acc", "ref_jerk", "ref_yaw")
+
+
+def may_turn_over(max_tilt: np.ndarray) -> np.ndarray:
+    return max_tilt > np.radians(MAX_TILT_DEG)
 
 
 def has_crashed(quat: np.ndarray, distance: np.ndarray, max_tilt: np.ndarray) -> np.ndarray:
@@ -175,7 +179,7 @@ class TrackFleet(Fleet):
 
     def _place(self, craft: int, mission: Mission, reference: np.ndarray) -> None:
         sim, (roll, pitch, yaw) = self.sim, mission.attitude
-        (*pos, path_yaw), (*vel, _), acc, _ = reference.tolist()
+        (*pos, path_yaw), (*vel, _), acc, jerk = reference.tolist()
         yaw += path_yaw
         sim.pos[craft], sim.rate[craft] = np.add(pos, mission.offset), mission.rate
         sim.vel[craft] = mission.velocity
@@ -186,6 +190,10 @@ class TrackFleet(Fleet):
             pitch += math.atan2(forward, z)
             sim.vel[craft] += vel
         mujoco.mju_euler2Quat(sim.quat[craft], np.array([roll, pitch, yaw], float), "XYZ")
+        if mission.start_s > 0 and may_turn_over(self.max_tilt[craft]):  # a loop turns quickly
+            force = np.array([[x, y, z]])
+            turn_w = cross(force, np.array([jerk[:3]])) / max(x * x + y * y + z * z, 1.0)
+            sim.rate[craft] += to_body(sim.quat[craft, None], turn_w)[0]
 
 
 def _within(mission: Mission, airframe: Airframe) -> Mission:

@@ -6,10 +6,11 @@ import numpy as np
 
 from quad_mj.control.classical.pid import GainScheduling
 from quad_mj.control.classical.position_loop import MAX_TILT, Errors
+from quad_mj.control.disturbances import UP
 from quad_mj.sim.airframe.nominal import GRAVITY
-from quad_mj.sim.arrays import body_z, clamp, dot, euler_angles, wrap
+from quad_mj.sim.arrays import body_z, clamp, dot, euler_angles, norm, wrap
 from quad_mj.tasks.step import Step, Term
-from quad_mj.tasks.track.fleet import CRASH_ERROR_M
+from quad_mj.tasks.track.fleet import CRASH_ERROR_M, may_turn_over
 
 SAFE_ANGLE, STEEP_TILT = np.radians(30), np.radians(60)
 CLOSE_M = 0.05
@@ -26,9 +27,18 @@ class TrackStep(Step):
         return np.abs(self.euler[:, :2]).max(axis=1)
 
     @cached_property
+    def up(self) -> np.ndarray:
+        """(n, 3): the vertical or, where a craft may turn over, the force that the path needs."""
+        needed = may_turn_over(self.max_tilt)[:, None] * self.ref_acc + GRAVITY * UP
+        return needed / np.maximum(norm(needed), 1e-3)[:, None]
+
+    @cached_property
     def yaw_error(self) -> np.ndarray:
-        _, _, yaw = self.euler.T
-        return wrap(self.ref_yaw - yaw)
+        """Where a craft may turn over it is the twist's, and fades as craft or path leans."""
+        (w, _, _, z), (_, _, yaw), (_, _, level) = self.quat.T, self.euler.T, self.up.T
+        twist = wrap(self.ref_yaw - 2 * np.arctan2(z, w))
+        faded = twist * (w * w + z * z) * np.maximum(level, 0) ** 4
+        return np.where(may_turn_over(self.max_tilt), faded, wrap(self.ref_yaw - yaw))
 
     @cached_property
     def loop_errors(self) -> Errors:
@@ -105,8 +115,7 @@ def closeness(step: TrackStep) -> np.ndarray:
 
 
 def tilt(step: TrackStep) -> np.ndarray:
-    _, _, upright = body_z(step.quat).T
-    return -np.maximum(np.cos(STEEP_TILT) - upright, 0)
+    return -np.maximum(np.cos(STEEP_TILT) - dot(body_z(step.quat), step.up), 0)
 
 
 def action_change(step: TrackStep) -> np.ndarray:

@@ -81,9 +81,13 @@ class TrackTask(FreeFlightTask):
     def model_post_init(self, _: Any) -> None:
         self.flown  # noqa: B018  (making it checks it)
 
+    @property
+    def tilt_limit_deg(self) -> float:
+        return self.flown.tilt_limit_deg(self.max_tilt_deg)
+
     def new_fleet(self, conditions: Conditions, count: int, controller: Any) -> TrackFleet:
         fleet = super().new_fleet(conditions, count, controller)
-        fleet.max_tilt[:] = np.radians(self.flown.tilt_limit_deg(self.max_tilt_deg))
+        fleet.max_tilt[:] = np.radians(self.tilt_limit_deg)
         return fleet
 
     def start_episodes(self, fleet: TrackFleet, ids: np.ndarray) -> None:
@@ -146,4 +150,5 @@ class TrackTask(FreeFlightTask):
 
     def _features(self, airframe: Airframe, dt: float) -> PathFeatures:
         estimates = self.integral, self.disturbances, self.senses_rotors, self.lateness_s
-        return PathFeatures(airframe, dt, self.preview_s, *estimates)
+        any_attitude = self.tilt_limit_deg > MAX_TILT_DEG
+        return PathFeatures(airframe, dt, self.preview_s, *estimates, any_attitude)
