@@ -59,10 +59,9 @@ class ActorCriticLearner(Learner, nn.Module):
         self.settings, self.budget = settings, budget
         self.pace = self.scalar(1.0)  # what is left of the learning rates
         self.value_loss = self.scalar(0.0)
-        compiles, independent = settings.compiles(budget), settings.side_by_side
-        self._updates = Updates(self.update_critic, self.update_actor, self, compiles, independent)
         torch.set_num_threads(torch_threads := settings.torch_threads(threads))
-        self._updates.use_threads(threads // torch_threads)
+        threads //= torch_threads
+        self._updates = Updates(self, settings.compiles(budget), settings.side_by_side, threads)
 
     def learn_from(self, batches: Sequence[Sequence[Tensor]]) -> None:
         """Both gradient steps, on each batch."""

@@ -127,23 +127,20 @@ def _built(node: dict[str, Any], key: str, output_gain: float, **sizes: Any) -> 
 
 
 def _tried(network: Any, node: dict[str, Any], key: str, inputs: int, outputs: int) -> nn.Module:
-    if problem := _fault(network, node["_target_"], inputs, outputs):
-        raise QuadError(f"{key}: {node['_target_']} {problem}")
-    return network
+    def refusal(problem: str) -> QuadError:
+        return QuadError(f"{key}: {node['_target_']} {problem}")
 
-
-def _fault(network: Any, name: str, inputs: int, outputs: int) -> str | None:
     if not isinstance(network, nn.Module):
-        return f"is a {type(network).__name__}, not a torch.nn.Module"
+        raise refusal(f"is a {type(network).__name__}, not a torch.nn.Module")
     rows = torch.randn(TRIAL_ROWS, inputs)
     rows[0] = 0  # the observation at rest
-    with components.blaming(name):
+    with components.blaming(node["_target_"]):
         result = network(rows)
     shape = tuple(result.shape) if isinstance(result, Tensor) else f"a {type(result).__name__}"
     if shape != (TRIAL_ROWS, outputs):
-        return f"maps {tuple(rows.shape)} to {shape}, not to {(TRIAL_ROWS, outputs)}"
+        raise refusal(f"maps {tuple(rows.shape)} to {shape}, not to {(TRIAL_ROWS, outputs)}")
     if not result.isfinite().all():
-        return "gives an output that is not finite"
+        raise refusal("gives an output that is not finite")
     if not result.requires_grad:
-        return "has no parameter that its output depends on"
-    return None
+        raise refusal("has no parameter that its output depends on")
+    return network

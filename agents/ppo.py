@@ -14,8 +14,8 @@ from quad_mj.agents.actor_critic import ActorCritic, ActorCriticLearner
 from quad_mj.agents.learner import MAX_ROWS, Learner, check_updates
 from quad_mj.agents.memory import by_part, recall
 from quad_mj.agents.optimizers import Adam, Sgd
-from quad_mj.agents.products import quick_products
 from quad_mj.agents.returns import ReturnKnee, ReturnScale, compressed, generalised_advantages
+from quad_mj.agents.updates import quick_products
 from quad_mj.common.checking import Count, Fraction, Positive, Size
 
 KL_BAND = 1.5  # β stays put while the KL is within this factor of its target

@@ -2,29 +2,85 @@
 
 import contextlib
 import io
+import math
 import tempfile
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium.vector import VectorEnv
 from rl_games.algos_torch import a2c_continuous, model_builder
+from rl_games.algos_torch.network_builder import NetworkBuilder
 from rl_games.common.algo_observer import AlgoObserver
+from rl_games.common.ivecenv import IVecEnv
 from rl_games.common.tr_helpers import DefaultRewardsShaper
-from torch import nn
+from torch import Tensor, nn
 
 from quad_mj.agents.learner import Learner
-from quad_mj.agents.rl_games_hooks import Builder, Env, Network, Normalised
+from quad_mj.agents.memory import by_part
+
+INPUT_LIMIT = 5.0  # deviations, where rl-games clamps a normalised input
+
+
+class Env(IVecEnv):
+    """It is already reset, and its state is saved beside the learner's."""
+
+    def __init__(self, env: VectorEnv) -> None:
+        self.env = env
+
+    def step(self, actions: np.ndarray) -> tuple[Any, Any, Any, dict[str, Any]]:
+        observation, reward, terminated, truncated, _ = self.env.step(actions)
+        time_outs = (truncated & ~terminated).astype(np.float32)
+        return observation, reward, terminated | truncated, {"time_outs": time_outs}
+
+    def get_env_info(self) -> dict[str, Any]:
+        observations, actions = self.env.single_observation_space, self.env.single_action_space
+        return {"observation_space": observations, "action_space": actions}
+
+
+class Network(NetworkBuilder.BaseNetwork):
+    """rl-games' own networks cannot apply one actor to each part, nor leave out its biases."""
+
+    def __init__(self, settings: Any, learner: Learner) -> None:
+        super().__init__()
+        self.parts, self.features = learner.parts, learner.features
+        outputs = learner.actions // learner.parts
+        self.actor = settings.build_actor(learner.width, outputs)
+        self.critic = settings.build_critic(learner.critic_features, gain=1.0)
+        self.log_std = nn.Parameter(torch.full((outputs,), math.log(settings.initial_std)))
+
+    def forward(self, inputs: dict[str, Any]) -> tuple[Tensor, Tensor, Tensor, None]:
+        mean = by_part(self.actor, inputs["obs"][:, : self.features], self.parts)
+        log_std = self.log_std.repeat(self.parts).expand_as(mean)
+        return mean, log_std, self.critic(inputs["obs"]), None
+
+
+class Builder(NetworkBuilder):
+    def __init__(self, network: Network) -> None:
+        self.network = network
+
+    def build(self, name: str, **_: Any) -> Network:
+        return self.network
+
+
+class Normalised(nn.Module):
+    """The mean action for a whole observation, behind rl-games' running normalisation."""
+
+    def __init__(self, network: Network, running: Any) -> None:
+        super().__init__()
+        self.actor, self.parts = network.actor, network.parts
+        self.mean = running.running_mean[: network.features].float()
+        self.std = (running.running_var[: network.features].float() + running.epsilon).sqrt()
+
+    def forward(self, observation: Tensor) -> Tensor:
+        scaled = ((observation - self.mean) / self.std).clamp(-INPUT_LIMIT, INPUT_LIMIT)
+        return torch.cat([self.actor(part) for part in scaled.chunk(self.parts, 1)], 1)
 
 
 class RlGamesLearner(Learner):
     def __init__(self, settings: Any, env: VectorEnv, budget: int, seed: int, device: str) -> None:
         super().__init__(env, seed, device)
-        outputs = self.actions // self.parts
-        actor = settings.build_actor(self.width, outputs)
-        critic = settings.build_critic(self.critic_features, gain=1.0)
-        self.network = Network(
-            actor, critic, self.parts, self.features, outputs, settings.initial_std
-        )
+        self.network = Network(settings, self)
         self.agent = _agent(settings, Env(env), self.network, settings.epochs(budget), device)
         self.agent.obs = self.agent.obs_to_tensors(self.observation)
         self.losses = {"kl": 0.0, "value_loss": 0.0}

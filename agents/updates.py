@@ -1,35 +1,52 @@
-"""Run a learner's gradient steps quickly: compiled, and the actor's beside the critic's."""
+"""Run a learner's gradient steps quickly: compiled, and the actor's beside the critic's.
 
+An update is ordinary torch code. With its backward pass and its optimiser steps, it is compiled
+into one C++ function.
+"""
+
+import functools
 import logging
+import os
+import re
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor, fx, nn
 
-from quad_mj.agents.compiling import Compiled
 from quad_mj.agents.replay import Replay
+from quad_mj.common import cache
 from quad_mj.expressions import may_compile
-from quad_mj.tracing.checked import changing_nothing
-from quad_mj.tracing.watching import Some, Watch
+from quad_mj.tracing.checked import Some, Watch, changing_nothing
 
 Update = Callable[..., Any]
 
 log = logging.getLogger(__name__)
+OPTIONS: dict[str, Any] = {
+    "cpp_wrapper": True,
+    "size_asserts": False,
+    "pattern_matcher": False,  # it would undo FUSIBLE, and is slow to start
+    "cpp.vec_isa_ok": True,  # spares the trial compilations that would find that out
+    "fallback_random": True,  # the same draws as without compiling, and quicker ones
+    "cpp_cache_precompile_headers": False,  # those would go to /tmp, whatever the cache's folder
+}
+CACHE = "TORCHINDUCTOR_CACHE_DIR"
 
 
 class Updates:
-    """The critic's update and the actor's. They take the same tensors, and change `model` in place.
+    """The model's `update_critic` and `update_actor`, which take the same tensors and change it.
 
     They run in turn, unless they are `independent`: then neither reads what the other writes, so
     they may run side by side, and one thread gives the same result as two.
     """
 
-    def __init__(
-        self, critic: Update, actor: Update, model: nn.Module, compiles: bool, independent: bool
-    ) -> None:
+    def __init__(self, model: Any, compiles: bool, independent: bool, threads: int) -> None:
+        critic, actor = model.update_critic, model.update_actor
+
         def in_turn(*batch: Tensor) -> None:
             critic(*batch)
             actor(*batch)
@@ -37,9 +54,6 @@ class Updates:
         self.plain = [critic, actor] if independent else [in_turn]
         self.model, self.compiles, self._updates = model, compiles, (critic, actor)
         self._compiled: list[Compiled] = []
-        self._second_thread: ThreadPoolExecutor | None = None
-
-    def use_threads(self, threads: int) -> None:
         self._second_thread = ThreadPoolExecutor(1) if threads > 1 else None
 
     def __call__(self, batches: Sequence[Sequence[Tensor]], early: bool) -> None:
@@ -115,3 +129,108 @@ def _undone(model: nn.Module) -> Iterator[None]:
     finally:
         for tensor, value in before:
             tensor.copy_(value)
+
+
+def _product(a: Tensor, b: Tensor) -> Any:
+    """A product with a vector is too small to be worth a call of the BLAS."""
+    if a.shape[1] == 1:
+        return a * b
+    return (a[:, :, None] * b).sum(1) if 1 in (len(a), b.shape[1]) else NotImplemented
+
+
+def _affine(bias: Tensor, a: Tensor, b: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
+    return beta * bias + alpha * (a @ b)
+
+
+# The same operations, in forms that the compiler can fuse with their neighbours.
+FUSIBLE: Any = {torch.ops.aten.mm.default: _product, torch.ops.aten.addmm.default: _affine}
+
+
+class Compiled:
+    """`function` for tensors of these shapes. It may change the `buffers` in place.
+
+    `make_fx` records the operations that one call of it performs, autograd's among them, and
+    Inductor compiles that record. Inductor's cache is keyed by the record, which is made anew in
+    each run, so an edit always takes effect.
+
+    Any Python value that it reads stays as it is now. Making this calls the function once.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], buffers: list[Tensor], inputs: Sequence[Tensor]
+    ) -> None:
+        _use_a_private_cache()
+        from torch.fx.experimental.proxy_tensor import make_fx  # slow to import
+
+        traced = make_fx(lambda *tensors: function(*tensors), FUSIBLE)(*inputs)
+        tags = (tag for node in traced.graph.nodes for tag in getattr(node.target, "tags", ()))
+        self.is_random = torch.Tag.nondeterministic_seeded in tags
+        self.state = _lift_state(traced, buffers)
+        self.code = torch.compile(traced.forward, fullgraph=True, dynamic=False, options=OPTIONS)
+
+    def __call__(self, *inputs: Tensor) -> Any:
+        try:
+            return self.code(*self.state, *inputs)
+        except Exception as error:
+            ours = cache.folder("torch")
+            if not re.search(f"(Failed to import|ImportError:) {re.escape(str(ours))}", str(error)):
+                raise
+        shutil.rmtree(ours, ignore_errors=True)  # an entry is damaged, and would be for ever
+        return self.code(*self.state, *inputs)
+
+
+def _use_a_private_cache() -> None:
+    """In Inductor's default, /tmp/torchinductor_<user>, another user could leave code for us."""
+    if (chosen := os.environ.get(CACHE)) and not Path(chosen).name.startswith("torchinductor_"):
+        return
+    os.environ[CACHE] = str(cache.folder("torch"))
+
+
+def _lift_state(traced: fx.GraphModule, buffers: list[Tensor]) -> list[Tensor]:
+    """Make the buffers that the graph uses its first inputs, and return them.
+
+    A parameter is a slice of its optimiser's vector. The graph has to say so, or the compiler
+    would take the two for unrelated tensors.
+    """
+    graph, aten = traced.graph, torch.ops.aten
+    owners = {buffer.untyped_storage().data_ptr(): buffer for buffer in buffers}
+    first = next(iter(graph.nodes))
+    lifted: dict[int, fx.Node] = {}
+    for node in graph.find_nodes(op="get_attr"):
+        tensor = getattr(traced, str(node.target))
+        if (address := tensor.untyped_storage().data_ptr()) not in owners:
+            continue
+        if address not in lifted:
+            with graph.inserting_before(first):
+                lifted[address] = graph.placeholder(f"state_{len(lifted)}")
+        source, start = lifted[address], tensor.storage_offset()
+        if tensor is not owners[address]:
+            with graph.inserting_before(node):
+                part = graph.call_function(aten.narrow.default, (source, 0, start, tensor.numel()))
+                source = graph.call_function(aten.view.default, (part, list(tensor.shape)))
+        node.replace_all_uses_with(source)
+        graph.erase_node(node)
+    graph.set_codegen(fx.graph.CodeGen())
+    traced.recompile()
+    return [owners[address] for address in lifted]
+
+
+@contextmanager
+def quick_products(device: str) -> Iterator[None]:
+    """Large matrix products by oneDNN, which uses AVX-512 on processors where MKL does not."""
+    before = torch.get_float32_matmul_precision()
+    try:
+        if device == "cpu":
+            torch.set_float32_matmul_precision("medium")
+            # The only way to oneDNN is to allow a lower precision, which some processors then use.
+            if _loses_precision():
+                torch.set_float32_matmul_precision(before)
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
+
+
+@functools.cache
+def _loses_precision() -> bool:
+    fine = torch.full((64, 64), 1 + 2**-16)
+    return not (fine @ torch.eye(64)).equal(fine)

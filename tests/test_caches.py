@@ -166,7 +166,7 @@ def test_an_edit_to_a_users_config_is_seen_by_the_same_process():
 
 def test_a_compiled_update_that_cannot_be_loaded_is_compiled_again(monkeypatch, tmp_path):
     """The error is the one that Inductor raises for a cut-off file."""
-    from quad_mj.agents.compiling import Compiled
+    from quad_mj.agents.updates import Compiled
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     (entry := cache.folder("torch") / "entry.py").touch()

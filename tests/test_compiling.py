@@ -16,7 +16,7 @@ from toy_envs import Echo
 
 from quad_mj.agents.ddpg import Ddpg
 from quad_mj.agents.ppo import Ppo
-from quad_mj.agents.products import quick_products
+from quad_mj.agents.updates import quick_products
 from quad_mj.common.errors import Interrupted
 
 needs_a_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="no C++ compiler")

@@ -13,8 +13,7 @@ import pytest
 from quad_mj.commands.main import main
 from quad_mj.common.errors import QuadError
 from quad_mj.tracing.array import entries, symbols
-from quad_mj.tracing.checked import call_on_rows
-from quad_mj.tracing.watching import Watch
+from quad_mj.tracing.checked import Watch, call_on_rows
 
 CALLS, GAIN, SETTINGS = 0, 1.0, {"gains": [1.0, np.ones(3)]}
 LAB = ModuleType("lab")

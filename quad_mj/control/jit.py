@@ -17,8 +17,7 @@ from quad_mj.control.part import Part, State, all_parts
 from quad_mj.expressions import in_order, may_compile
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.tracing.array import entries, symbols
-from quad_mj.tracing.checked import KeepsState, repeatable
-from quad_mj.tracing.watching import Watch
+from quad_mj.tracing.checked import KeepsState, Watch, repeatable
 
 MOST_COMPILATIONS = 20  # a setting that is edited more often than this is a schedule
 _PLAIN = object()

@@ -27,9 +27,8 @@ from quad_mj.export.layouts import Frame
 from quad_mj.expressions import NUMPY, Expression, evaluate, in_order, substituted
 from quad_mj.sim.arrays import clamp
 from quad_mj.tracing.array import Traced, entries, symbols
-from quad_mj.tracing.checked import KeepsState, not_repeatable
+from quad_mj.tracing.checked import KeepsState, Watch, not_repeatable
 from quad_mj.tracing.network import Network
-from quad_mj.tracing.watching import Watch
 
 CHECKED_CRAFTS, SMALLEST_INPUT = 32, 1e-3
 CHECKED_TICKS, OUR_CHECKED_TICKS = 3000, 100  # our own parts have tests besides

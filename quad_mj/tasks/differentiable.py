@@ -21,9 +21,8 @@ from quad_mj.sim.crafts import Crafts
 from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
 from quad_mj.tracing.array import symbols
-from quad_mj.tracing.checked import changing_nothing
+from quad_mj.tracing.checked import Watch, changing_nothing
 from quad_mj.tracing.differentiation import Differentiated
-from quad_mj.tracing.watching import Watch
 
 Named = Mapping[str, np.ndarray]
 Pullback = Callable[..., tuple[np.ndarray, np.ndarray]]

@@ -30,7 +30,7 @@ from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
 from quad_mj.tasks.task import Task
-from quad_mj.tracing.watching import Watch
+from quad_mj.tracing.checked import Watch
 
 RENDER_MODES = ["rgb_array", "human"]
 OBSERVATION_BOUND = float(np.finfo(np.float32).max)
