@@ -23,7 +23,7 @@ STILL_DEG_S = 15
 MIN_VOLTS = 1
 FLIGHT_G = (0.8, 3)  # an accelerometer's mean: over a flight, the rotors must bear the weight
 TYPICAL_G = 1.1  # that mean is 1.0 to 1.2 in real logs
-MAX_TILT_DEG = 25  # at rest, on ground that may slope
+MAX_TILT_DEG, MIN_REST_S = 25, 0.5  # at rest, on ground that may slope
 MAX_LOST_SHARE = 0.1
 AROUND_GAP_S = 0.05  # for the rotors to forget the commands that were not logged
 TYPICAL_THRUST_CURVE = 1.6  # thrust grows as the command to this power
@@ -171,7 +171,9 @@ def _accelerometer_fault(log: FlightLog, motion: Motion) -> str | None:
     if not FLIGHT_G[0] < in_flight < FLIGHT_G[1]:
         return f"reads {in_flight:.2f} g in flight, as if tilted or wrongly scaled"
     is_waiting = np.logical_and.accumulate(on_ground & (throttle < np.median(throttle) / 2))
-    at_rest = np.median(motion.accel[is_waiting]) / GRAVITY if is_waiting.any() else 1
+    at_rest = (
+        np.median(motion.accel[is_waiting]) / GRAVITY if is_waiting.sum() * DT > MIN_REST_S else 1
+    )
     # A log that starts in a dive reads less. From a sloping launch pad, the flight reads more.
     if 0.3 < at_rest < np.cos(np.radians(MAX_TILT_DEG)) and in_flight < TYPICAL_G:
         return f"is tilted by about {np.degrees(np.arccos(at_rest)):.0f}°"
