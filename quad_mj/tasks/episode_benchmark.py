@@ -38,6 +38,9 @@ class EpisodeBenchmark(Benchmark):
     def example(self, controller: Controller, conditions: Conditions) -> Fleet:
         return self.task.episodes(controller, conditions, SEED, 1)
 
+    def recorded_as(self, conditions: Conditions) -> str:
+        return "one more of the task's episodes"
+
     def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
         """That of the benchmark which the task would otherwise have."""
         ours = (kind for kind in type(self.task).__mro__ if kind.__module__.startswith("quad_mj."))
