@@ -65,6 +65,8 @@ def _finish_and_show(run: Run) -> None:
     benchmark, progress = task.benchmark(), partial(terminal.progress, unit=task.error_unit)
     print(f"Run folder: {run.path}", flush=True)
     terminal.print_verdict(run.mjcf)
+    for warning in benchmark.warnings(run.conditions.airframe):
+        print(warning, flush=True)
     with stopping.resumable(run.path) as stop:
         with progress(agent) as show:
             job.finish(run, monitor := Monitor(run, show, stop, progress))

@@ -56,6 +56,9 @@ def run(
     crafts = {n: saved[n][0].mjcf if n in saved else flown[n].conditions.mjcf for n in names}
     for name, craft in crafts.items():
         terminal.print_verdict(craft, f"{name}: " * (len(crafts) > 1))
+    for each in flown.values():
+        for warning in each.benchmark.warnings(each.conditions.airframe):
+            print(warning, flush=True)
     flights = [] if live else [saved[n][1] if n in saved else flown[n].flight for n in names]
 
     lines = [flight["pos"] for flight in flights] or [_path(each) for each in flown.values()]

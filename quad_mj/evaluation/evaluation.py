@@ -90,7 +90,8 @@ class Evaluation:
     def notes(self) -> list[str]:
         which = self.benchmark.recorded_as(self.conditions)
         flights = f"The metrics cover the whole benchmark. The recorded flight is {which}."
-        return [*self.benchmark.notes, *[flights] * bool(which)]
+        warnings = self.benchmark.warnings(self.conditions.airframe)
+        return [*warnings, *self.benchmark.notes, *[flights] * bool(which)]
 
     def __repr__(self) -> str:
         return " ".join([f"{self.label}: {self.title}.", *self.notes])

@@ -66,6 +66,10 @@ class Benchmark(ABC):
         flight = {name: values[:, 0] for name, values in signals.items()}
         return flight | {"time": np.arange(len(flight["throttle"])) * (self.sample_s or fleet.dt)}
 
+    def warnings(self, airframe: Airframe) -> list[str]:
+        """What this craft cannot do of the benchmark, to print before it flies."""
+        return []
+
     def recorded_as(self, conditions: Conditions) -> str:
         """Which flight is recorded, in words. Empty if the metrics are of that flight alone."""
         return "" if self.is_one_flight else "one of the benchmark's flights"

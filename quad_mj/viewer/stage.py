@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
@@ -95,6 +95,9 @@ class Stage:
             camera.distance = self.arm * (4.5 + 2.2 * len(self.labels))
         elif following:
             camera.distance = 13 * self.arm
+            if loop := _upright_loop(self.leader.path):
+                camera.azimuth, camera.elevation = loop.azimuth + 20, -8
+                camera.distance += 1.9 * loop.radius
             self.follow(camera)
         else:
             path = self.leader.path
@@ -102,7 +105,9 @@ class Stage:
             camera.distance = max(1.4 * np.ptp(path, axis=0).max(), 13 * self.arm)
 
     def follow(self, camera: mujoco.MjvCamera) -> None:
-        camera.lookat[:] = self.leader.signals["pos"]
+        """In a loop it stays near the centre, or else the whole world would swing."""
+        pos, loop = self.leader.signals["pos"], _upright_loop(self.leader.path)
+        camera.lookat[:] = loop.centre + 0.3 * (pos - loop.centre) if loop else pos
 
     def decorate(self, scene: mujoco.MjvScene) -> None:
         """Add the reference's path, each craft's trail, and an arrow for each rotor's thrust."""
@@ -141,6 +146,22 @@ class Stage:
             return f"error {np.degrees(np.linalg.norm(error)):.1f} deg/s"
         distance = np.linalg.norm(signals["pos"] - signals["ref_pos"])
         return f"error {distance:.3f} m" + ", crashed" * bool(signals["crashed"])
+
+
+class _Loop(NamedTuple):
+    centre: np.ndarray
+    radius: float
+    azimuth: float  # of its axis, in degrees
+
+
+def _upright_loop(path: np.ndarray) -> _Loop | None:
+    """If the path's second half goes round in a vertical plane."""
+    half = path[len(path) // 2 :]
+    centre = (half.min(axis=0) + half.max(axis=0)) / 2
+    (flat, narrow, wide), axes = np.linalg.eigh((half - centre).T @ (half - centre) / len(half))
+    x, y, z = axes[:, 0]
+    is_loop = narrow > max(wide / 2, 20 * flat, 0.01) and abs(z) < 0.3
+    return _Loop(centre, np.sqrt(narrow + wide), np.degrees(np.arctan2(y, x))) if is_loop else None
 
 
 def _end_alike(one: Moment, other: Moment) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
-from quad_mj.tasks.track.missions import Path
+from quad_mj.tasks.track.missions import Mission, Path
 from quad_mj.tasks.track.paths import SPACING_S
 
 EASE_S = 2.0
@@ -16,7 +16,9 @@ SMOOTH_PACES = (0.5, 2.5)  # rad/s, of its sine waves
 ROOM = np.array([1.0, 1.0, 0.3])  # m: a zigzag's corners lie within ± this
 CORNERS = 32  # and then it starts again
 LOOP_RADII_M, LOOP_LOADS = (1.0, 3.0), (1.8, 3.0)  # the loads are centripetal, in g
-LEAN_FROM_S, LEAN_S = 2.2, 1.8
+SPEED_UP_S, LEAN_FROM_S = 2.5, 2.2
+LEAN_S = 0.35  # for each m/s, since leaning takes a sideways force that grows with the speed
+ON_TOP = 1.4  # g: the most that gravity and that force add to a loop's load
 USABLE_THRUST = 0.8  # the rest is for steering
 
 
@@ -65,17 +67,21 @@ class Loop:
     lean: float = np.pi / 2
 
     def __call__(self, t: np.ndarray) -> np.ndarray:
-        angle = eased(t, 2.5) * np.sign(self.load) * np.sqrt(abs(self.load) * GRAVITY / self.radius)
-        part = np.clip((t - LEAN_FROM_S) / LEAN_S, 0, 1)
+        speed = np.sqrt(abs(self.load) * GRAVITY * self.radius)
+        angle = np.sign(self.load) * speed / self.radius * eased(t, SPEED_UP_S)
+        part = np.clip((t - LEAN_FROM_S) / (LEAN_S * speed), 0, 1)
         lean = self.lean * part**3 * (10 - 15 * part + 6 * part**2)
         along, across = np.sin(angle), -np.cos(angle)
         level = np.exp(1j * self.heading) * (along + 1j * (across * np.cos(lean) + 1))
         return self.radius * np.stack([level.real, level.imag, across * np.sin(lean)], axis=-1)
 
-    def within(self, airframe: Airframe) -> "Loop":
-        """Slowed to what this craft's thrust allows at the bottom, but no further than 1.8 g."""
-        most = max(USABLE_THRUST * airframe.most_load - 1, LOOP_LOADS[0])
-        return replace(self, load=float(np.clip(self.load, -most, most)))
+
+def within(mission: Mission, airframe: Airframe) -> Mission:
+    """A loop slows to what the craft's thrust allows, but no further than 1.8 g."""
+    if not isinstance(path := mission.path, Loop):
+        return mission
+    most = max(USABLE_THRUST * airframe.most_load - ON_TOP, LOOP_LOADS[0])
+    return replace(mission, path=replace(path, load=float(np.clip(path.load, -most, most))))
 
 
 def loop(rng: np.random.Generator) -> Loop:

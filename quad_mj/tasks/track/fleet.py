@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import mujoco
 import numpy as np
 
 from quad_mj.common.errors import QuadError
-from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
+from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.arrays import body_z, cross, norm, to_body
 from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions
 from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.state_estimate import StateEstimate
 from quad_mj.tasks.fleet import TESTING, Fleet
-from quad_mj.tasks.track.families import Loop
+from quad_mj.tasks.track.families import within
 from quad_mj.tasks.track.missions import UNSEEN_SEED, Mission
 from quad_mj.tasks.track.paths import DERIVATIVES, SPACING_S, SampledPaths
 
@@ -92,7 +91,7 @@ class TrackFleet(Fleet):
             nominal = Crafts.of([mission.airframe or self.airframe for mission in missions])
         weights, hover_speed = GRAVITY * nominal.mass[:, 0], nominal.hover_speed
         nominal.mass *= [[mission.mass_factor] for mission in missions]
-        missions = [_within(mission, mission.airframe or self.airframe) for mission in missions]
+        missions = [within(mission, mission.airframe or self.airframe) for mission in missions]
         starts = [self.paths.sample(*each) for each in zip(ids.tolist(), missions, strict=True)]
         speeds = [*map(_rotor_speed, missions, starts, hover_speed[:, 0])]
         self.sim.reset(ids, np.array(speeds), nominal, distinct)
@@ -194,11 +193,6 @@ class TrackFleet(Fleet):
             force = np.array([[x, y, z]])
             turn_w = cross(force, np.array([jerk[:3]])) / max(x * x + y * y + z * z, 1.0)
             sim.rate[craft] += to_body(sim.quat[craft, None], turn_w)[0]
-
-
-def _within(mission: Mission, airframe: Airframe) -> Mission:
-    path = mission.path
-    return replace(mission, path=path.within(airframe)) if isinstance(path, Loop) else mission
 
 
 def _rotor_speed(mission: Mission, reference: np.ndarray, hover_speed: float) -> Sequence[float]:

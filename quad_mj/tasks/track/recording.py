@@ -11,6 +11,7 @@ from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Benchmark
+from quad_mj.tasks.track.feasibility import excesses
 from quad_mj.tasks.track.fleet import MAX_TILT_DEG, TrackFleet
 from quad_mj.tasks.track.missions import Mission
 
@@ -41,6 +42,9 @@ class FreeFlightBenchmark(Benchmark):
             "distinct": self.crafts_in(conditions),
         }
         return TrackFleet.on(missions, controller, conditions, **start)
+
+    def warnings(self, airframe: Airframe) -> list[str]:
+        return excesses(self.recorded, airframe, self.max_tilt_deg)
 
     def crafts_in(self, conditions: Conditions) -> int | None:
         return None if conditions.world == World() else self.crafts

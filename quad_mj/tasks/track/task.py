@@ -39,6 +39,7 @@ BENCHMARKS: dict[str, type[TrackBenchmark]] = {
 }
 
 Seconds = Annotated[float, Field(ge=0.1, le=LONGEST_S)]
+Tilt = Annotated[float, Field(ge=10, le=180)]
 LookAhead = Annotated[float, Field(ge=0.01, le=2)]
 
 
@@ -48,6 +49,7 @@ class Options(Section):
     trajectory: Any = None
     flight_s: Seconds | None = None
     payload: Annotated[float, Field(ge=0, le=2)] = 0  # as a share of the craft's mass
+    max_tilt_deg: Tilt | None = None
 
 
 class TrackTask(FreeFlightTask):
@@ -65,7 +67,7 @@ class TrackTask(FreeFlightTask):
     senses_rotors: bool = True
     lateness_s: Annotated[float, Field(ge=0, le=0.2)] = 0
     mirrored: bool
-    max_tilt_deg: Annotated[float, Field(ge=10, le=180)] = MAX_TILT_DEG
+    max_tilt_deg: Tilt = MAX_TILT_DEG
     rotor_lag_s: Annotated[float, Field(ge=0.01, le=1)] = 0.04
     flight_s: Seconds | None
     inner: Any
@@ -123,7 +125,7 @@ class TrackTask(FreeFlightTask):
         elif asked.flight_s:
             flown = trajectories.named(self.trajectory, asked.flight_s)
         kind = BENCHMARKS.get(flown.name, TrackBenchmark)
-        return kind(flown, asked.payload, self.max_tilt_deg)
+        return kind(flown, asked.payload, asked.max_tilt_deg or self.tilt_limit_deg)
 
     def costs(
         self,
