@@ -14,15 +14,16 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from quad_mj.agents.learner import Learner, check_updates
-from quad_mj.agents.memory import recall
 from quad_mj.agents.networks import ActorSettings
 from quad_mj.agents.optimizers import Adam
+from quad_mj.agents.unrolled import Unrolled
 from quad_mj.common.checking import Positive
 
 FIRST_MULTIPLIER, MULTIPLIERS = 0.1, (0.02, 10.0)  # even chatter within its budget is not free
 MULTIPLIER_RATE = 0.05
 SMOOTHING = 0.02  # of the reward's running size, which makes the loss free of units
 OUTLIER = 10.0  # times the median craft's gradient: no craft's may be larger
+TINY = 1e-300
 
 
 class Bptt(ActorSettings):
@@ -39,27 +40,16 @@ class Bptt(ActorSettings):
         return BpttLearner(self, env, steps, seed)
 
 
-class ModelStep(torch.autograd.Function):
-    """The model keeps its state. `state` is here only so that gradients pass from step to step."""
-
-    @staticmethod
-    def forward(context: Any, model: Any, state: Tensor, action: Tensor) -> tuple[Tensor, ...]:
-        results, context.pullback = model.step(action.detach().numpy())
-        return tuple(map(torch.from_numpy, results))
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        found = context.pullback(*(gradient.numpy() for gradient in gradients))
-        return None, *map(torch.from_numpy, without_outliers(*found))
-
-
-def without_outliers(*gradients: np.ndarray) -> list[np.ndarray]:
-    """Each has a row for each craft. One craft in a chaotic tumble must not decide an update."""
-    sizes = np.sqrt(sum(np.square(gradient).sum(axis=1) for gradient in gradients))
-    usual = np.sort(sizes[(sizes > 0) & (sizes < np.inf)])
-    limit = OUTLIER * usual[len(usual) // 2] if len(usual) else 0.0
-    share = np.divide(limit, sizes, out=np.ones(len(sizes)), where=~(sizes <= limit))[:, None]
-    return [np.multiply(share, x, out=np.zeros(x.shape), where=share > 0) for x in gradients]
+def limit_outliers(gradient: np.ndarray) -> None:
+    """It has a row for each craft. One craft in a chaotic tumble must not decide an update."""
+    sizes = np.sqrt(np.einsum("ij,ij->i", gradient, gradient))
+    ordered = np.sort(sizes)
+    first, end = ordered.searchsorted((TINY, np.inf))
+    limit = OUTLIER * ordered[(first + end) // 2] if first < end else 0.0
+    if not ordered[-1] <= limit:
+        for craft in np.flatnonzero(~(sizes <= limit)):
+            size = sizes[craft]
+            gradient[craft] = gradient[craft] * (limit / size) if size < np.inf else 0
 
 
 class Descent(nn.Module):
@@ -68,38 +58,47 @@ class Descent(nn.Module):
     def __init__(self, policy: nn.Module, model: Any, horizon: int, parts: int = 1) -> None:
         super().__init__()
         torch.set_num_threads(1)  # more would only wait, by spinning, on steps this small
-        self.policy, self.model, self.horizon, self.parts = policy, model, horizon, parts
+        self.policy, self.model, self.horizon = policy, model, horizon
+        self.unrolled = Unrolled(policy, model, horizon, parts)
         self.optimizer = Adam(policy, max_grad_norm=1.0)
         self.multiplier = nn.Buffer(torch.tensor(FIRST_MULTIPLIER))
         self.reward_size = nn.Buffer(torch.zeros(()))
         self.memory = nn.Buffer(torch.zeros(model.count, parts * getattr(policy, "units", 0)))
 
     def update(self, lr: float) -> dict[str, float]:
-        reward, chatter_share, error = self._window()
+        reward, chatter_share, error = self._fly()
         with torch.no_grad():
             self.reward_size.lerp_(
                 reward.abs(), max(SMOOTHING, 1 / (1 + self.optimizer.steps.item()))
             )
             self.multiplier.mul_(torch.exp(MULTIPLIER_RATE * (chatter_share - 1).clamp(max=1)))
             self.multiplier.clamp_(*MULTIPLIERS)
-        loss = -reward / self.reward_size.clamp(min=1e-12) + self.multiplier * chatter_share
-        self.optimizer.descend(loss, torch.tensor(lr))
+        # The loss is −reward / reward_size + multiplier × chatter_share.
+        self._sweep_back(np.array([-1 / max(self.reward_size.item(), 1e-12), self.multiplier, 0]))
+        self.optimizer.descend(self.unrolled.loss(), torch.tensor(lr))
         return {
             "model_error": error.item(),
             "load": chatter_share.item(),
             "multiplier": float(self.multiplier),
         }
 
-    def _window(self) -> Tensor:
-        """The mean reward, chatter over its budget, and error."""
-        state, observation, restarted = map(torch.from_numpy, self.model.open_window(self.horizon))
-        memory, scores = self.memory * ~restarted[:, None], []
-        for _ in range(self.horizon):
-            action, memory = recall(self.policy, observation.float(), memory, self.parts)
-            state, observation, score = ModelStep.apply(self.model, state, action)
-            scores.append(score)
-        self.memory.copy_(memory.detach())
-        return torch.cat(scores).mean(dim=0).float()
+    def _fly(self) -> Tensor:
+        """A window's mean reward, chatter over its budget, and error."""
+        observation, restarted = self.model.open_window(self.horizon)
+        self.unrolled.start(np.where(restarted[:, None], 0, self.memory))
+        for step in range(self.horizon):
+            observation = self.model.step(step, self.unrolled.act(step, observation))
+        self.memory.copy_(torch.from_numpy(self.unrolled.memory()))
+        return torch.from_numpy(self.model.close_window()).float()
+
+    def _sweep_back(self, by_scores: np.ndarray) -> None:
+        """The chain rule, from the last step to the first. `by_x` is the loss's gradient by x."""
+        by_observation = np.zeros((self.model.count, 1, self.model.features))
+        for step in reversed(range(self.horizon)):
+            by_state_and_action = self.model.step_back(step, by_observation, by_scores)
+            limit_outliers(by_state_and_action)
+            by_action = by_state_and_action[:, -self.model.actions :]
+            by_observation = self.unrolled.act_back(step, by_action)
 
 
 class BpttLearner(Learner):

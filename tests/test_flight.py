@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 from conftest import make_conditions, new_run, quiet_conditions, simulator
+from windows import check_gradients_of
 
 import quad_mj
-from quad_mj.agents.bptt import Constant, Descent, ModelStep
+from quad_mj.agents.bptt import Constant, Descent
 from quad_mj.common.errors import Interrupted, QuadError
 from quad_mj.control.betaflight.tune import HIGHEST_GAINS
 from quad_mj.control.observer import RateObserver
@@ -66,20 +66,8 @@ def differentiable(reward=SETTINGS.reward):
 
 
 def test_gradients_match_differences():
-    def outcome(env, action):
-        env.reset(0)
-        state, total = torch.from_numpy(env.open_window(12)[0]), 0
-        for _ in range(12):
-            state, observation, scores = ModelStep.apply(env, state, action.expand(4, -1))
-            total = total + scores[:, :2].sum() + observation.sum()
-        return total
-
-    generator = torch.Generator().manual_seed(0)
-    action, along = 0.05 * torch.randn(2, 57, dtype=torch.float64, generator=generator)
-    compiled = differentiable()
-    (gradient,) = torch.autograd.grad(outcome(compiled, action.requires_grad_()), action)
-    higher, lower = (outcome(compiled, action + x * along).item() for x in (1e-6, -1e-6))
-    assert (gradient @ along).item() == pytest.approx((higher - lower) / 2e-6, rel=1e-3)
+    action, along = 0.05 * np.random.default_rng(0).normal(size=(2, 12, 4, 57))
+    check_gradients_of(differentiable(), action, along)
 
 
 def test_a_reward_term_without_gradients_is_named():
@@ -91,15 +79,19 @@ def test_a_reward_term_without_gradients_is_named():
 class Bowl:
     """Its reward is best at an action of 4, but its load reaches the budget at 2."""
 
-    count = 1
+    count = features = actions = 1
 
     def open_window(self, steps):
-        return np.zeros((1, 1)), np.zeros((1, 1)), np.zeros(1, bool)
+        return np.zeros((1, 1)), np.zeros(1, bool)
 
-    def step(self, action):
-        x, zero = float(action[0, 0]), np.zeros((1, 1))
-        scores = np.array([[-1 - (x - 4) ** 2, x / 2, 0]])
-        return (zero, zero, scores), lambda _, __, by: (zero, by @ [[8 - 2 * x], [0.5], [0]])
+    def step(self, step, action):
+        self.x = action.item()
+
+    def close_window(self):
+        return np.array([-1 - (self.x - 4) ** 2, self.x / 2, 0])
+
+    def step_back(self, step, by_observation, by_scores):
+        return np.array([[by_scores @ [8 - 2 * self.x, 0.5, 0]]])
 
 
 def test_the_multiplier_holds_the_load_to_its_budget():

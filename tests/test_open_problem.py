@@ -12,10 +12,11 @@ import torch
 from conftest import TINY, make_conditions, new_run, quiet_conditions, simulator
 from exported import C, Onnx
 from test_resume import train, training_of
+from windows import window_of
 
 import quad_mj
 from quad_mj import Crafts, Mission, QuadError
-from quad_mj.agents.bptt import without_outliers
+from quad_mj.agents.bptt import limit_outliers
 from quad_mj.common.errors import Interrupted
 from quad_mj.control.policies.end_to_end import EndToEnd
 from quad_mj.control.policies.learned import Frontend
@@ -201,9 +202,8 @@ def test_a_termination_ends_an_episode_and_costs_a_crash():
 
 def test_a_termination_ends_the_models_episodes_too():
     learner = training_of(new_run(Path("run"), *BPTT, "+terminations.late=terms:late")).learner
-    learner.flown.open_window(10)
-    scores = np.array([learner.flown.step(np.zeros((4, 4)))[0][2] for _ in range(10)])
-    assert scores[:3, :, 0].all() and not scores[3:].any()
+    window_of(model := learner.flown, np.zeros((10, 4, 4)))
+    assert model.has_ended.all() and model.counters["steps"] == 3 * 4
 
 
 def test_a_policy_from_elsewhere_is_reset():
@@ -304,8 +304,8 @@ def test_a_payload_drops_in_mid_flight():
 
 def test_a_diverged_craft_adds_nothing_to_a_gradient():
     by_state = np.array([[3.0, 4], [0, 5], [5, 0], [0, 500], [np.nan, 1], [np.inf, 1], [0, 0]])
-    (kept,) = without_outliers(by_state)
-    assert kept.tolist() == [[3, 4], [0, 5], [5, 0], [0, 50], [0, 0], [0, 0], [0, 0]]
+    limit_outliers(by_state)
+    assert by_state.tolist() == [[3, 4], [0, 5], [5, 0], [0, 50], [0, 0], [0, 0], [0, 0]]
 
 
 def test_bptt_learns_on_a_small_craft_with_one_thread_and_its_curve_shows_it():

@@ -5,11 +5,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 from conftest import quiet_conditions
+from quad_mj.tasks.fleet import Fleet
+from quad_mj.tasks.track.fleet import TrackFleet
+from windows import check_gradients_of, window_of
 
 import quad_mj
-from quad_mj.agents.bptt import ModelStep
 from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
 from quad_mj.sim.airframe.sheet import Sheet, build
@@ -78,20 +79,8 @@ def differentiable(count):
 
 
 def test_gradients_match_differences():
-    env, generator = differentiable(3), torch.Generator().manual_seed(0)
-
-    def outcome(actions):
-        env.reset(0)
-        state, total = torch.from_numpy(env.open_window(10)[0]), 0
-        for action in actions:
-            state, observation, scores = ModelStep.apply(env, state, action)
-            total = total + scores[:, :2].sum() + observation.sum()
-        return total
-
-    actions, along = 0.05 * torch.randn(2, 10, 3, 4, dtype=torch.float64, generator=generator)
-    (gradient,) = torch.autograd.grad(outcome(actions.requires_grad_()), actions)
-    higher, lower = (outcome(actions + x * along).item() for x in (1e-6, -1e-6))
-    assert (gradient * along).sum().item() == pytest.approx((higher - lower) / 2e-6, rel=1e-3)
+    actions, along = 0.05 * np.random.default_rng(0).normal(size=(2, 10, 3, 4))
+    check_gradients_of(differentiable(3), actions, along)
 
 
 @pytest.mark.parametrize("action", [[-9] * 4, [9] * 4], ids=["stopped", "overloaded"])
@@ -108,12 +97,34 @@ def test_a_saturated_rotor_leaves_a_gradient(action):
 
 
 def test_a_crashed_craft_scores_nothing_and_starts_anew():
-    env, flip = differentiable(1), np.array([[1.0, 1, -1, -1]])
-    env.reset(0), env.open_window(100)
-    scores = [env.step(flip)[0][2] for _ in range(100)]
-    assert scores[0].any() and not scores[-1].any()
-    env.open_window(100)
-    assert env.fleet.tick == 100 and env.step(flip)[0][2].any()
+    env, flips = differentiable(1), np.tile([1.0, 1, -1, -1], (100, 1, 1))
+    env.reset(0)
+    scores = window_of(env, flips)[0]
+    assert scores.all() and env.has_ended.all() and 0 < env.counters["steps"] < 100
+    env.reset(0)
+    assert window_of(env, flips[: env.counters["steps"]])[0] * env.fleet.tick == pytest.approx(
+        100 * scores
+    )
+    assert window_of(env, flips)[0].all() and env.fleet.tick == 100
+
+
+def test_a_leap_gives_what_the_ticks_give_one_by_one():
+    def heavier(crafts):
+        crafts.mass *= 1.5
+
+    def started():
+        conditions = quiet_conditions("cruiser", world="robust")
+        drawn = SETTINGS.task.draw_missions(np.random.default_rng(0), 3, SETTINGS.task.flown.episode)
+        missions = [replace(x, start_s=0, push=(0.1, 0, 0), push_s=(0.1, 0.3)) for x in drawn]
+        missions[1] = replace(missions[1], change=heavier, change_s=0.25)
+        return TrackFleet.on(missions, frontend(conditions), conditions)
+
+    quick, plain = started(), started()
+    for _ in range(3):
+        found = quick.leap(20)
+        for name, expected in Fleet.leap(plain, 20).items():
+            assert (found[name] == expected).all(), name
+    assert (quick.craft.mass / started().craft.mass).ravel() == pytest.approx([1, 1.5, 1])
 
 
 def test_a_short_training_flies_in_mujoco():

@@ -9,6 +9,7 @@ from types import ModuleType, SimpleNamespace
 import gymnasium
 import numpy as np
 import pytest
+from windows import window_of
 
 from quad_mj.commands.main import main
 from quad_mj.common.errors import QuadError
@@ -171,9 +172,8 @@ def model_with(term):
 
 def first_step(model):
     model.reset(0)
-    model.open_window(1)
-    (state, observation, scores), pullback = model.step(np.full((2, 4), 0.1))
-    return scores[:, 0], pullback(0 * state, 0 * observation, np.ones((2, 3)))[1]
+    scores, _ = window_of(model, np.full((1, 2, 4), 0.1))
+    return scores[0], model.step_back(0, np.zeros(model.observation.shape), np.ones(3)).copy()
 
 
 def test_the_model_refuses_a_curriculums_counter():

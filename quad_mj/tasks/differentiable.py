@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,18 +14,18 @@ from quad_mj.common.errors import QuadError
 from quad_mj.control.jit import is_ours
 from quad_mj.control.part import Shapes, State, named_state
 from quad_mj.control.policies.learned import Frontend
+from quad_mj.expressions import apply
 from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.arrays import clamp, columns
+from quad_mj.sim.arrays import clamp, columns, joined
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.crafts import Crafts
 from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
-from quad_mj.tracing.array import symbols
+from quad_mj.tracing.array import entries, symbols
 from quad_mj.tracing.checked import Watch, changing_nothing
-from quad_mj.tracing.differentiation import Differentiated
+from quad_mj.tracing.differentiation import Tape
 
 Named = Mapping[str, np.ndarray]
-Pullback = Callable[..., tuple[np.ndarray, np.ndarray]]
 LARGEST = 1e9  # a craft with a larger number in its state has diverged
 
 
@@ -46,8 +46,9 @@ class DifferentiableEnv:
         self.model, self.hold = task.model(self.fleet, conditions), frontend.architecture.hold
         self.fleet.sim.imperfections.harden = self.model.harden
         self.rng = self.fleet.sim.rng
-        self.shapes = {name: x.shape[1:] for name, x in self._draw_given(1).items()}
-        self.given = _packed(self._draw_given(1))  # at the present tick
+        self.features, self.actions = frontend.features, frontend.architecture.actions
+        self.shapes = {name: x.shape[1:] for name, x in self._given_now().items()}
+        self.given = _packed(self._given_now())  # at the present tick
         self.state, self.observation = self._started(np.arange(count))
         self.has_ended = np.ones(count, bool)
         self.totals, self.counters = np.zeros(len(reward.weights) + 1), {"steps": 0, "episodes": 0}
@@ -58,8 +59,8 @@ class DifferentiableEnv:
         self._restart(np.arange(self.count))
         self.fleet.stagger()
 
-    def open_window(self, steps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The state, the observation, and which crafts have started anew.
+    def open_window(self, steps: int) -> tuple[np.ndarray, np.ndarray]:
+        """The observation, and which crafts have started anew.
 
         Those are the ones whose episode has ended, or would end within the window.
         """
@@ -67,41 +68,44 @@ class DifferentiableEnv:
         restarted = self.has_ended | ((fleet.tick > 0) & (fleet.tick + ticks > fleet.end))
         self._restart(np.flatnonzero(restarted))
         self.counters["episodes"] += int(restarted.sum())
-        self.coming = iter(
-            _packed(self._draw_given(ticks, advance=True)).reshape(ticks, self.count, -1)
-        )
+        coming = fleet.leap(ticks) | self._noises(ticks, self.count)
         if self._watch.has_changed() or (self._varied != fleet.sim.fields.varies).any():
             self._trace()
-        return self.state, self.observation, restarted
+        if self.tape.steps != ticks + 1:
+            self._compile(ticks)
+        tape = self.tape
+        tape["now"][0], tape["state"][0] = self.given, self.state
+        for name, place in vars(_named(tape["coming"], self.shapes)).items():
+            place[:] = coming[name]
+        tape["has ended"][0, :, 0], tape["sums"][0], tape["gradient"][0] = self.has_ended, 0, 0
+        return self.observation, restarted
 
-    def step(self, action: np.ndarray) -> tuple[tuple[np.ndarray, ...], Pullback]:
-        """The next state, the observation and (n, 3) scores: reward, chatter / budget and error.
+    def step(self, step: int, action: np.ndarray) -> np.ndarray:
+        """The next observation, which the step after it overwrites."""
+        first, end = step * self.hold, (step + 1) * self.hold
+        self.tape["action"][first:end] = action
+        for tick in range(first, end):
+            self._forward(tick)
+        return self.tape["observation"][0]
 
-        The pullback takes a loss's gradients by those three, and gives them by state and action.
-        """
-        calls, scores = [], np.zeros((self.count, 3))
-        for _ in range(self.hold):
-            call = self.state, action, self.given, next(self.coming)
-            self.given = call[-1]
-            self.state, self.observation, score, logged, ends = self.function(*call)
-            has_ended, is_sound = ends.T > 0
-            counts = (is_sound & ~self.has_ended)[:, None]
-            self.has_ended |= has_ended | ~is_sound
-            calls.append((call, counts))
-            scores += np.where(counts, score / self.hold, 0)
-            self.totals += logged.sum(axis=0, where=counts)
-            self.counters["steps"] += int(counts.sum())
-        self.observation[self.has_ended] = 0
+    def close_window(self) -> np.ndarray:
+        """The means of its three scores: the reward, the chatter over its budget, and the error."""
+        tape, sums = self.tape, self.tape["sums"][0].sum(axis=0)
+        self.given[:], self.state[:] = tape["now"][-1], tape["state"][-1]
+        self.observation[:], self.has_ended[:] = tape["observation"][0], tape["has ended"][0, :, 0]
+        self.totals += sums[3:]
+        self.counters["steps"] += int(tape["counts"].sum())
+        return sums[:3] / self._samples
 
-        def pullback(state: np.ndarray, observation: Any, score: np.ndarray) -> Any:
-            by_action = np.zeros(action.shape)
-            for call, counts in reversed(calls):
-                both = self.function.pullback(*call, state, observation, score / self.hold)
-                state, part = (np.where(counts, gradient, 0) for gradient in both)
-                by_action, observation = by_action + part, 0.0
-            return state, by_action
-
-        return (self.state, self.observation, scores), pullback
+    def step_back(self, step: int, by_observation: np.ndarray, by_scores: np.ndarray) -> np.ndarray:
+        """From a loss's gradients by what `step` and `close_window` gave, those by each craft's
+        state and then action. The step before goes on from that array, with any change to it."""
+        tape, gradient = self.tape, self.tape["gradient"][0]
+        tape["by observation"][0].reshape(by_observation.shape)[:] = by_observation
+        tape["by scores"][0], gradient[:, -self.actions :] = by_scores / self._samples, 0
+        for tick in reversed(range(step * self.hold, (step + 1) * self.hold)):
+            self._backward(tick)
+        return gradient
 
     def drain_means(self) -> dict[str, float]:
         return self.reward.drained(self.totals, self.counters)
@@ -117,29 +121,17 @@ class DifferentiableEnv:
         names = ("given", "state", "observation", "has_ended", "totals", "counters")
         return {name: getattr(self, name) for name in names} | {"fleet": self.fleet.state()}
 
-    def _draw_given(self, ticks: int, advance: bool = False) -> Named:
-        """(ticks × n, …): the fleet's schedule and its crafts, and white noise for the model."""
-        fleet, rows = self.fleet, list[list[np.ndarray]]()
-        for _ in range(ticks):
-            if advance:
-                fleet.advance()
-            rows.append(
-                [
-                    *(getattr(fleet, name).copy() for name in fleet.scheduled),
-                    fleet.craft.rows.copy(),
-                ]
-            )
-        names, shape = (*fleet.scheduled, "craft"), ticks * self.count
-        given = dict(zip(names, map(np.concatenate, zip(*rows, strict=True)), strict=True))
-        return given | {
-            k: self.rng.standard_normal((shape, x)) for k, x in self.model.noises.items()
-        }
+    def _given_now(self) -> Named:
+        return self.fleet.schedule() | self._noises(self.count)
+
+    def _noises(self, *rows: int) -> dict[str, np.ndarray]:
+        return {k: self.rng.standard_normal((*rows, x)) for k, x in self.model.noises.items()}
 
     def _restart(self, ids: np.ndarray) -> None:
         if len(ids):
             with components.blaming(components.name_of(self.task)):
                 self.task.start_episodes(self.fleet, ids)
-            self.given[ids], self.has_ended[ids] = _packed(self._draw_given(1))[ids], False
+            self.given[ids], self.has_ended[ids] = _packed(self._given_now())[ids], False
             self.state[ids], self.observation[ids] = self._started(ids)
 
     def _started(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -167,11 +159,11 @@ class DifferentiableEnv:
             unchanged = changing_nothing(self.frontend, self.task.step, skip=(State,))
             with components.blaming("the model for gradients cannot follow this task"), unchanged:
                 self._traced()
-        self.function = Differentiated(*self._traced(), ("state", "action"), self.count)
+        self._tick, self.tape = self._traced(), Tape(0, self.count)
         self._watch = Watch(self.reward, self.frontend, skip=(State, Airframe))
         self._varied = self.fleet.sim.fields.varies.copy()
 
-    def _traced(self) -> tuple[Any, Any, Any]:
+    def _traced(self) -> tuple[Any, ...]:
         model, architecture, fleet = self.model, self.frontend.architecture, self.fleet
         shapes = {name: x.shape[1:] for name, x in self._state().items()}
         sizes = {"state": self.state.shape[1], "action": architecture.actions}
@@ -198,8 +190,36 @@ class DifferentiableEnv:
         scores = columns(sum(terms), chatter / model.chatter_budget, step.tracking_error)
         after = _packed(self._state())
         is_sound = abs(np.concatenate([after, observation, scores], axis=1)).sum(axis=1) < LARGEST
-        logged = columns(*terms, step.tracking_error), columns(crashed | step.cut_off, is_sound)
-        return sizes, (after, observation, scores), logged
+        logged, ends = columns(*terms, step.tracking_error), crashed | step.cut_off | ~is_sound
+        return after, observation, scores, logged, ends, is_sound
+
+    def _compile(self, ticks: int) -> None:
+        """A tick, and the way back through it, on arrays that hold a window."""
+        state, observation, scores, logged, ends, is_sound = self._tick
+        self.tape = tape = Tape(ticks + 1, self.count)
+        self._samples, width = ticks * self.count, state.shape[1]
+        kept = {"state": width, "action": self.actions, "now": self.given.shape[1], "counts": 1}
+        passing = {"gradient": width + self.actions, "by scores": 3, "has ended": 1}
+        passing |= {"observation": self.features, "by observation": self.features}
+        passing |= {"sums": 3 + logged.shape[1]}
+        own = {name: tape.add(name, x, name in kept) for name, x in (kept | passing).items()}
+        tape["next"], tape["coming"] = tape["state"][1:], tape["now"][1:]
+        tape["by next"] = tape["gradient"][..., :width]
+
+        had_ended = own["has ended"] > 0
+        counts, has_ended = is_sound[:, None] & ~had_ended, ends[:, None] | had_ended
+        found = {"next": state, "counts": counts, "has ended": has_ended}
+        found["observation"] = np.where(has_ended, 0, observation)
+        found["sums"] = own["sums"] + np.where(counts, joined(scores, logged), 0)
+        self._forward = tape.loop({name: entries(x) for name, x in found.items()}, shares=True)
+
+        results = {"next": state, "observation": observation, "scores": scores}
+        by_state, by_action = tape.gradients(results, ["state", "action"]).values()
+        so_far, (counts,) = entries(own["gradient"][:, width:]), entries(own["counts"])
+        gradient = [*by_state, *(x + y for x, y in zip(so_far, by_action, strict=True))]
+        gradient = [apply("where", counts, x, 0) for x in gradient]
+        # Only the last tick of a step is observed.
+        self._backward = tape.loop({"gradient": gradient, "by observation": [0.0] * self.features})
 
     def _given(self, packed: np.ndarray) -> SimpleNamespace:
         """A number in which no craft has differed from the airframe yet is traced as a constant."""
@@ -226,6 +246,6 @@ def _packed(named: Named) -> np.ndarray:
 
 
 def _named(packed: np.ndarray, shapes: Shapes) -> SimpleNamespace:
-    blocks = np.split(packed, np.cumsum([*map(math.prod, shapes.values())])[:-1], axis=1)
+    blocks = np.split(packed, np.cumsum([*map(math.prod, shapes.values())])[:-1], axis=-1)
     named = zip(shapes.items(), blocks, strict=True)
-    return SimpleNamespace(**{name: x.reshape(len(x), *shape) for (name, shape), x in named})
+    return SimpleNamespace(**{name: x.reshape(*x.shape[:-1], *shape) for (name, shape), x in named})

@@ -67,6 +67,19 @@ class Fleet(ABC):
             self.sim.change(due, Crafts(self.changed_rows[due]))
         self.follow()
 
+    def schedule(self) -> dict[str, np.ndarray]:
+        """A copy of what no motion can change: the `scheduled` signals, and the crafts' numbers."""
+        signals = {name: getattr(self, name).copy() for name in self.scheduled}
+        return signals | {"craft": self.craft.rows.copy()}
+
+    def leap(self, ticks: int) -> dict[str, np.ndarray]:
+        """Advance without flying. The `schedule` at each tick broadcasts to (ticks, n, …)."""
+        rows = []
+        for _ in range(ticks):
+            self.advance()
+            rows.append(self.schedule())
+        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
     def change_later(self, ids: np.ndarray, crafts: Crafts, after_s: Any) -> None:
         """These crafts get other numbers in mid-flight. Each keeps only its latest such plan."""
         ticks = np.maximum(np.round(np.divide(after_s, self.dt)), 1)

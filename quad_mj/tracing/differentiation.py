@@ -1,66 +1,72 @@
-"""Traced NumPy code as a quick function of many rows, with gradients from CasADi."""
+"""Traced NumPy code as quick loops over the steps of a window, with gradients from CasADi."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import casadi
 import numpy as np
 
-from quad_mj.expressions import NUMPY, evaluate, may_compile
-from quad_mj.tracing.array import entries
+from quad_mj.expressions import NUMPY, Expression, evaluate, in_order, may_compile, substituted
+from quad_mj.tracing.array import entries, symbols
 from quad_mj.tracing.casadi_backend import CASADI, expressions_of
 from quad_mj.tracing.llvm_backend import Loop
 
-
-class Differentiated:
-    """`results` are traced arrays of one row, from the symbols that `sizes` names, in its order.
-
-    `extras` are given after them, and have no gradients.
-    """
-
-    def __init__(
-        self,
-        sizes: Mapping[str, int],
-        results: Sequence[Any],
-        extras: Sequence[Any],
-        by: Sequence[str],
-        rows: int,
-    ) -> None:
-        given = {name: casadi.SX.sym(name, size) for name, size in sizes.items()}
-        whole = casadi.vertcat(*evaluate(entries(np.concatenate(results, axis=1)), CASADI, given))
-        found = {f"result {k}": entries(x) for k, x in enumerate(results)}
-        weights = {name: casadi.SX.sym(name, len(x)) for name, x in found.items()}
-        loss = casadi.dot(casadi.vertcat(*weights.values()), whole)
-        gradient = casadi.gradient(loss, casadi.vertcat(*(given[name] for name in by)))
-        flat = iter(expressions_of(gradient, given | weights))
-        gradients = {f"by {name}": [next(flat) for _ in range(sizes[name])] for name in by}
-        self._forward = _OnRows(
-            sizes, found | {f"extra {k}": entries(x) for k, x in enumerate(extras)}, rows
-        )
-        self.pullback = _OnRows({**sizes, **{k: len(x) for k, x in found.items()}}, gradients, rows)
-        """From the inputs, and a loss's gradient by each result, to its gradients `by` inputs."""
-
-    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        return self._forward(*inputs)
+LINE = 64  # bytes of the processor's cache: a vector that straddles two lines is slow
+COSTLY = {"exp", "log", "log1p", "power", "tanh", "arcsinh", "sin", "cos", "arctan2", "erf"}
 
 
-class _OnRows:
-    def __init__(self, sizes: Mapping[str, int], results: dict[str, list[Any]], rows: int) -> None:
-        self.given = {name: np.empty((rows, size)) for name, size in sizes.items()}
-        self.found = {name: np.empty((rows, len(x))) for name, x in results.items()}
-        self.results = results
-        self.loop = Loop(self.given | self.found, results) if may_compile() else self._by_numpy
+class Tape(dict[str, np.ndarray]):
+    """Arrays of (steps, rows, width), by the names of the symbols that stand for one row."""
 
-    def __call__(self, *inputs: Any) -> list[np.ndarray]:
-        for buffer, values in zip(self.given.values(), inputs, strict=True):
-            buffer[:] = values
-        self.loop()
-        return [array.copy() for array in self.found.values()]
+    def __init__(self, steps: int, rows: int, dtype: type = float) -> None:
+        self.steps, self.rows, self.dtype = steps, rows, dtype
+        self.known: dict[Any, Any] = {}  # expressions, and the symbols that hold them
+        self.loops: list[Loop] = []  # which own their machine code
+
+    def add(self, name: str, width: int, kept: bool = True) -> Any:
+        """A new array's symbols. If it is not `kept`, all the steps share its memory."""
+        size = np.dtype(self.dtype).itemsize
+        memory = np.zeros((self.steps if kept else 1) * width * self.rows + LINE, self.dtype)
+        strides = size * width * self.rows * kept, size, size * self.rows
+        shape, aligned = (self.steps, self.rows, width), -memory.ctypes.data % LINE
+        self[name] = np.ndarray(shape, self.dtype, memory, aligned, strides)
+        return symbols(name, (1, width))
+
+    def gradients(self, results: Mapping[str, Any], by: Sequence[str]) -> dict[str, list[Any]]:
+        """From a loss's gradients by the results, in the arrays `by NAME`, to those `by` others."""
+        given = {name: casadi.SX.sym(name, x.shape[2]) for name, x in self.items()}
+        whole = evaluate((x for each in results.values() for x in entries(each)), CASADI, given)
+        weights = casadi.vertcat(*(given[f"by {name}"] for name in results))
+        loss = casadi.dot(weights, casadi.vertcat(*whole))
+        gradient = casadi.gradient(loss, casadi.vertcat(*map(given.get, by)))
+        flat = iter(expressions_of(gradient, given))
+        return {f"by {name}": [*islice(flat, self[name].shape[2])] for name in by}
+
+    def remember(self, name: str, values: list[Any]) -> None:
+        """Later loops read these from the array, and do not compute them again."""
+        pairs = zip(values, entries(symbols(name, (len(values),))), strict=True)
+        self.known |= {x: holder for x, holder in pairs if isinstance(x, Expression)}
+
+    def loop(self, results: Mapping[str, list[Any]], shares: bool = False) -> Callable[[int], None]:
+        """What fills these arrays at a step. It `shares` its costly values with all later loops."""
+        needed = in_order(x for each in results.values() for x in each if shares)
+        costly = [x for x in needed if x.operation in COSTLY and x not in self.known]
+        self.add(name := f"costly {len(self)}", len(costly))
+        results = {**results, name: costly}
+        flat = iter(substituted([x for each in results.values() for x in each], self.known))
+        results = {key: [*islice(flat, len(each))] for key, each in results.items()}
+        self.remember(name, costly)
+        if may_compile():
+            self.loops.append(loop := Loop(self, results, in_steps=True))
+            return loop.run
+        return partial(self._by_numpy, results)
 
     @np.errstate(all="ignore")  # both sides of a `where` are computed
-    def _by_numpy(self) -> None:
-        columns = [column for array in self.found.values() for column in array.T]
-        results = (x for each in self.results.values() for x in each)
-        values = evaluate(results, NUMPY, {name: array.T for name, array in self.given.items()})
+    def _by_numpy(self, results: Mapping[str, list[Any]], step: int) -> None:
+        given = {name: array[step].T.copy() for name, array in self.items()}
+        values = evaluate((x for each in results.values() for x in each), NUMPY, given)
+        columns = [column for name in results for column in self[name][step].T]
         for column, value in zip(columns, values, strict=True):
             column[:] = value

@@ -143,10 +143,27 @@ class TrackFleet(Fleet):
         time = self.tick * self.dt
         self.paths.follow(time, self.reference)
         self.ref_yaw = self.mission_yaw + self.reference[0, 3]
-        is_pushed = (self.push_from_s <= time + 1e-9) & (time + 1e-9 < self.push_until_s)
-        self.sim.push[:, :3] = self.push * is_pushed[:, None]
+        self.sim.push[:, :3] = self._push_at(time)
         self.distance = norm(self.ref_pos - self.pos)
         self.crashed |= has_crashed(self.sim.quat, self.distance, self.max_tilt)
+
+    def leap(self, ticks: int) -> dict[str, np.ndarray]:
+        """All the ticks at once, unless a subclass may schedule more."""
+        if type(self) is not TrackFleet:
+            return super().leap(ticks)
+        tick, rows = self.tick + np.arange(1, ticks + 1)[:, None], self.craft.rows.copy()
+        time, reference = tick * self.dt, np.empty((DERIVATIVES, 4, ticks, self.count))
+        self.paths.follow(time.ravel(), reference.reshape(DERIVATIVES, 4, -1))
+        ahead = self.paths.positions(time.reshape(-1, 1) + self.preview_s)
+        own = dict(zip(REFERENCE, np.moveaxis(reference[:, :3], 1, -1), strict=False))
+        own |= {"tick": tick, "ref_yaw": self.mission_yaw + reference[0, 3]}
+        own |= {"ref_ahead": ahead.reshape(*tick.shape, *ahead.shape[1:]), "pushing": self._push_at(time)}
+        is_changed = (self.tick < self.change_tick) & (self.change_tick <= tick)
+        self.change_tick[is_changed[-1]], self.tick[:] = tick[-1, is_changed[-1]], tick[-1] - 1
+        self.advance()
+        if is_changed.any():
+            own["craft"] = np.where(is_changed[..., None], self.craft.rows, rows)
+        return self.schedule() | own
 
     @property
     def ref_ahead(self) -> np.ndarray:
@@ -162,6 +179,10 @@ class TrackFleet(Fleet):
     def state(self) -> dict[str, Any]:
         estimate = self.estimate.state() if self.estimate else {}
         return super().state() | {"paths": self.paths.state(), "estimate": estimate}
+
+    def _push_at(self, time: np.ndarray) -> np.ndarray:
+        is_pushed = (self.push_from_s <= time + 1e-9) & (time + 1e-9 < self.push_until_s)
+        return self.push * is_pushed[..., None]
 
     def _plan(self, craft: int, mission: Mission, weight: float) -> None:
         self.push[craft] = np.multiply(mission.push, weight)

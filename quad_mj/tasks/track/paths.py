@@ -55,8 +55,11 @@ class SampledPaths:
         return _at(self.samples[craft], float(lead))
 
     def follow(self, time: np.ndarray, out: np.ndarray) -> None:
-        """Fill `out`, (DERIVATIVES, 4, n), for each craft's time since its start."""
-        _follow(self.samples, self.lead, self.moves_for, np.arange(len(time)), time, out)
+        """Fill `out`, (DERIVATIVES, 4, n), for each craft's time since its start.
+
+        Here and in `positions`, the times may go round the crafts again and again.
+        """
+        _follow(self.samples, self.lead, self.moves_for, time, out)
 
     def positions(self, times: np.ndarray) -> np.ndarray:
         """(n, k, 3), at (n, k) times since each craft's start."""
@@ -150,11 +153,11 @@ def _follow(
     samples: np.ndarray,
     lead: np.ndarray,
     moves_for: np.ndarray,
-    crafts: np.ndarray,
     time: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    for n, craft in enumerate(crafts):
+    for n in range(len(time)):
+        craft = n % len(samples)
         own, moving = samples[craft], time[n] + 1e-9 < moves_for[craft]
         place = lead[craft] + min(time[n], moves_for[craft]) / SPACING_S
         k, way = _piece(own, place)
@@ -169,9 +172,9 @@ def _positions(
 ) -> np.ndarray:
     out = np.zeros((3, times.shape[1], len(times)))
     for n in range(len(times)):
-        own = samples[n]
+        own = samples[craft := n % len(samples)]
         for i in range(times.shape[1]):
-            place = lead[n] + min(times[n, i], moves_for[n]) / SPACING_S
+            place = lead[craft] + min(times[n, i], moves_for[craft]) / SPACING_S
             k, way = _piece(own, place)
             for axis in range(3):
                 out[axis, i, n] = _on_piece(own, k, way, place, axis)[0]
