@@ -6,14 +6,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from conftest import quiet_conditions
-from quad_mj.tasks.fleet import Fleet
-from quad_mj.tasks.track.fleet import TrackFleet
 from windows import check_gradients_of, window_of
 
 import quad_mj
 from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
 from quad_mj.sim.airframe.sheet import Sheet, build
+from quad_mj.tasks.fleet import Fleet
+from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.trajectories import FAMILIES
 
 SETTINGS = Settings(config.default("task=track", "agent=bptt"))
@@ -114,7 +114,9 @@ def test_a_leap_gives_what_the_ticks_give_one_by_one():
 
     def started():
         conditions = quiet_conditions("cruiser", world="robust")
-        drawn = SETTINGS.task.draw_missions(np.random.default_rng(0), 3, SETTINGS.task.flown.episode)
+        drawn = SETTINGS.task.draw_missions(
+            np.random.default_rng(0), 3, SETTINGS.task.flown.episode
+        )
         missions = [replace(x, start_s=0, push=(0.1, 0, 0), push_s=(0.1, 0.3)) for x in drawn]
         missions[1] = replace(missions[1], change=heavier, change_s=0.25)
         return TrackFleet.on(missions, frontend(conditions), conditions)

@@ -157,7 +157,10 @@ class TrackFleet(Fleet):
         ahead = self.paths.positions(time.reshape(-1, 1) + self.preview_s)
         own = dict(zip(REFERENCE, np.moveaxis(reference[:, :3], 1, -1), strict=False))
         own |= {"tick": tick, "ref_yaw": self.mission_yaw + reference[0, 3]}
-        own |= {"ref_ahead": ahead.reshape(*tick.shape, *ahead.shape[1:]), "pushing": self._push_at(time)}
+        own |= {
+            "ref_ahead": ahead.reshape(*tick.shape, *ahead.shape[1:]),
+            "pushing": self._push_at(time),
+        }
         is_changed = (self.tick < self.change_tick) & (self.change_tick <= tick)
         self.change_tick[is_changed[-1]], self.tick[:] = tick[-1, is_changed[-1]], tick[-1] - 1
         self.advance()

@@ -172,7 +172,8 @@ def _positions(
 ) -> np.ndarray:
     out = np.zeros((3, times.shape[1], len(times)))
     for n in range(len(times)):
-        own = samples[craft := n % len(samples)]
+        craft = n % len(samples)
+        own = samples[craft]
         for i in range(times.shape[1]):
             place = lead[craft] + min(times[n, i], moves_for[craft]) / SPACING_S
             k, way = _piece(own, place)
