@@ -99,13 +99,13 @@ def test_a_saturated_rotor_leaves_a_gradient(action):
 def test_a_crashed_craft_scores_nothing_and_starts_anew():
     env, flips = differentiable(1), np.tile([1.0, 1, -1, -1], (100, 1, 1))
     env.reset(0)
-    scores = window_of(env, flips)[0]
-    assert scores.all() and env.has_ended.all() and 0 < env.counters["steps"] < 100
-    env.reset(0)
-    assert window_of(env, flips[: env.counters["steps"]])[0] * env.fleet.tick == pytest.approx(
-        100 * scores
-    )
+    assert window_of(env, flips)[0].all() and env.has_ended.all()
+    assert 0 < (steps := env.counters["steps"]) < 100 and not env.observation.any()
+    by_observation, tape = np.zeros(env.observation.shape), env.tape
+    moved = [env.step_back(k, by_observation, np.ones(3)).any() for k in reversed(range(100))]
+    assert moved[::-1] == [k < steps for k in range(100)]
     assert window_of(env, flips)[0].all() and env.fleet.tick == 100
+    assert env.tape is tape  # a restart traces nothing again
 
 
 def test_a_leap_gives_what_the_ticks_give_one_by_one():

@@ -132,7 +132,10 @@ class DifferentiableEnv:
             with components.blaming(components.name_of(self.task)):
                 self.task.start_episodes(self.fleet, ids)
             self.given[ids], self.has_ended[ids] = _packed(self._given_now())[ids], False
+            was_edited = self._watch.has_changed()
             self.state[ids], self.observation[ids] = self._started(ids)
+            if not was_edited:  # a reset gives the parts new states, which is no edit
+                self._watch = self._new_watch()
 
     def _started(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         given = _named(self.given[ids], self.shapes)
@@ -160,8 +163,11 @@ class DifferentiableEnv:
             with components.blaming("the model for gradients cannot follow this task"), unchanged:
                 self._traced()
         self._tick, self.tape = self._traced(), Tape(0, self.count)
-        self._watch = Watch(self.reward, self.frontend, skip=(State, Airframe))
+        self._watch = self._new_watch()
         self._varied = self.fleet.sim.fields.varies.copy()
+
+    def _new_watch(self) -> Watch:
+        return Watch(self.reward, self.frontend, skip=(State, Airframe))
 
     def _traced(self) -> tuple[Any, ...]:
         model, architecture, fleet = self.model, self.frontend.architecture, self.fleet
