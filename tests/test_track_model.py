@@ -90,10 +90,9 @@ def test_a_saturated_rotor_leaves_a_gradient(action):
     conditions = replace(quiet_conditions(), mjcf=text)
     env = SETTINGS.task.differentiable(conditions, frontend(conditions), SETTINGS.reward, 1)
     env.reset(0)
-    state = torch.from_numpy(env.open_window(10)[0]).requires_grad_()
-    _, observation, _ = ModelStep.apply(env, state, torch.tensor([action], dtype=torch.float64))
-    (gradient,) = torch.autograd.grad(observation.sum(), state)
-    assert gradient.isfinite().all() and gradient.any()
+    window_of(env, np.array([[action]]))
+    gradient = env.step_back(0, np.ones(env.observation.shape), np.zeros(3))
+    assert np.isfinite(gradient).all() and gradient.any()
 
 
 def test_a_crashed_craft_scores_nothing_and_starts_anew():
