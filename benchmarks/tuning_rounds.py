@@ -19,6 +19,7 @@ from scipy.spatial.transform import Rotation
 from quad_mj.analysis import metrics
 from quad_mj.commands.main import main
 from quad_mj.common.files import ASSETS
+from quad_mj.control.betaflight.controller import with_tune
 from quad_mj.control.betaflight.typed_gains import TypedGains
 from quad_mj.control.jit import quick
 from quad_mj.runs.run import Run
@@ -27,7 +28,7 @@ from quad_mj.sim.airframe.fit_record import verdict_of
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.sim.dynamics import effectiveness, voltage
 from quad_mj.sim.simulator import Simulator
-from quad_mj.tasks.rate import firmware, pilot
+from quad_mj.tasks.rate import pilot
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import blackbox_writer
@@ -76,7 +77,7 @@ def flown(
 
     sim, controller = (
         Simulator(craft, count, DT, pinned=False),
-        firmware.with_tune(airframe, header),
+        with_tune(airframe, header),
     )
     sim.seed(seed)
     sim.reset(np.arange(count), airframe.hover_speed)

@@ -10,6 +10,7 @@ from quad_mj.control.betaflight import controller as betaflight
 from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.jit import quick
 from quad_mj.logs import FlightLog
+from quad_mj.logs.fit import airborne, fitting
 from quad_mj.sim import dynamics
 from quad_mj.sim.airframe.sheet import Rotor, Sheet, build
 from quad_mj.sim.conditions import Conditions, Imu, World
@@ -159,3 +160,7 @@ def as_betaflight(flight, every=1, without=()):
     table |= {f"{name}[{n}]": x for name, values in signals.items() for n, x in enumerate(values.T)}
     kept = {name: x for name, x in table.items() if not name.startswith(tuple(without))}
     return {name: np.round(x[::every]).astype(int) for name, x in kept.items()}
+
+
+def fit_of(log, mass, arm):
+    return fitting.fit_flights([airborne.flight_of(log)], mass, arm)

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from flown_logs import CRAFTS, sheet_of, spoiled
+from flown_logs import CRAFTS, fit_of, sheet_of, spoiled
 
 from quad_mj.common.errors import QuadError
-from quad_mj.logs.fit import fitting, verdict
-from quad_mj.logs.fit import replay as fit_replay
+from quad_mj.logs.fit import verdict
 from quad_mj.sim.airframe import mjcf
 from quad_mj.sim.airframe.sheet import build
 
@@ -24,12 +23,12 @@ FAULTS = {
 def judged(name, log):
     """The verdict, and the largest relative error in thrust, inertia, authority and lag."""
     sheet, arm = sheet_of(name)
-    fit = fitting.fit(log, sheet.mass_kg, arm)
+    fit = fit_of(log, sheet.mass_kg, arm)
     found, true = (
         np.hstack([x.full_thrust, np.diag(x.inertia)[:2], x.peak_authority, x.motor_lag])
         for x in (fit.airframe, mjcf.describe(build(sheet)))
     )
-    replay = fit_replay.compare(fit.problem.flights, fit.mjcf())
+    replay = verdict.replay(fit.problem.flights, fit.mjcf())
     return verdict.judge(fit, replay), np.abs(found / true - 1).max()
 
 

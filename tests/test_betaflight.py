@@ -17,10 +17,10 @@ from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.controller import Betaflight, Mixer
 from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, Options
 from quad_mj.control.filters import Biquad, LowPass
-from quad_mj.logs.fit import gyro_filters
+from quad_mj.logs.fit import disturbances
 from quad_mj.runs.run import Run
 from quad_mj.sim import dynamics
-from quad_mj.sim.airframe import log_header, mjcf, sheet
+from quad_mj.sim.airframe import fit_record, mjcf, sheet
 from quad_mj.tasks.rate import firmware, margins, pieces
 
 FIVE_INCH = mjcf.describe(mjcf.shipped("five_inch"))
@@ -235,7 +235,7 @@ def test_the_motors_range_and_each_releases_defaults_are_read_from_the_header():
     [({"gyro_lpf1_dyn_hz": "250,500"}, 406.25), ({"gyro_lowpass_dyn_hz": "200,500"}, 343.75)],
 )
 def test_a_header_without_the_gyro_filters_expo_gets_its_versions_curve(header, hz):
-    assert gyro_filters.cutoffs(header, throttle=0.5) == pytest.approx([hz])
+    assert disturbances.filter_cutoffs(header, throttle=0.5) == pytest.approx([hz])
 
 
 @pytest.mark.parametrize(
@@ -275,7 +275,7 @@ def test_settings_that_an_older_header_omits_are_found_from_the_motors(release, 
 
 def fitted_airframe(header=FIRMWARE_4_2):
     lines = "&#10;".join(f"{key}:{value}" for key, value in header.items())
-    custom = f'<custom><text name="{log_header.HEADER_ELEMENT}" data="{lines}"/></custom></mujoco>'
+    custom = f'<custom><text name="{fit_record.HEADER_ELEMENT}" data="{lines}"/></custom></mujoco>'
     text = (ASSETS / "airframes/five_inch.xml").read_text().replace("</mujoco>", custom)
     (path := Path("fitted.xml")).write_text(text)
     return make_conditions(path)
@@ -287,7 +287,7 @@ def made(conditions, tune="log", **changes):
 
 def test_the_agent_takes_a_fitted_airframes_tune_and_the_users_changes():
     conditions = fitted_airframe()
-    assert log_header.header_of(conditions.mjcf) == FIRMWARE_4_2
+    assert fit_record.header_of(conditions.mjcf) == FIRMWARE_4_2
     assert made(conditions).gains[0] == 67 and not made(conditions).takes_log_tune
     assert (made(conditions, "defaults").gains == DEFAULT_GAINS).all()
     changed = made(conditions, p_roll=61, tpa_rate=50)

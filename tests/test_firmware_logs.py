@@ -6,13 +6,12 @@ from pathlib import Path
 import log_writers as writers
 import numpy as np
 import pytest
-from flown_logs import fly, sheet_of
+from flown_logs import fit_of, fly, sheet_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quad_mj import logs
 from quad_mj.common.errors import QuadError
-from quad_mj.logs.fit import fitting
 from quad_mj.logs.reading import read_motion
 from quad_mj.sim.airframe import mjcf
 from quad_mj.sim.airframe.sheet import build
@@ -132,9 +131,7 @@ def test_a_craft_is_found_from_its_px4_log():
     px4_order = [1, 2, 3, 0]  # front right, rear left, front left, rear right
     flight = flight | {name: flight[name][:, px4_order] for name in ("motors", "rpm")}
     polled = np.unique(np.arange(0, len(flight["time"]), 3.5) // 2.5 * 2.5).astype(int)
-    fit = fitting.fit(
-        read_motion(saved(writers.px4_since_1_14(flight, polled))), sheet.mass_kg, arm
-    )
+    fit = fit_of(read_motion(saved(writers.px4_since_1_14(flight, polled))), sheet.mass_kg, arm)
     found, true = mjcf.describe(fit.mjcf()), mjcf.describe(build(sheet))
     assert found.rotor_pos == pytest.approx(true.rotor_pos[px4_order], abs=0.03 * arm)
     assert list(found.spin) == [true.spin[motor] for motor in px4_order]

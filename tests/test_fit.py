@@ -6,12 +6,12 @@ import blackbox_writer as writer
 import numpy as np
 import pandas as pd
 import pytest
-from flown_logs import CRAFTS, as_betaflight, fly, sheet_of
+from flown_logs import CRAFTS, as_betaflight, fit_of, fly, sheet_of
 from scipy import signal
 
 from quad_mj.common.errors import QuadError
 from quad_mj.logs import FlightLog
-from quad_mj.logs.fit import airborne, fitting, gyro_filters, prediction, verdict
+from quad_mj.logs.fit import airborne, disturbances, identification, verdict
 from quad_mj.logs.reading import read_motion
 from quad_mj.sim import dynamics
 from quad_mj.sim.airframe import mjcf
@@ -28,7 +28,7 @@ def raw_log(flight, every=1, without=(), **header):
 def fitted(name, log):
     """The true airframe, the one that the fit writes, and the fit."""
     sheet, arm = sheet_of(name)
-    fit = fitting.fit(log, sheet.mass_kg, arm)
+    fit = fit_of(log, sheet.mass_kg, arm)
     return mjcf.describe(build(sheet)), mjcf.describe(fit.mjcf()), fit
 
 
@@ -72,7 +72,7 @@ def test_pieces_side_by_side_give_what_one_long_run_gives():
     speeds = [dynamics.steady_speed(airframe, motors[:1])]
     for command in motors[:-1, None]:
         speeds.append(dynamics.next_speed(airframe, speeds[-1], command, 0.001))
-    assert prediction.rotor_speeds(airframe, motors, None) == pytest.approx(
+    assert identification.rotor_speeds(airframe, motors, None) == pytest.approx(
         np.concatenate(speeds), abs=1e-4
     )
 
@@ -138,7 +138,7 @@ def test_the_firmware_gyro_filters_are_told_from_the_delay():
     ],
 )
 def test_gyro_filters_are_read_by_their_old_and_new_names(header, stages):
-    assert gyro_filters.cutoffs(header, throttle=0.5) == pytest.approx(stages)
+    assert disturbances.filter_cutoffs(header, throttle=0.5) == pytest.approx(stages)
 
 
 def test_fit_writes_an_airframe_with_the_tune_and_nothing_private(cli):
@@ -232,7 +232,7 @@ def shortened(rows):
 )
 def test_a_log_that_cannot_identify_the_craft_is_refused_with_advice(signals, cause):
     with pytest.raises(QuadError, match=f"({cause}).*Fly for about a minute"):
-        fitting.fit(FlightLog(**signals()), 0.65, 0.113)
+        fit_of(FlightLog(**signals()), 0.65, 0.113)
 
 
 def test_bad_input_is_named_and_leaves_no_folder(refused):

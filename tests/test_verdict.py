@@ -5,15 +5,14 @@ from pathlib import Path
 import blackbox_writer as writer
 import numpy as np
 import pytest
-from flown_logs import as_betaflight, fly, sheet_of, spoiled, with_losses
+from flown_logs import as_betaflight, fit_of, fly, sheet_of, spoiled, with_losses
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spoiled_flights import judged
 
 from quad_mj.common.errors import QuadError
 from quad_mj.logs import FlightLog
-from quad_mj.logs.fit import airborne, excerpts, fitting, verdict
-from quad_mj.logs.fit import replay as fit_replay
+from quad_mj.logs.fit import airborne, disturbances, fitting, verdict
 from quad_mj.sim.airframe import fit_record, mjcf
 from quad_mj.sim.airframe.fit_record import Excerpts, Verdict
 from quad_mj.sim.airframe.sheet import build
@@ -59,9 +58,9 @@ def test_the_commands_that_use_an_airframe_show_its_verdict(cli, monkeypatch):
 def test_the_replay_tells_a_wrong_airframe_from_the_true_one():
     sheet, flights = sheet_of("five_inch")[0], [airborne.flight_of(sound())]
     heavy = sheet.model_copy(update={"inertia_kg_m2": tuple(3 * x for x in sheet.inertia_kg_m2)})
-    real, true = fit_replay.compare(flights, build(sheet))
+    real, true = verdict.replay(flights, build(sheet))
     assert true.metrics == pytest.approx(real.metrics, rel=0.1)
-    wrong = fit_replay.compare(flights, build(heavy)).replayed
+    wrong = verdict.replay(flights, build(heavy)).replayed
     assert wrong.metrics["mae_deg_s"] > verdict.ERROR_RATIO[1] * real.metrics["mae_deg_s"]
 
 
@@ -128,7 +127,7 @@ def test_axes_that_are_flown_apart_give_one_fit():
         for n, stick in enumerate([(1, 1, 0), (0, 0, 1)])
     )
     with pytest.raises(QuadError, match="hardly moves in yaw"):
-        fitting.fit(tilting, 0.65, 0.113)
+        fit_of(tilting, 0.65, 0.113)
     flights = [airborne.flight_of(log, 2) for log in (tilting, yawing)]
     found = fitting.fit_flights(flights, 0.65, 0.113).airframe
     true = mjcf.describe(build(sheet_of("five_inch")[0]))
@@ -145,7 +144,7 @@ def test_logs_of_different_crafts_are_poor():
 def test_excerpts_keep_the_air_and_drop_noise_trim_and_the_ground():
     time = np.arange(10_000) / 1000
     air, noise = (np.outer(np.sin(2 * np.pi * hz * time), [10, 20, 5]) for hz in (4, 110))
-    cut = excerpts.cut(np.outer(time, [1, 1, 1]), time / 10, air + noise + 30, time > 3)
+    cut = disturbances.excerpts(np.outer(time, [1, 1, 1]), time / 10, air + noise + 30, time > 3)
     rows = np.round(1000 * cut.setpoint[..., 0]).astype(int)
     assert rows.shape == (3, 500) and rows.min() > 3000
     assert cut.unexplained == pytest.approx(air[rows], abs=1)

@@ -23,7 +23,9 @@ def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Repor
     if is_plain := len(recipe) > 1:
         words += ["agent.actor_bias=true", "agent.action=motors"]
         words += ["agent.validations=0", "agent.compile=true"]
-        words += ["agent.critic_warmup=0", "agent.n_step=1", "agent.huber=null"] * (algorithm != "ppo")
+        words += ["agent.critic_warmup=0", "agent.n_step=1", "agent.huber=null"] * (
+            algorithm != "ppo"
+        )
     with tempfile.TemporaryDirectory() as folder:
         run = new_run(config.compose(words), folder)
 

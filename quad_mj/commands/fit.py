@@ -16,7 +16,6 @@ from quad_mj.common import files
 from quad_mj.common.errors import QuadError
 from quad_mj.logs.fit import airborne, fitting, verdict
 from quad_mj.logs.fit import figures as fit_figures
-from quad_mj.logs.fit import replay as fit_replay
 from quad_mj.logs.fit.motion import DT
 from quad_mj.logs.reading import read_motion
 from quad_mj.sim.airframe import fit_record
@@ -41,7 +40,7 @@ def run(
     with _about(*logs), airborne.blaming([flaw for each in flights for flaw in each.flaws]):
         fit = fitting.fit_flights(flights, mass_kg, arm_m)
         text = fit.mjcf()
-        replay = fit_replay.compare(fit.problem.flights, text)
+        replay = verdict.replay(fit.problem.flights, text)
     judged = verdict.judge(fit, replay)
 
     folder = files.output_folder(out, "fit_" + re.sub(r"[^\w -]+", "_", logs[0].stem))
@@ -89,7 +88,7 @@ def _about(*logs: Path) -> Iterator[None]:
 
 
 def _summary(
-    fit: fitting.Fit, judged: fit_record.Verdict, replay: fit_replay.Comparison | None
+    fit: fitting.Fit, judged: fit_record.Verdict, replay: verdict.Comparison | None
 ) -> dict[str, Any]:
     notes = [note for flight in fit.problem.flights for note in flight.log.notes]
     return {

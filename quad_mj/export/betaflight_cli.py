@@ -13,8 +13,7 @@ from quad_mj.control.betaflight.tune import (
 )
 from quad_mj.export import preflight
 from quad_mj.export.real_effects import with_real_effects
-from quad_mj.sim.airframe.fit_record import verdict_of
-from quad_mj.sim.airframe.log_header import header_of
+from quad_mj.sim.airframe.fit_record import header_of, verdict_of
 from quad_mj.sim.conditions import Conditions
 
 BOUNDS, ROUGH_BOUNDS = (0.7, 1.4), (0.8, 1.25)  # times the flown gain

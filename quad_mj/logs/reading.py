@@ -10,16 +10,8 @@ import numpy as np
 from quad_mj.common import files
 from quad_mj.common.errors import QuadError
 from quad_mj.logs.flight_log import FlightLog
-from quad_mj.logs.formats import betaflight, blackbox, crazyflie, csv_table, px4
-from quad_mj.logs.formats.signals import (
-    BETAFLIGHT,
-    PLAIN_COMMANDS,
-    PLAIN_FLIGHT,
-    Table,
-    Unit,
-    forward_steps,
-    plain_signals,
-)
+from quad_mj.logs.formats import betaflight, blackbox, crazyflie, csv_table, px4, signals
+from quad_mj.logs.formats.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Table, Unit
 
 MAX_SECONDS = 7200
 MAX_RATE_DEG_S = 4000  # twice what Betaflight can command
@@ -55,9 +47,9 @@ def read_motion(path: Path, flight: int | None = None) -> FlightLog:
 
 
 def _read(
-    path: Path, signals: tuple[str, ...], flight: int | None, time_unit: Unit, rate_unit: Unit
+    path: Path, wanted: tuple[str, ...], flight: int | None, time_unit: Unit, rate_unit: Unit
 ) -> FlightLog:
-    required, plain = ("time", *signals), PLAIN_FLIGHT if "motors" in signals else PLAIN_COMMANDS
+    required, plain = ("time", *wanted), PLAIN_FLIGHT if "motors" in wanted else PLAIN_COMMANDS
     with files.reading(path, csv.Error):
         try:
             with path.open("rb") as file:
@@ -73,7 +65,7 @@ def _read(
                 return _from_table(csv_table.read(path, plain, required), time_unit, rate_unit)
             if path.stat().st_size > blackbox.MAX_BYTES:
                 raise QuadError(f"it is over the limit of {blackbox.MAX_BYTES:,} bytes for a log")
-            return _without_pauses(reader.read(path, signals))
+            return _without_pauses(reader.read(path, wanted))
         except QuadError as error:
             raise QuadError(f"{path}: {error}") from error
 
@@ -83,13 +75,13 @@ def _from_table(table: Table, time_unit: Unit, rate_unit: Unit) -> FlightLog:
         raise QuadError("it has fewer than two rows of data")
     is_betaflight = table.names is BETAFLIGHT
     time = _clock(table, time_unit or ("us" if is_betaflight else None))
-    signals = (betaflight.signals if is_betaflight else plain_signals)(table, rate_unit)
-    signals.setdefault("setpoint", np.empty((len(time), 0)))
-    if (fastest := np.degrees(np.abs(signals["setpoint"]).max(initial=0))) > MAX_RATE_DEG_S:
+    found = (betaflight.signals if is_betaflight else signals.plain_signals)(table, rate_unit)
+    found.setdefault("setpoint", np.empty((len(time), 0)))
+    if (fastest := np.degrees(np.abs(found["setpoint"]).max(initial=0))) > MAX_RATE_DEG_S:
         raise QuadError(f"it commands {fastest:.0f} deg/s: check the unit of the rates")
     log = FlightLog(
         time,
-        **{name: x[:, 0] if x.shape[1] == 1 else x for name, x in signals.items()},
+        **{name: x[:, 0] if x.shape[1] == 1 else x for name, x in found.items()},
         header=betaflight.tune_lines(table.header) if is_betaflight else {},
         notes=tuple(table.notes),
         self_levelling=betaflight.self_levelling(table),
@@ -102,7 +94,7 @@ def _from_table(table: Table, time_unit: Unit, rate_unit: Unit) -> FlightLog:
 def _clock(table: Table, unit: Unit) -> np.ndarray:
     """In seconds. Only Betaflight's may have gaps."""
     time, lines = table.in_si("time", unit)[:, 0], table.numbers.index
-    steps = forward_steps(time, lines)
+    steps = signals.forward_steps(time, lines)
     if table.names is not BETAFLIGHT and steps[row := steps.argmax()] > _longest(steps):
         raise QuadError(f"a gap of {steps[row]:.3g} s before line {lines[row + 1]}: split it there")
     if steps.sum() < 0.001 or np.median(steps) < 1e-5:

@@ -119,7 +119,7 @@ class Settings:
         reward, agent = self.reward, self.agent  # building them checks them
         if "betaflight" in (agent.name, *task.benchmark().baselines):
             from quad_mj.control.betaflight.tune import check_modelled  # they import MuJoCo
-            from quad_mj.sim.airframe.log_header import header_of
+            from quad_mj.sim.airframe.fit_record import header_of
 
             check_modelled(header_of(mjcf))
         if self.device == "cuda":

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from quad_mj.control.allocation import air_mode
+from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.tune import GAIN_NAMES, TERMS, Options, dynamic_cutoff
 from quad_mj.control.classical.pid import Pid, by_term
 from quad_mj.control.filters import Biquad, LowPass, Slope
@@ -17,6 +18,7 @@ from quad_mj.control.ground import GroundDetector
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Part, Shapes
 from quad_mj.sim import dynamics
+from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.arrays import clamp
 
 P_SCALE, D_SCALE, F_SCALE = 0.032029, 0.000529, 0.00013754
@@ -136,6 +138,13 @@ class Betaflight(Pid):
         """TPA."""
         start = min(self.tune.tpa_breakpoint / 1000 - 1, 0.99)
         return 1 - self.tune.tpa_rate / 100 * np.maximum(throttle - start, 0.0) / (1 - start)
+
+
+def with_tune(airframe: Airframe, header: betaflight_tune.Header) -> Betaflight:
+    gains, options = betaflight_tune.gains_of(header), betaflight_tune.options_of(header)
+    highest = betaflight_tune.highest_gains(betaflight_tune.version_of(header))
+    gains[highest == 0] = 0  # that firmware lacks them
+    return Betaflight(airframe, gains, options.model_dump())
 
 
 @dataclass

@@ -31,8 +31,6 @@ ADVICE = (
     "Fly for about a minute in rate mode, with quick moves of the stick both ways on roll, "
     "pitch and yaw and a few bursts of throttle, and log at 500 Hz or more"
 )
-
-
 LOSS_ADVICE = "Lower the logging rate, or log to a faster card."
 LEVEL_ADVICE = "Turn angle and horizon mode off, and fly in rate (acro) mode."
 ACCEL_ADVICE = "Turn the accelerometer on, and calibrate it with the craft level."
@@ -72,8 +70,7 @@ def flight_of(log: FlightLog, logs: int = 1) -> Flight:
         version = " ".join(revision.split()[:2])
         log = replace(log, header=log.header | {"Firmware revision": version})
     log, flaws, least_s = without_dead_sensors(log), [], MIN_SECONDS / min(logs, 2)
-    steps = np.diff(log.time)
-    if (lost := max(log.lost_share, steps[_is_gap(steps)].sum() / log.time[-1])) > MAX_LOST_SHARE:
+    if (lost := log.lost_share) > MAX_LOST_SHARE:
         flaws.append(Verdict.of("rough", f"{lost:.0%} of the log's frames are lost", LOSS_ADVICE))
     with blaming(flaws):
         motion = liveliest_motion(log, MAX_SECONDS // logs)
@@ -166,7 +163,7 @@ def _accelerometer_fault(log: FlightLog, motion: Motion) -> str | None:
     if in_flight < -FLIGHT_G[0] and not log.header:
         raise QuadError(
             "the accelerometer's z is negative in flight, but axes must be x forward, y left and "
-            "z up: in a log from PX4 or ArduPilot, negate y and z of every column"
+            "z up: in a CSV from PX4 or ArduPilot, negate y and z of every column"
         )
     if not FLIGHT_G[0] < in_flight < FLIGHT_G[1]:
         return f"reads {in_flight:.2f} g in flight, as if tilted or wrongly scaled"
@@ -214,8 +211,5 @@ def _missing(log: FlightLog, motion: Motion) -> np.ndarray:
     row = np.clip(np.searchsorted(log.time, motion.time) - 1, 0, len(steps) - 1)
     is_long = steps[row] > 2 * AROUND_GAP_S - DT
     is_long[[0, -1]] = True
-    return widened(_is_gap(steps)[row], AROUND_GAP_S) | widened(is_long, 0.25)
-
-
-def _is_gap(steps: np.ndarray) -> np.ndarray:
-    return steps > max(3.5 * np.median(steps), 0.005)
+    is_gap = steps[row] > max(3.5 * np.median(steps), 0.005)
+    return widened(is_gap, AROUND_GAP_S) | widened(is_long, 0.25)

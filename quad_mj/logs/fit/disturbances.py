@@ -1,15 +1,17 @@
-"""Gyro noise and rough air that trouble a simulated controller as much as the real ones did.
+"""What troubled the real controller: gyro noise behind its filters, and rough air.
 
-The real ones come in bursts, and the simulator's are steady. They are matched by their mean size,
-not their variance, since chatter and tracking error are mean sizes too.
+A simulated one is to be troubled as much. The real ones come in bursts, and the simulator's are
+steady. They are matched by their mean size, not their variance, since chatter and tracking error
+are mean sizes too.
 """
 
 import numpy as np
 from scipy import signal
 
-from quad_mj.logs.fit import gyro_filters
+from quad_mj.control.betaflight.tune import dynamic_cutoff, numbers_of
 from quad_mj.logs.fit.airborne import Flight
 from quad_mj.logs.fit.motion import DT, block_means, low_passed, slope, smoothed
+from quad_mj.sim.airframe.fit_record import Excerpts
 from quad_mj.sim.turbulence import ROUGH_AIR_TIME_S
 
 AIR_BELOW_HZ = 25  # what a fit leaves above this is mostly gyro noise
@@ -19,6 +21,12 @@ MOVE_S = 0.2  # for which a move of the stick leaves an error
 # term takes the slow part and inertia the quick.
 _INTO_ERROR = signal.butter(1, (7, 20), "bandpass", fs=1 / DT, output="sos")
 _FREQUENCIES = np.arange(0.05, 0.5 / DT, 0.1)
+DEFAULT_EXPO = 5  # from 4.3, though a header names it only from 4.5
+# Each type as first-order stages, whose cutoffs are these multiples of the filter's own: PT1, a
+# biquad (by its delay), PT2 and PT3.
+_STAGES = {0: [1.0], 1: [np.sqrt(2)] * 2, 2: [1.5538] * 2, 3: [1.9615] * 3}
+MOST_EXCERPTS = 32
+TRIM_S = 0.25  # the mean torque of so long before a stretch is what the I term had cancelled
 
 
 def gyro_noise(flight: Flight, vibration: np.ndarray, cutoffs: np.ndarray) -> float:
@@ -38,7 +46,7 @@ def gyro_noise(flight: Flight, vibration: np.ndarray, cutoffs: np.ndarray) -> fl
     rounding = resolution**2 / 12 * (1 - 2 * NOISE_ABOVE_HZ / rate)
     in_flight = power[np.interp(time, motion.time, flying) == 1]
     deviation = np.sqrt(np.maximum(block_means(in_flight, round(0.1 * rate)) - rounding, 0)).mean()
-    passed = gyro_filters.power_gain(cutoffs, _FREQUENCIES) * (_FREQUENCIES > NOISE_ABOVE_HZ)
+    passed = _power_gain(cutoffs) * (_FREQUENCIES > NOISE_ABOVE_HZ)
     return float(deviation / np.sqrt(passed.mean()) / vibration[flying].mean())
 
 
@@ -57,3 +65,59 @@ def rough_air(unexplained: np.ndarray, setpoint: np.ndarray, flying: np.ndarray)
 
 def _as_error(torque: np.ndarray) -> np.ndarray:
     return signal.sosfilt(_INTO_ERROR, low_passed(torque, AIR_BELOW_HZ), axis=0)
+
+
+def filter_cutoffs(header: dict[str, str], throttle: float) -> np.ndarray:
+    """In Hz, of each first-order stage of the gyro's filters. A log with no header has none."""
+
+    def setting(*keys: str) -> list[int]:
+        """By its name since Betaflight 4.3, or before."""
+        return next(filter(None, (numbers_of(header, key) for key in keys)), [0])
+
+    first = float(setting("gyro_lpf1_static_hz", "gyro_lowpass_hz")[0])
+    dynamic = setting("gyro_lpf1_dyn_hz", "gyro_lowpass_dyn_hz")
+    if low := dynamic[0]:
+        usual = DEFAULT_EXPO if "gyro_lpf1_dyn_hz" in header else 0
+        expo = (*numbers_of(header, "gyro_lpf1_dyn_expo"), usual)[0]
+        first = dynamic_cutoff(low, dynamic[-1], expo, throttle)
+    second = setting("gyro_lpf2_static_hz", "gyro_lowpass2_hz")[0]
+    filters = [
+        (first, setting("gyro_lpf1_type", "gyro_lowpass_type")[0]),
+        (second, setting("gyro_lpf2_type", "gyro_lowpass2_type")[0]),
+    ]
+    return np.array([hz * stage for hz, kind in filters if hz for stage in _STAGES.get(kind, [1])])
+
+
+def filter_delay(cutoffs: np.ndarray) -> float:
+    """In s, well below the cutoffs."""
+    return float((1 / (2 * np.pi * cutoffs)).sum())
+
+
+def _power_gain(cutoffs: np.ndarray) -> np.ndarray:
+    """Of these stages when they run once a step."""
+    step_back = np.exp(-2j * np.pi * _FREQUENCIES * DT)[:, None]
+    return np.abs(1 / (1 + (1 - step_back) / (2 * np.pi * cutoffs * DT))).prod(axis=1) ** 2
+
+
+def excerpts(
+    setpoint: np.ndarray, collective: np.ndarray, unexplained: np.ndarray, flying: np.ndarray
+) -> Excerpts | None:
+    """Stretches for a tuner to replay, spread evenly, from signals with a row for each step.
+
+    What a fit leaves unexplained is of four kinds. Torque from the air and from a bent frame is
+    what a tuner should meet again. So is the model's error in answering the sticks, since other
+    gains answer the same sticks with much the same commands. Gyro noise, and the model's error in
+    answering it, are not: they are quick, so a low-pass filter removes them.
+    """
+    every, trim = round(Excerpts.dt / DT), round(TRIM_S / DT)
+    length = every * Excerpts.STEPS
+    edges = np.flatnonzero(np.diff(flying, prepend=False, append=False)).reshape(-1, 2)
+    starts = [n for first, end in edges for n in range(first + trim, end - length + 1, length)]
+    if not starts or not setpoint.size:
+        return None
+    count = min(len(starts), MOST_EXCERPTS)
+    chosen = np.take(starts, np.linspace(0, len(starts) - 1, count).astype(int))
+    rows = chosen[:, None] + np.arange(0, length, every)
+    air = low_passed(unexplained * flying[:, None], AIR_BELOW_HZ)
+    trimmed = air[chosen[:, None] - np.arange(trim)].mean(axis=1, keepdims=True)
+    return Excerpts(setpoint[rows], collective[rows], air[rows] - trimmed)

@@ -9,7 +9,7 @@ from scipy import signal
 from quad_mj.analysis import style
 from quad_mj.logs.fit.fitting import Fit
 from quad_mj.logs.fit.motion import DT, delayed, smoothed
-from quad_mj.logs.fit.replay import Response
+from quad_mj.logs.fit.verdict import Response
 
 CLOSE_UP_S = 1.0
 WINDOW, STEP_RESPONSE = 2048, 250  # steps

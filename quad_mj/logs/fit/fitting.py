@@ -10,12 +10,10 @@ from scipy.optimize import approx_fprime
 
 from quad_mj.common.checking import checked
 from quad_mj.common.errors import QuadError
-from quad_mj.logs.fit import airborne, disturbances, excerpts, gyro_filters, prediction
+from quad_mj.logs.fit import airborne, disturbances
 from quad_mj.logs.fit.identification import YAW_INERTIA_SHARE, Problem
-from quad_mj.logs.fit.motion import DT, band_passed, delayed
-from quad_mj.logs.flight_log import FlightLog
+from quad_mj.logs.fit.motion import DT, band_passed
 from quad_mj.sim.airframe import fit_record, refusals
-from quad_mj.sim.airframe.log_header import HEADER_ELEMENT
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.airframe.sheet import Sheet, build
 
@@ -50,7 +48,7 @@ class Fit:
         """Real and predicted, band-passed, from a second fit that saw only the other blocks."""
         problem = self.problem
         standard, _ = problem.solve(problem.flying & ~self.held_out)
-        predicted = self._angular_acceleration(problem.airframe(problem.values(standard)))
+        predicted = problem.turning(problem.airframe(problem.values(standard)))
         real, flying = problem.motion.angular_acceleration, problem.flying[:, None]
         return band_passed(real * flying), band_passed(predicted * flying)
 
@@ -66,17 +64,12 @@ class Fit:
     @cached_property
     def unexplained(self) -> np.ndarray:
         """(k, 3): the angular acceleration that the fitted craft would not have had."""
-        return self.problem.motion.angular_acceleration - self._angular_acceleration(self.airframe)
+        return self.problem.motion.angular_acceleration - self.problem.turning(self.airframe)
 
     @cached_property
     def thrust(self) -> np.ndarray:
         """(k,): what the accelerometer should have read."""
-        delay = self.problem.values(self.standard).get("accel_delay_s", 0)
-        return delayed(prediction.specific_thrust(self.airframe, self.speeds), delay)
-
-    @cached_property
-    def gyro_filter_delay(self) -> float:
-        return gyro_filters.delay(self._cutoffs)
+        return self.problem.thrust(self.problem.values(self.standard))
 
     @cached_property
     def sheet(self) -> dict[str, Any]:
@@ -91,13 +84,14 @@ class Fit:
         rough_air = disturbances.rough_air(
             self.unexplained, problem.motion.setpoint, problem.flying
         )
+        filter_delay = disturbances.filter_delay(self._cutoffs)
         rotors = zip(airframe.rotor_pos[:, :2].tolist(), airframe.spin, strict=True)
         return {
             "mass_kg": problem.mass,
             **{key: np.asarray(x).tolist() for key, x in _numbers(airframe).items()},
-            "delay_s": max(airframe.delay - self.gyro_filter_delay, 0),
+            "delay_s": max(airframe.delay - filter_delay, 0),
             "gyro_noise_deg_s": float(np.degrees(noise)),
-            "gyro_filter_s": self.gyro_filter_delay,
+            "gyro_filter_s": filter_delay,
             "rough_air_deg_s2": np.degrees(rough_air).tolist(),
             "rotors": [{"position_m": position, "spin": spin} for position, spin in rotors],
         }
@@ -141,19 +135,16 @@ class Fit:
         text, problem = build(checked(Sheet, self.sheet | {"name": "fitted"})), self.problem
         if self.header:
             tune = "\n".join(f"{key}:{value}" for key, value in self.header.items())
-            text = fit_record.with_text(text, HEADER_ELEMENT, tune)
+            text = fit_record.with_text(text, fit_record.HEADER_ELEMENT, tune)
         collective = np.concatenate([flight.collective for flight in problem.flights])
-        cut = excerpts.cut(problem.motion.setpoint, collective, self.unexplained, problem.flying)
+        setpoint = problem.motion.setpoint
+        cut = disturbances.excerpts(setpoint, collective, self.unexplained, problem.flying)
         return fit_record.with_excerpts(text, cut) if cut else text
 
     @cached_property
     def _cutoffs(self) -> np.ndarray:
         throttle = np.median(self.problem.motion.motors[self.problem.flying])
-        return gyro_filters.cutoffs(self.header, float(throttle))
-
-    def _angular_acceleration(self, airframe: Airframe) -> np.ndarray:
-        speeds = self.problem.speeds(airframe)
-        return prediction.angular_acceleration(airframe, speeds, self.problem.motion.gyro)
+        return disturbances.filter_cutoffs(self.header, float(throttle))
 
 
 def check_size(mass: float, arm: float) -> None:
@@ -167,12 +158,8 @@ def check_size(mass: float, arm: float) -> None:
         )
 
 
-def fit(log: FlightLog, mass: float, arm: float) -> Fit:
-    """The craft that flew `log`, given its mass in kg and the distance to its rotors in m."""
-    return fit_flights([airborne.flight_of(log)], mass, arm)
-
-
 def fit_flights(flights: list[airborne.Flight], mass: float, arm: float) -> Fit:
+    """The craft that flew them, given its mass in kg and the distance to its rotors in m."""
     problem = Problem(airborne.worth_fitting(flights), mass, arm)
     found = Fit(problem, *problem.solve(problem.flying))
     deviations = np.sqrt(np.diag(found.covariance))

@@ -1,16 +1,19 @@
-"""The numbers of an airframe that a log determines, and how each is fitted."""
+"""The numbers of an airframe that a log determines, and how each is fitted.
 
-from dataclasses import dataclass
+What an airframe would have done under the log's commands follows from `sim.dynamics`.
+"""
+
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from quad_mj.logs.fit import instruments as estimation
-from quad_mj.logs.fit import layout, prediction
-from quad_mj.logs.fit.airborne import TYPICAL_G, TYPICAL_THRUST_CURVE, Flight
+from quad_mj.logs.fit import instruments
+from quad_mj.logs.fit.airborne import TYPICAL_G, TYPICAL_THRUST_CURVE, Flight, unfit
 from quad_mj.logs.fit.instruments import Channel
-from quad_mj.logs.fit.motion import Motion, block_means, delayed, slope, smoothed
+from quad_mj.logs.fit.motion import DT, Motion, band_passed, block_means, delayed, slope, smoothed
+from quad_mj.sim import dynamics
 from quad_mj.sim.airframe.fit_record import YAW_INERTIA_SHARE
 from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.sim.airframe.sheet import Sheet
@@ -21,6 +24,8 @@ SETPOINT_LAGS = [-1, 0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28]  # in rows
 MOTION_LAGS = [-10, -5, 0, 5, 15]
 LARGE_SPEED_ERROR = 0.05  # of the top speed
 Values = dict[str, float]
+SETTLING_LAGS = 7  # after so many, a rotor has forgotten all but 0.1% of its first speed
+TYPICAL_LAG_S = 0.03
 
 
 class Prior(NamedTuple):
@@ -52,6 +57,7 @@ class Problem:
     flights: list[Flight]
     mass: float
     arm: float
+    _known_speeds: dict[tuple, np.ndarray] = field(default_factory=dict, init=False)
 
     @cached_property
     def motion(self) -> Motion:
@@ -69,13 +75,21 @@ class Problem:
 
     @cached_property
     def layout(self) -> tuple[np.ndarray, np.ndarray]:
-        return layout.find(self.motion, self.flying)
+        return _layout(self.motion, self.flying)
 
     @cached_property
     def battery(self) -> tuple[float, np.ndarray] | tuple[None, None]:
-        if self.motion.voltage is None:
+        """The sag at full throttle, and the voltage (k, 1) as a share of its median unloaded."""
+        if (voltage := self.motion.voltage) is None:
             return None, None
-        return prediction.battery(self.motion, self.flying, self.logs)
+        load, logs, flying = (self.motion.motors**2).mean(axis=1), self.logs, self.flying
+        used = np.cumsum(load) / load.sum()
+        # voltage = rest − resistance × load × voltage. Each log has a charge of its own, and the
+        # rest voltage falls as that is used.
+        terms = np.column_stack([logs, logs * used[:, None], -load * voltage])
+        resistance = np.clip(np.linalg.lstsq(terms[flying], voltage[flying])[0][-1], 0, 0.8)
+        rest = np.median((voltage * (1 + resistance * load))[flying])
+        return resistance / (1 + resistance), np.maximum(voltage[:, None], 0) / rest
 
     @cached_property
     def typical(self) -> dict:
@@ -147,10 +161,25 @@ class Problem:
         key = (airframe.lag[0], airframe.lag_down[0], airframe.speed_curve, airframe.battery_sag)
         known = self._known_speeds
         if key not in known:
-            known[key] = prediction.rotor_speeds(airframe, self.motion.motors, self.battery[1])
+            known[key] = rotor_speeds(airframe, self.motion.motors, self.battery[1])
             if len(known) > len(key) + 1:
                 del known[next(iter(known))]
         return known[key]
+
+    def turning(self, airframe: Airframe) -> np.ndarray:
+        """(k, 3): the angular acceleration that the commands would have given this airframe."""
+        speeds = delayed(self.speeds(airframe), airframe.delay)
+        return (
+            dynamics.rotor_angular_acceleration(airframe, speeds)
+            + dynamics.rotor_reaction(airframe, slope(speeds))
+            + dynamics.gyroscopic_acceleration(airframe, self.motion.gyro, speeds)
+        )
+
+    def thrust(self, values: Values) -> np.ndarray:
+        """(k,): what the accelerometer would have read along z."""
+        airframe = self.airframe(values)
+        thrust = self.speeds(airframe) ** 2 @ airframe.wrench[0] / airframe.mass
+        return delayed(thrust, values.get("accel_delay_s", 0))
 
     def values(self, standard: np.ndarray) -> Values:
         pairs = zip(self.priors.items(), standard, strict=True)
@@ -165,7 +194,7 @@ class Problem:
         low, high = np.transpose(
             [(p.standard(p.low), p.standard(p.high)) for p in self.priors.values()]
         )
-        return estimation.solve(self._errors, self._channels, chosen, (low, high))
+        return instruments.solve(self._errors, self._channels, chosen, (low, high))
 
     @cached_property
     def _channels(self) -> list[Channel]:
@@ -192,18 +221,54 @@ class Problem:
     def _errors(self, standard: np.ndarray) -> list[np.ndarray]:
         values, motion = self.values(standard), self.motion
         airframe = self.airframe(values)
-        speeds = self.speeds(airframe)
-        turning = prediction.angular_acceleration(airframe, speeds, motion.gyro)
-        errors = list((motion.angular_acceleration - turning).T)
+        errors = list((motion.angular_acceleration - self.turning(airframe)).T)
         if motion.accel is not None:
-            thrust = prediction.specific_thrust(airframe, speeds)
-            errors.append(motion.accel - delayed(thrust, values["accel_delay_s"]))
+            errors.append(motion.accel - self.thrust(values))
         if motion.rpm is not None:
-            misses = motion.rpm / airframe.max_rpm - delayed(speeds, values["rpm_delay_s"])
+            speeds = delayed(self.speeds(airframe), values["rpm_delay_s"])
+            misses = motion.rpm / airframe.max_rpm - speeds
             # Telemetry has glitches, so a large miss counts by its logarithm.
             errors += list((np.arcsinh(misses / LARGE_SPEED_ERROR) * airframe.max_rpm).T)
         return errors
 
-    @cached_property
-    def _known_speeds(self) -> dict[tuple, np.ndarray]:
-        return {}
+
+def rotor_speeds(airframe: Airframe, motors: np.ndarray, supply: np.ndarray | None) -> np.ndarray:
+    """(k, 4), before the delay. `supply` is the measured voltage, which replaces the model's sag.
+
+    The log is cut into pieces that run side by side, each after a run-in over the piece before.
+    """
+    if supply is not None:
+        airframe, motors = replace(airframe, battery_sag=0), motors * supply
+    longest_lag = max(airframe.lag.max(), airframe.lag_down.max())
+    length = 2 ** int(np.ceil(np.log2(SETTLING_LAGS * longest_lag / DT)))
+    padding = ((length, -len(motors) % length), (0, 0))
+    targets = np.pad(dynamics.steady_speed(airframe, motors), padding, "edge")
+    pieces = np.asfortranarray(targets.reshape(-1, length, 4).transpose(0, 2, 1))
+    targets = pieces.transpose(2, 0, 1)  # (step, piece, rotor), with the pieces' axis contiguous
+    speed, speeds = targets[0, :-1], np.empty_like(targets[:, 1:])
+    for target in targets[:, :-1]:
+        speed = dynamics.lagged(airframe, speed, target, DT)
+    for step, target in enumerate(targets[:, 1:]):
+        speeds[step], speed = speed, dynamics.lagged(airframe, speed, target, DT)
+    return speeds.transpose(1, 0, 2).reshape(-1, 4)[: len(motors)]
+
+
+def _layout(motion: Motion, flying: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Unit vectors (4, 2) to the rotors of a square X or +, and the signs of their yaw torques."""
+    differences = motion.motors - motion.motors.mean(axis=1, keepdims=True)
+    lagging = delayed(smoothed(differences, 2 * TYPICAL_LAG_S), TYPICAL_LAG_S)
+    commands, thrusts, turning = (
+        band_passed(values * flying[:, None], (1, 10))[flying]
+        for values in (differences, lagging, motion.angular_acceleration)
+    )
+    roll, pitch, _ = np.linalg.lstsq(thrusts, turning, rcond=1e-6)[0].T
+    bearings = np.arctan2(roll * np.ptp(pitch), -pitch * np.ptp(roll))
+    # Four arms at right angles agree on four times their bearing: 180° on an X, and 0 on a +.
+    offset = np.pi / 4 * (np.cos(4 * bearings).sum() < 0)
+    quarters = np.round((bearings - offset) / (np.pi / 2)) % 4
+    if sorted(quarters) != [0, 1, 2, 3]:
+        raise unfit("its motion does not follow its motors as a quadrotor's does")
+    diagonals = (-1) ** quarters
+    bearings = offset + quarters * np.pi / 2
+    yaw_signs = diagonals * np.sign(((commands + thrusts) @ diagonals) @ turning[:, 2])
+    return np.column_stack([np.cos(bearings), np.sin(bearings)]), yaw_signs

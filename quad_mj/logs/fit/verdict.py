@@ -1,21 +1,27 @@
 """How far a fit can be trusted: the worst of what the log, the numbers and the replay allow."""
 
 from collections.abc import Iterator
-from typing import get_args
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
 
 import numpy as np
 
+from quad_mj.analysis.metrics import by_axis
 from quad_mj.control.betaflight import tune as betaflight_tune
-from quad_mj.control.betaflight.tune import numbers_of
-from quad_mj.logs.fit.airborne import ADVICE, AXES
+from quad_mj.control.betaflight.controller import with_tune
+from quad_mj.control.jit import quick
+from quad_mj.logs.fit.airborne import ADVICE, AXES, Flight
 from quad_mj.logs.fit.fitting import Fit
-from quad_mj.logs.fit.motion import band_passed
-from quad_mj.logs.fit.replay import Comparison, Response
+from quad_mj.logs.fit.motion import DT, band_passed, slope
 from quad_mj.logs.flight_log import FlightLog
 from quad_mj.sim.airframe.fit_record import Grade, Verdict
 from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.dynamics import effectiveness
+from quad_mj.sim.conditions import Conditions, Imu, World
+from quad_mj.sim.dynamics import effectiveness, steady_speed
+from quad_mj.sim.simulator import Simulator
 
+PIECE, LEAD_IN = 3000, 1000  # steps. Pieces fly side by side, each after a lead-in to settle
+PERFECT_IMU = Imu(gyro_mean_deg_s=(0, 0, 0), gyro_std_deg_s=(0, 0, 0), accelerometer_std_m_s2=0)
 # Past the first of each pair a fit is rough, and past the second it is poor.
 DOUBT = (0.1, 0.3)  # one standard deviation, relative to the number
 ERROR_RATIO, AXIS_ERROR_RATIO = (1.25, 1.7), (1.5, 2.5)  # of the replay and the real flight
@@ -27,14 +33,89 @@ ONE_CRAFT = "Fit logs of one craft, with the same load and propellers, and a lik
 CALM = "Fly in calm air with sound propellers, and change no gains or profile during the log."
 
 
-def judge(fit: Fit, replay: Comparison | None) -> Verdict:
+@dataclass(frozen=True)
+class Response:
+    """What a craft did under these setpoints, at each step of flight."""
+
+    setpoint: np.ndarray
+    gyro: np.ndarray
+    motor_changes: np.ndarray  # their size in one step
+
+    @classmethod
+    def of(cls, tables: list[np.ndarray]) -> "Response":
+        return cls(*np.hsplit(np.vstack(tables), (3, 6)))
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        errors = np.degrees(np.abs(self.gyro - self.setpoint))
+        return by_axis("mae_deg_s", errors) | {"chatter": float(self.motor_changes.mean())}
+
+
+class Comparison(NamedTuple):
+    real: Response
+    replayed: Response
+
+
+def replay(flights: list[Flight], mjcf: str) -> Comparison | None:
+    """Each log's own gains and sticks, if its controller is known, flown on the fitted craft.
+
+    The air and the gyro's noise are the airframe's own random ones. Nothing else is the log's.
+    """
+    real, replayed = [], []
+    for flight in filter(_can_replay, flights):
+        log, time = flight.log, flight.motion.time
+        assert log.gyro is not None and log.motors is not None
+        # Both are taken at the log's own rows, since interpolating would smooth its noise away.
+        rows = np.searchsorted(log.time, time).clip(0, len(log.time) - 1)
+        steps = np.round((log.time[rows] - time[0]) / DT).astype(int).clip(0, len(time) - 1)
+        gyro, motors = (x[steps] for x in _flown(flight, mjcf))
+        real.append(_in_flight(flight, log.setpoint[rows], log.gyro[rows], log.motors[rows]))
+        replayed.append(_in_flight(flight, flight.motion.setpoint[steps], gyro, motors))
+    return Comparison(Response.of(real), Response.of(replayed)) if real else None
+
+
+def _can_replay(flight: Flight) -> bool:
+    header = flight.log.header
+    is_known = betaflight_tune.has_tune(header) and not betaflight_tune.unmodelled(header)
+    return is_known and bool(flight.motion.setpoint.size)
+
+
+def _in_flight(
+    flight: Flight, setpoint: np.ndarray, gyro: np.ndarray, motors: np.ndarray
+) -> np.ndarray:
+    return np.hstack([setpoint, gyro, DT * np.abs(slope(motors))])[flight.flying]
+
+
+def _flown(flight: Flight, mjcf: str) -> tuple[np.ndarray, np.ndarray]:
+    """The gyro and the motor commands, at each of the flight's steps."""
+    steps = len(flight.flying)
+    rows = np.add.outer(np.arange(-LEAD_IN, PIECE), np.arange(0, steps, PIECE)).clip(0, steps - 1)
+    setpoints, collectives = flight.motion.setpoint[rows], flight.collective[rows]
+    count = len(rows.T)
+    sim = Simulator(Conditions(mjcf, PERFECT_IMU, World()), count, DT, pinned=True)
+    sim.seed(0)
+    sim.reset(np.arange(count), steady_speed(sim.airframe, np.tile(collectives[0, :, None], 4)))
+    controller = with_tune(sim.airframe, flight.log.header)
+    controller.reset(count)
+    controller.ground.start_airborne()
+    control, flown = quick(controller), np.empty((*rows.shape, 7))
+    for setpoint, collective, row in zip(setpoints, collectives, flown, strict=True):
+        motors = control(gyro=sim.gyro, setpoint=setpoint, collective=collective)
+        row[:, :3], row[:, 3:] = sim.gyro, motors
+        sim.step(motors)
+    sim.check()
+    whole = np.concatenate(flown[LEAD_IN:].swapaxes(0, 1))[:steps]
+    return whole[:, :3], whole[:, 3:]
+
+
+def judge(fit: Fit, replayed: Comparison | None) -> Verdict:
     flights = fit.problem.flights
     causes = [x for each in flights for x in (*header_flaws(each.log), *each.flaws)]
     findings = [
         *causes,
         *_between_logs(fit),
         *_of_numbers(fit),
-        *(_of_replay(*replay) if replay else ()),
+        *(_of_replay(*replayed) if replayed else ()),
     ]
     flaws = [finding for finding in findings if finding.grade != "good"]
     return Verdict(
@@ -52,7 +133,11 @@ def header_flaws(log: FlightLog) -> Iterator[Verdict]:
         yield Verdict.of("rough", reason, "For gains, change that and log again.")
     if count := log.damaged_header_lines:
         lines = [(f"{axis}PID",) for axis in AXES] + [("ff_weight",), ("d_min", "d_max")]
-        lost = [x[0] for x in lines if not any(len(numbers_of(header, key)) >= 3 for key in x)]
+        lost = [
+            x[0]
+            for x in lines
+            if not any(len(betaflight_tune.numbers_of(header, key)) >= 3 for key in x)
+        ]
         reason = f"the log's header has {count} damaged line{'s' * (count > 1)}, so " + (
             f"{', '.join(lost)} cannot be read" if lost else "some settings may be wrong"
         )

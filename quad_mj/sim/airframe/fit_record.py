@@ -1,4 +1,4 @@
-"""What `quad-mj fit` leaves in an airframe beside its numbers: a verdict, and real flight."""
+"""What `quad-mj fit` leaves in an airframe beside its numbers: a header, a verdict, real flight."""
 
 import base64
 import json
@@ -13,6 +13,7 @@ from quad_mj.common.checking import Section, checked
 from quad_mj.common.errors import QuadError
 
 VERDICT_ELEMENT, EXCERPTS_ELEMENT = "fit_verdict", "fit_excerpts"
+HEADER_ELEMENT = "betaflight_header"
 YAW_INERTIA_SHARE = 0.9  # of roll plus pitch, in every fit; it would be 1 on a flat craft
 Grade = Literal["good", "rough", "poor"]
 
@@ -77,19 +78,23 @@ def verdict_of(airframe_xml: str) -> Verdict | None:
     # A fit with no verdict shows in its header or, without one, in its assumed yaw inertia.
     roll, pitch, yaw = np.diag(airframe.inertia)
     is_assumed = abs(yaw / (roll + pitch) - YAW_INERTIA_SHARE) < 2e-5
-    if spec.text("betaflight_header") or (is_assumed and airframe.rough_air.all()):
+    if spec.text(HEADER_ELEMENT) or (is_assumed and airframe.rough_air.all()):
         reason = "it comes from an earlier `quad-mj fit`, which gave no verdict"
         return Verdict.of("rough", reason, "Fit the log again.")
     return None
 
 
+def header_of(airframe_xml: str) -> dict[str, str]:
+    """Empty for an airframe that was not fitted to a log with a header."""
+    lines = (line.partition(":") for line in _text(airframe_xml, HEADER_ELEMENT).splitlines())
+    return {key.strip(): value.strip() for key, _, value in lines}
+
+
 def excerpts_of(airframe_xml: str) -> Excerpts | None:
     """None unless the airframe was fitted to a log with setpoints."""
-    from quad_mj.sim.airframe import mjcf
-
-    element = mjcf.parse(airframe_xml).text(EXCERPTS_ELEMENT)
+    text = _text(airframe_xml, EXCERPTS_ELEMENT)
     try:
-        return Excerpts.unpacked(element.data) if element else None
+        return Excerpts.unpacked(text) if text else None
     except (ValueError, zlib.error) as error:
         raise _damaged(EXCERPTS_ELEMENT) from error
 
@@ -106,6 +111,12 @@ def with_verdict(airframe_xml: str, verdict: Verdict) -> str:
 
 def with_excerpts(airframe_xml: str, excerpts: Excerpts) -> str:
     return with_text(airframe_xml, EXCERPTS_ELEMENT, excerpts.packed())
+
+
+def _text(airframe_xml: str, name: str) -> str:
+    from quad_mj.sim.airframe import mjcf
+
+    return element.data if (element := mjcf.parse(airframe_xml).text(name)) else ""
 
 
 def _damaged(name: str) -> QuadError:

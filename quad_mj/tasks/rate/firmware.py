@@ -1,30 +1,20 @@
 """`agent=betaflight`: the firmware's controller, with the tune that the craft has flown."""
 
-from collections.abc import Mapping
 from typing import Any, Literal
 
 from quad_mj.common.checking import checked, unknown_key
 from quad_mj.common.errors import QuadError
 from quad_mj.control.betaflight import tune as betaflight_tune
-from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control.betaflight.controller import Betaflight, with_tune
 from quad_mj.control.betaflight.tune import (
     GAIN_NAMES,
     HIGHEST_GAINS,
     Options,
-    highest_gains,
-    version_of,
 )
-from quad_mj.sim.airframe.log_header import header_of
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim.airframe.fit_record import header_of
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.baseline import Baseline
 from quad_mj.tasks.task import Task
-
-
-def with_tune(airframe: Airframe, header: Mapping[str, str]) -> Betaflight:
-    gains, options = betaflight_tune.gains_of(header), betaflight_tune.options_of(header)
-    gains[highest_gains(version_of(header)) == 0] = 0  # that firmware lacks them
-    return Betaflight(airframe, gains, options.model_dump())
 
 
 class Firmware(Baseline):

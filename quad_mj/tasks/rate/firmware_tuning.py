@@ -9,17 +9,16 @@ from pydantic import Field
 
 from quad_mj.common.checking import Count, Positive
 from quad_mj.common.errors import QuadError
-from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control.betaflight.controller import Betaflight, with_tune
 from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, highest_gains, version_of
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.policies.learned import Architecture, Frontend
 from quad_mj.sim import dynamics
 from quad_mj.sim.airframe import mjcf
-from quad_mj.sim.airframe.log_header import header_of
+from quad_mj.sim.airframe.fit_record import header_of
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.baseline import Baseline, Log
-from quad_mj.tasks.rate import firmware
 from quad_mj.tasks.step import Reward
 from quad_mj.tasks.task import Task
 
@@ -64,10 +63,10 @@ class TunedFirmware(Baseline):
     def check(self, task: Task, conditions: Conditions) -> None:
         if not task.has_model or Betaflight.task not in task.controller_tasks:
             raise QuadError(f"agent={self.name} is tuned on a pilot's sticks: use task=flight")
-        firmware.with_tune(conditions.airframe, header_of(conditions.mjcf))
+        with_tune(conditions.airframe, header_of(conditions.mjcf))
 
     def first_guess(self, task: Task, conditions: Conditions) -> Betaflight:
-        return firmware.with_tune(conditions.airframe, header_of(conditions.mjcf))
+        return with_tune(conditions.airframe, header_of(conditions.mjcf))
 
     def controller(
         self, task: Any, conditions: Conditions, steps: int | None, seed: int, log: Log
@@ -75,7 +74,7 @@ class TunedFirmware(Baseline):
         from quad_mj.agents.bptt import Constant, Descent, annealed  # torch is slow to import
 
         airframe, started = conditions.airframe, time.monotonic()
-        pid = firmware.with_tune(airframe, header := header_of(conditions.mjcf))
+        pid = with_tune(airframe, header := header_of(conditions.mjcf))
         reward = Reward({"abs_tracking": 1.0}, task.reward_terms, {})
         frontend = Frontend(airframe, GivenGains(airframe, WINDOW_TICKS, pid))
         model = task.differentiable(conditions, frontend, reward, self.envs)

@@ -9,13 +9,12 @@ from typing import Literal
 
 import numpy as np
 
-from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control.betaflight.controller import Betaflight, with_tune
 from quad_mj.control.betaflight.tune import AXES, GAIN_NAMES, SHARED, TERMS
 from quad_mj.control.betaflight.typed_gains import TypedGains
-from quad_mj.sim.airframe.fit_record import excerpts_of
-from quad_mj.sim.airframe.log_header import header_of
+from quad_mj.sim.airframe.fit_record import excerpts_of, header_of
 from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks.rate import firmware, margins, pilot
+from quad_mj.tasks.rate import margins, pilot
 from quad_mj.tasks.rate.stretches import Stretches
 
 STRIDES = (0.5, 0.5, 0.4, 0.4, 0.3, 0.3, 0.2, 0.2, 0.2, 0.15, 0.1)  # the bounds are at ±1
@@ -146,5 +145,5 @@ class ModestStep:
     def _tunes(self, *rows: np.ndarray) -> Betaflight:
         """One controller, which flies each row of gains."""
         headers = map(self.typed.header_with, rows)
-        each = [firmware.with_tune(self.conditions.airframe, header) for header in headers]
+        each = [with_tune(self.conditions.airframe, header) for header in headers]
         return replace(each[0], gains=np.array([tune.gains for tune in each]))

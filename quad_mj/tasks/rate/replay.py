@@ -11,7 +11,7 @@ from quad_mj.analysis.metrics import by_axis, chatter
 from quad_mj.common.checking import Config, Count, Section, checked
 from quad_mj.common.errors import QuadError
 from quad_mj.control.betaflight import tune as betaflight_tune
-from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control.betaflight.controller import Betaflight, with_tune
 from quad_mj.control.betaflight.tune import collective_of
 from quad_mj.control.ground import SHARE_OF_HOVER, STILL_RAD_S
 from quad_mj.control.inputs import Controller
@@ -19,7 +19,7 @@ from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.arrays import norm
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight, fly
-from quad_mj.tasks.rate import firmware, pieces
+from quad_mj.tasks.rate import pieces
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
@@ -85,7 +85,7 @@ class Replay(Benchmark):
         is_open = isinstance(controller, Betaflight) and controller.takes_log_tune
         if is_open and betaflight_tune.has_tune(self.log.header):
             betaflight_tune.check_modelled(self.log.header)
-            return label, firmware.with_tune(controller.airframe, self.log.header)
+            return label, with_tune(controller.airframe, self.log.header)
         return label, controller
 
     def commands(self, airframe: Airframe) -> Commands:
