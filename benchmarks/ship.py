@@ -5,7 +5,7 @@ import sys
 
 from quad_mj.paper.data import COMMITTED, PRESETS
 from quad_mj.runs.run import Run
-from quad_mj.saved.folder import SHIPPED
+from quad_mj.saved.storage import SHIPPED
 
 PERFECT = ("rate_fixed", "rate", "spiral_fixed", "spiral", "track_fixed", "track", "track_gains")
 ROBUST = ("robust_linear", "robust_pid", "track_robust_fixed", "track_robust")

@@ -20,7 +20,7 @@ from quad_mj.control.jit import Jit
 from quad_mj.control.observer import RateObserver
 from quad_mj.control.policies.learned import Clocked, LearnedController
 from quad_mj.runs.run import Run
-from quad_mj.saved.folder import SHIPPED
+from quad_mj.saved.storage import SHIPPED
 from quad_mj.tracing.array import entries, symbols
 from quad_mj.tracing.llvm_backend import Loop
 

@@ -16,7 +16,7 @@ import quad_mj
 from quad_mj.common.files import ASSETS, claim
 from quad_mj.evaluation import degradation
 from quad_mj.runs.run import Run
-from quad_mj.saved.folder import SHIPPED
+from quad_mj.saved.storage import SHIPPED
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.rate.commands import pulses
 from quad_mj.tasks.rate.fleet import RateFleet

@@ -22,8 +22,8 @@ from quad_mj.common import components, files
 from quad_mj.common.checking import Config
 from quad_mj.common.errors import QuadError
 from quad_mj.runs.settings import Settings
-from quad_mj.saved.folder import Folder
 from quad_mj.saved.migrations import format_1, format_2
+from quad_mj.saved.storage import Folder
 from quad_mj.sim.conditions import Conditions
 
 if TYPE_CHECKING:

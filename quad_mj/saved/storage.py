@@ -1,13 +1,16 @@
-"""controller.json: a controller as plain data, each part under a name that never changes."""
+"""A controller as plain data, each part under a name that never changes, and its folder."""
 
-import dataclasses
 import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from quad_mj.common import components, files
+from quad_mj.common.errors import QuadError
 from quad_mj.control.checked import UserController
 from quad_mj.control.part import Part
 from quad_mj.control.policies.learned import LearnedController
@@ -16,34 +19,10 @@ from quad_mj.saved.migrations import format_1, format_2
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.tracing.network import Network
 
-# The classes of our own that may be saved, by the module that holds them today.
+SHIPPED = files.ASSETS / "controllers"
 OUR_PARTS = {
     name: f"quad_mj.control.{module}:{name}"
-    for module, names in {
-        "betaflight.controller": ["Betaflight"],
-        "classical.cascade": ["Cascade", "CascadeScheduling"],
-        "policies.end_to_end": ["EndToEnd"],
-        "classical.geometric": ["Geometric"],
-        "policies.guided_motors": ["GuidedMotors"],
-        "classical.indi": ["Indi"],
-        "policies.learned": ["Clocked"],
-        "classical.linear": ["Linear"],
-        "classical.mpc": ["Mpc"],
-        "policies.observation_terms": ["ObservationTerms"],
-        "observer": ["RateObserver", "RotorModel"],
-        "policies.path_features": ["PathFeatures"],
-        "policies.policy_over_rates": ["PolicyOverRates"],
-        "policies.rate_motors": ["RateMotors", "PilotedRateMotors"],
-        "classical.rate_pid": ["RatePid", "RateScheduling"],
-        "policies.rate_study": ["ErrorFeatures", "StudyRateMotors"],
-        "policies.scheduled_law": ["ScheduledLaw"],
-        "checked": ["UserController"],
-        "ground": ["GroundDetector"],
-        "filters": ["LowPass", "Biquad", "FilterBank", "Slope"],
-        "disturbances": ["Disturbances", "AdaptiveDisturbances"],
-        "classical.position_loop": ["PositionLoop"],
-    }.items()
-    for name in names
+    for name, module in files.read_yaml(files.ASSETS / "parts.yaml").items()
 }
 
 
@@ -91,7 +70,7 @@ def _controller(saved: dict[str, Any], path: Path, trust_code: bool) -> Any:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Part):
-        names = (field.name for field in dataclasses.fields(value) if field.name != "airframe")
+        names = (each.name for each in fields(value) if each.name != "airframe")
         settings = {name: _plain(getattr(value, name)) for name in names}
         name, code = type(value).__name__, components.name_of(value)
         return {"class": name if OUR_PARTS.get(name) == code else code, "settings": settings}
@@ -118,3 +97,52 @@ def _built(saved: Any, airframe: Airframe, path: Path, trust_code: bool) -> Any:
         name: _built(value, airframe, path, trust_code) for name, value in saved["settings"].items()
     }
     return kind(airframe, **settings)
+
+
+@dataclass(frozen=True)
+class Folder:
+    """One that holds a controller: a run's, or a shipped one."""
+
+    path: Path
+    trust_code: bool = field(default=False, compare=False)
+
+    @classmethod
+    def find(cls, name: str | os.PathLike[str], trust_code: bool = False) -> Self:
+        """A run folder, or a shipped `<task>/<agent>`."""
+        for path in (Path(name).expanduser(), SHIPPED / name):
+            if (path / "config.yaml").is_file():
+                return cls(path, trust_code)
+        shipped = ", ".join(run.path.relative_to(SHIPPED).as_posix() for run in cls.under(SHIPPED))
+        raise QuadError(f"{name} is neither a run folder nor a shipped controller ({shipped})")
+
+    @classmethod
+    def under(cls, folder: Path, trust_code: bool = False) -> Iterator[Self]:
+        """Every run in or below `folder`, numbered ones in their order."""
+        for parent, folders, names in os.walk(folder):
+            folders.sort(key=lambda name: (len(name) if name.isdigit() else 0, name))
+            if "config.yaml" in names and "airframe.xml" in names:
+                folders.clear()
+                yield cls(Path(parent), trust_code)
+
+    @property
+    def mjcf(self) -> str:
+        with files.reading(path := self.path / "airframe.xml"):
+            return path.read_text("utf-8")
+
+    @property
+    def result(self) -> dict[str, Any]:
+        path = self.path / "result.json"
+        if not path.exists():
+            return {"status": "not started", "metrics": {}}
+        result = files.read_versioned(path)
+        with files.reading(path):
+            return result | {"status": str(result["status"]), "metrics": dict(result["metrics"])}
+
+    @property
+    def controller_file(self) -> Path:
+        return self.path / "controller.json"
+
+    def controller(self) -> Any:
+        if (status := self.result["status"]) != "done":
+            raise QuadError(f"{self.path} has no finished controller: its status is {status}")
+        return load(self.controller_file, self.trust_code)

@@ -14,7 +14,7 @@ from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
 from quad_mj.saved import storage
-from quad_mj.saved.folder import SHIPPED
+from quad_mj.saved.storage import SHIPPED
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.baseline import Baseline, Log
 from quad_mj.tasks.task import Metrics, Task

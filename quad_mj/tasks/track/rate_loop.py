@@ -15,7 +15,7 @@ from quad_mj.control.classical.rate_pid import RatePid
 from quad_mj.control.part import Part
 from quad_mj.control.policies.learned import LearnedController
 from quad_mj.saved import storage
-from quad_mj.saved.folder import Folder
+from quad_mj.saved.storage import Folder
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.tasks.rate import pids
 

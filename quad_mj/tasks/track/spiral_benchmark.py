@@ -11,7 +11,7 @@ from quad_mj.common.errors import QuadError
 from quad_mj.control.classical.cascade import Cascade
 from quad_mj.control.classical.over_rates import CascadeOverRates
 from quad_mj.control.inputs import Controller
-from quad_mj.saved.folder import Folder
+from quad_mj.saved.storage import Folder
 from quad_mj.sim.arrays import euler_angles
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks import published

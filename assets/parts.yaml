@@ -1,0 +1,33 @@
+# The classes of our own that a controller.json may hold, each with its module in quad_mj.control.
+# A name here never changes; its module may.
+Betaflight: betaflight.controller
+UserController: checked
+Cascade: classical.cascade
+CascadeScheduling: classical.cascade
+Geometric: classical.geometric
+Indi: classical.indi
+Linear: classical.linear
+Mpc: classical.mpc
+PositionLoop: classical.position_loop
+RatePid: classical.rate_pid
+RateScheduling: classical.rate_pid
+AdaptiveDisturbances: disturbances
+Disturbances: disturbances
+Biquad: filters
+FilterBank: filters
+LowPass: filters
+Slope: filters
+GroundDetector: ground
+RateObserver: observer
+RotorModel: observer
+EndToEnd: policies.end_to_end
+GuidedMotors: policies.guided_motors
+Clocked: policies.learned
+ObservationTerms: policies.observation_terms
+PathFeatures: policies.path_features
+PolicyOverRates: policies.policy_over_rates
+PilotedRateMotors: policies.rate_motors
+RateMotors: policies.rate_motors
+ErrorFeatures: policies.rate_study
+StudyRateMotors: policies.rate_study
+ScheduledLaw: policies.scheduled_law
