@@ -91,7 +91,7 @@ def flown(
         mix = BENT * thrust + WEATHERVANE * across + BY_AXIS * air[tick]
         sim.turbulence.torque[:] = torque_of_mix * mix
         sim.vel[:] *= 1 - DT  # a pilot does not let it fall for a minute
-        seen = sim.gyro.copy(), sim.rate + sim.imu.bias, sim.rotor_speed * airframe.max_rpm
+        seen = sim.gyro.copy(), sim.rate + sim.crafts.gyro_bias, sim.rotor_speed * airframe.max_rpm
         motors = control(gyro=seen[0], setpoint=wanted, collective=throttle).clip(0, 1)
         sim.step(motors)
         rows.append((*seen, motors, sim.read_accelerometer()[:, 2]))

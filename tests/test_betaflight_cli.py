@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from quad_mj import logs
 from quad_mj.control.betaflight.controller import I_SCALE
 from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, SHARED, gains_of
 from quad_mj.control.betaflight.typed_gains import TypedGains
@@ -239,3 +240,27 @@ def test_the_search_betters_soft_gains_without_seeing_the_stretches_that_judge(m
     )
     logged = {x.sum() for x in step.logged.setpoint}
     assert searched & logged and judged < logged and not searched & judged
+
+
+def test_a_log_too_short_to_split_is_not_replayed():
+    still = np.zeros((1, Excerpts.STEPS, 3))
+    mjcf = fit_record.with_excerpts(fitted(LOGGED), Excerpts(still, still[..., 0], still))
+    assert step_for(mjcf).logged is None
+
+
+def test_the_folder_of_a_fit_serves_as_well_as_a_run(cli, outcome):
+    shutil.copytree(Path(__file__).parent / "fixtures/format_2/fitted", "mine")
+    Path("mine/airframe.xml").write_text(fitted(LOGGED), "utf-8")
+    assert pasted(cli, "mine")[2]["p_roll"] == 67
+
+
+def test_the_benchmarks_craft_writes_a_log_of_the_gains_that_it_flew(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1])
+    from benchmarks import tuning_rounds
+
+    monkeypatch.setattr(tuning_rounds, "LOGGED_STRETCHES", 1)
+    craft = tuning_rounds.craft_of("five_inch")
+    Path("log.bbl").write_bytes(tuning_rounds.log_of(craft, "gusty", LOGGED, seed=0))
+    log = logs.read(Path("log.bbl"))
+    assert log.header["rollPID"] == LOGGED["rollPID"]
+    assert abs(log.gyro - log.setpoint).mean() < 0.5 * abs(log.setpoint).mean()

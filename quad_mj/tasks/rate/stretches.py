@@ -1,6 +1,6 @@
 """Short flights with their own sticks, throttle and air, on which tunes are compared."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -47,12 +47,14 @@ class Stretches:
     @classmethod
     def logged(cls, excerpts: Excerpts) -> Self:
         knots, times = excerpts.dt * np.arange(excerpts.STEPS), SAMPLE_S * np.arange(LENGTH_MS)
-        return cls(*(CubicSpline(knots, x, axis=1)(times) for x in astuple(excerpts)))
+        return cls(*(CubicSpline(knots, x, axis=1)(times) for x in vars(excerpts).values()))
 
     @classmethod
     def made_up(cls, rng: np.random.Generator, count: int, airframe: Airframe) -> Self:
         sticks = pilot.draw(rng, count, airframe)
-        setpoint, collective = (np.asarray(x)[:, :LENGTH_MS] for x in astuple(sticks)[1:3])
+        setpoint, collective = (
+            np.asarray(x)[:, :LENGTH_MS] for x in (sticks.setpoint, sticks.collective)
+        )
         return cls(setpoint, collective, 0 * setpoint).in_rough_air(rng, airframe)
 
     def in_rough_air(self, rng: np.random.Generator, airframe: Airframe) -> Self:
@@ -65,9 +67,6 @@ class Stretches:
 
     def __getitem__(self, chosen: Any) -> Self:
         return type(self)(*(x[chosen] for x in vars(self).values()))
-
-    def __add__(self, more: Self) -> Self:
-        return type(self)(*map(np.concatenate, zip(astuple(self), astuple(more), strict=True)))
 
     def scores(self, tunes: Betaflight, conditions: Conditions, seed: int) -> Scores:
         """Each row of gains flies every stretch, and meets the same drawn crafts."""
