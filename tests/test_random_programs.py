@@ -16,7 +16,7 @@ import pytest
 from onnx import TensorProto, helper
 
 from quad_mj import expressions
-from quad_mj.export import c_syntax
+from quad_mj.export import c
 from quad_mj.export.onnx_model import Graph
 from quad_mj.export.program import RESULT_LIMIT
 from quad_mj.expressions import NUMPY, evaluate
@@ -189,9 +189,9 @@ def on_c(results, x, *flags):
         return write
 
     given = {name: [f"x[{3 * k + i}]" for i in range(3)] for k, name in enumerate(x)}
-    texts = evaluate(results, {k: statement(f) for k, f in c_syntax.BACKEND.items()}, given)
-    lines += [f"y[{k}] = {c_syntax.text_of(text)};" for k, text in enumerate(texts)]
-    head = ["#include <math.h>", *c_syntax.HELPERS.values(), "void f(float *x, float *y) {"]
+    texts = evaluate(results, {k: statement(f) for k, f in c.BACKEND.items()}, given)
+    lines += [f"y[{k}] = {c.text_of(text)};" for k, text in enumerate(texts)]
+    head = ["#include <math.h>", *c.HELPERS.values(), "void f(float *x, float *y) {"]
     Path("f.c").write_text("\n".join([*head, *lines, "}"]))
     subprocess.run(["cc", *flags, "-fPIC", "-c", "f.c"], check=True)
     subprocess.run(["cc", "-shared", "f.o", "-o", "f.so", "-lm"], check=True)

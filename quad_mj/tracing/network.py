@@ -18,29 +18,15 @@ def _linear(x: np.ndarray, weight: np.ndarray, bias: np.ndarray | None = None) -
     return y if bias is None else np.add(y, bias, out=y)
 
 
+_UFUNCS = (
+    *("add", "subtract", "multiply", "divide", "power", "minimum", "maximum", "negative", "abs"),
+    *("sign", "sqrt", "exp", "log", "log1p", "sin", "cos", "atan", "asinh", "tanh"),
+)
 # The exporter traces these, so each is written once.
 ELEMENTWISE: dict[str, Callable[..., np.ndarray]] = {
-    "add": lambda x, y: x + y,
-    "subtract": lambda x, y: x - y,
-    "multiply": lambda x, y: x * y,
-    "divide": lambda x, y: x / y,
-    "power": lambda x, y: x**y,
-    "minimum": lambda x, y: np.minimum(x, y),
-    "maximum": lambda x, y: np.maximum(x, y),
+    **{name: getattr(np, name) for name in _UFUNCS},
     "clamp": lambda x, low, high: np.minimum(np.maximum(x, low), high),
-    "negative": lambda x: -x,
-    "abs": lambda x: np.abs(x),
-    "sign": lambda x: np.sign(x),
-    "sqrt": lambda x: np.sqrt(x),
-    "exp": lambda x: np.exp(x),
-    "log": lambda x: np.log(x),
-    "log1p": lambda x: np.log1p(x),
-    "sin": lambda x: np.sin(x),
-    "cos": lambda x: np.cos(x),
-    "atan": lambda x: np.arctan(x),
-    "asinh": lambda x: np.arcsinh(x),
     "erf": _erf,
-    "tanh": lambda x: np.tanh(x),
     "relu": lambda x: np.maximum(x, 0),
     "leaky_relu": lambda x, slope: np.maximum(x, 0) + slope * np.minimum(x, 0),
     "elu": lambda x, alpha: np.maximum(x, 0) + alpha * (np.exp(np.minimum(x, 0)) - 1),
@@ -144,6 +130,8 @@ def _checked_widths(width: int, steps: Sequence[Step]) -> list[int]:
 def _width(operation: str, operands: Sequence[Any], widths: list[int]) -> int:
     if operation not in OPERATIONS:
         raise ValueError("there is no such operation")
+    if len(operands) != getattr(OPERATIONS[operation], "nin", len(operands)):
+        raise ValueError("it has the wrong number of operands")  # NumPy would write into a spare
     values = [x for x in operands if type(x) is int]
     if not values or not all(0 <= x < len(widths) for x in values):
         raise ValueError("it must use earlier values")

@@ -4,13 +4,8 @@ from typing import Any, Literal
 
 from quad_mj.common.checking import checked, unknown_key
 from quad_mj.common.errors import QuadError
-from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.controller import Betaflight, with_tune
-from quad_mj.control.betaflight.tune import (
-    GAIN_NAMES,
-    HIGHEST_GAINS,
-    Options,
-)
+from quad_mj.control.betaflight.tune import GAIN_NAMES, HIGHEST_GAINS, Options, has_tune
 from quad_mj.sim.airframe.fit_record import header_of
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.baseline import Baseline
@@ -35,5 +30,5 @@ class Firmware(Baseline):
             else:
                 gains[GAIN_NAMES.index(name)] = value
         options = checked(Options, options, "agent.set").model_dump()
-        is_open = self.tune == "log" and not self.set and not betaflight_tune.has_tune(header)
+        is_open = self.tune == "log" and not self.set and not has_tune(header)
         return Betaflight(conditions.airframe, gains, options, takes_log_tune=is_open)
