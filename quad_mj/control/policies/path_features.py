@@ -35,7 +35,7 @@ class PathFeatures(Part):
     disturbances: bool = True  # what the nominal airframe does not explain, as MPC estimates it
     senses_rotors: bool = True  # or else their speeds come from a model
     lateness_s: float = 0.0  # of the state estimate, on average
-    any_attitude: bool = False  # the yaw error fades with the tilt, since upside down it has none
+    any_attitude: bool = False  # upside down the yaw error fades, and the error of tilt does not
 
     def __post_init__(self) -> None:
         frame, self.preview_s = self.airframe, tuple(self.preview_s)
@@ -133,13 +133,23 @@ class PathFeatures(Part):
         ]
         at_hover = np.zeros((self.vector_count, 3, 1))
         at_hover[2:4, 2, 0] = THRUST * GRAVITY, 1
-        return _to_body(inputs.quat, np.stack([vector.T for vector in vectors_w])) - at_hover
+        vectors = _to_body(inputs.quat, np.stack([vector.T for vector in vectors_w]))
+        if self.any_attitude:
+            vectors = np.concatenate([vectors[:2], _unfolded(vectors[2])[None], vectors[3:]])
+        return vectors - at_hover
 
     def _ahead(self, inputs: Inputs, index: int) -> np.ndarray:
         """How far the path will leave the parabola that it is now on."""
         time = self.preview_s[index]
         parabola = inputs.ref_pos + time * inputs.ref_vel + time**2 / 2 * inputs.ref_acc
         return AHEAD / time**1.5 * (inputs.ref_ahead[:, index] - parabola)
+
+
+def _unfolded(vector_b: np.ndarray) -> np.ndarray:
+    """(3, n). Its x and y go as 2 sin(θ/2) of its angle from z: sin θ would fade upside down."""
+    x, y, z = vector_b
+    half_cosine = np.sqrt((1 + z / np.sqrt(x * x + y * y + z * z + 1e-6)) / 2 + 1e-3)
+    return np.stack([x / half_cosine, y / half_cosine, z])
 
 
 def _to_body(quat: np.ndarray, vectors_w: np.ndarray) -> np.ndarray:
