@@ -13,6 +13,7 @@ defaults:
   - optional reward@_global_: ${reward}/${family}_${agent}
   - optional world@_global_: ${world}/${family}_${agent}
   - experiment: null
+  - optional experiment@_global_: ${experiment}/${agent}
   - override hydra/launcher: joblib
   - override hydra/job_logging: disabled
   - override hydra/hydra_logging: disabled

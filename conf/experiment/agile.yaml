@@ -7,4 +7,4 @@ defaults:
 
 trajectory: agile
 reward:
-  tilt: 1.0
+  tilt: 3.0 # from the force that the path needs
