@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from statistics import median
 
-from benchmarks import envs, firmware, interfaces, trial
+from benchmarks import envs, firmware, gradients, interfaces, trial
 from benchmarks.contestants import Recipe
 from benchmarks.rotorpy.flights import every_agent
 from benchmarks.tune_peers import RECIPES
@@ -96,6 +96,7 @@ PARTS: dict[str, Callable[[int], Table]] = {
     "race": race,
     "track_race": partial(race, task="track"),
     "learners": learners,
+    "bptt": gradients.against_jax,
     "physics": physics,
     "commands": interfaces.commands,
     "scaling": interfaces.scaling,

@@ -86,6 +86,7 @@ class Bowl:
 
     def step(self, step, action):
         self.x = action.item()
+        return np.zeros((1, 1))
 
     def close_window(self):
         return np.array([-1 - (self.x - 4) ** 2, self.x / 2, 0])

@@ -189,6 +189,18 @@ def test_a_copy_of_a_controller_in_flight_goes_on_by_itself(name, copied):
     assert np.array_equal([twin(**x) for x in later], [controller(**x) for x in later])
 
 
+@pytest.mark.parametrize("rows", [3, 6, 16])
+def test_rows_that_share_instructions_give_numpys_results(rows):
+    x = np.random.default_rng(0).uniform(0.1, 0.9, (2, 3, rows)).mT
+    table = expressions.NUMPY
+    counts = {name: getattr(f, "nin", 2) for name, f in table.items()} | {"where": 3, "erf": 1}
+    results = [expressions.apply(name, *entries(symbols("x", (k,)))) for name, k in counts.items()]
+    found = np.zeros((2, len(table), rows)).mT
+    Loop({"x": x, "found": found}, {"found": results}, in_steps=True).run(1)
+    expected = [table[name](*x[1].T[:k]) for name, k in counts.items()]
+    assert found[1].T == pytest.approx(np.array(expected), rel=1e-14) and not found[0].any()
+
+
 def test_mujocos_profiler_is_stopped():
     model = simulator(make_conditions()).batch.model
     mujoco.mj_step(model, data := mujoco.MjData(model))
