@@ -198,7 +198,7 @@ def test_rows_that_share_instructions_give_numpys_results(rows):
     found = np.zeros((2, len(table), rows)).mT
     Loop({"x": x, "found": found}, {"found": results}, in_steps=True).run(1)
     expected = [table[name](*x[1].T[:k]) for name, k in counts.items()]
-    assert found[1].T == pytest.approx(np.array(expected), rel=1e-14) and not found[0].any()
+    assert pytest.approx(np.array(expected), rel=1e-14) == found[1].T and not found[0].any()
 
 
 def test_mujocos_profiler_is_stopped():
