@@ -15,7 +15,7 @@ from quad_mj.runs import config
 from quad_mj.training import job
 from quad_mj.training.monitor import Monitor
 
-JAX_PYTHON = "JAX_PYTHON"  # names another Python for the peers: crazyflow needs a venv of its own
+JAX_PYTHON = "JAX_PYTHON"  # names another Python for the peers: one that has crazyflow
 SCAN = str(Path(__file__).parent / "contestants" / "jax_scan.py")
 ROUNDS, WARM_UP_UPDATES, TIMED_S = 3, 10, 2.0
 OURS = (
