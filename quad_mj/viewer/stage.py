@@ -97,7 +97,7 @@ class Stage:
             camera.distance = 13 * self.arm
             if loop := _upright_loop(self.leader.path):
                 camera.azimuth, camera.elevation = loop.azimuth + 20, -8
-                camera.distance += 1.9 * loop.radius
+                camera.distance += 0.8 * loop.radius
             self.follow(camera)
         else:
             path = self.leader.path
@@ -105,9 +105,9 @@ class Stage:
             camera.distance = max(1.4 * np.ptp(path, axis=0).max(), 13 * self.arm)
 
     def follow(self, camera: mujoco.MjvCamera) -> None:
-        """In a loop it stays near the centre, or else the whole world would swing."""
+        """In a loop it keeps towards the centre, so that the loop stays in sight."""
         pos, loop = self.leader.signals["pos"], _upright_loop(self.leader.path)
-        camera.lookat[:] = loop.centre + 0.3 * (pos - loop.centre) if loop else pos
+        camera.lookat[:] = loop.centre + 0.65 * (pos - loop.centre) if loop else pos
 
     def decorate(self, scene: mujoco.MjvScene) -> None:
         """Add the reference's path, each craft's trail, and an arrow for each rotor's thrust."""
