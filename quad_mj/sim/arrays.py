@@ -54,6 +54,7 @@ def to_world(quat: np.ndarray, vectors_b: np.ndarray) -> np.ndarray:
 
 
 def to_body(quat: np.ndarray, vectors_w: np.ndarray) -> np.ndarray:
+    """(n, 3) vectors from world axes to body axes, for (n, 4) attitudes in wxyz order."""
     return to_world(quat * np.array([-1.0, 1, 1, 1]), vectors_w)
 
 

@@ -92,6 +92,8 @@ class Benchmark(ABC):
 
 
 class Costs(NamedTuple):
+    """What `Task.costs` gives: each candidate's cost and error, and the steps simulated."""
+
     cost: np.ndarray  # for each candidate
     error: np.ndarray  # in the task's `error_unit`
     steps: int  # that were simulated

@@ -16,6 +16,8 @@ SAMPLE_S = 0.001  # commands change, and metrics are taken, this often
 
 
 class RateFleet(Fleet):
+    """Crafts that are held at their centres of mass. `start` gives them their `Commands`."""
+
     pinned, longest_dt = True, SAMPLE_S
     offers = ("gyro", "accel", "rotor_speed", "setpoint", "collective")
     shown = (

@@ -42,6 +42,8 @@ class Knees(Section):
 
 
 class RateTask(PidTask):
+    """Follow commanded body rates, on a craft that can turn but not move."""
+
     family: ClassVar[str] = "rate"
     controller_tasks: ClassVar[tuple[str, ...]] = ("rate",)
     fleet: ClassVar[type[Fleet]] = RateFleet

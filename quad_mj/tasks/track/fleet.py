@@ -36,6 +36,8 @@ def has_crashed(quat: np.ndarray, distance: np.ndarray, max_tilt: np.ndarray) ->
 
 
 class TrackFleet(Fleet):
+    """Crafts in free flight. `start(missions, ids)` gives each of these crafts a `Mission`."""
+
     pinned, longest_dt = False, 0.01
     offers = ("pos", "vel", "quat", "gyro", "accel", "rotor_speed", *REFERENCE, "ref_ahead")
     shown = (

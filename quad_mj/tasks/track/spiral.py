@@ -44,6 +44,8 @@ class Knees(Section):
 
 
 class SpiralTask(FreeFlightTask):
+    """Follow a widening spiral, and hover where it stops dead."""
+
     family: ClassVar[str] = "spiral"
     validation_flights: ClassVar[int] = 192
     untuned: ClassVar[set[str]] = FreeFlightTask.untuned | {

@@ -53,6 +53,8 @@ class Options(Section):
 
 
 class TrackTask(FreeFlightTask):
+    """Follow any path in free flight, with a preview of it."""
+
     family: ClassVar[str] = "track"
     reward_terms: ClassVar[Mapping[str, Term]] = rewards.UNGUIDED_TERMS
     validation_flights: ClassVar[int] = 128
