@@ -15,7 +15,7 @@ from quad_mj.control.part import Part
 
 
 class Checked:
-    """Bad inputs are refused before they reach the controller's state."""
+    """A controller for your own code to call. Bad inputs are refused before they reach it."""
 
     def __init__(self, controller: Any, run: Any = None) -> None:
         self.controller, self.airframe, self.run = controller, controller.airframe, run

@@ -29,7 +29,7 @@ CONFIG_KEYS = ("task", "airframe", "world", "imu", "threads")  # others are the 
 
 
 class Evaluation:
-    """Every input is read and checked when this is made; nothing flies until it is asked for.
+    """Controllers on one benchmark. All is checked at once, but flown only when asked for.
 
     A controller is a run folder, a shipped name, a name like `my_lab:Mine`, a class or an object.
     One of `beside` may also be the name of one of the benchmark's baselines.

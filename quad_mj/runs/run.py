@@ -33,7 +33,7 @@ PACKAGES = ("quad_mj", "mujoco", "torch", "rl-games", "numba", "numpy", "gymnasi
 
 
 class Run(Folder):
-    """Without `trust_code`, a run that names outside code can be read but not built or flown."""
+    """A run's folder. Without `trust_code`, one that names outside code can only be read."""
 
     def create(self, config: Config, mjcf: str, command: Sequence[str]) -> None:
         """Write what defines the run. The config comes last: with it, the run can be resumed."""

@@ -22,7 +22,7 @@ STAGGERED_GROUPS = 64  # crafts that restart together share the cost of it
 
 
 class Fleet(ABC):
-    """Every signal is an attribute with one row for each craft."""
+    """Crafts with their references. Every signal is an attribute with one row for each craft."""
 
     pinned: ClassVar[bool]
     longest_dt: ClassVar[float]  # a slower controller's output is held for several ticks

@@ -110,7 +110,7 @@ class Search:
 
 
 class Task(Section, ABC):
-    """Its fields are its settings, under `task.` in the config."""
+    """What is flown, and how it is scored. Its fields are the settings under `task.`."""
 
     family: ClassVar[str]  # our task whose recipes and shipped baselines serve this one
     controller_tasks: ClassVar[tuple[str, ...]]  # the `task` of a controller that can fly it
