@@ -14,7 +14,6 @@ import pytest
 from conftest import TINY, command
 
 import quad_mj
-from quad_mj import api
 from quad_mj.common.errors import Interrupted
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
@@ -129,7 +128,7 @@ def test_own_code_sweeps_under_joblib_resumes_exactly_and_reports(cli, refused, 
     assert (done.returncode, done.stderr) == (0, "")
     assert (Run(Path("s/1")).curve["reward/heat"] < 0).all()
 
-    stopped = api.new_run(config.compose([*words, "seed=1", *config.search_path("conf")]), "run")
+    stopped = job.new_run(config.compose([*words, "seed=1", *config.search_path("conf")]), "run")
     with pytest.raises(Interrupted):
         job.finish(stopped, Monitor(stopped, stopping=lambda: bool(stopped.curve)))
     assert "--trust-code" in refused("resume", "run")
