@@ -5,7 +5,7 @@ TORCH_INDEX ?=
 # Python compiles what it imports. To compile all of PyTorch ahead would double the install's time.
 PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 
-.PHONY: run test lint wheel benchmark results
+.PHONY: run test lint docs wheel benchmark results
 
 run: .venv/.installed
 	$(BIN)/quad-mj train $(ARGS)
@@ -20,6 +20,15 @@ lint: .venv/.installed-dev
 	rm -rf build/typed && mkdir -p build/typed
 	cp -r quad_mj benchmarks build/typed && cp -r agents build/typed/quad_mj
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml quad_mj benchmarks
+
+# The site, in build/site. A broken link, or a name that the API reference cannot find, fails it.
+docs: .venv/.installed-docs
+	rm -rf build/manual && mkdir -p build/manual/pages build/manual/source
+	tar -c README.md CHANGELOG.md docs outputs/paper/figures outputs/paper/tables tests/lab \
+		| tar -x -C build/manual/pages
+	mv build/manual/pages/docs/mkdocs.yml build/manual
+	cp -r quad_mj build/manual/source && cp -r agents build/manual/source/quad_mj
+	$(BIN)/mkdocs build --config-file build/manual/mkdocs.yml
 
 wheel: .venv/.installed-dev
 	rm -rf build/lib dist
@@ -38,7 +47,7 @@ benchmark: .venv/.installed-peers
 	$(PIP) --editable '.[$*]'
 	touch $@
 
-# Retrain assets/paper, redraw outputs/paper, and ship seed 0 of each controller. It takes about 90 minutes on two cores.
+# Retrain assets/paper, redraw outputs/paper, and ship seed 0 of each controller.
 results: .venv/.installed
 	rm -rf outputs/paper/runs outputs/paper/data
 	$(BIN)/quad-mj paper --presets --out outputs/paper
