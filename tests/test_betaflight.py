@@ -21,7 +21,7 @@ from quad_mj.logs.fit import disturbances
 from quad_mj.runs.run import Run
 from quad_mj.sim import dynamics
 from quad_mj.sim.airframe import fit_record, mjcf, sheet
-from quad_mj.tasks.rate import firmware, margins, pieces
+from quad_mj.tasks.rate import firmware, margins, replay
 
 FIVE_INCH = mjcf.describe(mjcf.shipped("five_inch"))
 TIME = np.arange(600)[:, None] / 1000
@@ -381,9 +381,9 @@ def test_a_tune_that_is_not_modelled_is_not_replayed_but_other_controllers_are()
 def test_a_replay_in_pieces_is_the_whole_flight(monkeypatch):
     write_log(4.5)
     controller = made(make_conditions("five_inch"))
-    monkeypatch.setattr(pieces, "PIECE_MS", 500)
+    monkeypatch.setattr(replay, "PIECE_MS", 500)
     cut = (evaluation := replayed(controller)).flight
-    monkeypatch.setattr(pieces, "PIECE_MS", 5000)
+    monkeypatch.setattr(replay, "PIECE_MS", 5000)
     assert cut["setpoint"] == pytest.approx((whole := replayed(controller)).flight["setpoint"])
     assert evaluation.metrics["chatter"] == pytest.approx(whole.metrics["chatter"], rel=0.05)
     assert evaluation.metrics["mae_deg_s"] == pytest.approx(whole.metrics["mae_deg_s"], rel=0.2)

@@ -20,8 +20,7 @@ from quad_mj.sim.airframe.fit_record import Excerpts, Verdict
 from quad_mj.sim.conditions import World
 from quad_mj.sim.dynamics import effectiveness
 from quad_mj.tasks.rate import margins, modest_step
-from quad_mj.tasks.rate.modest_step import ModestStep, Trial
-from quad_mj.tasks.rate.stretches import Stretches
+from quad_mj.tasks.rate.modest_step import ModestStep, Stretches, Trial
 
 SHIPPED = Run.find("rate/betaflight")
 LOGGED = {"rollPID": "67,144,49", "pitchPID": "70,151,57", "yawPID": "67,190,0"}

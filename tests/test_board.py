@@ -17,7 +17,7 @@ from quad_mj.control.betaflight.controller import Betaflight
 from quad_mj.control.betaflight.tune import DEFAULT_GAINS
 from quad_mj.export import c, program
 from quad_mj.export.layouts import Frame
-from quad_mj.export.real_effects import realistic
+from quad_mj.export.preflight import realistic
 from quad_mj.runs.run import Run
 from quad_mj.sim.airframe import mjcf, sheet
 from quad_mj.sim.conditions import World

@@ -8,7 +8,7 @@ import pytest
 
 from quad_mj.common.errors import QuadError
 from quad_mj.export import preflight
-from quad_mj.export.real_effects import realistic
+from quad_mj.export.preflight import realistic
 from quad_mj.runs.run import Run
 
 

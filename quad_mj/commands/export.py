@@ -7,7 +7,7 @@ from typing import Any
 
 from quad_mj.common import files
 from quad_mj.common.errors import QuadError
-from quad_mj.export import c, gains, program, stock_mjcf
+from quad_mj.export import c, program, stock_mjcf
 from quad_mj.export.layouts import Frame
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
@@ -102,7 +102,7 @@ def _controller(source: Run, format: str, layout: str | None) -> Export:
     if layout and "pos" in controller.inputs:
         raise QuadError("--layout applies to rate controllers, and this one is for free flight")
     frame = Frame.of(controller.airframe, layout)
-    traced, listed = program.trace(controller, frame), gains.listed(controller)
+    traced, listed = program.trace(controller, frame), program.fixed_gains(controller)
     lines = program.notes(controller, traced, frame)
     last_lines = [_preflight(controller, source)] if layout else []
     contents: dict[str, str | bytes] = {}
@@ -117,4 +117,4 @@ def _controller(source: Run, format: str, layout: str | None) -> Export:
         contents["quad_controller.onnx"] = onnx_model.build(traced, lines)
     if listed:
         contents["gains.json"] = json.dumps(listed, indent=1) + "\n"
-    return contents, lines + gains.notes(listed) + last_lines
+    return contents, lines + program.gain_notes(listed) + last_lines

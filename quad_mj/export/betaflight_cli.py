@@ -4,15 +4,8 @@ from typing import Any
 
 from quad_mj.common.errors import QuadError
 from quad_mj.common.templates import render
-from quad_mj.control.betaflight.tune import (
-    NEWEST,
-    WITH_SLIDERS,
-    check_modelled,
-    has_tune,
-    version_of,
-)
+from quad_mj.control.betaflight import tune
 from quad_mj.export import preflight
-from quad_mj.export.real_effects import with_real_effects
 from quad_mj.sim.airframe.fit_record import header_of, verdict_of
 from quad_mj.sim.conditions import Conditions
 
@@ -22,14 +15,14 @@ BOUNDS, ROUGH_BOUNDS = (0.7, 1.4), (0.8, 1.25)  # times the flown gain
 def advice(task: Any, conditions: Conditions) -> tuple[bool, str]:
     """Whether the gains should change, and the lines to paste or the reason for none."""
     header, verdict = header_of(conditions.mjcf), verdict_of(conditions.mjcf)
-    check_modelled(header)
-    if verdict and not has_tune(header):
+    tune.check_modelled(header)
+    if verdict and not tune.has_tune(header):
         raise QuadError(
             "new gains must stay near the flown ones, and this airframe's log did not hold those: "
             "fit a raw Betaflight log (.bbl or .bfl) with a whole header"
         )
     bounds = ROUGH_BOUNDS if verdict and verdict.grade == "rough" else BOUNDS
-    step = task.modest_step(with_real_effects(conditions), bounds)
+    step = task.modest_step(preflight.with_real_effects(conditions), bounds)
     old, new = step.trials()
     if reason := new.reason_to_replace(old):
         try:
@@ -39,8 +32,8 @@ def advice(task: Any, conditions: Conditions) -> tuple[bool, str]:
                 f"{error}. Gains that suit this craft may lie beyond {bounds[0]} to {bounds[1]} "
                 "times the old ones: fly its maker's tune, and fit a log of that"
             ) from error
-    version = version_of(header)
+    version = tune.version_of(header)
     facts = {"old": old, "new": new, "reason": reason, "bounds": bounds, "version": version}
     facts |= {"grade": verdict and verdict.grade, "is_replayed": step.logged is not None}
-    has_sliders = (version or NEWEST) >= WITH_SLIDERS
+    has_sliders = (version or tune.NEWEST) >= tune.WITH_SLIDERS
     return bool(reason), render("betaflight_cli.txt", has_sliders=has_sliders, **facts)

@@ -98,6 +98,21 @@ def notes(controller: Any, program: Program, frame: Frame) -> list[str]:
     return render("export_notes.txt", **facts).splitlines()
 
 
+def fixed_gains(controller: Any) -> dict[str, dict[str, Any]]:
+    """Each one's value and unit, by name, to type into a PID of one's own."""
+    if not hasattr(controller, "gain_names"):
+        return {}
+    rows = list(zip(controller.gain_names, controller.gains, controller.gain_units, strict=True))
+    if hasattr(controller, "derivative_filter_s"):
+        rows.append(("derivative_filter", controller.derivative_filter_s, "s"))
+    return {name: {"value": float(value), "unit": unit} for name, value, unit in rows}
+
+
+def gain_notes(gains: dict[str, dict[str, Any]]) -> list[str]:
+    rows = [f"  {name:18}{gain['value']:10.5g}  {gain['unit']}" for name, gain in gains.items()]
+    return ["Its gains are:", *rows] if rows else []
+
+
 def _fresh(controller: Any, count: int) -> Any:
     controller = copy.deepcopy(controller)
     if isinstance(controller, LearnedController):

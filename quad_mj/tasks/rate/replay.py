@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from quad_mj import logs
 from quad_mj.analysis.metrics import by_axis, chatter
@@ -19,7 +20,6 @@ from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.arrays import norm
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight, fly
-from quad_mj.tasks.rate import pieces
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 RECORDED = ("quat", "rate", "setpoint", "rotor_speed", "throttle")  # a log may be hours long
+PIECE_MS, LEAD_IN_MS = 3000, 1000  # a lead-in is flown, so that the controller settles, and dropped
 
 
 class Options(Section):
@@ -102,7 +103,7 @@ class Replay(Benchmark):
     def _fleet(self, cut: Commands, controller: Controller, conditions: Conditions) -> RateFleet:
         crafts = None if conditions.world == World() else 1  # all pieces fly the one that is drawn
         fleet = LoggedFleet.on(cut, controller, conditions, BENCHMARK_SEED, distinct=crafts)
-        starts_ms = pieces.PIECE_MS * np.arange(fleet.count)
+        starts_ms = PIECE_MS * np.arange(fleet.count)
         fleet.lift_off_ms = self._lift_off_ms(conditions.airframe) - starts_ms
         return fleet
 
@@ -119,11 +120,11 @@ class Replay(Benchmark):
         if self._last and self._last[0] is controller and self._last[1] == conditions:
             return self._last[2]
         whole = self.commands(conditions.airframe)
-        cut = pieces.cut(whole, conditions.airframe.hover_throttle)
+        cut = in_pieces(whole, conditions.airframe.hover_throttle)
         fleet = self._fleet(cut, controller, conditions)
         flown = fly(fleet, controller, RECORDED, SAMPLE_S)
         flown["thrust"] = fleet.sim.rotor_thrust(flown["rotor_speed"])
-        flight = pieces.stitched(flown, whole.duration_ms)
+        flight = stitched(flown, whole.duration_ms)
         shape = flight["rate"].shape
         flight["time"] = SAMPLE_S * np.arange(shape[0])
         flight["pos"] = np.broadcast_to(0.0, shape)
@@ -154,3 +155,34 @@ class Replay(Benchmark):
 
     def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
         return {"replay": self.comparison(flights)}
+
+
+def in_pieces(whole: Commands, hover: float) -> Commands:
+    """One long flight as pieces that fly side by side, which is many times quicker.
+
+    Piece k starts k × `PIECE_MS` into the flight, so the first one keeps its lead-in.
+    """
+    if whole.duration_ms <= (length := LEAD_IN_MS + PIECE_MS):
+        return whole
+    starts = np.arange(0, whole.duration_ms - LEAD_IN_MS, PIECE_MS)
+    (knots_ms,), ticks = whole.times_ms, np.tile(np.arange(float(length)), (len(starts), 1))
+    (throttle,) = np.broadcast_to(whole.collective, whole.times_ms.shape)
+    signals = (throttle, *whole.setpoint[0].T)
+    collective, *rates = (np.interp(starts[:, None] + ticks, knots_ms, x) for x in signals)
+    # A controller remembers that it has taken off, so remind it of the highest throttle so far.
+    highest = np.interp(starts, knots_ms, np.maximum.accumulate(throttle))
+    collective[:, 0] = np.maximum(collective[:, 0], np.minimum(highest, hover))
+    return Commands(ticks, np.stack(rates, axis=-1), collective, length)
+
+
+def stitched(pieces: Flight, duration_ms: int) -> Flight:
+    """From signals of (time, piece, …). Each piece is turned to go on from the last's attitude."""
+    quat = pieces["quat"]
+    for piece in range(1, quat.shape[1]):
+        end = Rotation.from_quat(quat[-1, piece - 1], scalar_first=True)
+        own = Rotation.from_quat(quat[:, piece], scalar_first=True)
+        quat[:, piece] = (end * own[LEAD_IN_MS - 1].inv() * own).as_quat(scalar_first=True)
+    return {
+        name: np.concatenate([x[:LEAD_IN_MS, 0], *x[LEAD_IN_MS:].swapaxes(0, 1)])[:duration_ms]
+        for name, x in pieces.items()
+    }
