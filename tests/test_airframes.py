@@ -192,3 +192,13 @@ def test_child_bodies_and_a_turned_start_change_nothing():
     mine.step(np.zeros(4)), stock.step(np.zeros(4))
     assert mine.batch.state == pytest.approx(stock.batch.state)
     assert mine.airframe.wrench == pytest.approx(stock.airframe.wrench)
+
+
+@pytest.mark.parametrize("inertia", [1e-9, 3.3e-8, 1e-7])
+def test_a_whoop_keeps_a_rotor_inertia_that_is_tiny_beside_its_rpm(tmp_path, inertia):
+    whoop = {"mass_kg": 0.028, "arm_m": 0.031, "max_thrust_n": 0.3, "max_rpm": 64000}
+    (path := tmp_path / "whoop.yaml").write_text(
+        yaml.safe_dump(whoop | {"rotor_inertia_kg_m2": inertia})
+    )
+    (made := tmp_path / "whoop.xml").write_text(sheet.convert(path)[0])
+    assert mjcf.describe(mjcf.load(made)).rotor_inertia == pytest.approx([inertia] * 4, 1e-5, 0)

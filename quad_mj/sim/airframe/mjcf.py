@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
@@ -70,8 +71,21 @@ def self_contained(spec: mujoco.MjSpec) -> str:
         for material in spec.materials:
             material.textures = ["" if name == texture.name else name for name in material.textures]
         spec.delete(texture)
-    spec.compile()
-    return str(spec.to_xml())
+    return to_xml(spec)
+
+
+def to_xml(spec: mujoco.MjSpec) -> str:
+    """MuJoCo's text, with any user value put back that it has written as 0.
+
+    It does that to one that is tiny beside the others, as a whoop's rotor inertia is beside rpm.
+    """
+    user, text = spec.compile().actuator_user, str(spec.to_xml())
+    if np.allclose(mujoco.MjModel.from_xml_string(text).actuator_user, user, rtol=1e-4, atol=0):
+        return text
+    root = ElementTree.fromstring(text)
+    for element, values in zip(root.iterfind("actuator/*"), user, strict=True):
+        element.set("user", " ".join(f"{value:.6g}" for value in values))
+    return ElementTree.tostring(root, encoding="unicode")
 
 
 @cache
