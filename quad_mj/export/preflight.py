@@ -170,8 +170,7 @@ def realistic(conditions: Conditions) -> Conditions:
     spec = mjcf.parse(with_real_effects(conditions).mjcf)
     if numeric := spec.numeric("rough_air_deg_s2"):
         spec.delete(numeric)
-    spec.compile()
-    return replace(conditions, mjcf=spec.to_xml(), world=World(), threads=1)
+    return replace(conditions, mjcf=mjcf.to_xml(spec), world=World(), threads=1)
 
 
 def with_real_effects(conditions: Conditions) -> Conditions:
@@ -191,5 +190,4 @@ def with_real_effects(conditions: Conditions) -> Conditions:
     if numeric := spec.numeric("gyro_noise_deg_s"):
         spec.delete(numeric)
     spec.add_numeric(name="gyro_noise_deg_s", size=1, data=[typical["gyro_noise_deg_s"]])
-    spec.compile()
-    return replace(conditions, mjcf=spec.to_xml())
+    return replace(conditions, mjcf=mjcf.to_xml(spec))
