@@ -17,8 +17,9 @@ import optax
 CRAFTS, WINDOW, DT, SUBSTEPS, GRAVITY = 48, 100, 0.01, 2, 9.81
 LAYER, UNITS, FEATURES, TIMED_S = 48, 32, 31, 2.0
 PREVIEW = np.array([0, 8, 16, 26, 40, 60])  # in steps
-UP = np.float32([0, 0, 1])
-TORQUES = np.float32([[-1, -1, -1], [-1, 1, 1], [1, 1, -1], [1, -1, 1]]) * np.float32([90, 90, 12])
+UP = np.array([0, 0, 1], np.float32)
+TORQUES = np.array([[-1, -1, -1], [-1, 1, 1], [1, 1, -1], [1, -1, 1]], np.float32)
+TORQUES *= [90, 90, 12]  # rad/s²
 
 Model = tuple[Any, Callable[..., Any], Callable[..., Any]]  # a start, a step, and the motion
 
@@ -29,14 +30,13 @@ def rotated(quat: Any, vector: Any) -> Any:
 
 
 def to_body(quat: Any, vector: Any) -> Any:
-    return rotated(quat * np.float32([-1, 1, 1, 1]), vector)
+    return rotated(quat * np.array([-1, 1, 1, 1], np.float32), vector)
 
 
 def small_model() -> Model:
     """A rigid body with lagging rotors and linear drag. Each craft has its own lag and thrust."""
-    lag, most = np.random.default_rng(0).uniform(
-        [[[0.02]], [[2]]], [[[0.08]], [[6]]], (2, CRAFTS, 1)
-    )
+    rng = np.random.default_rng(0)
+    lag, most = rng.uniform(0.02, 0.08, (CRAFTS, 1)), rng.uniform(2, 6, (CRAFTS, 1))
 
     def step(state: Any, throttle: Any) -> Any:
         (pos, vel, quat, rate, speed), dt = state, DT / SUBSTEPS

@@ -37,6 +37,8 @@ class DifferentiableEnv:
     whose episode ends scores nothing more, and starts anew with the next window.
     """
 
+    _watch: Watch
+
     def __init__(
         self, task: Any, conditions: Conditions, frontend: Frontend, reward: Reward, count: int
     ) -> None:

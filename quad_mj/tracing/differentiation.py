@@ -39,7 +39,7 @@ class Tape(dict[str, np.ndarray]):
         whole = evaluate((x for each in results.values() for x in entries(each)), CASADI, given)
         weights = casadi.vertcat(*(given[f"by {name}"] for name in results))
         loss = casadi.dot(weights, casadi.vertcat(*whole))
-        gradient = casadi.gradient(loss, casadi.vertcat(*map(given.get, by)))
+        gradient = casadi.gradient(loss, casadi.vertcat(*(given[name] for name in by)))
         flat = iter(expressions_of(gradient, given))
         return {f"by {name}": [*islice(flat, self[name].shape[2])] for name in by}
 
