@@ -1,6 +1,7 @@
 """The tutorial runs as it is printed, and the manual names only what exists."""
 
 import csv
+import pkgutil
 import re
 import runpy
 import shlex
@@ -69,6 +70,13 @@ def test_the_files_that_a_page_names_exist(page):
         if not any(any(start.glob(re.sub(r"<\w+>", "*", path))) for start in starts)
     ]
     assert not missing
+
+
+def test_the_python_names_that_the_pages_give_exist():
+    names = set(re.findall(r"`(quad_mj(?:\.\w+)+)", "".join(PAGES.values())))
+    assert len(names) > 10
+    for name in names - {"quad_mj.rotor"}:  # which is the plugin's name in an MJCF
+        pkgutil.resolve_name(name)
 
 
 def test_the_architecture_lists_the_floors_in_their_order():
