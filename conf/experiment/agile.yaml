@@ -6,5 +6,7 @@ defaults:
   - override /agent: bptt
 
 trajectory: agile
+task:
+  adapts_lateness: true # in a loop, a millisecond is 6 mm
 reward:
   tilt: 3.0 # from the force that the path needs

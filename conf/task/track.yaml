@@ -18,6 +18,7 @@ task:
   disturbances: true # an estimate of the force and torque that the airframe does not explain
   senses_rotors: true # false takes their speeds from a model, for a craft without rpm telemetry
   lateness_s: 0.0 # the state estimate is carried forward by this much
+  adapts_lateness: false # true corrects a lateness above 0 in flight, from the attitude and the gyro
   mirrored: true # one network serves all four rotors
   rotor_lag_s: 0.04 # slower rotors are overdriven, to answer with this lag
   inner: null # for agent.action=rates: a run, a shipped name or my_lab:Mine; by default the tuned PID

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RotorModel
 from quad_mj.control.part import Part, Shapes
 from quad_mj.sim.airframe.nominal import GRAVITY
-from quad_mj.sim.arrays import columns, joined, transform, wrap
+from quad_mj.sim.arrays import clamp, columns, cross, dot, joined, transform, wrap
 
 INPUTS = ("pos", "vel", "quat", "gyro", "accel", "ref_pos", "ref_vel", "ref_acc", "ref_yaw")
 LEAK_S = 1.0  # of the position error's integral
@@ -23,6 +23,44 @@ YAW, GYRO, ROTORS, TORQUE, FACTOR = 2.0, np.array([0.4, 0.4, 1.0]), 1.5, 4.0, 2.
 ACCELERATIONS = np.array([16.0, 120, 120, 15])
 LEAST_TRIM = 0.1
 MOST_SPEED_CHANGE = 0.5  # of a rotor, for an action of 1
+RECENT_S, KEPT_S = 0.2, 20.0  # over which `Lateness` compares turns, and keeps what they told
+GUESS_WEIGHT = 2.0  # in (rad/s)², summed over ticks
+
+
+@dataclass
+class Lateness(Part):
+    """How late the state estimate is, by least squares about a first guess.
+
+    An attitude that is τ late has turned by τ Δω less than the gyro has, so changes of rate tell τ.
+    """
+
+    state_shapes: ClassVar[Shapes] = {
+        "last_quat": (4,),
+        **dict.fromkeys(("last_gyro", "shortfall", "rate_change"), (3,)),
+        **dict.fromkeys(("evidence", "excitation"), (1,)),
+    }
+
+    dt: float
+    guess_s: float
+
+    @property
+    def seconds(self) -> np.ndarray:
+        found = self.guess_s + self.state.evidence / (self.state.excitation + GUESS_WEIGHT)
+        return clamp(found, 0.0, 3 * self.guess_s)
+
+    def update(self, inputs: Inputs) -> None:
+        state, quat, gyro = self.state, inputs.quat, inputs.gyro
+        last, recent, kept = state.last_quat, 1 - self.dt / RECENT_S, 1 - self.dt / KEPT_S
+        side = columns(dot(last, quat))  # ±1, since −q is q's attitude too, and 0 at the start
+        turned = last[:, :1] * quat[:, 1:] - quat[:, :1] * last[:, 1:]
+        turned = 2 * side * (turned - cross(last[:, 1:], quat[:, 1:]))
+        sensed = side**2 * self.dt * (gyro + state.last_gyro) / 2
+        state.shortfall = recent * state.shortfall + sensed - turned
+        state.rate_change = change = recent * state.rate_change + side**2 * (gyro - state.last_gyro)
+        miss = state.shortfall - (self.guess_s - self.airframe.gyro_filter) * change
+        state.evidence = kept * state.evidence + columns(dot(miss, change))
+        state.excitation = kept * state.excitation + columns(dot(change, change))
+        state.last_quat, state.last_gyro = quat, gyro
 
 
 @dataclass
@@ -36,10 +74,13 @@ class PathFeatures(Part):
     senses_rotors: bool = True  # or else their speeds come from a model
     lateness_s: float = 0.0  # of the state estimate, on average
     any_attitude: bool = False  # upside down the yaw error fades, and the error of tilt does not
+    adapts_lateness: bool = False  # a `lateness_s` above 0 is then only the first guess
 
     def __post_init__(self) -> None:
         frame, self.preview_s = self.airframe, tuple(self.preview_s)
         self.rotors, self.found = RotorModel(frame, self.dt), AdaptiveDisturbances(frame, self.dt)
+        adapts = self.adapts_lateness and self.lateness_s
+        self.lateness = Lateness(frame, self.dt, self.lateness_s) if adapts else None
         self.inputs = INPUTS + ("rotor_speed",) * self.senses_rotors
         self.inputs += ("ref_ahead",) * bool(self.preview_s)
         self.vector_count = 5 + len(self.preview_s) + self.integral + self.disturbances
@@ -78,6 +119,8 @@ class PathFeatures(Part):
         return self.trim + transform(self.speed_for_effect, effect)
 
     def update(self, inputs: Inputs) -> None:
+        if self.lateness:
+            self.lateness.update(inputs)
         inputs, state = self._present(inputs), self.state
         if self.integral:
             error = inputs.ref_pos - inputs.pos
@@ -90,7 +133,8 @@ class PathFeatures(Part):
             self.rotors.predict(throttle)
 
     def _present(self, inputs: Inputs) -> Inputs:
-        return carried_forward(inputs, inputs.accel, self.lateness_s) if self.lateness_s else inputs
+        seconds = self.lateness.seconds if self.lateness else self.lateness_s
+        return carried_forward(inputs, inputs.accel, seconds) if self.lateness_s else inputs
 
     def observe(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """What all rotors share, and each one's own speed. All are zero in a hover on the path.

@@ -24,7 +24,7 @@ def config(saved: Saved) -> Saved:
     if "actor_network" in agent and agent["_target_"].startswith("quad_mj."):
         agent = agent | {"memory": agent.get("memory", 0)}
     if task.get("_target_") == "quad_mj.tasks.track.task.TrackTask":
-        task = {"max_tilt_deg": 90.0, "draw_mission": None} | task
+        task = {"max_tilt_deg": 90.0, "adapts_lateness": False, "draw_mission": None} | task
     return saved | {"task": task, "agent": agent}
 
 

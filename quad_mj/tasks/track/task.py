@@ -60,7 +60,7 @@ class TrackTask(FreeFlightTask):
     validation_flights: ClassVar[int] = 128
     untuned: ClassVar[set[str]] = FreeFlightTask.untuned | {
         *("preview_s", "integral", "disturbances", "senses_rotors", "lateness_s", "mirrored"),
-        *("rotor_lag_s", "inner"),
+        *("adapts_lateness", "rotor_lag_s", "inner"),
     }
 
     preview_s: Annotated[tuple[LookAhead, ...], Field(max_length=32)]
@@ -68,6 +68,7 @@ class TrackTask(FreeFlightTask):
     disturbances: bool
     senses_rotors: bool = True
     lateness_s: Annotated[float, Field(ge=0, le=0.2)] = 0
+    adapts_lateness: bool = False
     mirrored: bool
     max_tilt_deg: Tilt = MAX_TILT_DEG
     rotor_lag_s: Annotated[float, Field(ge=0.01, le=1)] = 0.04
@@ -154,5 +155,5 @@ class TrackTask(FreeFlightTask):
 
     def _features(self, airframe: Airframe, dt: float) -> PathFeatures:
         estimates = self.integral, self.disturbances, self.senses_rotors, self.lateness_s
-        any_attitude = self.tilt_limit_deg > MAX_TILT_DEG
-        return PathFeatures(airframe, dt, self.preview_s, *estimates, any_attitude)
+        agile = self.tilt_limit_deg > MAX_TILT_DEG, self.adapts_lateness
+        return PathFeatures(airframe, dt, self.preview_s, *estimates, *agile)
