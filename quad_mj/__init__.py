@@ -19,7 +19,7 @@ _MODULES = {
     "Task": "tasks.task",
     "Benchmark": "tasks.task",
     "Costs": "tasks.task",
-    "EpisodeBenchmark": "tasks.episode_benchmark",
+    "EpisodeBenchmark": "tasks.task",
     "to_body": "sim.arrays",
     "Search": "tasks.task",
     "RateTask": "tasks.rate.task",

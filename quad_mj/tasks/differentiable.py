@@ -188,9 +188,8 @@ class DifferentiableEnv:
             model.step(throttle := architecture.throttle(model.inputs(now)), now)
             architecture.update(inputs := model.inputs(coming))
             observation = self.frontend.observe(inputs)
-        signals = (
-            vars(coming) | model.truth(coming) | {x: getattr(fleet, x) for x in fleet.constants}
-        )
+        constants = {name: getattr(fleet, name) for name in fleet.constants}
+        signals = vars(coming) | model.truth(coming) | constants
         flown = SimpleNamespace(**signals, airframe=fleet.airframe, count=1, shown=tuple(signals))
         step = self.task.step(flown, architecture, inputs, action, throttle, previous)
         crashed, terms = self.reward.traced(step)

@@ -175,10 +175,8 @@ class QuadVectorEnv(VectorEnv):
                 fleet.step(throttle)
             architecture.update(inputs := Inputs(**fleet.inputs()))
         fleet.sim.check()
-        self._inputs, self._observation[:] = (
-            vars(inputs),
-            self.frontend.observe(inputs, architecture),
-        )
+        self._inputs = vars(inputs)
+        self._observation[:] = self.frontend.observe(inputs, architecture)
 
         scores = self._score(fleet, inputs, action, throttle, SimpleNamespace(**self._previous)).T
         sent = clamp(throttle, 0.0, 1.0)
@@ -197,9 +195,8 @@ class QuadVectorEnv(VectorEnv):
         if not self.reward.critic_terms:
             return self._observation.copy()
         inputs, last = Inputs(**self._inputs), SimpleNamespace(**self._previous)
-        step = self.task.step(
-            self.fleet, self.architecture, inputs, last.action, last.throttle, last
-        )
+        acted = last.action, last.throttle, last
+        step = self.task.step(self.fleet, self.architecture, inputs, *acted)
         blocks = self._observation, *self.reward.privileged(step)
         return joined(*blocks).astype(np.float32, order="C")
 

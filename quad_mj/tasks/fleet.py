@@ -21,6 +21,11 @@ TRAINING, TESTING = 1, 2  # streams of random numbers
 STAGGERED_GROUPS = 64  # crafts that restart together share the cost of it
 
 
+def _simulated(name: str) -> Any:
+    """A signal of the simulator, in the layout that is quickest to compute with."""
+    return property(lambda fleet: np.asfortranarray(getattr(fleet.sim, name)))
+
+
 class Fleet(ABC):
     """Crafts with their references. Every signal is an attribute with one row for each craft."""
 
@@ -31,6 +36,9 @@ class Fleet(ABC):
     shown: ClassVar[tuple[str, ...]]  # the signals that a recorded flight keeps
     scheduled: ClassVar[tuple[str, ...]] = ("tick", "end")  # those that no motion can change
     constants: ClassVar[tuple[str, ...]] = ()  # the arrays that are no signals
+
+    pos, vel, quat, rate = map(_simulated, ("pos", "vel", "quat", "rate"))  # the true ones
+    gyro, rotor_speed = map(_simulated, ("gyro", "rotor_speed"))
 
     def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
         """Of `controller`, or of an architecture, it takes `dt`, `inputs` and `preview_s`."""
@@ -109,27 +117,6 @@ class Fleet(ABC):
         return arrays | {"sim": self.sim.state()}
 
     @property
-    def pos(self) -> np.ndarray:
-        return np.asfortranarray(self.sim.pos)
-
-    @property
-    def vel(self) -> np.ndarray:
-        return np.asfortranarray(self.sim.vel)
-
-    @property
-    def quat(self) -> np.ndarray:
-        return np.asfortranarray(self.sim.quat)
-
-    @property
-    def rate(self) -> np.ndarray:
-        """The true body rates."""
-        return np.asfortranarray(self.sim.rate)
-
-    @property
-    def gyro(self) -> np.ndarray:
-        return np.asfortranarray(self.sim.gyro)
-
-    @property
     def gyro_bias(self) -> np.ndarray:
         return np.asfortranarray(self.craft.gyro_bias)
 
@@ -138,10 +125,6 @@ class Fleet(ABC):
         return self.sim.read_accelerometer()
 
     accelerometer = accel
-
-    @property
-    def rotor_speed(self) -> np.ndarray:
-        return np.asfortranarray(self.sim.rotor_speed)
 
     @property
     def thrust(self) -> np.ndarray:

@@ -50,13 +50,8 @@ class Model(Part, ABC):
 
     def truth(self, given: Given) -> dict[str, np.ndarray]:
         """The signals that a reward may read, beside what is given."""
-        state, bias = self.state, given.craft.gyro_bias
-        return {
-            "rate": state.rate,
-            "rotor_speed": state.speed,
-            "gyro": state.gyro,
-            "gyro_bias": bias,
-        }
+        own = {"rate": self.state.rate, "rotor_speed": self.state.speed, "gyro": self.state.gyro}
+        return own | {"gyro_bias": given.craft.gyro_bias}
 
     def start(self, sim: Simulator, ids: np.ndarray, given: Given) -> None:
         """From the state that the task has put these crafts in."""
@@ -69,9 +64,8 @@ class Model(Part, ABC):
         state.sent = joined(clamp(throttle, LEAST_THROTTLE, 1.0), state.sent[:, :-4])
         arriving = delayed(state.sent.reshape(-1, self.depth, 4), craft.delay / dt)
         speed = dynamics.next_speed(craft, state.speed, arriving, dt)
-        state.rough_air = roughened(
-            state.rough_air, air_share * craft.rough_air * given.air_noise, dt
-        )
+        buffeting = air_share * craft.rough_air * given.air_noise
+        state.rough_air = roughened(state.rough_air, buffeting, dt)
         state.rate = state.rate + dt * (
             dynamics.rotor_angular_acceleration(craft, state.speed)
             + dynamics.rotor_reaction(craft, (speed - state.speed) / dt)
@@ -80,9 +74,8 @@ class Model(Part, ABC):
         )
         state.speed = speed
 
-        variance = (
-            craft.gyro_deviation**2 + craft.vibration**2 * (speed * speed).mean(axis=1)[:, None]
-        )
+        shaking = craft.vibration**2 * (speed * speed).mean(axis=1)[:, None]
+        variance = craft.gyro_deviation**2 + shaking
         raw = state.rate + craft.gyro_bias + np.sqrt(variance + 1e-20) * given.gyro_noise
         state.gyro = dynamics.filtered_gyro(craft, state.gyro, raw, dt)
 

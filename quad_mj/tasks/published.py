@@ -17,11 +17,8 @@ class Study:
 
     def nearest_row(self, agent: str, conditions: Conditions) -> dict[str, Any]:
         """The one that this agent is best compared with, if it flew as the study did."""
-        as_published = (
-            mjcf.shipped(self.stated["airframe"]),
-            Imu(**files.read_preset("imu", "study")),
-        )
-        if (conditions.mjcf, conditions.imu, conditions.world) != (*as_published, World()):
+        craft, imu = mjcf.shipped(self.stated["airframe"]), Imu(**files.read_preset("imu", "study"))
+        if (conditions.mjcf, conditions.imu, conditions.world) != (craft, imu, World()):
             return {}
         row = "pid" if agent.startswith("pid") else "sac" if agent.endswith("sac") else None
         row = row if row in self.rows else next(iter(self.labels))
@@ -29,12 +26,12 @@ class Study:
 
 
 def _flat(row: dict[str, Any]) -> dict[str, float]:
-    values = {key: x if isinstance(x, list) else [x] for key, x in row.items()}
-    return {
-        k + axis: x
-        for k, xs in values.items()
-        for axis, x in zip(AXES[-len(xs) :], xs, strict=True)
-    }
+    """A list has a value for each axis, and then that for all."""
+    flat: dict[str, float] = {}
+    for key, value in row.items():
+        values = value if isinstance(value, list) else [value]
+        flat |= {key + axis: x for axis, x in zip(AXES[-len(values) :], values, strict=True)}
+    return flat
 
 
 RATE, SPIRAL = Study("rate"), Study("spiral")

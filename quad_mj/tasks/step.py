@@ -87,9 +87,7 @@ class Reward:
             raise QuadError(f"reward_terms.{name} has no weight: add +reward.{name}=WEIGHT")
         self.weights = dict(weights)
         self.terms = {**terms} | {name: _UserTerm(code) for name, code in added.items()}
-        self.terminations = {
-            name: _UserTerm(code, "booleans") for name, code in terminations.items()
-        }
+        self.terminations = {name: _UserTerm(x, "booleans") for name, x in terminations.items()}
         self.critic_terms = [_UserTerm(code) for code in critic_terms.values()]
         self.logged = [*(f"reward/{term}" for term in weights), "error"]
 

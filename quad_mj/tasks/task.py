@@ -25,9 +25,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from quad_mj.tasks.differentiable import DifferentiableEnv
+else:
+    Figure = Any  # matplotlib is slow to import
 
 Metrics = Mapping[str, float | None]  # None where the flight crashed
 VALIDATION_SEED = 2
+EPISODES_SEED = 1  # the seeds of tuners and validation are drawn from 2³² or more
 
 
 class Benchmark(ABC):
@@ -53,10 +56,10 @@ class Benchmark(ABC):
         """One craft, at the start of the flight that is recorded, drawn and watched."""
 
     @abstractmethod
-    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
+    def comparison(self, flights: Mapping[str, Flight]) -> Figure:
         """The one figure that best compares recorded flights."""
 
-    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
+    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, Figure]:
         """By file name. The first flight is the controller's own, and any others are baselines'."""
         return {"response": self.comparison(flights)}
 
@@ -243,3 +246,31 @@ class PidTask(Task):
 
     @abstractmethod
     def pid_search(self, conditions: Conditions) -> Search: ...
+
+
+class EpisodeBenchmark(Benchmark):
+    """The short way to a benchmark: the task's own episodes, from a seed that no training meets."""
+
+    flights, sample_s = 64, 0.01
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    @abstractmethod
+    def score(self, fleet: Any, controller: Controller) -> Mapping[str, Any]:
+        """Fly a started fleet, and give its metrics."""
+
+    def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
+        fleet = self.task.episodes(controller, conditions, EPISODES_SEED, self.flights)
+        return {name: np.asarray(x).item() for name, x in self.score(fleet, controller).items()}
+
+    def example(self, controller: Controller, conditions: Conditions) -> Fleet:
+        return self.task.episodes(controller, conditions, EPISODES_SEED, 1)
+
+    def recorded_as(self, conditions: Conditions) -> str:
+        return "one more of the task's episodes"
+
+    def comparison(self, flights: Mapping[str, Flight]) -> Figure:
+        """That of the benchmark which the task would otherwise have."""
+        ours = (kind for kind in type(self.task).__mro__ if kind.__module__.startswith("quad_mj."))
+        return next(ours).benchmark(self.task).comparison(flights)  # type: ignore[attr-defined]

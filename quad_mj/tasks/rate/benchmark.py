@@ -1,7 +1,6 @@
 """The rate benchmark: 64 pulses of commanded rate."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,10 +13,7 @@ from quad_mj.tasks.fleet import Flight, fly
 from quad_mj.tasks.rate import scaling
 from quad_mj.tasks.rate.commands import Commands, draw_setpoints, pulse_timing, pulses
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
-from quad_mj.tasks.task import Benchmark, Metrics
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from quad_mj.tasks.task import Benchmark, Figure, Metrics
 
 BENCHMARK_SEED = 1
 SETPOINTS = 64
@@ -88,12 +84,12 @@ class PulseBenchmark(Benchmark):
         step = float(flight["time"][flight["setpoint"].any(axis=1).argmax()])
         return 0.96 * step, 1.2 * step
 
-    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
+    def comparison(self, flights: Mapping[str, Flight]) -> Figure:
         from quad_mj.tasks.rate import figures  # matplotlib is slow to import
 
         return figures.response(flights, self.close_up(next(iter(flights.values()))))
 
-    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
+    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, Figure]:
         from quad_mj.tasks.rate import figures
 
         motors = figures.motors(flights, self.close_up(next(iter(flights.values()))))

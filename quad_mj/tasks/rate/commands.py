@@ -1,6 +1,7 @@
 """What the rate task is told to do: the benchmark's pulses, and the commands that it trains on."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +21,12 @@ class Commands:
     collective: np.ndarray | float  # (n, knots), or what broadcasts to it
     duration_ms: int
 
+    def __getitem__(self, crafts: Any) -> "Commands":
+        collective = np.broadcast_to(self.collective, self.times_ms.shape)[crafts]
+        return Commands(self.times_ms[crafts], self.setpoint[crafts], collective, self.duration_ms)
+
     def repeated(self, copies: int) -> "Commands":
-        collective = np.broadcast_to(self.collective, self.times_ms.shape)
-        arrays = self.times_ms, self.setpoint, collective
-        times_ms, setpoint, collective = (np.concatenate([x] * copies) for x in arrays)
-        return Commands(times_ms, setpoint, collective, self.duration_ms)
+        return self[np.tile(np.arange(len(self.times_ms)), copies)]
 
 
 def draw_setpoints(

@@ -65,24 +65,14 @@ class RateFleet(Fleet):
         self.tick[ids] = self.change_tick[ids] = 0
         self.knot[ids] = self.setpoint[ids] = self.direction[ids] = 0
         self.follow()
-        speed = steady_speed(
-            nominal or self.airframe, np.tile(self.collective[ids, None], 4) * spinning
-        )
-        self.sim.reset(ids, speed, nominal, distinct)
+        throttle = np.tile(self.collective[ids, None], 4) * spinning
+        self.sim.reset(ids, steady_speed(nominal or self.airframe, throttle), nominal, distinct)
         self.sim.read_gyro(ids)
 
     def follow(self) -> None:
-        _interpolate(
-            self.knot_ms,
-            self.knot_setpoint,
-            self.knot_collective,
-            self.tick,
-            self.dt / SAMPLE_S,
-            self.knot,
-            self.setpoint.T,
-            self.collective,
-            self.direction.T,
-        )
+        knots = self.knot_ms, self.knot_setpoint, self.knot_collective
+        signals = self.knot, self.setpoint.T, self.collective, self.direction.T
+        _interpolate(*knots, self.tick, self.dt / SAMPLE_S, *signals)
 
     def state(self) -> dict[str, Any]:
         self._make_room(self._room["knots"])  # a checkpoint may have set it

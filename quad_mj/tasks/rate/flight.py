@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -21,22 +21,17 @@ from quad_mj.tasks.rate import margins, pilot
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
+from quad_mj.tasks.rate.modest_step import ModestStep
 from quad_mj.tasks.rate.task import RateTask
-from quad_mj.tasks.task import Benchmark, Costs, Metrics
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from quad_mj.tasks.rate.modest_step import ModestStep
+from quad_mj.tasks.task import Benchmark, Figure, Metrics
 
 BASELINES = ("betaflight_tuned", "betaflight")
 BENCHMARK_FLIGHTS = 64
 SCHEDULING_TICKS = 4
 RUNAWAY_RAD_S = 20
 USUAL_DEG_S = 100  # the `setpoint_std_deg_s` at which training meets the pilot's own rates
-
-
 STRAINED_SHARE = 0.1
+KEPT_NOMINAL = ("wrench", "inertia", "rotor_momentum", "lag", "lag_down", "delay", "rough_air")
 
 
 @dataclass
@@ -47,15 +42,7 @@ class RateModel(Model):
 
     def harden(self, crafts: Crafts, nominal: Crafts, world: Imperfections) -> None:
         strained = (world.rng.random(len(crafts)) < STRAINED_SHARE) & (self.gain_margin > 1)
-        for name in (
-            "wrench",
-            "inertia",
-            "rotor_momentum",
-            "lag",
-            "lag_down",
-            "delay",
-            "rough_air",
-        ):
+        for name in KEPT_NOMINAL:
             getattr(crafts, name)[strained] = getattr(nominal, name)[strained]
         if not nominal.rough_air.any():
             crafts.rough_air = pilot.with_rough_air(self.airframe).rough_air
@@ -87,17 +74,14 @@ class PilotBenchmark(Benchmark):
         """The first flight that has a flip."""
         every = self.commands(conditions.airframe)
         first = (np.abs(every.setpoint).max(axis=(1, 2)) > np.radians(pilot.FLIP_DEG_S[0])).argmax()
-        arrays = every.times_ms, every.setpoint, np.asarray(every.collective)
-        times_ms, setpoint, collective = (x[first][None] for x in arrays)
-        commands = Commands(times_ms, setpoint, collective, every.duration_ms)
-        return RateFleet.on(commands, controller, conditions, BENCHMARK_SEED)
+        return RateFleet.on(every[[first]], controller, conditions, BENCHMARK_SEED)
 
-    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
+    def comparison(self, flights: Mapping[str, Flight]) -> Figure:
         from quad_mj.tasks.rate import figures  # matplotlib is slow to import
 
         return figures.response(flights, band=False)
 
-    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
+    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, Figure]:
         from quad_mj.tasks.rate import figures
 
         return {"response": self.comparison(flights), "motors": figures.motors(flights)}
@@ -137,25 +121,13 @@ class FlightTask(RateTask):
         replay.set_beside_firmware(BASELINES)
         return replay
 
-    def costs(
-        self,
-        controller: Controller,
-        conditions: Conditions,
-        rng: np.random.Generator,
-        flights: int,
-        candidates: int = 1,
-        chatter_budget: float | None = None,
-    ) -> Costs:
-        """The budget is always the task's own."""
-        return super().costs(controller, conditions, rng, flights, candidates, self.chatter_budget)
+    def budget(self, asked: float | None) -> float:
+        return self.chatter_budget
 
-    def modest_step(self, conditions: Conditions, bounds: tuple[float, float]) -> "ModestStep":
+    def modest_step(self, conditions: Conditions, bounds: tuple[float, float]) -> ModestStep:
         """For the gains that a pilot pastes into Betaflight."""
-        from quad_mj.tasks.rate.modest_step import ModestStep  # MuJoCo is slow to import
-
         return ModestStep(conditions, bounds, self.chatter_budget)
 
     def model(self, fleet: RateFleet, conditions: Conditions) -> RateModel:
-        return RateModel(
-            fleet.airframe, conditions, fleet.dt, self.chatter_budget, self.gain_margin
-        )
+        limits = self.chatter_budget, self.gain_margin
+        return RateModel(fleet.airframe, conditions, fleet.dt, *limits)

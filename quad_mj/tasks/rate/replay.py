@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -23,10 +23,7 @@ from quad_mj.tasks.fleet import Flight, fly
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
-from quad_mj.tasks.task import Benchmark, Metrics
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from quad_mj.tasks.task import Benchmark, Figure, Metrics
 
 RECORDED = ("quat", "rate", "setpoint", "rotor_speed", "throttle")  # a log may be hours long
 PIECE_MS, LEAD_IN_MS = 3000, 1000  # a lead-in is flown, so that the controller settles, and dropped
@@ -148,12 +145,12 @@ class Replay(Benchmark):
             real |= {"throttle": float(motors.mean()), "chatter": float(chatter(motors))}
         return {"the real craft": real}
 
-    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
+    def comparison(self, flights: Mapping[str, Flight]) -> Figure:
         from quad_mj.tasks.rate import figures  # matplotlib is slow to import
 
         return figures.replay(self.log, flights)
 
-    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
+    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, Figure]:
         return {"replay": self.comparison(flights)}
 
 

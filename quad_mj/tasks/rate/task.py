@@ -114,14 +114,15 @@ class RateTask(PidTask):
         chatter_budget: float | None = None,
     ) -> Costs:
         """Our own kinds of commands share the pulses' cost. Any other episodes are flown whole."""
-        budget, kind = chatter_budget or cost.DEFAULT_CHATTER_BUDGET, type(self)
-        if (kind.start_episodes, kind.draw_commands) == (
-            RateTask.start_episodes,
-            RateTask.draw_commands,
-        ):
+        budget, episodic = self.budget(chatter_budget), ("start_episodes", "draw_commands")
+        if all(getattr(type(self), name) is getattr(RateTask, name) for name in episodic):
             return cost.pulse_costs(controller, conditions, rng, flights, candidates, budget)
         fleet = self.episodes(controller, conditions, int(rng.integers(2**32)), flights, candidates)
         return cost.episode_costs(fleet, controller, candidates, budget)
+
+    def budget(self, asked: float | None) -> float:
+        """Of chatter, for a tuner that asks for this one."""
+        return asked or cost.DEFAULT_CHATTER_BUDGET
 
     def pid(self, airframe: Airframe, gains: Mapping[str, Any]) -> RatePid:
         return pids.fixed(airframe, gains)

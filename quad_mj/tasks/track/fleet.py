@@ -59,11 +59,8 @@ class TrackFleet(Fleet):
         self.estimate = None if is_exact else StateEstimate(self.sim, world)
         self.push = np.zeros((count, 3), order="F")  # in N, in the world frame
         self.push_from_s, self.push_until_s = np.zeros((2, count))
-        self.angle_limit, self.distance = np.zeros((2, count))
-        self.distance_limit, self.max_tilt = (
-            np.zeros(count),
-            np.full(count, np.radians(MAX_TILT_DEG)),
-        )
+        self.angle_limit, self.distance, self.distance_limit = np.zeros((3, count))
+        self.max_tilt = np.full(count, np.radians(MAX_TILT_DEG))
         self.yaw_direction = np.zeros(count)  # of the turn that the flight starts with, or 0
         self.clock = np.zeros(1, np.int64)  # the ticks since it was seeded
         self.crashed = np.zeros(count, bool)  # stays set until the next start
@@ -159,10 +156,8 @@ class TrackFleet(Fleet):
         ahead = self.paths.positions(time.reshape(-1, 1) + self.preview_s)
         own = dict(zip(REFERENCE, np.moveaxis(reference[:, :3], 1, -1), strict=False))
         own |= {"tick": tick, "ref_yaw": self.mission_yaw + reference[0, 3]}
-        own |= {
-            "ref_ahead": ahead.reshape(*tick.shape, *ahead.shape[1:]),
-            "pushing": self._push_at(time),
-        }
+        own["ref_ahead"] = ahead.reshape(*tick.shape, *ahead.shape[1:])
+        own["pushing"] = self._push_at(time)
         is_changed = (self.tick < self.change_tick) & (self.change_tick <= tick)
         self.change_tick[is_changed[-1]], self.tick[:] = tick[-1, is_changed[-1]], tick[-1] - 1
         self.advance()
@@ -191,9 +186,8 @@ class TrackFleet(Fleet):
 
     def _plan(self, craft: int, mission: Mission, weight: float) -> None:
         self.push[craft] = np.multiply(mission.push, weight)
-        self.push_from_s[craft], self.push_until_s[craft] = (
-            time - mission.start_s for time in mission.push_s
-        )
+        push_s = np.subtract(mission.push_s, mission.start_s)
+        self.push_from_s[craft], self.push_until_s[craft] = push_s
         turn = math.remainder(mission.yaw - mission.attitude[2], math.tau)
         self.yaw_direction[craft] = math.copysign(abs(turn) > YAW_STEP, turn)
         self.mission_yaw[craft], self.angle_limit[craft] = mission.yaw, mission.angle_limit

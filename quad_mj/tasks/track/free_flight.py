@@ -44,10 +44,8 @@ class FreeFlightTask(PidTask):
         self, start: Cascade, airframe: Airframe, published: bool = False
     ) -> CascadeScheduling:
         """The architecture of `agent.action=gains`."""
-        pid, hold = (
-            pids.carried_over(start, airframe, self.feedforward),
-            round(SCHEDULING_S / Cascade.dt),
-        )
+        pid = pids.carried_over(start, airframe, self.feedforward)
+        hold = round(SCHEDULING_S / Cascade.dt)
         return CascadeScheduling(airframe, hold, pid, *pids.bounds(airframe), published)
 
     def pid(self, airframe: Airframe, gains: Mapping[str, Any]) -> Cascade:

@@ -57,9 +57,7 @@ class Mission:
     rate: Vector = (0, 0, 0)
     rotor_speed: tuple[float, ...] | None = None  # four fractions; by default what the path needs
     airframe: Airframe | None = None  # the craft that flies, if it is not the run's own
-    change: Callable[[Crafts], object] | None = (
-        None  # edits the craft's numbers, from `change_s` on
-    )
+    change: Callable[[Crafts], object] | None = None  # edits the craft's numbers at `change_s`
     change_s: float = 0.0
 
 

@@ -74,9 +74,8 @@ class TrackModel(Model):
         state, motions = self.state, self.state.motion.reshape(-1, self.remembered, 10)
         late = delayed(motions, given.craft.lateness / self.tick_s)
         noise = state_estimate.deviations(self.world) * given.estimate_noise
-        accel = (
-            state.specific_force + self.conditions.imu.accelerometer_std_m_s2 * given.accel_noise
-        )
+        deviation = self.conditions.imu.accelerometer_std_m_s2
+        accel = state.specific_force + deviation * given.accel_noise
         sensed = {"gyro": state.gyro, "rotor_speed": state.speed, "accel": accel}
         return Inputs(**vars(given), **sensed, **state_estimate.with_noise(late, noise))
 
