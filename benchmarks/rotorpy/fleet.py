@@ -11,7 +11,7 @@ from rotorpy.vehicles.multirotor import Multirotor
 
 from quad_mj.common.errors import QuadError
 from quad_mj.sim.airframe import sheet
-from quad_mj.sim.airframe.rotor_layout import check_same_layout
+from quad_mj.sim.airframe.nominal import check_same_layout
 from quad_mj.sim.arrays import to_body
 from quad_mj.sim.conditions import Conditions, Imu, World
 from quad_mj.tasks.track.fleet import TrackFleet

@@ -18,7 +18,7 @@ from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings, described, titled
 from quad_mj.saved.storage import SHIPPED
-from quad_mj.sim.airframe.rotor_layout import check_same_layout
+from quad_mj.sim.airframe.nominal import check_same_layout
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Metrics

@@ -18,7 +18,6 @@ from numba.extending import intrinsic, register_jitable
 
 from quad_mj.common.errors import QuadError
 from quad_mj.common.kernel import callback
-from quad_mj.sim.plugin import registration as plugin
 from quad_mj.sim.plugin import structs
 
 PLUGIN = "quad_mj.rotor"
@@ -216,12 +215,8 @@ def _compile_forces(at: Any) -> Any:
                 loss = rotor.advance_slope * speed * _inflow(m, d, at, rotor.site)
                 force = max(force - loss / (rotor.max_rpm / 60 * rotor.propeller_diameter_m), 0.0)
             _array(d + at.actuator_force, float64)[rotor.output] = force
-            if (
-                rotor.rotor_inertia_kg_m2
-                or rotor.speed_curve
-                or rotor.battery_sag
-                or rotor.lag_down
-            ):
+            shapes_speed = rotor.speed_curve or rotor.battery_sag or rotor.lag_down
+            if shapes_speed or rotor.rotor_inertia_kg_m2:
                 _turn_body(m, d, at, rotor, _steer(m, d, at, rotor, load))
             if rotor.rotor_drag_n_s_m:
                 _brake_body(m, d, at, rotor)
@@ -234,11 +229,8 @@ def _checked_offsets() -> Any:
         '<mujoco><worldbody><body><freejoint/><geom size="1"/><site name="s"/></body></worldbody>'
         '<actuator><general site="s" dyntype="filter" user="1"/></actuator></mujoco>'
     )
-    data = mujoco.MjData(model)
-    if not (
-        all(structs.pointer_matches(model, "mjModel", name) for name in _MODEL_ARRAYS)
-        and all(structs.pointer_matches(data, "mjData", name) for name in _DATA_ARRAYS)
-    ):
+    owned = (model, "mjModel", _MODEL_ARRAYS), (mujoco.MjData(model), "mjData", _DATA_ARRAYS)
+    if not all(structs.pointers_match(*each) for each in owned):
         raise QuadError(
             f"the rotor plugin cannot read the structs of MuJoCo {mujoco.__version__}: "
             "install mujoco~=4.2.0"
@@ -253,5 +245,5 @@ def _checked_offsets() -> Any:
 def register() -> object:
     """Register the plugin with MuJoCo, once. The cached result keeps its code alive."""
     forces = _compile_forces(_checked_offsets())
-    plugin.register_actuator(PLUGIN.encode(), forces.address)
+    structs.register_actuator(PLUGIN.encode(), forces.address)
     return forces

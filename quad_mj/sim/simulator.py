@@ -11,16 +11,19 @@ from quad_mj.common.errors import Diverged, QuadError
 from quad_mj.common.kernel import callback
 from quad_mj.sim import dynamics
 from quad_mj.sim.airframe import mjcf
-from quad_mj.sim.conditions import Conditions
-from quad_mj.sim.craft_fields import CraftFields
-from quad_mj.sim.crafts import Crafts
-from quad_mj.sim.flight_model import flight_model
+from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim.airframe.refusals import MAX_SAG
+from quad_mj.sim.airframe.rigid_body import flight_model, rotation_matrix
+from quad_mj.sim.conditions import Conditions, World
+from quad_mj.sim.crafts import COLUMNS, WIDTH, Crafts
 from quad_mj.sim.imu import NoisyImu
-from quad_mj.sim.turbulence import Turbulence
-from quad_mj.sim.world import Imperfections
+from quad_mj.sim.rotor import USER_VALUES
+from quad_mj.sim.world import Imperfections, Turbulence, moments_about
 
 CRAFTS_PER_THREAD = 24  # with fewer, waking a thread costs more than it saves
 LONGEST_STEP_S = 0.002  # a slower controller's `dt` is several steps of the physics
+LEAST_THRUST = 1e-9  # of the airframe's: a rotor's gear must still point along its axis
+MOST_PRODUCT = 0.05  # of inertia, over the least moment
 
 
 class Simulator:
@@ -32,22 +35,16 @@ class Simulator:
     """
 
     def __init__(self, conditions: Conditions, count: int, dt: float, *, pinned: bool) -> None:
-        _silence_log()
-        _stop_profiler()
+        _quieten_mujoco()
         world, self.substeps = conditions.world, max(math.ceil(dt / LONGEST_STEP_S - 1e-9), 1)
         self.count, self.dt, self.airframe = count, dt, conditions.airframe
-        model = flight_model(
-            mjcf.parse(conditions.mjcf).compile(),
-            dt / self.substeps,
-            pinned=pinned,
-            air=world.drag > 0,
-            imu=conditions.accelerometer,
-            delay=world.delay_s,
-        )
+        whole, physics_dt = mjcf.parse(conditions.mjcf).compile(), dt / self.substeps
+        air, imu = world.drag > 0, conditions.accelerometer
+        model = flight_model(whole, physics_dt, world.delay_s, pinned=pinned, air=air, imu=imu)
         threads = max(1, min(conditions.threads, count // CRAFTS_PER_THREAD))
         self.batch = Batch(model, count, threads)
         self.fields = CraftFields(self.batch, self.airframe, world)
-        physics = self.airframe, self.fields.axes, model.opt.timestep, pinned
+        physics = self.airframe, self.fields.axes, physics_dt, pinned
         self.imperfections = Imperfections(world, conditions.imu, *physics)
         self.rng, self._rows = self.imperfections.rng, self.fields.nominal.rows.repeat(count, 0)
         self.crafts = Crafts(np.broadcast_to(self._rows, self._rows.shape))  # a read-only view
@@ -182,19 +179,96 @@ class Simulator:
         self.change(np.arange(self.count), self.crafts)
 
 
-def _silence_log() -> None:
-    """`check` reports MuJoCo's warnings, so keep them off the console and out of MUJOCO_LOG.TXT."""
-    config = mujoco.MjLogConfig.get()
-    config.logto_console = config.logto_file = False
-    config.set()
-
-
 @callback(numba.float64())
 def _stopped_clock() -> float:
     return 0.0
 
 
-def _stop_profiler() -> None:
-    """The bindings time every stage of every step, which takes half as long again as the step."""
+def _quieten_mujoco() -> None:
+    """`check` reports MuJoCo's warnings, so keep them off the console and out of MUJOCO_LOG.TXT."""
+    config = mujoco.MjLogConfig.get()
+    config.logto_console = config.logto_file = False
+    config.set()
+    # The bindings time every stage of every step, which takes half as long again as the step.
     if mujoco.get_mjcb_time() is None:  # a user's own clock stays
         mujoco.set_mjcb_time(_stopped_clock.ctypes)
+
+
+class CraftFields:
+    """Rows of craft numbers as the batch's fields. A field is expanded only once crafts differ."""
+
+    def __init__(self, batch: Batch, airframe: Airframe, world: World) -> None:
+        self.batch, self.model, self.world = batch, batch.model, world
+        self.body = int(self.model.jnt_bodyid[0])
+        self.axes = rotation_matrix(self.model.body_iquat[self.body])
+        sites = self.model.site_quat[self.model.actuator_trnid[:, 0]]
+        self.site_axes = np.array([rotation_matrix(quat) for quat in sites])
+        self.nominal, self.top_rad_s = Crafts.of([airframe]), airframe.max_rpm * np.pi / 30
+        self.varies = np.zeros(WIDTH, bool)
+
+    def write(self, ids: np.ndarray, crafts: Crafts) -> None:
+        nominal, model, field = self.nominal, self.model, self.batch.expand
+        self.varies |= (crafts.rows != nominal.rows).any(axis=0)
+        columns = self.varies.tolist()
+        varying = {name for name, place in COLUMNS.items() if any(columns[place])}
+        if varying - {"gyro_bias", "gyro_deviation"}:
+            self._check(crafts)
+        if "mass" in varying:
+            field("body_mass")[ids, self.body] = crafts.mass[:, 0]
+        if "inertia" in varying:
+            field("body_inertia")[ids, self.body] = self._moments(crafts)
+        if "wrench" in varying:
+            field("actuator_gear")[ids] = self._gear(crafts)
+        if varying & {"lag", "lag_down"}:
+            slower = np.where(crafts.lag_down == crafts.lag, 0, crafts.lag_down)
+            field("actuator_dynprm")[ids, :, :2] = np.stack([crafts.lag, slower], axis=2)
+        if varying & {"rotor_momentum", "speed_curve", "battery_sag", "rotor_drag"}:
+            user, at = field("actuator_user"), USER_VALUES.index
+            momentum = np.linalg.norm(crafts.rotor_momentum, axis=1)
+            user[ids, :, at("rotor_inertia_kg_m2")] = momentum / self.top_rad_s
+            user[ids, :, at("speed_curve")] = crafts.speed_curve
+            user[ids, :, at("battery_sag")] = crafts.battery_sag
+            user[ids, :, at("rotor_drag_n_s_m")] = crafts.rotor_drag
+        if "delay" in varying:
+            later = crafts.delay - nominal.delay
+            field("actuator_delay")[ids] = np.maximum(model.actuator_delay + later, 0)
+        if "air_density" in varying:
+            field("opt.density")[ids] = crafts.air_density[:, 0]
+        if "wind" in varying and not self.world.gust_m_s:  # gusts find their own way to the mean
+            field("opt.wind")[ids] = crafts.wind
+        if varying & {"mass", "inertia"}:
+            self.batch.set_const(ids)
+
+    def _moments(self, crafts: Crafts) -> np.ndarray:
+        moments = moments_about(self.axes, crafts.inertia)
+        products = crafts.inertia - (self.axes * moments[:, None]) @ self.axes.T
+        if (np.abs(products).max(axis=(1, 2)) >= MOST_PRODUCT * moments.min(axis=1)).any():
+            raise QuadError(
+                "a craft's inertia must be positive, about the airframe's principal axes"
+            )
+        return moments
+
+    def _gear(self, crafts: Crafts) -> np.ndarray:
+        """The rotors stay on the airframe's sites, so another arm is a torque in their gears."""
+        nominal = self.nominal.wrench
+        share = np.maximum(crafts.wrench[:, :1] / nominal[:, :1], LEAST_THRUST)
+        gear, torque = self.model.actuator_gear * share.mT, (crafts.wrench - share * nominal)[:, 1:]
+        gear[..., 3:] += np.einsum("nir,rij->nrj", torque, self.site_axes)
+        return gear
+
+    def _check(self, crafts: Crafts) -> None:
+        world, step, latest = self.world, self.model.opt.timestep, self.world.estimate_delay_s
+        room = self.nominal.delay + world.delay_s + step * bool(world.delay_s) / 2 + 1e-9
+        positive = np.hstack([crafts.mass, crafts.lag, crafts.lag_down, crafts.speed_curve])
+        for is_wrong, rule in (
+            (~np.isfinite(crafts.rows), "numbers must be finite"),
+            (positive <= 0, "mass, lags and speed_curve must be above 0"),
+            (crafts.wrench[:, 0] < 0, "thrust cannot be negative"),
+            (crafts.rotor_drag < 0, "rotor_drag cannot be negative"),
+            (crafts.battery_sag > MAX_SAG, f"battery_sag must be at most {MAX_SAG}"),
+            (crafts.delay > room, "delay must be at most the airframe's and world.delay_s"),
+            (crafts.lateness > latest, "lateness must be within world.estimate_delay_s"),
+            (not world.drag and crafts.air_density, "air_density needs world.drag above 0"),
+        ):
+            if np.any(is_wrong):
+                raise QuadError(f"a craft's {rule}")

@@ -1,15 +1,18 @@
-"""The imperfect world: the one place where crafts are drawn about their nominal numbers."""
+"""The imperfect world: crafts drawn about their nominal numbers, and the air that they meet."""
 
 from collections.abc import Callable
 from typing import cast
 
 import numpy as np
+from mujoco.batch import Batch
 
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Imu, World
 from quad_mj.sim.crafts import Crafts
 
 AIR_DENSITY = 1.2  # kg/m³
+GUST_TIME_S = 1.0
+ROUGH_AIR_TIME_S = 0.05
 
 
 class Imperfections:
@@ -77,9 +80,8 @@ class Imperfections:
         if world.vibration:
             crafts.vibration *= even(1, 1 + world.vibration, 1)
         if world.estimate_delay_s:
-            crafts.lateness += self.estimate_rng.uniform(0, world.estimate_delay_s, (count, 1))[
-                dealt
-            ]
+            late = self.estimate_rng.uniform(0, world.estimate_delay_s, (count, 1))
+            crafts.lateness += late[dealt]
         if self.harden:
             self.harden(crafts, nominal, self)
         return crafts
@@ -94,3 +96,55 @@ class Imperfections:
 def moments_about(axes: np.ndarray, inertia: np.ndarray) -> np.ndarray:
     """(n, 3), from (n, 3, 3). `axes` are columns."""
     return ((inertia @ axes) * axes).sum(axis=1)
+
+
+def gusted(wind: np.ndarray, mean: np.ndarray, noise: np.ndarray, dt: float) -> np.ndarray:
+    """The wind after `dt`. In time it varies about its mean as much as the white `noise` does."""
+    pull = dt / GUST_TIME_S
+    return wind + pull * (mean - wind) + np.sqrt(2 * pull) * noise
+
+
+def roughened(last: np.ndarray, noise: np.ndarray, dt: float) -> np.ndarray:
+    """The rough air after `dt`. In time it varies about zero as much as the white `noise` does."""
+    kept = np.exp(-dt / ROUGH_AIR_TIME_S)
+    return kept * last + np.sqrt(1 - kept**2) * noise
+
+
+class Turbulence:
+    """Two Ornstein-Uhlenbeck processes for each craft: its wind, and a torque in body axes."""
+
+    def __init__(
+        self, batch: Batch, crafts: Crafts, gust_m_s: float, rng: np.random.Generator
+    ) -> None:
+        self.crafts, self.gust_m_s, self.rng, self.is_rough = crafts, gust_m_s, rng, False
+        self.wind = batch.expand("opt.wind") if gust_m_s else np.zeros((0, 3))
+        self.torque = batch.bind("qfrc_applied")[:, -3:]
+        self._shared = np.full(batch.nsim, -1)  # which shared craft each entry is, if any
+        self._shared_count, self._shared_rng = 0, self.rng
+
+    def start(self, ids: np.ndarray, distinct: int | None) -> None:
+        """With `distinct`, entries that are the same craft meet the same air."""
+        self._shared[ids] = np.arange(len(ids)) % distinct if distinct else -1
+        if distinct:  # a stream of its own, since the gyro's draws depend on the size of the batch
+            self._shared_rng = np.random.default_rng(self.rng.integers(2**63))
+        self._shared_count = int(self._shared.max()) + 1
+        if self.gust_m_s:
+            self.wind[ids] = self.crafts.wind[ids]
+        if self.is_rough:
+            self.torque[ids] = self._torque_noise()[ids]
+
+    def blow(self, dt: float) -> None:
+        if self.gust_m_s:
+            self.wind[:] = gusted(self.wind, self.crafts.wind, self.gust_m_s * self._noise(), dt)
+        if self.is_rough:
+            self.torque[:] = roughened(self.torque, self._torque_noise(), dt)
+
+    def _torque_noise(self) -> np.ndarray:
+        return np.einsum("nij,nj->ni", self.crafts.inertia, self.crafts.rough_air * self._noise())
+
+    def _noise(self) -> np.ndarray:
+        noise = self.rng.standard_normal(self.torque.shape)
+        if not self._shared_count:
+            return noise
+        shared = self._shared_rng.standard_normal((self._shared_count, 3))[self._shared]
+        return np.where(self._shared[:, None] < 0, noise, shared)

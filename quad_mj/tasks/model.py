@@ -18,8 +18,7 @@ from quad_mj.sim.arrays import clamp, joined
 from quad_mj.sim.conditions import Conditions
 from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.simulator import Simulator
-from quad_mj.sim.turbulence import roughened
-from quad_mj.sim.world import Imperfections
+from quad_mj.sim.world import Imperfections, roughened
 
 Given = SimpleNamespace  # what comes anew at each tick: a fleet's schedule, `craft`, and `noises`
 LEAST_THROTTLE = 1e-4  # the speed curve is infinitely steep at zero

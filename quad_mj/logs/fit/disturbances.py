@@ -12,7 +12,7 @@ from quad_mj.control.betaflight.tune import dynamic_cutoff, numbers_of
 from quad_mj.logs.fit.airborne import Flight
 from quad_mj.logs.fit.motion import DT, block_means, low_passed, slope, smoothed
 from quad_mj.sim.airframe.fit_record import Excerpts
-from quad_mj.sim.turbulence import ROUGH_AIR_TIME_S
+from quad_mj.sim.world import ROUGH_AIR_TIME_S
 
 AIR_BELOW_HZ = 25  # what a fit leaves above this is mostly gyro noise
 NOISE_ABOVE_HZ = 60  # where a D term passes most of it on to the motors

@@ -7,8 +7,7 @@ import mujoco
 import numpy as np
 
 from quad_mj.common.errors import QuadError
-from quad_mj.sim.airframe import mjcf
-from quad_mj.sim.airframe import typical_values as estimates
+from quad_mj.sim.airframe import mjcf, typical_values
 from quad_mj.sim.airframe.rigid_body import RigidBody, sensor_id
 from quad_mj.sim.plugin import rotor_spec
 
@@ -26,8 +25,10 @@ def convert(path: Path) -> tuple[str, dict[str, Any]]:
         _check_motors(model)
         gear = model.actuator_gear * _full_output(model)[:, None]
         known = _known(craft, gear)
-        estimated = estimates.estimate(known)
-        _drop_options(spec)
+        estimated = typical_values.estimate(known)
+        # The task and the world decide these, and MuJoCo warns if a scene's differ.
+        for name in ("timestep", "integrator", "density", "viscosity", "wind"):
+            setattr(spec.option, name, getattr(mujoco.MjSpec().option, name))
         _replace_motors(spec, gear, known | estimated)
         _complete_imu(spec, craft)
         return mjcf.accepted(spec), estimated
@@ -67,7 +68,7 @@ def _known(craft: RigidBody, gear: np.ndarray) -> dict[str, Any]:
     """What the file tells, under a sheet's keys."""
     model = craft.model
     thrust, torque = np.linalg.norm([gear[:, :3], gear[:, 3:]], axis=2)
-    known = estimates.layout(craft.rotors()[0]) | {"inertia_kg_m2": np.diag(craft.inertia)}
+    known = typical_values.layout(craft.rotors()[0]) | {"inertia_kg_m2": np.diag(craft.inertia)}
     known |= {"max_thrust_n": thrust.mean(), "max_torque_n_m": torque.mean(), "mass_kg": craft.mass}
     if np.isin(model.actuator_dyntype, _FILTERS).all():
         known["motor_lag_s"] = model.actuator_dynprm[:, 0].mean()
@@ -76,12 +77,6 @@ def _known(craft: RigidBody, gear: np.ndarray) -> dict[str, Any]:
     if mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_NUMERIC, "gyro_noise_deg_s") >= 0:
         known["gyro_noise_deg_s"] = model.numeric("gyro_noise_deg_s").data[0]
     return known
-
-
-def _drop_options(spec: mujoco.MjSpec) -> None:
-    """The task and the world decide these, and MuJoCo warns if a scene's differ."""
-    for name in ("timestep", "integrator", "density", "viscosity", "wind"):
-        setattr(spec.option, name, getattr(mujoco.MjSpec().option, name))
 
 
 def _replace_motors(spec: mujoco.MjSpec, gear: np.ndarray, values: dict[str, Any]) -> None:

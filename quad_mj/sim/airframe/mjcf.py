@@ -12,7 +12,7 @@ import numpy as np
 from quad_mj.common.errors import QuadError
 from quad_mj.common.files import ASSETS, read_preset
 from quad_mj.sim import rotor
-from quad_mj.sim.airframe import cross_check, refusals
+from quad_mj.sim.airframe import refusals
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.airframe.rigid_body import RigidBody, rotation_matrix
 from quad_mj.sim.plugin import rotor_spec
@@ -50,7 +50,7 @@ def accepted(spec: mujoco.MjSpec) -> str:
     text = self_contained(spec)
     airframe = describe(text)
     refusals.check_honoured(original)
-    cross_check.compare(original, parse(text).compile(), airframe)
+    refusals.cross_check(original, parse(text).compile(), airframe)
     return text
 
 

@@ -12,6 +12,8 @@ GRAVITY = 9.81
 _SHAPES: dict[str, Any] = {"inertia": (3, 3), "wrench": (4, 4), "rough_air": 3}
 _SHAPES |= dict.fromkeys(("rotor_pos", "rotor_axis"), (4, 3))
 _SHAPES |= dict.fromkeys(("lag", "lag_ratio", "max_rpm", "rotor_inertia"), 4)
+MOST_TURNED = np.radians(35)  # less than from an X frame to a + frame
+PLACES = "front", "front left", "left", "rear left", "rear", "rear right", "right", "front right"
 
 
 def voltage_under(load: Any, sag: Any) -> Any:
@@ -187,3 +189,21 @@ class Airframe:
             if key != "name"
         }
         return cls(name=str(saved["name"]), **values)
+
+
+def check_same_layout(label: str, made_for: Airframe, flown: Airframe) -> None:
+    """Refuse a controller that would drive the wrong motors on the airframe that is flown."""
+    own, other = (np.angle(frame.rotor_pos[:, :2] @ [1, 1j]) for frame in (made_for, flown))
+    for rotor, (expected, found) in enumerate(zip(own, other, strict=True)):
+        if np.cos(expected - found) < np.cos(MOST_TURNED):
+            place, other_place = (PLACES[round(x / (np.pi / 4)) % 8] for x in (expected, found))
+            raise QuadError(
+                f"{label} was made for another motor order: its motor {rotor + 1} is "
+                f"{place}, but this airframe's is {other_place}; train on this one"
+            )
+    for rotor, (expected, found) in enumerate(zip(made_for.spin, flown.spin, strict=True)):
+        if expected != found:
+            raise QuadError(
+                f"{label} was made for other spins: its motor {rotor + 1} spins {expected}, "
+                f"but this airframe's spins {found}; train on this airframe"
+            )

@@ -1,15 +1,16 @@
-"""What an airframe's MJCF must have, and what it must not, each by name."""
+"""Refuse an MJCF that would not fly here as it does in plain MuJoCo, by name where possible."""
 
-from collections.abc import Iterator
-from typing import Any
+import copy
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
 
 from quad_mj.common.errors import QuadError
-from quad_mj.sim import rotor
+from quad_mj.sim import dynamics, rotor
 from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
-from quad_mj.sim.airframe.rigid_body import sensor_id
+from quad_mj.sim.airframe.rigid_body import RigidBody, flight_model, sensor_id
+from quad_mj.sim.arrays import norm, to_body
 from quad_mj.sim.plugin import rotor_spec
 
 # Beyond these a value is plainly in grams, millimetres or milliseconds.
@@ -17,6 +18,9 @@ MAX_MASS_KG, MAX_ARM_M, MAX_LAG_S, MAX_DELAY_S = 25.0, 2.0, 1.0, 0.1
 SPEED_CURVES = (0.3, 2.0)
 MAX_DRAG = 5.0  # in 1/s, at hover
 MAX_SAG = 0.45  # from a half, more throttle would give less speed
+DT = 0.001
+PROBES = 8
+TOLERANCE = 5e-4  # of the largest value; a saved MJCF keeps six digits
 
 
 def check_parts(model: mujoco.MjModel) -> None:
@@ -48,10 +52,8 @@ def check_units(airframe: Airframe) -> None:
         raise QuadError(f"an arm of {arm:g} m is over {MAX_ARM_M:g}: is it in millimetres?")
     if (lag := max(*airframe.lag, *airframe.lag_down)) > MAX_LAG_S:
         raise QuadError(f"a motor lag of {lag:g} s: is it in milliseconds?")
-    if airframe.thrust_to_weight > 50:
-        raise QuadError(
-            f"the thrust is {airframe.thrust_to_weight:.0f} times the weight: is it in grams?"
-        )
+    if (ratio := airframe.thrust_to_weight) > 50:
+        raise QuadError(f"the thrust is {ratio:.0f} times the weight: is it in grams?")
     gyration = np.sqrt(np.linalg.eigvalsh(airframe.inertia) / airframe.mass)
     if gyration.max() > 3 * arm or gyration.min() < arm / 30:
         raise QuadError(
@@ -80,58 +82,143 @@ def check_real_effects(airframe: Airframe) -> None:
 
 def check_honoured(model: mujoco.MjModel) -> None:
     """Refuse what acts in plain MuJoCo, but has no place in the airframe that controllers know."""
-    for name, is_there in (*_rotor_extras(model), *_body_extras(model), *_sensor_extras(model)):
+    for name, is_there in (_rotor_extras(model) | _body_extras(model) | _imu_extras(model)).items():
         if np.any(is_there):
             raise QuadError(f"quad_mj cannot honour {name}")
 
 
-def _rotor_extras(model: mujoco.MjModel) -> Iterator[tuple[str, Any]]:
-    yield (
-        'a ctrlrange other than "0 1": put the thrust at full throttle in gear',
-        model.actuator_ctrllimited & (model.actuator_ctrlrange != (0, 1)).any(axis=1),
-    )
-    for name in ("force", "act"):
+def _rotor_extras(model: mujoco.MjModel) -> dict[str, Any]:
+    def binds(name: str) -> np.ndarray:
         low, high = getattr(model, f"actuator_{name}range").T
-        limited = getattr(model, f"actuator_{name}limited")
-        yield f"a rotor's {name}range: remove it", limited & ((low > 0) | (high < 1))
-    yield "a rotor's refsite: remove it", model.actuator_trnid[:, 1] >= 0
-    yield "rotors that differ in delay: give all four the same", np.ptp(model.actuator_delay)
-    yield (
-        "a battery sag on separate plugin instances: give all four rotors the same instance",
-        rotor_spec.user_values(model)["battery_sag"] * np.ptp(model.actuator_plugin),
-    )
+        return getattr(model, f"actuator_{name}limited") & ((low > 0) | (high < 1))
+
+    rescaled = model.actuator_ctrllimited & (model.actuator_ctrlrange != (0, 1)).any(axis=1)
+    apart = rotor_spec.user_values(model)["battery_sag"] * np.ptp(model.actuator_plugin)
+    return {
+        'a ctrlrange other than "0 1": put the thrust at full throttle in gear': rescaled,
+        "a rotor's forcerange: remove it": binds("force"),
+        "a rotor's actrange: remove it": binds("act"),
+        "a rotor's refsite: remove it": model.actuator_trnid[:, 1] >= 0,
+        "rotors that differ in delay: give all four the same": np.ptp(model.actuator_delay),
+        "a battery sag on separate plugin instances: give all four rotors the same instance": apart,
+    }
 
 
-def _body_extras(model: mujoco.MjModel) -> Iterator[tuple[str, Any]]:
-    yield "armature: remove it, and add to the body's inertia", model.dof_armature
-    yield (
-        "joint damping: remove it, and use world.drag",
-        [*model.dof_damping, *model.dof_dampingpoly.ravel()],
-    )
-    yield "frictionloss: remove it", [*model.dof_frictionloss, *model.tendon_frictionloss]
-    yield "joint stiffness: remove it", [*model.jnt_stiffness, *model.jnt_stiffnesspoly.ravel()]
-    yield "actuatorfrcrange: remove it", model.jnt_actfrclimited
-    yield "gravcomp: remove it", model.body_gravcomp
-    yield "an <equality> constraint: remove it", model.eq_active0
-    yield (
-        "a <tendon> that pulls: remove it",
-        [*model.tendon_limited, *model.tendon_stiffness, *model.tendon_damping],
-    )
-    yield (
-        f"a gravity other than 0 0 -{GRAVITY}: remove it",
-        np.abs(model.opt.gravity - (0, 0, -GRAVITY)) > 0.05,
-    )
-    yield "actuatorgroupdisable: remove it", model.opt.disableactuator >> model.actuator_group & 1
-    for flag in ("gravity", "actuation"):
-        bit = int(getattr(mujoco.mjtDisableBit, f"mjDSBL_{flag.upper()}"))
-        yield f'the flag {flag}="disable": remove it', model.opt.disableflags & bit
+def _body_extras(model: mujoco.MjModel) -> dict[str, Any]:
+    damping = [*model.dof_damping, *model.dof_dampingpoly.ravel()]
+    pulling = [*model.tendon_limited, *model.tendon_stiffness, *model.tendon_damping]
+    off_gravity = np.abs(model.opt.gravity - (0, 0, -GRAVITY)) > 0.05
+    disabled, bits = model.opt.disableflags, mujoco.mjtDisableBit
+    return {
+        "armature: remove it, and add to the body's inertia": model.dof_armature,
+        "joint damping: remove it, and use world.drag": damping,
+        "frictionloss: remove it": [*model.dof_frictionloss, *model.tendon_frictionloss],
+        "joint stiffness: remove it": [*model.jnt_stiffness, *model.jnt_stiffnesspoly.ravel()],
+        "actuatorfrcrange: remove it": model.jnt_actfrclimited,
+        "gravcomp: remove it": model.body_gravcomp,
+        "an <equality> constraint: remove it": model.eq_active0,
+        "a <tendon> that pulls: remove it": pulling,
+        f"a gravity other than 0 0 -{GRAVITY}: remove it": off_gravity,
+        "actuatorgroupdisable: remove it": model.opt.disableactuator >> model.actuator_group & 1,
+        'the flag gravity="disable": remove it': disabled & int(bits.mjDSBL_GRAVITY),
+        'the flag actuation="disable": remove it': disabled & int(bits.mjDSBL_ACTUATION),
+    }
 
 
-def _sensor_extras(model: mujoco.MjModel) -> Iterator[tuple[str, Any]]:
+def _imu_extras(model: mujoco.MjModel) -> dict[str, Any]:
+    found = {}
     for kind in ("gyro", "accelerometer"):
         sensor = sensor_id(model, kind)
-        body = model.site_bodyid[model.sensor_objid[sensor]]
-        yield f"a <{kind}> that is not on the craft", model.body_weldid[body] != model.jnt_bodyid
-        yield f"the {kind}'s cutoff: remove it", model.sensor_cutoff[sensor]
-        yield f"the {kind}'s delay: put it on the rotors", model.sensor_delay[sensor]
-        yield f"the {kind}'s interval: remove it", model.sensor_interval[sensor]
+        body = model.body_weldid[model.site_bodyid[model.sensor_objid[sensor]]]
+        found[f"a <{kind}> that is not on the craft"] = body != model.jnt_bodyid
+        found[f"the {kind}'s cutoff: remove it"] = model.sensor_cutoff[sensor]
+        found[f"the {kind}'s delay: put it on the rotors"] = model.sensor_delay[sensor]
+        found[f"the {kind}'s interval: remove it"] = model.sensor_interval[sensor]
+    return found
+
+
+class Probes(NamedTuple):
+    """States to compare in, one a row. `vel` is that of the centre of mass."""
+
+    pos: np.ndarray
+    quat: np.ndarray
+    vel: np.ndarray
+    rate: np.ndarray
+    speed: np.ndarray
+    throttle: np.ndarray
+
+
+class Response(NamedTuple):
+    specific_force: np.ndarray  # in body axes
+    angular_acceleration: np.ndarray
+    change_of_rotor_speed: np.ndarray
+
+
+def cross_check(original: mujoco.MjModel, kept: mujoco.MjModel, airframe: Airframe) -> None:
+    """Hold `kept`, which is our text of the user's file, and its airframe to the `original`."""
+    probes, plain = _probes(), _in_free_air(original)
+    flown = flight_model(kept, DT, 0, pinned=False, air=False, imu=False)
+    _same("the craft as flown", _simulated(flown, probes), _simulated(plain, probes))
+
+    # The nominal airframe knows neither the advance ratio nor the side force of tilted rotors.
+    plain.actuator_user[:, rotor.USER_VALUES.index("advance_slope")] = 0
+    expected = _simulated(plain, probes)
+    expected.specific_force[:, :2] = 0
+    _same("the nominal airframe", _predicted(airframe, probes), expected)
+
+
+def _probes() -> Probes:
+    rng = np.random.default_rng(0)
+    quat, (pos, vel, rate) = rng.normal(size=(PROBES, 4)), rng.normal(0, 3, (3, PROBES, 3))
+    speed, throttle = rng.uniform(-0.2, 1.2, (2, PROBES, 4)).clip(0, 1)
+    return Probes(pos, quat / norm(quat)[:, None], vel, rate, speed, throttle)
+
+
+def _in_free_air(original: mujoco.MjModel) -> mujoco.MjModel:
+    """Without what the task and the world decide: the time step, gravity, contacts and the air."""
+    model = copy.copy(original)
+    model.opt.timestep, model.opt.integrator = DT, mujoco.mjtIntegrator.mjINT_EULER
+    model.opt.gravity, model.opt.wind = (0, 0, -GRAVITY), (0, 0, 0)
+    model.opt.density = model.opt.viscosity = 0
+    model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+    return model
+
+
+def _simulated(model: mujoco.MjModel, probes: Probes) -> Response:
+    model.actuator_delay[:] = 0  # a single step would not see the throttle
+    centre = RigidBody(model).centre
+    rows = [_step(model, centre, Probes(*probe)) for probe in zip(*probes, strict=True)]
+    return Response(*map(np.array, zip(*rows, strict=True)))
+
+
+def _step(model: mujoco.MjModel, centre: np.ndarray, probe: Probes) -> Response:
+    data, turn = mujoco.MjData(model), np.empty(3)
+    mujoco.mju_rotVecQuat(turn, np.cross(probe.rate, centre), probe.quat)
+    data.qpos[:], data.qvel[:] = (*probe.pos, *probe.quat), (*(probe.vel - turn), *probe.rate)
+    data.act[:], data.ctrl[:] = probe.speed, probe.throttle
+    mujoco.mj_forward(model, data)
+    linear, angular = data.qacc.copy().reshape(2, 3)
+    force = to_body(probe.quat[None], (linear - model.opt.gravity)[None])[0]
+    force += np.cross(angular, centre) + np.cross(probe.rate, np.cross(probe.rate, centre))
+    mujoco.mj_step(model, data)
+    return Response(force, angular, data.act - probe.speed)
+
+
+def _predicted(airframe: Airframe, probes: Probes) -> Response:
+    change = dynamics.next_speed(airframe, probes.speed, probes.throttle, DT) - probes.speed
+    linear = dynamics.linear_acceleration(airframe, probes.quat, probes.speed)
+    angular = (
+        dynamics.rotor_angular_acceleration(airframe, probes.speed)
+        + dynamics.rotor_reaction(airframe, change / DT)
+        + dynamics.gyroscopic_acceleration(airframe, probes.rate, probes.speed)
+    )
+    return Response(to_body(probes.quat, linear + np.array([0, 0, GRAVITY])), angular, change)
+
+
+def _same(what: str, found: Response, expected: Response) -> None:
+    for name, ours, theirs in zip(Response._fields, found, expected, strict=True):
+        if not (error := np.abs(ours - theirs).max() / np.abs(theirs).max()) <= TOLERANCE:
+            raise QuadError(
+                f"{what} would differ from this file in plain MuJoCo, by {error:.2%} in its "
+                f"{name.replace('_', ' ')}: only gravity and the four rotors may act on the body"
+            )

@@ -1,13 +1,15 @@
-"""A compiled MJCF's craft as one rigid body, however many bodies and frames it is written in."""
+"""A compiled MJCF's craft as one rigid body, and the model that is flown: that body alone."""
 
 import mujoco
 import numpy as np
 
 from quad_mj.common.errors import QuadError
+from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim.plugin import rotor_spec
 
 
 class RigidBody:
-    """Mass, inertia and sites, in the axes of the free body and about the centre of mass."""
+    """However many bodies it is written in. In the free body's axes, about the centre of mass."""
 
     def __init__(self, model: mujoco.MjModel) -> None:
         if model.jnt_type.tolist() != [mujoco.mjtJoint.mjJNT_FREE]:
@@ -65,3 +67,59 @@ def rotation_matrix(quat: np.ndarray) -> np.ndarray:
     matrix = np.empty(9)
     mujoco.mju_quat2Mat(matrix, quat)
     return matrix.reshape(3, 3)
+
+
+def flight_model(
+    whole: mujoco.MjModel, dt: float, delay: float, *, pinned: bool, air: bool, imu: bool
+) -> mujoco.MjModel:
+    """Only what moves the craft in `whole`, and an accelerometer that reads in body axes.
+
+    `pinned` lets it turn but not translate; `air` turns drag on and `imu` MuJoCo's sensors.
+    `delay` is the longest command delay to make room for, beyond the craft's own, in s.
+    """
+    craft, spec = RigidBody(whole), mujoco.MjSpec()
+    _set_options(spec, dt, pinned=pinned, air=air, imu=imu)
+    moments, axes = craft.principal()
+    body = spec.worldbody.add_body(
+        explicitinertial=True, mass=craft.mass, ipos=(0, 0, 0), iquat=axes, inertia=moments
+    )
+    body.add_joint(
+        type=mujoco.mjtJoint.mjJNT_BALL if pinned else mujoco.mjtJoint.mjJNT_FREE,
+        armature=whole.dof_armature[0],
+        damping=whole.dof_damping[0],
+    )
+    imu_site = whole.sensor_objid[sensor_id(whole, "accelerometer")]
+    body.add_site(name="imu", pos=craft.site_pos(imu_site))
+    accelerometer, on_site = mujoco.mjtSensor.mjSENS_ACCELEROMETER, mujoco.mjtObj.mjOBJ_SITE
+    spec.add_sensor(type=accelerometer, objtype=on_site, objname="imu")
+    for index, site in enumerate(whole.actuator_trnid[:, 0]):
+        body.add_site(name=f"rotor{index}", pos=craft.site_pos(site), quat=craft.site_quat(site))
+        actuator = rotor_spec.add(spec, f"rotor{index}")
+        _copy_rotor(whole, index, actuator)
+        if actuator.delay < dt / 2:  # MuJoCo's shortest delay is a whole step
+            actuator.delay = 0
+        if actuator.delay or delay:
+            actuator.nsample = rotor_spec.samples_for(actuator.delay, dt) + round(delay / dt)
+    return spec.compile()
+
+
+def _set_options(spec: mujoco.MjSpec, dt: float, *, pinned: bool, air: bool, imu: bool) -> None:
+    # Euler gains energy in a fast tumble. `implicitfast` cures that for free bodies alone.
+    integrator = "IMPLICIT" if pinned else "IMPLICITFAST"
+    spec.option.integrator = getattr(mujoco.mjtIntegrator, f"mjINT_{integrator}")
+    spec.option.timestep, spec.option.gravity = dt, (0, 0, -GRAVITY)
+    unused = ["CONSTRAINT", "CONTACT", "ISLAND"]
+    unused += ([] if air else ["SPRING", "DAMPER"]) + ([] if imu else ["SENSOR"])
+    for name in unused:
+        spec.option.disableflags |= int(getattr(mujoco.mjtDisableBit, f"mjDSBL_{name}"))
+    spec.memory = 1 << 15
+
+
+def _copy_rotor(whole: mujoco.MjModel, index: int, actuator: mujoco.MjsActuator) -> None:
+    # A new file is refused for limits that bind, as for armature, but a saved run may have them.
+    for name in ("gear", "dynprm", "delay", "forcerange", "actrange"):
+        setattr(actuator, name, getattr(whole, f"actuator_{name}")[index])
+    actuator.forcelimited = int(whole.actuator_forcelimited[index])
+    actuator.actlimited = int(whole.actuator_actlimited[index])
+    actuator.userdata = [values[index] for values in rotor_spec.user_values(whole).values()]
+    _, actuator.interp = whole.actuator_history[index]

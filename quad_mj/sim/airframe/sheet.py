@@ -11,12 +11,13 @@ from pydantic import BeforeValidator, Field, model_validator
 from quad_mj.common import files, templates
 from quad_mj.common.checking import Section, checked
 from quad_mj.common.errors import QuadError
-from quad_mj.sim.airframe import mjcf, refusals
-from quad_mj.sim.airframe import typical_values as estimates
+from quad_mj.sim.airframe import mjcf, refusals, typical_values
 from quad_mj.sim.plugin import rotor_spec
 
 MAX_SHEET_BYTES = 1_000_000
 MIN_RPM = 500
+# Front right, rear right, rear left, front left.
+X_FRAME: Any = (1, -1, "ccw"), (-1, -1, "cw"), (-1, 1, "ccw"), (1, 1, "cw")
 
 
 def _number(value: Any) -> Any:
@@ -126,17 +127,19 @@ class Sheet(Section):
         return self
 
     def four_rotors(self) -> list[Rotor]:
-        return self.rotors or _x_frame(self.arm_m or 0)
+        side = (self.arm_m or 0) / math.sqrt(2)
+        x_frame = [Rotor(position_m=(x * side, y * side), spin=spin) for x, y, spin in X_FRAME]
+        return self.rotors or x_frame
 
     def known(self) -> dict[str, Any]:
         places = np.array([rotor.place for rotor in self.four_rotors()])
         mass = {"mass_kg": self.mass_kg or sum(part.mass_kg for part in self.parts)}
-        return self.model_dump(exclude_none=True) | mass | estimates.layout(places)
+        return self.model_dump(exclude_none=True) | mass | typical_values.layout(places)
 
     def estimated(self) -> dict[str, Any]:
         """Typical values for the keys that are left out."""
         from_parts = {"inertia_kg_m2": None} if self.parts else {}
-        return estimates.estimate(self.known() | from_parts, self.ideal)
+        return typical_values.estimate(self.known() | from_parts, self.ideal)
 
 
 def read(path: Path) -> Sheet:
@@ -180,10 +183,3 @@ def build(sheet: Sheet, folder: Path = Path()) -> str:
             text = mjcf.self_contained(mujoco.MjSpec.from_string(text))
         mjcf.describe(text)
     return text
-
-
-def _x_frame(arm: float) -> list[Rotor]:
-    """Front right, rear right, rear left, front left."""
-    side = arm / math.sqrt(2)
-    corners = [(1, -1, "ccw"), (-1, -1, "cw"), (-1, 1, "ccw"), (1, 1, "cw")]
-    return [Rotor(position_m=(x * side, y * side), spin=spin) for x, y, spin in corners]  # type: ignore[arg-type]

@@ -1,11 +1,15 @@
-"""Where MuJoCo's C structs keep their fields, for callbacks that get only a pointer."""
+"""MuJoCo's C structs, which its bindings hide: where their fields lie, and a plugin's own."""
 
 import ctypes
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import mujoco
+import numba
 from mujoco.introspect import ast_nodes, enums, structs
+
+from quad_mj.common.kernel import callback
 
 _SCALARS: dict[str, Any] = {
     "char": ctypes.c_char,
@@ -19,6 +23,11 @@ _SCALARS: dict[str, Any] = {
     "uintptr_t": ctypes.c_size_t,
     "uint64_t": ctypes.c_uint64,
 }
+_CALLBACKS = (
+    *("nstate", "nsensordata", "init", "destroy", "copy", "reset", "compute", "advance"),
+    *("visualize", "actuator_act_dot", "sdf_distance", "sdf_gradient", "sdf_staticdistance"),
+    *("sdf_attribute", "sdf_aabb"),
+)
 
 
 def offset(struct: str, path: str) -> int:
@@ -30,10 +39,10 @@ def offset(struct: str, path: str) -> int:
     return total
 
 
-def pointer_matches(owner: mujoco.MjModel | mujoco.MjData, struct: str, field: str) -> bool:
-    """Whether the pointer at the computed offset is the array that the bindings expose."""
-    pointer = ctypes.c_void_p.from_address(owner._address + offset(struct, field))
-    return pointer.value == getattr(owner, field).ctypes.data
+def pointers_match(owner: Any, struct: str, fields: tuple[str, ...]) -> bool:
+    """Whether the pointers at the computed offsets are the arrays that the bindings expose."""
+    found = (ctypes.c_void_p.from_address(owner._address + offset(struct, x)).value for x in fields)
+    return list(found) == [getattr(owner, x).ctypes.data for x in fields]
 
 
 @cache
@@ -55,3 +64,32 @@ def _c_type(node: Any) -> Any:
         return array
     fields = [(field.name, _c_type(field.type)) for field in node.fields]
     return type("Struct", (ctypes.Structure,), {"_fields_": fields})
+
+
+class _Plugin(ctypes.Structure):
+    """mjpPlugin, as in mjplugin.h."""
+
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("nattribute", ctypes.c_int),
+        ("attributes", ctypes.c_void_p),
+        ("capabilityflags", ctypes.c_int),
+        ("needstage", ctypes.c_int),
+        *((name, ctypes.c_void_p) for name in _CALLBACKS),
+    )
+
+
+@callback(numba.int32())
+def _nothing() -> int:
+    """Serves as `nstate`, `init` and `reset`: the plugin has no state of its own."""
+    return 0
+
+
+def register_actuator(name: bytes, compute: int) -> None:
+    """`compute` is a C function's address. It must outlive every model."""
+    kind = int(mujoco.mjtPluginCapabilityBit.mjPLUGIN_ACTUATOR)
+    plugin = _Plugin(name=name, capabilityflags=kind, compute=compute)
+    plugin.nstate = plugin.init = plugin.reset = _nothing.address
+    folder = Path(mujoco.__file__).parent
+    library = next(path for file in ("libmujoco.*", "mujoco.dll") for path in folder.glob(file))
+    ctypes.CDLL(str(library)).mjp_registerPlugin(ctypes.byref(plugin))

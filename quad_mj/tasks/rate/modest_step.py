@@ -18,7 +18,7 @@ from quad_mj.control.betaflight.typed_gains import TypedGains
 from quad_mj.sim.airframe.fit_record import Excerpts, excerpts_of, header_of
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions, World
-from quad_mj.sim.turbulence import ROUGH_AIR_TIME_S
+from quad_mj.sim.world import ROUGH_AIR_TIME_S
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.rate import margins, pilot
 from quad_mj.tasks.rate.commands import Commands

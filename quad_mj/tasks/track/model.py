@@ -14,8 +14,7 @@ from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.arrays import joined, norm, to_body, to_world
 from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.simulator import Simulator
-from quad_mj.sim.turbulence import gusted
-from quad_mj.sim.world import Imperfections
+from quad_mj.sim.world import Imperfections, gusted
 from quad_mj.tasks.model import Given, Model, delayed
 from quad_mj.tasks.track.fleet import has_crashed
 
