@@ -34,9 +34,8 @@ def make_vector_env(
     threads = settings.threads or files.usable_cores()
     conditions = Conditions(settings.airframe.read(), settings.imu, settings.world, threads)
     tuned_pid = f"{settings.task.family}/pid_tuned"
-    frontend = settings.frontend(
-        action, conditions.airframe, lambda: Run.find(tuned_pid).controller()
-    )
+    airframe = conditions.airframe
+    frontend = settings.frontend(action, airframe, lambda: Run.find(tuned_pid).controller())
     arguments = settings.task, conditions, frontend, settings.reward, num_envs, render_mode
     return QuadVectorEnv(*arguments, _mode(autoreset_mode), _renderer)
 

@@ -13,7 +13,6 @@ from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
 from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.task import Task
 
 Export = tuple[Mapping[str, str | bytes], list[str]]  # each file's content, and what to print
 
@@ -51,7 +50,7 @@ def _airframe(source: Run, layout: str | None) -> Export:
     return {"airframe_stock.xml": stock_mjcf.without_plugin(source.mjcf)}, stock_mjcf.NOTES
 
 
-def _flight(name: str, trust_code: bool) -> tuple[Task, Conditions]:
+def _flight(name: str, trust_code: bool) -> tuple[Any, Conditions]:
     """Gains need only an airframe, so its file, or the folder of a fit, serves as well as a run."""
     path = Path(name).expanduser()
     file = path / "airframe.xml" if (path / "fit.json").is_file() else path
@@ -67,7 +66,7 @@ def _flight(name: str, trust_code: bool) -> tuple[Task, Conditions]:
     return source.settings.task, source.conditions
 
 
-def _gains(task: Task, conditions: Conditions, layout: str | None) -> Export:
+def _gains(task: Any, conditions: Conditions, layout: str | None) -> Export:
     from quad_mj.export import betaflight_cli, preflight  # MuJoCo is slow to import
 
     if layout not in (None, "betaflight"):

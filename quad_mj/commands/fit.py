@@ -14,6 +14,7 @@ from quad_mj.analysis.tables import Table
 from quad_mj.commands import terminal
 from quad_mj.common import files
 from quad_mj.common.errors import QuadError
+from quad_mj.control.betaflight.tune import has_tune
 from quad_mj.logs.fit import airborne, fitting, verdict
 from quad_mj.logs.fit import figures as fit_figures
 from quad_mj.logs.fit.motion import DT
@@ -62,6 +63,9 @@ def run(
     else:
         chosen = shlex.quote(f"airframe.mjcf={airframe}")
         print(f"Train on it: quad-mj train experiment=flight {chosen}")
+        if has_tune(fit.header):
+            own = shlex.quote(str(folder))
+            print(f"Or get gains to paste: quad-mj export {own} --format betaflight-cli")
 
 
 def _flight(path: Path, number: int | None, logs: int) -> airborne.Flight:
@@ -110,9 +114,7 @@ def _summary(
 
 def _report(fit: fitting.Fit) -> list[str]:
     def shown(key: str) -> str:
-        words = [
-            f"{value:.3g}" if value < 1000 else f"{value:.0f}" for value in np.ravel(fit.sheet[key])
-        ]
+        words = [f"{x:.3g}" if x < 1000 else f"{x:.0f}" for x in np.ravel(fit.sheet[key])]
         for n, deviation in enumerate(np.ravel(fit.deviations.get(key, []))):
             words[n] += f" ± {deviation:.2g}" if deviation < 100 else f" ± {deviation:.0f}"
         return ", ".join(words)

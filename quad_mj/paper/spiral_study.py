@@ -59,7 +59,6 @@ def _episodes(results: Results) -> Table:
     rows = []
     for first, last, low, high in SPIRAL.stated["episode_rewards"]:
         before, after = np.interp([first - 1, last], [0, *curve["episodes"]], [0, *earned])
-        rows.append(
-            [f"{first}–{last}", f"{low} to {high}", number((after - before) / (last - first + 1))]
-        )
+        mean = (after - before) / (last - first + 1)
+        rows.append([f"{first}–{last}", f"{low} to {high}", number(mean)])
     return Table("Reward per episode", ["episodes", "study", "paper_ddpg, seed 0"], rows)
