@@ -6,7 +6,6 @@ Cascade: classical.cascade
 CascadeScheduling: classical.cascade
 Geometric: classical.geometric
 Indi: classical.indi
-Linear: classical.linear
 Mpc: classical.mpc
 PositionLoop: classical.position_loop
 RatePid: classical.rate_pid
@@ -23,11 +22,12 @@ RotorModel: observer
 EndToEnd: policies.end_to_end
 GuidedMotors: policies.guided_motors
 Clocked: policies.learned
+Linear: policies.learned
 ObservationTerms: policies.observation_terms
 PathFeatures: policies.path_features
 PolicyOverRates: policies.policy_over_rates
 PilotedRateMotors: policies.rate_motors
 RateMotors: policies.rate_motors
-ErrorFeatures: policies.rate_study
-StudyRateMotors: policies.rate_study
+ErrorFeatures: policies.rate_motors
+StudyRateMotors: policies.rate_motors
 ScheduledLaw: policies.scheduled_law

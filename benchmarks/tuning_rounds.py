@@ -20,7 +20,7 @@ from quad_mj.analysis import metrics
 from quad_mj.commands.main import main
 from quad_mj.common.files import ASSETS
 from quad_mj.control.betaflight.controller import with_tune
-from quad_mj.control.betaflight.typed_gains import TypedGains
+from quad_mj.control.betaflight.tune import TypedGains
 from quad_mj.control.jit import quick
 from quad_mj.runs.run import Run
 from quad_mj.sim.airframe import sheet

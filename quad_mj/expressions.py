@@ -148,10 +148,6 @@ def _truth(x: Any) -> Any:
     return x if isinstance(x, Expression) and x.is_truth else apply("not_equal", x, 0)
 
 
-def _logical_not(x: Any) -> Any:
-    return apply("equal", x, 0)
-
-
 def _floor_divide(x: Any, y: Any) -> Any:
     """From the nearest whole quotient, since fast maths may make 41 / 41 a little less than 1."""
     nearest = apply("floor", apply("divide", x, y) + 0.5)
@@ -169,8 +165,7 @@ def _copysign(x: Any, y: Any) -> Any:
 
 _DERIVED: dict[str, Callable[..., Any]] = {
     "truth": _truth,
-    "positive": lambda x: x,
-    "conjugate": lambda x: x,
+    **dict.fromkeys(("positive", "conjugate"), lambda x: x),
     "square": lambda x: x * x,
     "reciprocal": lambda x: apply("divide", 1, x),
     "fabs": lambda x: apply("absolute", x),
@@ -196,8 +191,8 @@ _DERIVED: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("radians", "deg2rad"), lambda x: x * math.radians(1)),
     "greater": lambda x, y: apply("less", y, x),
     "greater_equal": lambda x, y: apply("less_equal", y, x),
-    "not_equal": lambda x, y: _logical_not(apply("equal", x, y)),
-    "logical_not": _logical_not,
+    "not_equal": lambda x, y: apply("logical_not", apply("equal", x, y)),
+    "logical_not": lambda x: apply("equal", x, 0),
     "logical_and": lambda x, y: _truth(x) * _truth(y),
     "logical_or": lambda x, y: apply("maximum", _truth(x), _truth(y)),
     "logical_xor": lambda x, y: apply("not_equal", _truth(x), _truth(y)),

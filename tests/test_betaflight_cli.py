@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 from quad_mj import logs
 from quad_mj.control.betaflight.controller import I_SCALE
-from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, SHARED, gains_of
-from quad_mj.control.betaflight.typed_gains import TypedGains
+from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, SHARED, TypedGains, gains_of
 from quad_mj.runs.run import Run
 from quad_mj.sim.airframe import fit_record
 from quad_mj.sim.airframe.fit_record import Excerpts, Verdict

@@ -13,7 +13,7 @@ import yaml
 from conftest import make_conditions
 
 import quad_mj
-from quad_mj.common.files import ASSETS, claim
+from quad_mj.common.files import ASSETS, output_folder
 from quad_mj.evaluation import degradation
 from quad_mj.runs.run import Run
 from quad_mj.saved.storage import SHIPPED
@@ -146,7 +146,7 @@ def test_eval_says_what_was_flown_and_tells_no_controller(cli):
 def test_a_report_does_not_pool_evaluations_of_different_runs(cli):
     for seed, kp in enumerate((1, 2)):
         run = quad_mj.train("agent=pid", f"agent.gains.roll=[{kp},32,0.045]", seed=seed)
-        quad_mj.evaluate(run).save(claim(Path(f"evals/{seed}")), {})
+        quad_mj.evaluate(run).save(output_folder(f"evals/{seed}", ""), {})
     cli("report", "evals")
     rows = csv.DictReader(Path("evals/report.csv").open())
     assert len({row["group"] for row in rows if row["seeds"] == "1"}) >= 2

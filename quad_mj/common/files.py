@@ -61,11 +61,6 @@ def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
         raise QuadError(f"{path} is malformed or cut off: {reason}") from error
 
 
-def read_json(path: Path) -> Any:
-    with reading(path):
-        return json.loads(path.read_bytes())
-
-
 def read_yaml(path: Path) -> Any:
     """Plain data only: tags and `${…}` in the file are never evaluated."""
     with reading(path):
@@ -93,8 +88,8 @@ def read_typed_yaml(path: Path) -> Any:
 
 def read_versioned(path: Path) -> dict[str, Any]:
     """A JSON file that this package saved."""
-    saved: dict[str, Any] = read_json(path)
     with reading(path):
+        saved: dict[str, Any] = json.loads(path.read_bytes())
         if saved["format"] > FORMAT:
             raise QuadError(f"{path} has format {saved['format']}: upgrade quad_mj to open it")
     return saved
@@ -110,13 +105,6 @@ def read_preset(group: str, name: str) -> dict[str, Any]:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def claim(folder: Path) -> Path:
-    """Make `folder`, or take it if it is empty. One that holds anything is refused."""
-    if not _take(folder):
-        raise QuadError(f"{folder} is already in use: name a new or empty folder")
-    return folder
 
 
 def new_folder(label: str) -> Path:
@@ -139,7 +127,12 @@ def _take(folder: Path) -> bool:
 
 
 def output_folder(named: str | os.PathLike[str] | None, label: str) -> Path:
-    return claim(Path(named).expanduser()) if named else new_folder(label)
+    """Make the named folder, or take it if it is empty. One that holds anything is refused."""
+    if not named:
+        return new_folder(label)
+    if not _take(folder := Path(named).expanduser()):
+        raise QuadError(f"{folder} is already in use: name a new or empty folder")
+    return folder
 
 
 def make_way(paths: list[Path], force: bool) -> None:

@@ -4,7 +4,7 @@ import pickletools
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -39,8 +39,4 @@ def _cached_if_possible(compiler: Any, *signature: Any, **options: Any) -> Calla
 
 # Kernels meet only numbers that were checked, and handling NaN would double the cost of a clamp.
 kernel: Any = _cached_if_possible(numba.njit, fastmath={"nnan"})
-
-
-def callback(signature: Any) -> Any:
-    """A decorator that makes a C function, for MuJoCo to call."""
-    return _cached_if_possible(numba.cfunc, signature)
+callback: Any = partial(_cached_if_possible, numba.cfunc)  # of a signature: a C function for MuJoCo

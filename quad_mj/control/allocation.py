@@ -33,10 +33,8 @@ def torque_first(airframe: Airframe, speed: np.ndarray | float, torque: np.ndarr
 
 def yaw_last(airframe: Airframe, thrust: np.ndarray, torque: np.ndarray) -> np.ndarray:
     """Rotor speeds. Thrust, roll and pitch are mixed and clipped; yaw gets what room is left."""
-    (by_thrust, by_roll, by_pitch, by_yaw), (roll, pitch, yaw) = (
-        airframe.mixer.T[..., None],
-        torque.T,
-    )
+    by_thrust, by_roll, by_pitch, by_yaw = airframe.mixer.T[..., None]
+    roll, pitch, yaw = torque.T
     squares = clamp(by_thrust * thrust + by_roll * roll + by_pitch * pitch, 0.0, 1.0)
     turning = by_yaw * yaw
     room = np.where(turning > 0, 1 - squares, squares) / np.maximum(np.abs(turning), 1e-12)

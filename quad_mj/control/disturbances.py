@@ -61,9 +61,8 @@ class Disturbances(Part):
         state.linear = state.linear + self._share(k.linear_filter) * (linear - state.linear)
         state.angular = state.angular + self._share(k.angular_filter) * (angular - state.angular)
         surprise = missing[:, 2:] * 2 * thrust / (thrust**2 + GRAVITY**2)  # normalised LMS
-        state.extra_lift = (
-            clamp(self.lift + self._share(k.lift_filter) * surprise, *FACTOR_RANGE) - 1
-        )
+        lift = self.lift + self._share(k.lift_filter) * surprise
+        state.extra_lift = clamp(lift, *FACTOR_RANGE) - 1
         state.last_gyro, state.last_speed = inputs.gyro, inputs.rotor_speed
         state.started = np.maximum(state.started, 1.0)
 

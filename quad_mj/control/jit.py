@@ -126,11 +126,8 @@ class _Compiled:
         self.arrays = {f"kept {k}": own[name] for k, (own, name) in enumerate(rows)}
         self.sources: dict[str, tuple[int, str]] = {}
         self.constants: dict[tuple[int, str], Any] = {}  # among the arguments' attributes
-        output, after = traced_step(
-            lambda: function(part, *map(self.stand_in, arguments, range(len(arguments)))),
-            part,
-            rows,
-        )
+        stand_ins = partial(map, self.stand_in, arguments, range(len(arguments)))  # for each trace
+        output, after = traced_step(lambda: function(part, *stand_ins()), part, rows)
         results = {
             name: x
             for name, x in zip(self.arrays, after, strict=False)
@@ -167,9 +164,8 @@ class _Compiled:
     def stand_in(self, value: Any, position: int, name: str = "") -> Any:
         """For an argument, or for its attribute `name`."""
         if isinstance(value, Inputs):
-            return Inputs(
-                **{key: self.stand_in(x, position, key) for key, x in vars(value).items()}
-            )
+            each = {key: self.stand_in(x, position, key) for key, x in vars(value).items()}
+            return Inputs(**each)
         if not isinstance(value, np.ndarray):
             return value if name else _Attributes(value, self, position)
         key = f"argument {position}.{name}"

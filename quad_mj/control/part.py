@@ -56,10 +56,7 @@ class Part:
 
     def signals(self) -> dict[str, np.ndarray]:
         """What a recorded flight keeps of this part and of those within it."""
-        found: dict[str, Any] = {}
-        for _, part in self.parts_within():
-            found |= part.signals()
-        return found
+        return {name: x for _, part in self.parts_within() for name, x in part.signals().items()}
 
     def rows(self) -> list[tuple[dict[str, Any], str]]:
         """Its arrays with a row for each craft, by their owner's attributes and their name.

@@ -16,8 +16,8 @@ from quad_mj.sim.airframe.refusals import MAX_SAG
 from quad_mj.sim.airframe.rigid_body import flight_model, rotation_matrix
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.sim.crafts import COLUMNS, WIDTH, Crafts
-from quad_mj.sim.imu import NoisyImu
 from quad_mj.sim.rotor import USER_VALUES
+from quad_mj.sim.sensors import NoisyImu, StateEstimate
 from quad_mj.sim.world import Imperfections, Turbulence, moments_about
 
 CRAFTS_PER_THREAD = 24  # with fewer, waking a thread costs more than it saves
@@ -133,6 +133,10 @@ class Simulator:
             self.batch.forward(fresh)
             self._specific_force[fresh] = self._sensor[fresh]
         return self.imu.read_accelerometer(self._specific_force)
+
+    def state_estimate(self, world: World) -> StateEstimate:
+        motion = self.pos, self.vel, self.quat
+        return StateEstimate(world, self.crafts, motion, self.dt, self.imperfections.estimate_rng)
 
     def rotor_thrust(self, rotor_speed: np.ndarray) -> np.ndarray:
         """(…, n, 4): in N, in still air, of each craft's own rotors at these speeds."""

@@ -1,4 +1,4 @@
-"""A Betaflight tune: its defaults, how a log's header gives one, and what is not modelled."""
+"""A Betaflight tune: its defaults, how a log gives it and a pilot types it, what is unmodelled."""
 
 import re
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from quad_mj.common import files
 from quad_mj.common.checking import Section, checked
 from quad_mj.common.errors import QuadError
 
@@ -29,30 +30,9 @@ FilterType = Annotated[int, Field(ge=0, le=3)]  # PT1, biquad, PT2 or PT3
 Limit = Annotated[int, Field(ge=100, le=1000)]
 OLDEST, NEWEST = (4, 0), (2025, 12)  # the release after 4.5 took its date for a number
 WITH_BOOST, WITH_SLIDERS = (4, 1), (4, 3)
-_BEFORE_4_3 = {
-    "d_max_gain": "d_min_gain",
-    "d_max_advance": "d_min_advance",
-    "dterm_lpf1_type": "dterm_filter_type",
-    "dterm_lpf1_static_hz": "dterm_lowpass_hz",
-    "dterm_lpf1_dyn_hz": "dterm_lowpass_dyn_hz",
-    "dterm_lpf2_type": "dterm_filter2_type",
-    "dterm_lpf2_static_hz": "dterm_lowpass2_hz",
-    "ff_weight": "feedforward_weight",
-    "feedforward_boost": "ff_boost",
-    "feedforward_smooth_factor": "ff_smooth_factor",
-}
+_SETTINGS = files.read_yaml(files.ASSETS / "betaflight.yaml")
 _OLD_ANTI_GRAVITY = 3500  # the default until 4.4, when 80 took its place
-_SINCE = {2025: {"feedforward_yaw_hold_gain": 15}, 2026: {"d_max_gain": 0, "d_max_advance": 35}}
 FEATURE_3D = 12
-# Each is modelled only at 0. Those named after it must be on too, or it has no effect.
-SWITCHES = {
-    "use_integrated_yaw": (),
-    "abs_control_gain": (),
-    "vbat_pid_gain": (),
-    "dterm_notch_hz": ("dterm_notch_cutoff",),
-    "tpa_curve_type": (),
-    "tpa_low_always": ("tpa_low_rate",),
-}
 
 
 class Options(Section):
@@ -106,9 +86,8 @@ class Options(Section):
         if not (amount := self.thrust_linear / 100):
             return mixed
         if self.release < 4.3:  # the inverse of `compensated`
-            return (
-                2 * mixed / (1 - amount + np.sqrt((1 - amount) ** 2 + 4 * amount * mixed + 1e-12))
-            )
+            root = np.sqrt((1 - amount) ** 2 + 4 * amount * mixed + 1e-12)
+            return 2 * mixed / (1 - amount + root)
         shape = 1 + amount * (1 - 2 * mixed) if self.release >= 2026 else 1 - mixed
         return np.minimum(mixed * (1 + amount * (1 - mixed) * shape), 1.0)
 
@@ -155,7 +134,7 @@ def options_of(header: Header) -> Options:
         found["feedforward_averaging"] = max(averaged[0] - 1, 0)
     if version := numbers_of(header, "Firmware revision")[:2]:
         found["release"] = float(".".join(map(str, version)))
-    for year, defaults in _SINCE.items():
+    for year, defaults in _SETTINGS["defaults_since"].items():
         found = defaults | found if found.get("release", 0) >= year else found
     if found.get("release", 0) < 2025:  # until then it named something else
         found.pop("iterm_windup", None)
@@ -197,7 +176,7 @@ def _is_3d(header: Header) -> bool:
 
 
 def numbers_of(header: Header, name: str) -> list[int]:
-    text = header.get(name) or header.get(_BEFORE_4_3.get(name, ""), "")
+    text = header.get(name) or header.get(_SETTINGS["before_4_3"].get(name, ""), "")
     return [int(word) for word in re.findall("[0-9]{1,5}", text)]
 
 
@@ -241,7 +220,7 @@ def unmodelled(header: Header) -> list[str]:
     """Each such setting, by its name and value."""
     found = [
         f"{name} = {value}"
-        for name, needs in SWITCHES.items()
+        for name, needs in _SETTINGS["switches"].items()
         if (value := number_of(header, name)) and all(number_of(header, x, 1) for x in needs)
     ]
     if (mixer := header.get("mixer_type", "0").strip()).upper() not in ("0", "LEGACY"):
@@ -257,3 +236,47 @@ def number_of(header: Header, name: str, default: int = 0) -> int:
     """The first on its line. A switch may be spelt out."""
     is_on = header.get(name, "").strip().upper() == "ON"
     return 1 if is_on else (*numbers_of(header, name), default)[0]
+
+
+class TypedGains:
+    """The gains as a pilot types them: the firmware's own names, and a log's own numbers.
+
+    Arrays are in the order of `GAIN_NAMES`. Without a tune, the flown gains are the defaults.
+    A gain that a header lacks counts as 0 here, and is never named or written.
+    """
+
+    def __init__(self, header: Header) -> None:
+        version, self.header = version_of(header), dict(header)
+        # Until 4.5 `d` is the D of fast moves, and from then on it is the D at rest.
+        both_d = ("d_min", "d") if "d_min" in header else ("d", "d_max")
+        boost = "feedforward_boost" if (version or NEWEST) >= WITH_SLIDERS else "ff_boost"
+        self.names = [f"{term}_{axis}" for axis in AXES for term in ("p", "i", *both_d, "f")]
+        self.names += [boost, *SHARED[1:]]
+        self.lines = {f"{axis}PID": [f"{term}_{axis}" for term in "pid"] for axis in AXES}
+        for line, term in (("d_min", "d_min"), ("d_max", "d_max"), ("ff_weight", "f")):
+            self.lines[line] = [f"{term}_{axis}" for axis in AXES]
+        self.lines |= {name: [name] for name in self.names[-len(SHARED) :]}
+
+        self.known = set(self.names)
+        if not has_tune(header):
+            self.header = self.header_with(DEFAULT_GAINS)
+        found: dict[str, int] = {}
+        for line, names in self.lines.items():
+            if len(numbers := numbers_of(self.header, line)) >= len(names):
+                found |= zip(names, numbers, strict=False)
+        self.known &= found.keys()
+        self.flown = np.array([found.get(name, 0.0) for name in self.names])
+        self.highest = np.maximum(highest_gains(version), self.flown)
+
+    def named(self, gains: np.ndarray) -> dict[str, int]:
+        every = zip(self.names, gains, strict=True)
+        return {name: int(x) for name, x in every if name in self.known}
+
+    def header_with(self, gains: np.ndarray) -> dict[str, str]:
+        """The header of a log that is flown with these gains."""
+        typed = self.named(gains)
+        return self.header | {
+            line: ",".join(str(typed[name]) for name in names)
+            for line, names in self.lines.items()
+            if self.known.issuperset(names)
+        }

@@ -11,7 +11,7 @@ from quad_mj.control.ground import GroundDetector
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Shapes
 from quad_mj.control.policies.features import by_axis, compress
-from quad_mj.control.policies.rate_study import ErrorFeatures
+from quad_mj.control.policies.rate_motors import ErrorFeatures
 from quad_mj.sim.arrays import clamp
 
 THROTTLE_PER_UNIT = np.degrees(1) / 1000  # the gains take deg/s and give thousandths of throttle
@@ -83,12 +83,8 @@ class RateScheduling(GainScheduling):
     def observe(self, inputs: Inputs) -> np.ndarray:
         if self.published:
             return self.published.observe()
-        error, pid, authority = (
-            inputs.setpoint - inputs.gyro,
-            self.pid.state,
-            self.airframe.peak_authority,
-        )
-        side = np.sign(error)
+        error, pid = inputs.setpoint - inputs.gyro, self.pid.state
+        side, authority = np.sign(error), self.airframe.peak_authority
         return by_axis(
             compress(48 / (authority * self.airframe.motor_lag) * np.abs(error)),
             side * (4.2 / authority) * pid.acceleration,

@@ -12,7 +12,7 @@ from quad_mj.control.inputs import INPUTS, Inputs
 from quad_mj.control.jit import Jit
 from quad_mj.control.part import Part, Shapes, named_state
 from quad_mj.control.policies.observation_terms import ObservationTerms
-from quad_mj.sim.arrays import clamp
+from quad_mj.sim.arrays import clamp, columns, dot
 from quad_mj.tracing.network import Network
 
 Policy = Callable[[np.ndarray], np.ndarray]  # (n, features) to (n, actions)
@@ -178,4 +178,35 @@ class Clocked(WithPolicy):
             for own, name, old in before:
                 setattr(own, name, np.where(ticks[:, 0] < 1, getattr(own, name).T, old.T).T)
             self.state.ticks = np.where(ticks + 1 < architecture.hold, ticks + 1, 0.0)
+        return clamp(architecture.throttle(inputs), 0.0, 1.0)
+
+
+@dataclass
+class Linear(Part):
+    """What is left without the network: at every tick, each action is the same weighted sum of its
+    own part of the observation. See Rajeswaran, Lowrey, Todorov and Kakade, "Towards Generalization
+    and Simplicity in Continuous Control", NeurIPS 2017.
+    """
+
+    architecture: Architecture
+    weights: np.ndarray  # a tuner gives each craft a row of its own
+
+    def __post_init__(self) -> None:
+        architecture, self.weights = self.architecture, np.array(self.weights, float, order="F")
+        self.task, self.dt = architecture.task, architecture.dt
+        self.inputs, self.preview_s = architecture.inputs, architecture.preview_s
+        if self.weights.shape[-1:] != (architecture.features / architecture.actions,):
+            raise ValueError("its weights do not fit its architecture")
+        if not np.isfinite(self.weights).all():
+            raise ValueError("its weights must be numbers")
+
+    def tuned(self) -> list[tuple[dict[str, Any], str]]:
+        return [(vars(self), "weights")]
+
+    def __call__(self, **given: Any) -> np.ndarray:
+        architecture, inputs = self.architecture, Inputs(**given)
+        architecture.update(inputs)
+        parts = np.split(architecture.observe(inputs), architecture.actions, axis=1)
+        action = columns(*(dot(part, self.weights) for part in parts))
+        architecture.decide(clamp(action, -1.0, 1.0))
         return clamp(architecture.throttle(inputs), 0.0, 1.0)

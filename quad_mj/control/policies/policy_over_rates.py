@@ -55,10 +55,8 @@ class PolicyOverRates(Architecture):
         frame, action = self.airframe, clamp(self.state.action, -1.0, 1.0)
         speed = self.path.speed_for(action[:, :1] * np.ones(4)).mean(axis=1)[:, None] * np.ones(4)
         collective = clamp(throttle_for(frame, speed)[:, 0], 0.0, 1.0)
-        given = vars(inputs) | {
-            "setpoint": self.most_rates * action[:, 1:],
-            "collective": collective,
-        }
+        setpoint = self.most_rates * action[:, 1:]
+        given = vars(inputs) | {"setpoint": setpoint, "collective": collective}
         throttle = self.inner(**{name: given[name] for name in self.inner.inputs})
         if "collective" not in self.inner.inputs:  # it holds hover, so the thrust is added here
             throttle = throttle + (collective - frame.hover_throttle)[:, None]

@@ -1,4 +1,4 @@
-"""Rate control with a network on the motors."""
+"""Rate control with a network on the motors: ours, and as the rate study has it."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,11 +9,11 @@ from quad_mj.control.allocation import torque_first
 from quad_mj.control.ground import GroundDetector
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RateObserver
-from quad_mj.control.part import Shapes
+from quad_mj.control.part import Part, Shapes
 from quad_mj.control.policies.features import by_rotor, compress, mirrored, own
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.sim import dynamics
-from quad_mj.sim.arrays import transform
+from quad_mj.sim.arrays import joined, transform
 
 SLOPE_SMOOTHING_S = 0.004
 # What brings each feature to about ±1. Errors count in what the rotors can do in one motor lag.
@@ -30,6 +30,9 @@ class RateMotors(Architecture):
 
     task: ClassVar[str] = "rate"
     dt: ClassVar[float] = 0.001
+    inputs: ClassVar[tuple[str, ...]] = ("gyro", "setpoint")
+    features: ClassVar[int] = 4 * 8
+    parts: ClassVar[int] = 4
     state_shapes: ClassVar[Shapes] = {"trim": (4,)}
 
     observer: RateObserver
@@ -37,23 +40,9 @@ class RateMotors(Architecture):
 
     def __post_init__(self) -> None:
         frame = self.airframe
-        # Squared speed for each rad/s².
-        self.allocation = (
-            frame.mixer[:, 1:] @ frame.inertia * (frame.authority / frame.peak_authority)
-        )
+        steady = frame.authority / frame.peak_authority
+        self.allocation = frame.mixer[:, 1:] @ frame.inertia * steady  # squared speed per rad/s²
         self.reach = max(frame.hover_throttle, 1 - frame.hover_throttle)  # ±1 covers all throttles
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return "gyro", "setpoint"
-
-    @property
-    def features(self) -> int:
-        return 4 * 8
-
-    @property
-    def parts(self) -> int:
-        return 4
 
     def update(self, inputs: Inputs) -> None:
         self.observer.correct(inputs.gyro)
@@ -90,6 +79,8 @@ class RateMotors(Architecture):
 class PilotedRateMotors(RateMotors):
     """The same for a pilot: it follows a collective, and feeds the setpoint's slope forward."""
 
+    inputs: ClassVar[tuple[str, ...]] = ("gyro", "setpoint", "collective")
+    features: ClassVar[int] = 4 * 10
     state_shapes: ClassVar[Shapes] = {
         "trim": (4,),
         "gain": (1,),  # the thrust that a change of speed buys, over that at hover
@@ -101,14 +92,6 @@ class PilotedRateMotors(RateMotors):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.ground = GroundDetector(self.airframe, self.dt)
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return "gyro", "setpoint", "collective"
-
-    @property
-    def features(self) -> int:
-        return 4 * 10
 
     def update(self, inputs: Inputs) -> None:
         observer, slope = self.observer, self.state.setpoint_slope
@@ -142,3 +125,53 @@ class PilotedRateMotors(RateMotors):
         smoothing = self.dt / SLOPE_SMOOTHING_S
         state.setpoint_slope = state.setpoint_slope + smoothing * (slope - state.setpoint_slope)
         state.last_setpoint, state.started = setpoint, np.maximum(state.started, 1.0)
+
+
+@dataclass
+class ErrorFeatures(Part):
+    """e = gyro − setpoint, and Δe. On the racer's roll, 1 is 180 deg/s, and 5 deg/s a step.
+
+    With `knees`, six sizes in rad/s, each value is instead seen as asinh(value / its knee).
+    """
+
+    state_shapes: ClassVar[Shapes] = {"error": (3,), "change": (3,), "started": (1,)}
+
+    dt: float
+    knees: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        authority, lag = self.airframe.authority, self.airframe.motor_lag
+        self.scale = np.concatenate([6 / (authority * lag), 7 / (authority * self.dt)])
+
+    def update(self, inputs: Inputs) -> None:
+        state, error = self.state, inputs.gyro - inputs.setpoint
+        state.change = state.started * (error - state.error)
+        state.error, state.started = error, np.maximum(state.started, 1.0)
+
+    def observe(self) -> np.ndarray:
+        values = joined(self.state.error, self.state.change)
+        if self.knees is None:
+            return compress(self.scale * values)
+        return np.arcsinh(values / np.asarray(self.knees))
+
+
+@dataclass
+class StudyRateMotors(Architecture):
+    """As in the rate study. An action of 0 is the throttle `centre`, and ±1 reaches 0 and 1."""
+
+    task: ClassVar[str] = "rate"
+    dt: ClassVar[float] = 0.001
+    inputs: ClassVar[tuple[str, ...]] = ("gyro", "setpoint")
+    features: ClassVar[int] = 6
+
+    errors: ErrorFeatures
+    centre: float = 0.5
+
+    def update(self, inputs: Inputs) -> None:
+        self.errors.update(inputs)
+
+    def observe(self, inputs: Inputs) -> np.ndarray:
+        return self.errors.observe()
+
+    def throttle(self, inputs: Inputs) -> np.ndarray:
+        return self.centre + max(self.centre, 1 - self.centre) * self.state.action

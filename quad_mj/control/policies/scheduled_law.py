@@ -36,6 +36,9 @@ class ScheduledLaw(Architecture):
 
     task: ClassVar[str] = "rate"
     dt: ClassVar[float] = 0.001
+    inputs: ClassVar[tuple[str, ...]] = ("gyro", "setpoint", "collective")
+    features: ClassVar[int] = 15
+    actions: ClassVar[int] = 3 * TERMS
     state_shapes: ClassVar[Shapes] = {"integral": (3,)}
 
     def __post_init__(self) -> None:
@@ -49,18 +52,6 @@ class ScheduledLaw(Architecture):
         self.setpoint_slope = Slope(frame, dt, 3)
         self.by_speed, self.by_reaction = dynamics.effectiveness(frame)
         self.start = self._gentle_pid()
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return "gyro", "setpoint", "collective"
-
-    @property
-    def features(self) -> int:
-        return 15
-
-    @property
-    def actions(self) -> int:
-        return 3 * TERMS
 
     def update(self, inputs: Inputs) -> None:
         self.ground.update(inputs.gyro, inputs.setpoint, inputs.collective)
@@ -114,10 +105,8 @@ class ScheduledLaw(Architecture):
     def _gentle_pid(self) -> np.ndarray:
         """Its D cancels the motors' lag, where their reaction does not already."""
         whole = np.append(1 / self.band_scale, 1)[:, None] * np.ones(3)  # the bands add up again
-        lead = (
-            np.eye(BANDS + 1)[2][:, None]
-            * (self.by_speed / (self.by_speed + self.by_reaction)) ** 2
-        )
+        lagging = self.by_speed / (self.by_speed + self.by_reaction)
+        lead = np.eye(BANDS + 1)[2][:, None] * lagging**2
         proportional = 0.25
         rest = np.array([0.0] * BANDS + [1, proportional])[:, None] * np.ones(3)
         return np.vstack([proportional * (whole + lead), whole + lead, rest]).ravel()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from quad_mj.common.errors import QuadError
-from quad_mj.control.classical.linear import Linear
+from quad_mj.control.policies.learned import Linear
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.rate.task import RateTask

@@ -13,8 +13,7 @@ from scipy.signal import lfilter
 
 from quad_mj.analysis.metrics import chatter
 from quad_mj.control.betaflight.controller import Betaflight, with_tune
-from quad_mj.control.betaflight.tune import AXES, GAIN_NAMES, SHARED, TERMS
-from quad_mj.control.betaflight.typed_gains import TypedGains
+from quad_mj.control.betaflight.tune import AXES, GAIN_NAMES, SHARED, TERMS, TypedGains
 from quad_mj.sim.airframe.fit_record import Excerpts, excerpts_of, header_of
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions, World

@@ -11,8 +11,12 @@ from quad_mj.control.classical.rate_pid import RatePid, RateScheduling
 from quad_mj.control.inputs import Controller
 from quad_mj.control.observer import RateObserver
 from quad_mj.control.policies.learned import Architecture
-from quad_mj.control.policies.rate_motors import PilotedRateMotors, RateMotors
-from quad_mj.control.policies.rate_study import ErrorFeatures, StudyRateMotors
+from quad_mj.control.policies.rate_motors import (
+    ErrorFeatures,
+    PilotedRateMotors,
+    RateMotors,
+    StudyRateMotors,
+)
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import Fleet

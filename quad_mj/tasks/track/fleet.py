@@ -12,7 +12,6 @@ from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.arrays import body_z, cross, norm, to_body
 from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions
 from quad_mj.sim.crafts import Crafts
-from quad_mj.sim.state_estimate import StateEstimate
 from quad_mj.tasks.fleet import TESTING, Fleet
 from quad_mj.tasks.track.families import within
 from quad_mj.tasks.track.missions import UNSEEN_SEED, Mission
@@ -56,7 +55,7 @@ class TrackFleet(Fleet):
         self.ref_pos, self.ref_vel, self.ref_acc, self.ref_jerk = (x[:3].T for x in self.reference)
         self.ref_yaw, self.mission_yaw = np.zeros((2, count))
         is_exact = (world := conditions.world) == world.without(ESTIMATE_KEYS)
-        self.estimate = None if is_exact else StateEstimate(self.sim, world)
+        self.estimate = None if is_exact else self.sim.state_estimate(world)
         self.push = np.zeros((count, 3), order="F")  # in N, in the world frame
         self.push_from_s, self.push_until_s = np.zeros((2, count))
         self.angle_limit, self.distance, self.distance_limit = np.zeros((3, count))

@@ -9,7 +9,7 @@ import numpy as np
 from quad_mj.control.disturbances import UP
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Shapes
-from quad_mj.sim import dynamics, state_estimate
+from quad_mj.sim import dynamics, sensors
 from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.arrays import joined, norm, to_body, to_world
 from quad_mj.sim.crafts import Crafts
@@ -72,11 +72,11 @@ class TrackModel(Model):
     def inputs(self, given: Given) -> Inputs:
         state, motions = self.state, self.state.motion.reshape(-1, self.remembered, 10)
         late = delayed(motions, given.craft.lateness / self.tick_s)
-        noise = state_estimate.deviations(self.world) * given.estimate_noise
+        noise = sensors.deviations(self.world) * given.estimate_noise
         deviation = self.conditions.imu.accelerometer_std_m_s2
         accel = state.specific_force + deviation * given.accel_noise
         sensed = {"gyro": state.gyro, "rotor_speed": state.speed, "accel": accel}
-        return Inputs(**vars(given), **sensed, **state_estimate.with_noise(late, noise))
+        return Inputs(**vars(given), **sensed, **sensors.with_noise(late, noise))
 
     def truth(self, given: Given) -> dict[str, np.ndarray]:
         pos, vel, quat = _unpacked(self.state.motion)
