@@ -28,6 +28,10 @@ NAMES = [run.path.relative_to(SHIPPED).as_posix() for run in Run.under(SHIPPED)]
 OPERANDS = {"where": 3, "erf": 1, "less": 2, "less_equal": 2, "equal": 2}
 
 
+def is_compiled(jit):
+    return hasattr(jit._call, "loop")
+
+
 @pytest.mark.parametrize("name", expressions.NUMPY)
 def test_each_operation_is_numpys(name):
     function, edges = expressions.NUMPY[name], [-2.5, -1, -0.3, 0, 0.3, 1, 7, np.inf]
@@ -77,7 +81,7 @@ def assert_compiles_and_agrees(controller, count):
     for _ in range(12):
         inputs = drawn_inputs(controller, rng, count)
         np.testing.assert_allclose(call(**inputs), plain(**inputs), atol=1e-5)
-    assert all(each.is_compiled for each in jits)
+    assert all(is_compiled(each) for each in jits)
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if "mpc" not in name])
@@ -103,7 +107,7 @@ def test_a_users_term_leaves_the_others_as_they_were(task):
     for _ in range(20):
         ours, theirs = compiled.step(action), plain.step(action)
         np.testing.assert_allclose(ours[1], theirs[1], rtol=1e-10)
-    assert compiled._score.is_compiled and not isinstance(plain._score, Jit)
+    assert is_compiled(compiled._score) and not isinstance(plain._score, Jit)
 
 
 @dataclass
@@ -128,13 +132,13 @@ def test_an_edit_that_cannot_be_traced_runs_as_it_is(edited):
     (observer := RateObserver(make_conditions().airframe, 0.001, 12)).reset(2)
     rng = np.random.default_rng(0)
     jit = Jit(lambda _, x: edited(x, rng), observer)
-    assert jit(np.eye(2)).shape == (2, 2) and not jit.is_compiled
+    assert jit(np.eye(2)).shape == (2, 2) and not is_compiled(jit)
 
 
 def test_state_that_plain_code_sets_is_used():
     (observer := RateObserver(make_conditions().airframe, 0.001, 12)).reset(2)
     jit = Jit(lambda part, _: part.state.rate + 0, observer)
-    assert not jit(np.zeros(2)).any() and jit.is_compiled
+    assert not jit(np.zeros(2)).any() and is_compiled(jit)
     observer.state.rate = np.ones((2, 3))
     assert (jit(np.zeros(2)) == 1).all()
 
@@ -157,7 +161,7 @@ def test_an_edit_takes_effect_at_the_next_step(edit, monkeypatch):
         env.step(action := np.eye(2, 4))
         edit(env)
         observation, reward, _, truncated, _ = env.step(action)
-        assert env._score.is_compiled == env._quick.observe.is_compiled == compiles
+        assert is_compiled(env._score) == is_compiled(env._quick.observe) == compiles
         return np.column_stack([observation, reward, truncated])
 
     np.testing.assert_allclose(stepped(edit, True), expected := stepped(edit, False), atol=1e-6)
@@ -169,7 +173,7 @@ def test_a_setting_that_keeps_changing_is_not_compiled_for_ever(caplog):
     jit = Jit(lambda part, x: part.lead_s * x, observer)
     for observer.lead_s in range(30):
         assert jit(np.ones(1)) == observer.lead_s
-    assert not jit.is_compiled and "keep changing" in caplog.text
+    assert not is_compiled(jit) and "keep changing" in caplog.text
 
 
 def test_a_change_of_a_weight_takes_effect_at_the_next_step():

@@ -42,10 +42,6 @@ class Jit:
             call = self._call = self._compiled(arguments) or _PLAIN
         return self.function(self.part, *arguments) if call is _PLAIN else call.run(arguments)
 
-    @property
-    def is_compiled(self) -> bool:
-        return isinstance(self._call, _Compiled)
-
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_call": None}
 

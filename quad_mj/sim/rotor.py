@@ -38,12 +38,9 @@ _DATA_ARRAYS = (
     *("xmat", "subtree_com", "qfrc_passive"),
 )
 _MODEL_VALUES = ("nactuator", "nuser_actuator", "opt.wind", "opt.timestep")
-Offsets = namedtuple(  # type: ignore[misc]
-    "Offsets", [name.removeprefix("opt.") for name in _MODEL_ARRAYS + _MODEL_VALUES + _DATA_ARRAYS]
-)
-Rotor = namedtuple(  # type: ignore[misc]
-    "Rotor", [*USER_VALUES, "lag", "lag_down", "site", "state", "output"]
-)
+_FIELDS = [name.removeprefix("opt.") for name in _MODEL_ARRAYS + _MODEL_VALUES + _DATA_ARRAYS]
+Offsets = namedtuple("Offsets", _FIELDS)  # type: ignore[misc]
+Rotor = namedtuple("Rotor", [*USER_VALUES, "lag", "lag_down", "site", "state", "output"])  # type: ignore[misc]
 
 
 def _cast(_context: Any, _address: Any, kind: Any) -> Any:

@@ -11,7 +11,8 @@ from quad_mj.sim.crafts import Crafts
 
 READINGS_PER_DRAW = 8192  # compiled draws are over twice as fast, but each call is dear
 NOISE_HOLD_S = 0.01  # so that a faster controller cannot average more of it away
-Motion = tuple[np.ndarray, np.ndarray, np.ndarray]  # the live position, velocity and attitude
+Rows = np.ndarray  # one for each craft
+Motion = tuple[Rows, Rows, Rows]  # the live position, velocity and attitude
 
 
 class NoisyImu:
@@ -53,13 +54,7 @@ def _draw_normal(rng: np.random.Generator, out: np.ndarray) -> None:
 
 @kernel
 def _measure(
-    rate: np.ndarray,
-    bias: np.ndarray,
-    deviation: np.ndarray,
-    vibration: np.ndarray,
-    speed: np.ndarray,
-    noise: np.ndarray,
-    out: np.ndarray,
+    rate: Rows, bias: Rows, std: Rows, vibration: Rows, speed: Rows, noise: Rows, out: Rows
 ) -> None:
     """The vibration is independent of the gyro's own noise, and grows with rotor speed."""
     for n in range(len(rate)):
@@ -67,7 +62,7 @@ def _measure(
         for rotor in range(4):
             variance += (vibration[n, 0] * speed[n, rotor]) ** 2 / 4
         for a in range(3):
-            size = np.sqrt(deviation[n, a] ** 2 + variance) if variance else deviation[n, a]
+            size = np.sqrt(std[n, a] ** 2 + variance) if variance else std[n, a]
             out[n, a] = rate[n, a] + bias[n, a] + size * noise[n, a]
 
 

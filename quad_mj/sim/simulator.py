@@ -161,12 +161,7 @@ class Simulator:
 
     def state(self) -> dict[str, object]:
         """All that changes while flying, as live objects."""
-        accelerometer = {
-            "specific_force": self._specific_force,
-            "has_stepped": self._has_stepped,
-            "accelerometer_rng": self.imu.accelerometer_rng,
-        }
-        return {
+        live = {
             "rows": self.batch.state,
             "rng": self.rng,
             "gyro": self.gyro,
@@ -175,8 +170,11 @@ class Simulator:
             "crafts": self._rows,
             "varies": self.fields.varies,
             "wind": self.turbulence.wind,
-            **(accelerometer if self._sensor is not None else {}),
         }
+        if self._sensor is not None:
+            live |= {"specific_force": self._specific_force, "has_stepped": self._has_stepped}
+            live["accelerometer_rng"] = self.imu.accelerometer_rng
+        return live
 
     def restored(self) -> None:
         """Call after writing into `state()`, so that MuJoCo gets the crafts' numbers."""

@@ -103,7 +103,7 @@ class Sheet(Section):
     rough_air_deg_s2: Annotated[tuple[Size, Size, Size], BeforeValidator(_per_axis)] = (0, 0, 0)
 
     @model_validator(mode="after")
-    def _is_complete(self) -> Self:
+    def _is_complete_and_possible(self) -> Self:
         if (self.arm_m is None) == (self.rotors is None):
             raise ValueError("give either arm_m or rotors")
         if (self.mass_kg is None) != bool(self.parts) or (self.parts and self.inertia_kg_m2):
@@ -114,10 +114,6 @@ class Sheet(Section):
             raise ValueError("max_rpm is missing: give it, or motor_kv and cells")
         if not (self.max_thrust_n or self.propeller_diameter_m):
             raise ValueError("max_thrust_n is missing: give it, or propeller_diameter_m")
-        return self
-
-    @model_validator(mode="after")
-    def _is_possible(self) -> Self:
         if self.inertia_kg_m2 and 2 * max(self.inertia_kg_m2) > sum(self.inertia_kg_m2):
             raise ValueError("inertia_kg_m2 is impossible: one moment exceeds the other two's sum")
         if self.advance_slope and not self.propeller_diameter_m:
