@@ -8,8 +8,8 @@ Geometric: classical.geometric
 Indi: classical.indi
 Mpc: classical.mpc
 PositionLoop: classical.position_loop
-RatePid: classical.rate_pid
-RateScheduling: classical.rate_pid
+RatePid: classical.pid
+RateScheduling: classical.pid
 AdaptiveDisturbances: disturbances
 Disturbances: disturbances
 Biquad: filters

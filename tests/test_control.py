@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 import quad_mj
 from quad_mj.control.checked import Checked
 from quad_mj.control.classical.cascade import Cascade, CascadeScheduling
-from quad_mj.control.classical.rate_pid import RatePid, RateScheduling
+from quad_mj.control.classical.pid import RatePid, RateScheduling
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RateObserver
 from quad_mj.runs.run import Run

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import quad_mj
 from quad_mj import expressions
-from quad_mj.control.classical.rate_pid import RatePid
+from quad_mj.control.classical.pid import RatePid
 from quad_mj.control.inputs import Inputs, input_shapes
 from quad_mj.control.jit import Jit
 from quad_mj.control.observer import RateObserver

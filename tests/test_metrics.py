@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 import quad_mj
 from quad_mj.analysis import metrics, statistics
 from quad_mj.control.classical.cascade import Cascade
-from quad_mj.control.classical.rate_pid import RatePid
+from quad_mj.control.classical.pid import RatePid
 from quad_mj.sim.arrays import euler_angles
 
 T = np.arange(1000.0)

@@ -71,11 +71,7 @@ class Disturbances(Part):
         frame, state = self.airframe, self.state
         change = inputs.rotor_speed - state.last_speed
         speed = state.last_speed + change / 2
-        modelled = (
-            dynamics.rotor_angular_acceleration(frame, speed)
-            + dynamics.rotor_reaction(frame, change / self.dt)
-            + dynamics.gyroscopic_acceleration(frame, inputs.gyro, speed)
-        )
+        modelled = dynamics.angular_acceleration(frame, inputs.gyro, speed, change / self.dt)
         return (inputs.gyro - state.last_gyro) / self.dt - modelled
 
     def _share(self, bandwidth: np.ndarray) -> np.ndarray:

@@ -83,6 +83,14 @@ def gyroscopic_acceleration(
     return transform(craft.inverse_inertia, cross(momentum, rate))
 
 
+def angular_acceleration(
+    craft: Craft, rate: np.ndarray, speed: np.ndarray, speed_slope: np.ndarray
+) -> np.ndarray:
+    """(n, 3), in rad/s²: the rotors' thrust, drag and reaction, and Euler's coupling."""
+    driven = rotor_angular_acceleration(craft, speed) + rotor_reaction(craft, speed_slope)
+    return driven + gyroscopic_acceleration(craft, rate, speed)
+
+
 def filtered_gyro(craft: Craft, last: np.ndarray, raw: np.ndarray, dt: float) -> np.ndarray:
     """(n, 3): the reading after the firmware's filters, from the last such reading."""
     return last + dt / (dt + craft.gyro_filter) * (raw - last)

@@ -207,11 +207,7 @@ def _step(model: mujoco.MjModel, centre: np.ndarray, probe: Probes) -> Response:
 def _predicted(airframe: Airframe, probes: Probes) -> Response:
     change = dynamics.next_speed(airframe, probes.speed, probes.throttle, DT) - probes.speed
     linear = dynamics.linear_acceleration(airframe, probes.quat, probes.speed)
-    angular = (
-        dynamics.rotor_angular_acceleration(airframe, probes.speed)
-        + dynamics.rotor_reaction(airframe, change / DT)
-        + dynamics.gyroscopic_acceleration(airframe, probes.rate, probes.speed)
-    )
+    angular = dynamics.angular_acceleration(airframe, probes.rate, probes.speed, change / DT)
     return Response(to_body(probes.quat, linear + np.array([0, 0, GRAVITY])), angular, change)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from quad_mj.common.checking import Section, Size, checked
-from quad_mj.control.classical.rate_pid import RatePid
+from quad_mj.control.classical.pid import RatePid
 from quad_mj.sim.airframe.nominal import Airframe
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.rate import scaling

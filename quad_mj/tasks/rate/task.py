@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from quad_mj.common.checking import Positive, Section
-from quad_mj.control.classical.rate_pid import RatePid, RateScheduling
+from quad_mj.control.classical.pid import RatePid, RateScheduling
 from quad_mj.control.inputs import Controller
 from quad_mj.control.observer import RateObserver
 from quad_mj.control.policies.learned import Architecture

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from quad_mj.common.errors import QuadError
-from quad_mj.control.classical.rate_pid import RatePid
+from quad_mj.control.classical.pid import RatePid
 from quad_mj.sim.conditions import Conditions, Imu, World
 from quad_mj.tasks.baseline import Baseline
 from quad_mj.tasks.fleet import fly

@@ -11,7 +11,7 @@ from quad_mj.common import components
 from quad_mj.common.checking import Section, checked
 from quad_mj.common.errors import QuadError
 from quad_mj.control.checked import UserController
-from quad_mj.control.classical.rate_pid import RatePid
+from quad_mj.control.classical.pid import RatePid
 from quad_mj.control.part import Part
 from quad_mj.control.policies.learned import LearnedController
 from quad_mj.saved import storage
