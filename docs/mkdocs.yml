@@ -47,6 +47,7 @@ nav:
   - Tasks and controllers:
       - docs/tasks.md
       - docs/tracking.md
+      - docs/agile.md
       - docs/flight.md
       - docs/agents.md
       - docs/learners.md

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import quad_mj
+from quad_mj.runs.run import Run
 from quad_mj.sim.arrays import body_z, norm, to_world
 from quad_mj.tasks.track import families, rewards
 from quad_mj.tasks.track.feasibility import excesses
@@ -122,3 +123,13 @@ def test_a_users_path_is_named_for_what_it_lacks(tmp_path):
     assert "3.2 g of thrust" in notes and "max_tilt_deg is 90" in notes
     allowed = quad_mj.evaluate("track/bptt", trajectory=str(file), max_tilt_deg=180)
     assert "tilt" not in " ".join(allowed.notes)
+
+
+def test_the_lateness_of_each_craft_is_found_in_flight():
+    controller = Run.find("track/agile_robust").controller()
+    flights = [replace(x, end_s=4) for x in NAMED["loop"].flights()]
+    fleet = TrackFleet.on(flights, controller, Run.find("track/agile_robust").conditions, 9, 180)
+    quad_mj.fly(fleet, controller, ["distance"])
+    found = controller.architecture.path.lateness.seconds
+    assert np.ptp(fleet.craft.lateness) > 0.015
+    assert found == pytest.approx(fleet.craft.lateness, abs=0.0025)
