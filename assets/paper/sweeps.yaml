@@ -18,6 +18,8 @@ sweeps:
   ablation: >-
     task=track +ablation=whole,no_preview,no_integral,no_estimates,rates seed=0,1,2
     steps=2000000 agent.minibatch=1024 agent.epochs=3 agent.validations=0
+  agile: experiment=agile seed=0,1,2,3,4
+  agile_robust: experiment=agile world=robust seed=0,1,2,3,4
 presets: # trained only with --presets
   paper_ppo: experiment=paper_ppo seed=0,1,2
   paper_sac: experiment=paper_sac seed=0,1,2
