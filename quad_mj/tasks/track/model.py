@@ -64,6 +64,7 @@ class TrackModel(Model):
         state.wind = gusted(state.wind, given.craft.wind, gusts, self.tick_s)
         for _ in range(self.substeps):
             state.specific_force = self._specific_force(given, vel, quat)
+            state.rate = state.rate - dt * _air_damping(given.craft) * abs(state.rate) * state.rate
             super().step(throttle, given, self.substeps**-0.5)  # each meets the same air's noise
             vel = vel + dt * (to_world(quat, state.specific_force) - GRAVITY * UP)
             pos, quat = pos + dt * vel, quat + dt * dynamics.quat_derivative(quat, state.rate)
@@ -93,11 +94,22 @@ class TrackModel(Model):
 
 
 def _areas(craft: Crafts) -> np.ndarray:
+    sides = _sides(craft)
+    return np.roll(sides, 1, axis=1) * np.roll(sides, 2, axis=1)
+
+
+def _air_damping(craft: Crafts) -> np.ndarray:
+    """(n, 3): the angular acceleration against each body rate, over that rate's square."""
+    sides, moments = _sides(craft), (craft.inertia * np.eye(3)).sum(axis=2)
+    across = np.roll(sides, 1, axis=1) ** 4 + np.roll(sides, 2, axis=1) ** 4
+    return craft.air_density * sides * across / (64 * moments)
+
+
+def _sides(craft: Crafts) -> np.ndarray:
     """(n, 3): of the box with this inertia, which is what MuJoCo's air meets."""
     moments = (craft.inertia * np.eye(3)).sum(axis=2)
     squares = 6 * (moments.sum(axis=1, keepdims=True) - 2 * moments) / craft.mass
-    sides = np.sqrt(np.maximum(squares, 0))
-    return np.roll(sides, 1, axis=1) * np.roll(sides, 2, axis=1)
+    return np.sqrt(np.maximum(squares, 0))
 
 
 def _unpacked(motion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
