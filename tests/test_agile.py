@@ -34,10 +34,10 @@ def test_a_loop_starts_at_rest_and_ends_as_a_vertical_circle_at_its_load(seed):
     assert abs(loop(np.array([0, 0.02]))).max() < 1e-5
     points = loop(np.arange(5.6, 12, 0.002))
     assert norm(np.diff(points, 2, axis=0)) / 0.002**2 == pytest.approx(abs(loop.load) * 9.81, 1e-3)
-    found = _upright_loop(points)
+    _, radius, azimuth = _upright_loop(points)
     assert np.ptp(points[:, 2]) / 2 == pytest.approx(loop.radius, 1e-3)
-    assert found.radius == pytest.approx(loop.radius, 0.01)
-    assert np.cos(np.radians(found.azimuth) - loop.heading) == pytest.approx(0, abs=1e-3)
+    assert radius == pytest.approx(loop.radius, 0.01)
+    assert np.cos(np.radians(azimuth) - loop.heading) == pytest.approx(0, abs=1e-3)
 
 
 def test_a_loop_slows_for_a_weaker_craft():

@@ -40,7 +40,7 @@ _DATA_ARRAYS = (
 _MODEL_VALUES = ("nactuator", "nuser_actuator", "opt.wind", "opt.timestep")
 _FIELDS = [name.removeprefix("opt.") for name in _MODEL_ARRAYS + _MODEL_VALUES + _DATA_ARRAYS]
 Offsets = namedtuple("Offsets", _FIELDS)  # type: ignore[misc]
-Rotor = namedtuple("Rotor", [*USER_VALUES, "lag", "lag_down", "site", "state", "output"])  # type: ignore[misc]
+Rotor = namedtuple("Rotor", [*USER_VALUES, "lag", "lag_down", "site", "body", "state", "output"])  # type: ignore[misc]
 
 
 def _cast(_context: Any, _address: Any, kind: Any) -> Any:
@@ -93,6 +93,7 @@ def _is_ours(m: int, at: Any, index: int, instance: int) -> bool:
 def _rotor(m: int, at: Any, index: int) -> Any:
     user, width = _array(m + at.actuator_user, float64), _pointer(m + at.nuser_actuator, int64)[0]
     dynprm, row = _array(m + at.actuator_dynprm, float64), index * width
+    site = _array(m + at.actuator_trnid, int32)[2 * index]
     return Rotor(  # type: ignore[call-arg]
         user[row],
         user[row + 1],
@@ -103,7 +104,8 @@ def _rotor(m: int, at: Any, index: int) -> Any:
         user[row + 6] if width > 6 else 0.0,
         dynprm[_DYNPRM_WIDTH * index],
         dynprm[_DYNPRM_WIDTH * index + 1],
-        _array(m + at.actuator_trnid, int32)[2 * index],
+        site,
+        _array(m + at.body_weldid, int32)[_array(m + at.site_bodyid, int32)[site]],
         _array(m + at.actuator_actadr, int32)[index],
         _array(m + at.actuator_outadr, int32)[index],
     )
@@ -149,21 +151,20 @@ def _turn_body(m: int, d: int, at: Any, rotor: Any, speed_slope: float) -> None:
     hy = size * _dot(_vector(frame, 9 * rotor.site + 3), thrust)
     hz = size * _dot(_vector(frame, 9 * rotor.site + 6), thrust)
 
-    body = _body(m, at, rotor)
-    wx, wy, wz = _vector(_array(d + at.cvel, float64), 6 * body)
+    wx, wy, wz = _vector(_array(d + at.cvel, float64), 6 * rotor.body)
     speed = _array(d + at.act, float64)[rotor.state]
     torque = (
         -speed_slope * hx - speed * (wy * hz - wz * hy),
         -speed_slope * hy - speed * (wz * hx - wx * hz),
         -speed_slope * hz - speed * (wx * hy - wy * hx),
     )
-    _apply(m, d, at, body, torque, (0.0, 0.0, 0.0))
+    _apply(m, d, at, rotor.body, torque, (0.0, 0.0, 0.0))
 
 
 @register_jitable
 def _brake_body(m: int, d: int, at: Any, rotor: Any) -> None:
     """Rotor drag, against the airspeed of the centre of mass in the body's x-y plane."""
-    body, wind = _body(m, at, rotor), _pointer(m + at.wind, float64)
+    body, wind = rotor.body, _pointer(m + at.wind, float64)
     x, y, z = _vector(_array(d + at.cvel, float64), 6 * body + 3)
     x, y, z, frame = x - wind[0], y - wind[1], z - wind[2], _array(d + at.xmat, float64)
     up = frame[9 * body + 2], frame[9 * body + 5], frame[9 * body + 8]
@@ -171,11 +172,6 @@ def _brake_body(m: int, d: int, at: Any, rotor: Any) -> None:
     drag = rotor.rotor_drag_n_s_m * _array(d + at.act, float64)[rotor.state]
     force = drag * (climb * up[0] - x), drag * (climb * up[1] - y), drag * (climb * up[2] - z)
     _apply(m, d, at, body, (0.0, 0.0, 0.0), force)
-
-
-@register_jitable
-def _body(m: int, at: Any, rotor: Any) -> int:
-    return int(_array(m + at.body_weldid, int32)[_array(m + at.site_bodyid, int32)[rotor.site]])
 
 
 @register_jitable

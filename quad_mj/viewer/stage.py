@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -96,8 +96,9 @@ class Stage:
         elif following:
             camera.distance = 13 * self.arm
             if loop := _upright_loop(self.leader.path):
-                camera.azimuth, camera.elevation = loop.azimuth + 20, -8
-                camera.distance += 0.8 * loop.radius
+                _, radius, azimuth = loop
+                camera.azimuth, camera.elevation = azimuth + 20, -8
+                camera.distance += 0.8 * radius
             self.follow(camera)
         else:
             path = self.leader.path
@@ -107,7 +108,7 @@ class Stage:
     def follow(self, camera: mujoco.MjvCamera) -> None:
         """In a loop it keeps towards the centre, so that the loop stays in sight."""
         pos, loop = self.leader.signals["pos"], _upright_loop(self.leader.path)
-        camera.lookat[:] = loop.centre + 0.65 * (pos - loop.centre) if loop else pos
+        camera.lookat[:] = 0.65 * pos + 0.35 * loop[0] if loop else pos
 
     def decorate(self, scene: mujoco.MjvScene) -> None:
         """Add the reference's path, each craft's trail, and an arrow for each rotor's thrust."""
@@ -148,20 +149,14 @@ class Stage:
         return f"error {distance:.3f} m" + ", crashed" * bool(signals["crashed"])
 
 
-class _Loop(NamedTuple):
-    centre: np.ndarray
-    radius: float
-    azimuth: float  # of its axis, in degrees
-
-
-def _upright_loop(path: np.ndarray) -> _Loop | None:
-    """If the path's second half goes round in a vertical plane."""
+def _upright_loop(path: np.ndarray) -> tuple[np.ndarray, float, float] | None:
+    """Its centre, radius and axis's azimuth, if the path's second half is a vertical loop."""
     half = path[len(path) // 2 :]
     centre = (half.min(axis=0) + half.max(axis=0)) / 2
     (flat, narrow, wide), axes = np.linalg.eigh((half - centre).T @ (half - centre) / len(half))
     x, y, z = axes[:, 0]
     is_loop = narrow > max(wide / 2, 20 * flat, 0.01) and abs(z) < 0.3
-    return _Loop(centre, np.sqrt(narrow + wide), np.degrees(np.arctan2(y, x))) if is_loop else None
+    return (centre, np.sqrt(narrow + wide), np.degrees(np.arctan2(y, x))) if is_loop else None
 
 
 def _end_alike(one: Moment, other: Moment) -> bool:

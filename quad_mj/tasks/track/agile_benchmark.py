@@ -1,44 +1,30 @@
 """The benchmarks of flight at any attitude: loops, throws, and both beside the usual mix."""
 
-import numpy as np
-
 from quad_mj.control.inputs import Controller
 from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.task import Metrics
-from quad_mj.tasks.track.benchmark import ARRIVED_M, FamiliesBenchmark, Scores, TrackBenchmark
+from quad_mj.tasks.track.benchmark import ARRIVED_M, FamiliesBenchmark, TrackBenchmark
 from quad_mj.tasks.track.trajectories import MIX, NAMED, Trajectory
 
 LOST_M = 0.25  # at the end of a flight
-
-
-def _lost_as_crashed(flown: Scores) -> Scores:
-    return flown._replace(crashed=flown.crashed | (flown.final > LOST_M))
+SHARED = {"farthest_m": "farthest (m)", "crashes": "lost", "chatter": "chatter"}
 
 
 class LoopBenchmark(TrackBenchmark):
     """A flight that ends far off is lost. It counts as a crash, and is left out of the means."""
 
-    headings = {  # noqa: RUF012
-        "distance_m": "mean distance (m)",
-        "farthest_m": "farthest (m)",
-        "crashes": "lost",
-        "chatter": "chatter",
-    }
+    headings = {"distance_m": "mean distance (m)"} | SHARED
 
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
-        flown = _lost_as_crashed(*self.fly([self.trajectory], controller, conditions))
+        (flown,) = self.fly([self.trajectory], controller, conditions)
+        flown = flown._replace(crashed=flown.crashed | (flown.final > LOST_M))
         values = {"distance_m": flown.distance, "farthest_m": flown.farthest, **flown._asdict()}
         means = {key: flown.mean(values[key]) for key in self.headings if key != "crashes"}
-        return means | {"crashes": int(np.sum(flown.crashed))}
+        return means | {"crashes": int(flown.crashed.sum())}
 
 
 class ThrowBenchmark(LoopBenchmark):
-    headings = {  # noqa: RUF012
-        "arrival_s": f"time to {ARRIVED_M} m (s)",
-        "farthest_m": "farthest (m)",
-        "crashes": "lost",
-        "chatter": "chatter",
-    }
+    headings = {"arrival_s": f"time to {ARRIVED_M} m (s)"} | SHARED
     main_metric, crafts = "arrival_s", NAMED["throw"].drawn_flights
 
 

@@ -62,9 +62,10 @@ class TrackModel(Model):
         state, dt, (pos, vel, quat) = self.state, self.dt, _unpacked(self.state.motion)
         gusts = self.world.gust_m_s * given.gust_noise
         state.wind = gusted(state.wind, given.craft.wind, gusts, self.tick_s)
+        _, damping = _air(given.craft)
         for _ in range(self.substeps):
             state.specific_force = self._specific_force(given, vel, quat)
-            state.rate = state.rate - dt * _air_damping(given.craft) * abs(state.rate) * state.rate
+            state.rate = state.rate - dt * damping * abs(state.rate) * state.rate
             super().step(throttle, given, self.substeps**-0.5)  # each meets the same air's noise
             vel = vel + dt * (to_world(quat, state.specific_force) - GRAVITY * UP)
             pos, quat = pos + dt * vel, quat + dt * dynamics.quat_derivative(quat, state.rate)
@@ -87,29 +88,19 @@ class TrackModel(Model):
 
     def _specific_force(self, given: Given, vel: np.ndarray, quat: np.ndarray) -> np.ndarray:
         craft, airspeed = given.craft, to_body(quat, vel - self.state.wind)
-        drag = craft.air_density / 2 * _areas(craft) * abs(airspeed) * airspeed
-        pushed = (to_body(quat, given.pushing) - drag) / craft.mass
+        drag, _ = _air(craft)
+        pushed = to_body(quat, given.pushing) / craft.mass - drag * abs(airspeed) * airspeed
         thrust = dynamics.specific_thrust(craft, self.state.speed) * UP
         return thrust + dynamics.rotor_drag(craft, self.state.speed, airspeed) + pushed
 
 
-def _areas(craft: Crafts) -> np.ndarray:
-    sides = _sides(craft)
-    return np.roll(sides, 1, axis=1) * np.roll(sides, 2, axis=1)
-
-
-def _air_damping(craft: Crafts) -> np.ndarray:
-    """(n, 3): the angular acceleration against each body rate, over that rate's square."""
-    sides, moments = _sides(craft), (craft.inertia * np.eye(3)).sum(axis=2)
-    across = np.roll(sides, 1, axis=1) ** 4 + np.roll(sides, 2, axis=1) ** 4
-    return craft.air_density * sides * across / (64 * moments)
-
-
-def _sides(craft: Crafts) -> np.ndarray:
-    """(n, 3): of the box with this inertia, which is what MuJoCo's air meets."""
+def _air(craft: Crafts) -> tuple[np.ndarray, np.ndarray]:
+    """(n, 3) each: how MuJoCo's air slows the box of this inertia, over speed² and over rate²."""
     moments = (craft.inertia * np.eye(3)).sum(axis=2)
     squares = 6 * (moments.sum(axis=1, keepdims=True) - 2 * moments) / craft.mass
-    return np.sqrt(np.maximum(squares, 0))
+    sides, density = np.sqrt(np.maximum(squares, 0)), craft.air_density
+    a, b = np.roll(sides, 1, axis=1), np.roll(sides, 2, axis=1)
+    return density * a * b / (2 * craft.mass), density * sides * (a**4 + b**4) / (64 * moments)
 
 
 def _unpacked(motion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
