@@ -22,7 +22,7 @@ from quad_mj.tracing.checked import KeepsState, Watch, repeatable
 MOST_COMPILATIONS = 20  # a setting that is edited more often than this is a schedule
 _PLAIN = object()
 
-log = logging.getLogger(__name__)
+_note_once = cache(partial(logging.getLogger(__name__).warning, "note: %s"))
 
 
 class Jit:
@@ -61,11 +61,6 @@ class Jit:
         except Exception as error:  # if it is a fault, the plain call will show it
             _note_once(f"{type(self.part).__name__} runs as plain NumPy, which is slower: {error}")
             return None
-
-
-@cache
-def _note_once(text: str) -> None:
-    log.warning("note: %s", text)
 
 
 def traced_step(
