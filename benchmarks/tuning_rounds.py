@@ -6,6 +6,7 @@ a bent frame and prop wash. Its error is taken on flights that no log holds.
 
 import contextlib
 import io
+import json
 import re
 import sys
 import tempfile
@@ -24,7 +25,6 @@ from quad_mj.control.betaflight.tune import TypedGains
 from quad_mj.control.jit import quick
 from quad_mj.runs.run import Run
 from quad_mj.sim.airframe import sheet
-from quad_mj.sim.airframe.fit_record import verdict_of
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.sim.dynamics import effectiveness, voltage
 from quad_mj.sim.simulator import Simulator
@@ -67,7 +67,7 @@ def flown(
     hover = airframe.hover_throttle
     order = rng.permutation(count * stretches)  # or every fourth would be a flip
     setpoint = (sticks.setpoint[order] * fade[:, None]).reshape(count, -1, 3).swapaxes(0, 1)
-    collective = (hover + (sticks.collective[order] - hover) * fade).reshape(count, -1).T
+    collective = (hover + (sticks[order].collective - hover) * fade).reshape(count, -1).T
     recent = signal.lfilter([DT / WASH_S], [1, DT / WASH_S - 1], collective - hover, axis=0)
     in_wash = (-4 * recent / hover).clip(0, 1) * (collective / hover).clip(0, 1)
     wash, gusts = AIRS[kind]
@@ -101,7 +101,9 @@ def flown(
     return signals | {"setpoint": setpoint, "collective": collective}
 
 
-def _noise(rng: np.random.Generator, shape: tuple[int, ...], band_hz: tuple[float, float]):
+def _noise(
+    rng: np.random.Generator, shape: tuple[int, ...], band_hz: tuple[float, float]
+) -> np.ndarray:
     band_pass = signal.butter(1, band_hz, "bandpass", fs=1 / DT, output="sos")
     noise = signal.sosfilt(band_pass, rng.standard_normal(shape), axis=0)
     return noise / noise.std()
@@ -137,7 +139,7 @@ def next_round(
         with contextlib.redirect_stdout(printed := io.StringIO()):
             main(f"fit log.bbl --mass-kg {mass} --arm-m {arm} --out fit".split())
             main(["export", "fit", "--format", "betaflight-cli"])
-        grade = verdict_of(Path("fit/airframe.xml").read_text()).grade
+        grade = json.loads(Path("fit/fit.json").read_text())["verdict"]
     if pasted := re.findall(r"^set \w+ = (\d+)$", printed.getvalue(), re.MULTILINE):
         header = TypedGains(header).header_with(np.array(pasted, int))
     return header, grade

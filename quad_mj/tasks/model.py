@@ -65,13 +65,9 @@ class Model(Part, ABC):
         speed = dynamics.next_speed(craft, state.speed, arriving, dt)
         buffeting = air_share * craft.rough_air * given.air_noise
         state.rough_air = roughened(state.rough_air, buffeting, dt)
-        state.rate = state.rate + dt * (
-            dynamics.rotor_angular_acceleration(craft, state.speed)
-            + dynamics.rotor_reaction(craft, (speed - state.speed) / dt)
-            + dynamics.gyroscopic_acceleration(craft, state.rate, state.speed)
-            + state.rough_air
-        )
-        state.speed = speed
+        slope = (speed - state.speed) / dt
+        turning = dynamics.angular_acceleration(craft, state.rate, state.speed, slope)
+        state.rate, state.speed = state.rate + dt * (turning + state.rough_air), speed
 
         shaking = craft.vibration**2 * (speed * speed).mean(axis=1)[:, None]
         variance = craft.gyro_deviation**2 + shaking

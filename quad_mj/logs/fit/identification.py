@@ -169,11 +169,7 @@ class Problem:
     def turning(self, airframe: Airframe) -> np.ndarray:
         """(k, 3): the angular acceleration that the commands would have given this airframe."""
         speeds = delayed(self.speeds(airframe), airframe.delay)
-        return (
-            dynamics.rotor_angular_acceleration(airframe, speeds)
-            + dynamics.rotor_reaction(airframe, slope(speeds))
-            + dynamics.gyroscopic_acceleration(airframe, self.motion.gyro, speeds)
-        )
+        return dynamics.angular_acceleration(airframe, self.motion.gyro, speeds, slope(speeds))
 
     def thrust(self, values: Values) -> np.ndarray:
         """(k,): what the accelerometer would have read along z."""
