@@ -15,6 +15,7 @@ from quad_mj.agents.learner import MAX_ROWS, Learner, check_updates
 from quad_mj.agents.memory import by_part, recall
 from quad_mj.agents.optimizers import Adam, Sgd
 from quad_mj.agents.returns import ReturnKnee, ReturnScale, compressed, generalised_advantages
+from quad_mj.agents.soap import Soap
 from quad_mj.agents.updates import quick_products
 from quad_mj.common.checking import Count, Fraction, Positive, Size
 
@@ -48,7 +49,7 @@ class Ppo(ActorCritic):
     trains_memory: ClassVar[bool] = True
 
     loss: Literal["penalty", "clip"]
-    optimizer: Literal["adam", "sgd"]
+    optimizer: Literal["adam", "sgd", "soap"]
     lr: Positive
     horizon: Count
     minibatch: Annotated[int, Field(ge=2)]
@@ -65,6 +66,7 @@ class Ppo(ActorCritic):
     final_std: Positive | None = None
     return_knee: Positive | None = None
     compress_advantages: bool = False
+    critic_by_part: bool = False
 
     def actor_loss(self, policy: Normal, batch: Batch, kl: Tensor, beta: Tensor) -> Tensor:
         """Equation 8 of the paper, or 7. `kl` is the batch's mean KL(old‖new)."""
@@ -89,12 +91,6 @@ class Ppo(ActorCritic):
         elif kl < self.kl_target / KL_BAND:
             beta *= self.beta_factor
         return min(max(beta, BETA_RANGE[0]), BETA_RANGE[1])
-
-    def scheduled_log_std(self, done: float) -> float | None:
-        """When this share of the run is done, or None if the deviation is learned."""
-        if self.final_std is None:
-            return None
-        return (1 - done) * math.log(self.initial_std) + done * math.log(self.final_std)
 
     @property
     def rollout(self) -> int:
@@ -124,21 +120,16 @@ class Ppo(ActorCritic):
         if rollout % self.minibatch:
             raise ValueError(f"minibatch {self.minibatch} must divide envs × horizon, {rollout}")
         if self.memory and self.minibatch % self.horizon:
-            raise ValueError(
-                f"with memory, minibatch must be a multiple of horizon, {self.horizon}"
-            )
+            raise ValueError(f"with memory, minibatch must be a multiple of horizon {self.horizon}")
         return self
 
 
 class GaussianActor(nn.Module):
     """The network gives the mean. The deviation is the same in every state."""
 
-    def __init__(
-        self, network: nn.Module, parts: int, outputs: int, std: float, learns_std: bool = True
-    ) -> None:
+    def __init__(self, network: nn.Module, parts: int, log_std: Tensor, learns_std: bool) -> None:
         super().__init__()
         self.network, self.parts = network, parts
-        log_std = torch.full((outputs,), math.log(std))
         self.log_std = nn.Parameter(log_std) if learns_std else nn.Buffer(log_std)
 
     def std(self) -> Tensor:
@@ -166,31 +157,36 @@ class PpoLearner(ActorCriticLearner):
         super().__init__(settings, *arguments)
         outputs, device = self.actions // self.parts, self.device
         network = settings.build_actor(self.width, outputs)
-        std, learns_std = settings.initial_std, settings.final_std is None
-        self.actor = GaussianActor(network, self.parts, outputs, std, learns_std).to(device)
-        self.critic = settings.build_critic(self.critic_features, gain=1.0).to(device)
-        optimizer = Adam if settings.optimizer == "adam" else Sgd
+        log_std = torch.full((outputs,), math.log(settings.initial_std))
+        self.actor = GaussianActor(network, self.parts, log_std, not settings.final_std).to(device)
+        self.critic_parts = self.parts if settings.critic_by_part else 1
+        inputs = self.features // self.critic_parts + self.critic_features - self.features
+        self.critic = settings.build_critic(inputs, gain=1.0).to(device)
+        optimizer = {"adam": Adam, "sgd": Sgd, "soap": Soap}[settings.optimizer]
         self.actor_optimizer = optimizer(self.actor, settings.max_grad_norm)
         self.critic_optimizer = optimizer(self.critic, settings.max_grad_norm)
         knee = settings.return_knee
         self.return_scale = (ReturnKnee(knee) if knee else ReturnScale()).to(device)
         self.beta, self.kl = self.scalar(settings.beta), self.scalar(0.0)
-        self.memory = nn.Buffer(
-            torch.zeros(self.env.num_envs, self.parts * settings.memory, device=device)
-        )
+        units = self.parts * settings.memory
+        self.memory = nn.Buffer(torch.zeros(self.env.num_envs, units, device=device))
 
     def iterate(self) -> None:
-        settings = self.settings
+        settings, done = self.settings, self.steps / self.budget
         if settings.anneal:
-            self.pace.fill_(1 - self.steps / self.budget)
-        if (log_std := settings.scheduled_log_std(self.steps / self.budget)) is not None:
-            self.actor.log_std.fill_(log_std)
+            self.pace.fill_(1 - done)
+        if settings.final_std:
+            first, last = math.log(settings.initial_std), math.log(settings.final_std)
+            self.actor.log_std.fill_((1 - done) * first + done * last)
         with quick_products(self.device):
             rollout = self.rollout()
             for _ in range(settings.epochs):
                 order = torch.as_tensor(self.shuffled(), device=self.device)
                 self.kl.zero_(), self.value_loss.zero_()  # they add up to their means over a pass
                 self.learn_from([(rows, *rollout) for rows in order.split(settings.minibatch)])
+        for optimizer in self.children():
+            if isinstance(optimizer, Soap):
+                optimizer.align()
         self.beta.fill_(settings.adapted_beta(self.beta.item(), self.kl.item()))
         self.steps += settings.rollout
 
@@ -199,20 +195,18 @@ class PpoLearner(ActorCriticLearner):
         settings = self.settings
         if not settings.memory:
             return self.rng.permutation(settings.rollout)
-        envs = self.rng.permutation(settings.envs).reshape(
-            -1, 1, settings.minibatch // settings.horizon
-        )
+        sequences = settings.minibatch // settings.horizon
+        envs = self.rng.permutation(settings.envs).reshape(-1, 1, sequences)
         return (settings.envs * np.arange(settings.horizon)[:, None] + envs).ravel()
 
     def update_actor(self, *minibatch: Tensor) -> None:
         settings, batch = self.settings, Batch.of_rows(*minibatch)
         batch = batch._replace(observation=batch.observation[:, : self.features])
         old = Normal(batch.mean, batch.std, validate_args=False)
-        new = (
-            self.actor.unrolled(batch, settings.horizon)
-            if settings.memory
-            else self.actor(batch.observation)
-        )
+        if settings.memory:
+            new = self.actor.unrolled(batch, settings.horizon)
+        else:
+            new = self.actor(batch.observation)
         kl = kl_divergence(old, new).sum(1).mean()
         loss = settings.actor_loss(new, batch, kl, self.beta)
         self.actor_optimizer.descend(loss, settings.lr * self.pace)
@@ -220,10 +214,8 @@ class PpoLearner(ActorCriticLearner):
 
     def update_critic(self, rows: Tensor, *columns: Tensor) -> None:
         settings, rollout = self.settings, Batch(*columns)
-        observation, target = (
-            x.index_select(0, rows) for x in (rollout.observation, rollout.scaled_return)
-        )
-        loss = settings.critic_loss(self.critic(observation)[:, 0], target)
+        value = self.scaled_value(rollout.observation.index_select(0, rows))
+        loss = settings.critic_loss(value, rollout.scaled_return.index_select(0, rows))
         self.critic_optimizer.descend(loss, (settings.critic_lr or settings.lr) * self.pace)
         self.value_loss.add_(loss.detach(), alpha=settings.minibatch / settings.rollout)
 
@@ -263,27 +255,24 @@ class PpoLearner(ActorCriticLearner):
             advantage = compressed(advantage)
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         log_prob, scaled = policy.log_prob(action).sum(1), self.return_scale.scaled(returns)
-        return Batch(
-            observation,
-            action,
-            mean,
-            policy.stddev,
-            log_prob,
-            advantage,
-            scaled,
-            remembered,
-            goes_on,
-        )
+        flown = observation, action, mean, policy.stddev, log_prob
+        return Batch(*flown, advantage, scaled, remembered, goes_on)
+
+    def scaled_value(self, observation: Tensor) -> Tensor:
+        """The mean of the critic's values of the parts. It sees all privileged values with each."""
+        own = observation[:, : self.features].unflatten(1, (self.critic_parts, -1))
+        privileged = observation[:, None, self.features :].expand(-1, self.critic_parts, -1)
+        values = self.critic(torch.cat([own, privileged], 2).flatten(0, 1))
+        return values.reshape(-1, self.critic_parts).mean(1)
 
     def value(self, observations: np.ndarray) -> np.ndarray:
         rows = self.tensor(observations).reshape(-1, self.critic_features)
-        scaled = torch.cat([self.critic(part) for part in rows.split(2048)])  # stays in the cache
+        scaled = torch.cat([*map(self.scaled_value, rows.split(2048))])  # stays in the cache
         return self.return_scale.unscaled(scaled).numpy(force=True).reshape(observations.shape[:-1])
 
     def policy(self) -> nn.Module:
         return self.actor.network
 
     def statistics(self) -> dict[str, float]:
-        std = self.actor.std().mean()
-        logged: dict[str, Any] = {"beta": self.beta, "kl": self.kl, "value_loss": self.value_loss}
-        return {name: value.item() for name, value in (logged | {"std": std}).items()}
+        logged = {name: getattr(self, name).item() for name in ("beta", "kl", "value_loss")}
+        return logged | {"std": self.actor.std().mean().item()}

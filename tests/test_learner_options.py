@@ -9,6 +9,7 @@ from test_learners import learner_for, settings_for, weights
 from toy_envs import Counter, Echo
 
 from quad_mj.agents.returns import ReturnKnee, compressed
+from quad_mj.agents.soap import Soap
 
 
 @given(st.floats(-1e4, 1e4), st.floats(1e-3, 10))
@@ -94,3 +95,33 @@ def test_the_actor_meets_a_newer_critic_at_least_every_lag_updates(agent, lag, s
     )
     learner.iterate()
     assert len(met) == swaps and weight.equal(next(learner.critic.parameters()))
+
+
+def test_soap_whitens_a_gradient_once_it_has_found_its_axes():
+    """For a steady G = U S Vᵀ, its step tends to U Vᵀ, where Adam's tends to the signs of G."""
+    gradient = torch.tensor([[3.0, 2.0], [2.0, 3.0]]) @ torch.tensor([[0.6, 0.8], [-0.8, 0.6]])
+    optimizer = Soap(torch.nn.Linear(2, 2, bias=False))
+    assert optimizer.direction(gradient.flatten()).tolist() == pytest.approx([1, 1, -1, 1])
+    optimizer.align(), optimizer.square.fill_(1e-2)  # or rounding counts as a gradient
+    for _ in range(700):
+        step = optimizer.direction(gradient.flatten())
+    assert step.tolist() == pytest.approx([0.6, 0.8, -0.8, 0.6], abs=0.01)
+
+
+def test_ppo_aligns_both_soaps_after_a_rollout():
+    learner = learner_for(Echo(), "ppo_penalty", minibatch=32, optimizer="soap")
+    learner.iterate()
+    for optimizer in (learner.actor_optimizer, learner.critic_optimizer):
+        side = optimizer.sides[1]
+        turned = side.axes.T @ side.covariance @ side.axes / side.covariance.norm()
+        torch.testing.assert_close(turned, turned.diag().diag(), atol=1e-5, rtol=0)
+
+
+def test_a_critic_by_part_averages_the_parts_and_gives_each_the_privileged_values():
+    env = Echo()
+    env.metadata = env.metadata | {"privileged": 2}
+    learner = learner_for(env, "ppo_penalty", minibatch=32, critic_by_part=True)
+    parts = learner.critic(torch.tensor([[0.0, 1, 4, 5], [2, 3, 4, 5]]))
+    assert learner.scaled_value(torch.arange(6.0)[None]).item() == pytest.approx(
+        parts.mean().item()
+    )

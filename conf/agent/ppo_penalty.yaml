@@ -17,7 +17,7 @@ anneal: true # learning rates fall linearly
 validations: 0 # keep the best of this many policies on the validation set; 0 keeps the last
 
 loss: penalty
-optimizer: adam # or sgd
+optimizer: adam # or sgd, or soap
 lr: 0.006
 critic_lr: null # the same as lr
 horizon: 16
@@ -28,6 +28,7 @@ initial_std: 0.5
 final_std: null # learned; with a number, the deviation falls geometrically to it
 return_knee: null # with a number, the critic learns asinh(return / knee)
 compress_advantages: false # by asinh, for a reward that spans decades
+critic_by_part: false # like the actor, one critic serves each axis or rotor, and their values are averaged
 max_grad_norm: 1.0
 kl_target: 0.03
 beta: 1.0 # the KL penalty at the start

@@ -1,0 +1,41 @@
+"""SOAP (Vyas et al., 2024): Adam, along the principal axes of each weight matrix's gradients."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from quad_mj.agents.optimizers import EPSILON, TRICKLE, Adam
+
+BETAS = (0.9, 0.99)  # with no correction for the averages' start at zero
+
+
+class Soap(Adam):
+    def __init__(self, module: nn.Module, max_grad_norm: float | None = None) -> None:
+        super().__init__(module, max_grad_norm)
+        shapes = [torch.atleast_2d(x).flatten(1).shape for x in self.trained]
+        self.sides: Any = nn.ModuleList(_Side(n).to(self.vector) for x in shapes for n in x)
+
+    def direction(self, gradient: Tensor) -> Tensor:
+        gradient, sizes, steps = gradient + TRICKLE, [x.numel() for x in self.trained], []
+        vectors = gradient, self.mean.lerp_(gradient, 1 - BETAS[0]), self.square
+        for k, parts in enumerate(zip(*(x.split(sizes) for x in vectors), strict=True)):
+            left, right = self.sides[2 * k], self.sides[2 * k + 1]
+            g, mean, square = (x.view(len(left.axes), -1) for x in parts)
+            left.covariance.lerp_(g @ g.T, 1 - BETAS[1])
+            right.covariance.lerp_(g.T @ g, 1 - BETAS[1])
+            g, mean = (left.axes.T @ x @ right.axes for x in (g, mean))
+            step = mean / (square.lerp_(g.square(), 1 - BETAS[1]).sqrt() + EPSILON)
+            steps.append((left.axes @ step @ right.axes.T).flatten())
+        return torch.cat(steps)
+
+    def align(self) -> None:
+        """Find the axes anew. That costs too much to do with every step."""
+        for side in self.sides:
+            side.axes.copy_(torch.linalg.eigh(side.covariance.double()).eigenvectors)
+
+
+class _Side(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.covariance, self.axes = nn.Buffer(torch.zeros(size, size)), nn.Buffer(torch.eye(size))
