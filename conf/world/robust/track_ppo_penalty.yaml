@@ -4,7 +4,7 @@ task:
   rotor_lag_s: 0.025 # for the crafts with the slowest rotors
 steps: 6_000_000
 agent:
-  optimizer: soap
+  optimizer: soap # the previews and the errors move together, which slows Adam
   critic_by_part: true
   critic: [48, 48]
   return_knee: 3.0

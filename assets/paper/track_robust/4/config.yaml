@@ -2,6 +2,7 @@ task:
   name: track
   _target_: quad_mj.tasks.track.task.TrackTask
   feedforward: true
+  max_tilt_deg: 90.0
   preview_s:
   - 0.08
   - 0.16
@@ -17,6 +18,7 @@ task:
   inner: null
   flight_s: null
   trajectory: mix
+  draw_mission: null
 agent:
   name: ppo_penalty
   _target_: quad_mj.agents.ppo.Ppo
@@ -28,28 +30,30 @@ agent:
   - 32
   - 32
   critic:
-  - 64
-  - 64
+  - 48
+  - 48
   actor_bias: false
+  memory: 0
   actor_network:
     _target_: quad_mj.agents.networks.Mlp
   critic_network:
     _target_: quad_mj.agents.networks.Mlp
   compile: auto
   anneal: true
-  validations: 8
+  validations: 4
   loss: penalty
-  optimizer: adam
+  optimizer: soap
   lr: 0.003
   critic_lr: null
   horizon: 32
   minibatch: 2048
-  epochs: 4
+  epochs: 3
   gae_lambda: 0.92
   initial_std: 0.35
-  final_std: null
-  return_knee: null
+  final_std: 0.1
+  return_knee: 3.0
   compress_advantages: false
+  critic_by_part: true
   max_grad_norm: 1.0
   kl_target: 0.02
   beta: 0.3
@@ -64,6 +68,9 @@ reward:
   spin: 0.01
   crash: 150.0
 reward_terms: {}
+observation_terms: {}
+critic_terms: {}
+terminations: {}
 airframe:
   name: cruiser
   mjcf: null
@@ -87,6 +94,7 @@ world:
   gyro_noise_deg_s: 0.05
   gyro_bias_deg_s: 0.5
   drag: 1.0
+  rotor_drag_1_s: 0.5
   wind_m_s: 3.0
   gust_m_s: 1.0
   rotor_inertia: 0.0
@@ -97,7 +105,7 @@ world:
   attitude_noise_deg: 0.3
   estimate_delay_s: 0.02
 seed: 4
-steps: 8000000
+steps: 6000000
 threads: 1
 device: cpu
 checkpoint_seconds: 30.0
