@@ -13,7 +13,7 @@ from quad_mj.export.stock_mjcf import without_plugin
 
 BUILDER = "mass_kg: 0.65\narm_m: 0.113\npropeller_diameter_m: 0.13\nmotor_kv: 1950\ncells: 6\n"
 EFFECTS = {"rotor_inertia_kg_m2", "motor_lag_down_s", "speed_curve", "battery_sag", "delay_s"}
-EFFECTS |= {"gyro_noise_deg_s"}
+EFFECTS |= {"gyro_noise_deg_s", "rotor_drag_1_s"}
 STOCK = """<mujoco model="camera drone">
   <compiler assetdir="assets"/>
   <option timestep="0.01" density="1.2"/>

@@ -60,7 +60,7 @@ class RotorPyFleet(TrackFleet):
         sim, top_speed = self.sim, self.vehicle.rotor_speed_max
         commands = top_speed * np.roll(self.on_their_way.popleft(), 1, axis=1)
         for k in np.flatnonzero(~self.crashed & (self.tick < self.end)):
-            new = self.vehicle.step(self._state(k), {"cmd_motor_speeds": commands[k]}, self.dt)
+            new = self.vehicle.step(self._state(int(k)), {"cmd_motor_speeds": commands[k]}, self.dt)
             sim.pos[k], sim.vel[k], sim.rate[k] = new["x"], new["v"], new["w"]
             sim.quat[k] = np.roll(new["q"], 1)
             sim.rotor_speed[k] = np.roll(new["rotor_speeds"], -1) / top_speed
