@@ -14,3 +14,4 @@ mpc: *pink
 indi: *sky
 linear: *grey
 geometric: *grey
+geometric_preview: *orange

@@ -3,7 +3,8 @@ train: |-
   keys:
     task=rate|spiral|track    trajectory=NAME|FILE|my_lab:path
     agent=ppo_penalty|ppo_clip|rl_games|sac|ddpg_pid|bptt, or one that does not learn:
-          pid|pid_zn|pid_tuned|linear|geometric|indi|mpc|betaflight|betaflight_tuned|custom
+          pid|pid_zn|pid_tuned|linear|geometric|geometric_preview|indi|mpc|
+          betaflight|betaflight_tuned|custom
     reward=tuned|paper        reward.<term>=WEIGHT   +reward_terms.<term>=my_lab:function
     world=perfect|robust      airframe=racer|cruiser|nf1|crazyflie|five_inch   airframe.mjcf=FILE
     experiment=robust|agile|flight|paper_ppo|paper_sac|paper_ddpg|search_rewards

@@ -5,11 +5,12 @@ UserController: checked
 Cascade: classical.cascade
 CascadeScheduling: classical.cascade
 Geometric: classical.geometric
+GeometricPreview: classical.geometric
 Indi: classical.indi
 Mpc: classical.mpc
-PositionLoop: classical.position_loop
 RatePid: classical.pid
 RateScheduling: classical.pid
+PositionLoop: classical.cascade
 AdaptiveDisturbances: disturbances
 Disturbances: disturbances
 Biquad: filters

@@ -52,6 +52,7 @@ nav:
       - docs/agents.md
       - docs/learners.md
       - docs/baselines.md
+      - docs/rotorpy.md
   - Crafts:
       - docs/model.md
       - docs/airframes.md

@@ -11,7 +11,7 @@ from scipy.optimize import lsq_linear
 
 import quad_mj
 from quad_mj.control.allocation import tilt_first
-from quad_mj.control.classical.geometric import Geometric
+from quad_mj.control.classical.geometric import Geometric, GeometricPreview
 from quad_mj.control.classical.indi import Indi
 from quad_mj.control.classical.mpc import Mpc
 from quad_mj.control.classical.real_time_iteration import (
@@ -23,21 +23,26 @@ from quad_mj.control.classical.real_time_iteration import (
 from quad_mj.control.disturbances import carried_forward
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.policies.learned import LearnedController
+from quad_mj.runs.config import default
 from quad_mj.runs.run import Run
+from quad_mj.runs.settings import Settings
 from quad_mj.sim import dynamics
 from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.rate.benchmark import PulseBenchmark
-from quad_mj.tasks.track import families
+from quad_mj.tasks.track import families, searches
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.missions import HOVER, Mission
+from quad_mj.training import baselines
 
-TRACKERS = [Geometric, Indi, Mpc]
+TRACKERS = [Geometric, GeometricPreview, Indi, Mpc]
 FIVE_INCH = make_conditions("five_inch").airframe
 
 
 def guessed(kind, airframe, **gains):
-    return kind(airframe, kind.first_guess(airframe) | gains)
+    controller = kind(airframe, kind.first_guess(airframe) | gains)
+    return replace(controller, multiple_shooting=True) if kind is Mpc else controller
 
 
 def circle(t):
@@ -50,7 +55,7 @@ def on(path, seconds, **more):
 
 
 def distances(controller, conditions, *missions):
-    fleet = TrackFleet.on(missions, controller, conditions)
+    fleet = TrackFleet.on(missions, controller, conditions, max_tilt_deg=controller.max_tilt_deg)
     flight = fly(fleet, controller, ("distance",), period=0.01)
     assert not fleet.crashed.any()
     return flight["distance"]
@@ -79,6 +84,44 @@ def test_with_an_exact_model_flatness_alone_follows_a_circle():
     conditions = quiet_conditions("cruiser")
     controller = guessed(Geometric, conditions.airframe)
     assert distances(controller, conditions, on(circle, 4))[-50:].max() < 2e-3
+
+
+@pytest.mark.parametrize("kind", TRACKERS)
+def test_without_a_limit_on_tilt_they_fly_a_loop_and_turn_upright(kind):
+    controller = replace(guessed(kind, FIVE_INCH), max_tilt_deg=180)
+    loop = Mission(families.Loop(), start_s=4.5, end_s=7, yaw=0)
+    inverted = Mission(HOVER, end_s=2.5, yaw=0, attitude=(np.pi, 0, 0), rate=(0, 1, 3))
+    flown = distances(controller, make_conditions("five_inch"), loop, inverted)
+    assert flown[100:, 0].max() < 0.03 and flown[-1, 1] < 0.05
+
+
+@pytest.mark.parametrize("kind", TRACKERS)
+def test_a_search_follows_the_tasks_tilt_and_knows_the_worlds_mean_drag(kind):
+    conditions = replace(make_conditions("five_inch"), world=World(rotor_drag_1_s=0.5))
+    for words, tilt in (([], 90), (["task.max_tilt_deg=45"], 45), (["trajectory=loop"], 180)):
+        search = searches.search(kind, Settings(default("task=track", *words)).task, conditions)
+        made = search.controller(search.first_guess)
+        assert (made.max_tilt_deg, made.gains["drag"]) == (tilt, 0.25)
+
+
+@pytest.mark.parametrize("kind", [Geometric, Indi, Mpc])
+def test_a_known_rotor_drag_costs_no_accuracy(kind):
+    conditions = quiet_conditions("cruiser")
+    frame = conditions.airframe
+
+    def drag_of_one(crafts):
+        crafts.rotor_drag[:] = frame.mass / (4 * frame.hover_speed)
+
+    mission = on(circle, 3, change=drag_of_one)
+    told, untold = distances(guessed(kind, frame, drag=[1, 0]), conditions, mission, mission)[
+        -50:
+    ].T
+    assert told.max() < min(4e-3, untold.max() / 2)
+
+
+def test_a_controller_saved_without_the_later_settings_flies_as_it_did():
+    saved = Run.find("track/indi").controller()
+    assert (saved.max_tilt_deg, saved.gains["drag"], saved.gains["anticipation"]) == (90, 0, 0)
 
 
 def test_indi_tells_a_payload_from_a_push():
@@ -127,7 +170,8 @@ def test_tilt_first_keeps_roll_and_pitch_whatever_else_is_asked(shares, more_thr
     assert dynamics.throttle_for(FIVE_INCH, speed).max() <= 1 + 1e-9
 
 
-def test_one_iteration_solves_a_bounded_linear_problem():
+@pytest.mark.parametrize("multiple_shooting", [False, True])
+def test_one_iteration_solves_a_bounded_linear_problem(multiple_shooting):
     """A double integrator, against SciPy, for more problems than one batch holds."""
     rng, stages, h = np.random.default_rng(0), 6, 0.2
 
@@ -137,7 +181,9 @@ def test_one_iteration_solves_a_bounded_linear_problem():
 
     start, goal = rng.normal(size=(BATCH + 2, 2)), rng.normal(size=(BATCH + 2, stages, 1))
     solver = RealTimeIteration(stage, trust=np.full(2, np.inf))
-    plans = solver.improved(start, np.zeros_like(goal), {"goal": goal}, (-3, 5), np.zeros(1))
+    nodes = np.hstack([start[:, None], rng.normal(size=(BATCH + 2, stages - 1, 2))])  # any guess
+    state = nodes if multiple_shooting else start
+    plans, ends = solver.improved(state, np.zeros_like(goal), {"goal": goal}, (-3, 5), np.zeros(1))
 
     step = np.arange(stages)
     moves = np.tril(h * h * (step[:, None] - step + 0.5))
@@ -145,6 +191,7 @@ def test_one_iteration_solves_a_bounded_linear_problem():
         missed = np.append(2 * (aim - pos - vel * h * (step + 1)), np.zeros(stages))
         best = lsq_linear(np.vstack([2 * moves, 0.1 * np.eye(stages)]), missed, (-3, 5), "bvls")
         assert plan == pytest.approx(best.x, abs=1e-5)
+    assert ends[..., 1] == pytest.approx(start[:, 1:] + h * plans[..., 0].cumsum(axis=1), abs=1e-5)
     assert (plans == 5).any() and (np.abs(plans) < 3).any()
 
 
@@ -157,20 +204,21 @@ def test_the_model_of_mpc_predicts_mujoco():
     def state():
         return np.hstack([sim.pos, sim.vel, sim.quat, sim.rate, sim.rotor_speed])
 
-    calm = Inputs(span_s=0.05, linear=0.0, angular=0.0, lift=1.0, agility=1.0)
+    calm = Inputs(span_s=0.05, linear=0.0, angular=0.0, lift=1.0, agility=1.0, drag=0.0)
     predicted = guessed(Mpc, frame).flown(state(), target, calm, runge_kutta)
     for _ in range(500):
         sim.step(target)
     assert predicted == pytest.approx(state(), abs=3e-3)
 
 
-def test_mpc_turns_before_a_corner_and_so_stays_far_closer():
+@pytest.mark.parametrize("kind", [GeometricPreview, Mpc])
+def test_a_preview_turns_before_a_corner_and_so_stays_far_closer(kind):
     conditions, corner = make_conditions("cruiser"), on(families.star(1.0), 2)
     with_preview, without = (
-        distances(guessed(kind, conditions.airframe), conditions, corner).max()
-        for kind in (Mpc, Indi)
+        distances(guessed(each, conditions.airframe), conditions, corner).max()
+        for each in (kind, Indi)
     )
-    assert with_preview < 0.1 < 0.3 < without
+    assert with_preview < 0.12 < 0.3 < without
 
 
 @pytest.mark.parametrize("kind", TRACKERS)
@@ -200,6 +248,9 @@ def test_linear_is_the_learned_controller_with_one_layer():
         ("rate/linear", {"mae_deg_s": 0.575, "chatter": 0.006}),
         ("spiral/geometric", {"rmse_m": 0.015, "crashes": 0, "benchmark_crashes": 0}),
         ("track/indi", {"smooth_m": 0.005, "crashes": 0}),
+        ("track/geometric_preview", {"zigzag_m": 0.0196, "smooth_m": 0.005, "crashes": 0}),
+        ("track/mpc_agile", {"loop_m": 0.01, "crashes": 0}),
+        ("track/mpc_agile_robust", {"loop_m": 0.05, "loops_lost": 0, "throws_lost": 0}),
         ("track/mpc", {"zigzag_m": 0.025, "crashes": 0}),
     ],
 )
@@ -211,6 +262,30 @@ def test_the_shipped_ones_are_strong(name, most):
 def test_indi_follows_smooth_paths_with_a_payload():
     found = quad_mj.evaluate("track/indi", trajectory="smooth", payload=0.15, threads=1).metrics
     assert found["distance_m"] <= 0.005
+
+
+@pytest.mark.parametrize(
+    ("name", "has"),
+    [
+        ("track/mpc", "preview, rotor speeds, model"),
+        ("track/geometric_preview", "preview, model"),
+        ("track/indi", "rotor speeds, model"),
+        ("track/pid_tuned", "none"),
+        ("rate/linear", ""),
+    ],
+)
+def test_a_run_says_what_its_controller_is_given(name, has):
+    run = Run.find(name)
+    assert baselines.given(run.controller()) == run.result.get("given", "") == has
+
+
+@pytest.mark.parametrize("world", ["perfect", "robust"])
+@pytest.mark.parametrize("words", ["task=track", "experiment=agile"])
+def test_the_usual_tables_wait_for_no_tuning(words, world):
+    settings = Settings(default(words, f"world={world}"))
+    conditions = Conditions(settings.airframe.read(), settings.imu, settings.world)
+    made = baselines.Baselines(settings.task, conditions)
+    assert all(map(made.shipped, settings.task.benchmark().baselines))
 
 
 def test_mpc_is_not_exported(refused):

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from quad_mj.analysis.statistics import probability_of_improvement
 from quad_mj.analysis.tables import Table
 from quad_mj.reports import comparison_figures
-from quad_mj.reports.sorting import compare
+from quad_mj.reports.comparison import compare
 from quad_mj.runs.run import Run
 
 ODD = "=a<script>&_%$x$ é"
@@ -58,7 +58,7 @@ def test_groups_are_named_by_what_differs_and_summarised_by_the_iqm():
     labels = [
         "ppo_penalty reward.oscillation=0.1",
         "ppo_penalty reward.oscillation=1.0",
-        "sac reward.oscillation=0.1",
+        "sac reward.oscillation=0.4",
     ]
     assert [group.label for group in comparison.groups] == labels
     assert comparison.groups[0].estimates["settling_ms"].iqm == 22
@@ -201,6 +201,29 @@ def test_a_factors_figure_keeps_the_other_factor_apart():
     assert slow.get_ydata() == pytest.approx([1, 1.1, 2])
     assert fast.get_ydata() == pytest.approx([10, 10.1, 11])
     assert slow.get_color() != fast.get_color() and len(figure.legends[0].get_texts()) == 2
+
+
+def test_a_label_leaves_out_what_most_groups_share():
+    changes = [{}, {"agent__lr": 0.5}, {"agent__epochs": 9}, {"reward__oscillation": 1.0}]
+    for n, change in enumerate(changes):
+        copied(f"s/{n}", **change)
+    assert [group.label.removeprefix("ppo_penalty") for group in compared()[0].groups] == [
+        *("", " agent.lr=0.5", " agent.epochs=9", " reward.oscillation=1.0")
+    ]
+
+
+def test_figures_show_the_baselines_and_cross_the_seeds_that_crashed():
+    copied("s/0", "track/indi", {"eight_m": 0.5, "crashes": 1})
+    copied("s/1", "track/indi", {"eight_m": None, "crashes": 9}, agent__flights=2)
+    copied("s/2", "track/indi", agent__flights=3)
+    (comparison,) = compared()
+    comparison.add_reference("shipped mpc", {"eight_m": 0.25}, "preview")
+    drawn = next(comparison_figures.of_comparison(comparison)).figure
+    lines = drawn.axes[0].lines
+    crosses = np.concatenate([line.get_xydata() for line in lines if line.get_marker() == "x"])
+    assert crosses[np.isfinite(crosses[:, 1])].tolist() == [[2, 0.5], [0, 0.97]]
+    assert [x.get_ydata()[0] for x in lines if x.get_label() == "shipped mpc"] == [0.25]
+    assert [row[-1] for row in comparison.table().rows] == ["rotor speeds, model"] * 3 + ["preview"]
 
 
 def test_the_files_of_a_two_factor_report(cli):

@@ -23,6 +23,7 @@ from quad_mj.tasks.rate.fleet import RateFleet
 from quad_mj.tasks.track.fleet import TrackFleet
 
 NAMES = [run.path.relative_to(SHIPPED).as_posix() for run in Run.under(SHIPPED)]
+TAKE_MINUTES = {"track/mpc_robust", "track/mpc_agile_robust"}
 
 
 FLIGHT = Path(__file__).parent / "fixtures/format_1/flight"  # on the motors, for the racer
@@ -34,7 +35,7 @@ def test_all_are_there():
     assert set(NAMES) >= pairs | {"rate/pid_zn", "rate/flight"}
 
 
-@pytest.mark.parametrize("name", sorted({*NAMES} - {"track/mpc_robust"}))  # that takes a minute
+@pytest.mark.parametrize("name", sorted({*NAMES} - TAKE_MINUTES))
 def test_still_gives_its_committed_metrics(name):
     found, committed = (
         {key: value for key, value in source.metrics.items() if value is not None}  # None: a crash

@@ -8,10 +8,10 @@ sweeps:
   robust: world=robust task.commands=pilot reward.overshoot=0.7 seed=0,1,2,3,4
   robust_linear: agent=linear world=robust
   robust_pid: agent=pid_tuned world=robust agent.chatter_budget=0.007,0.02
-  track_fixed: task=track agent=mpc,indi,geometric,pid_tuned
+  track_fixed: task=track agent=mpc,indi,geometric,pid_tuned,geometric_preview
   track: task=track agent=ppo_penalty,sac,bptt seed=0,1,2,3,4
   track_gains: task=track agent=ddpg_pid
-  track_robust_fixed: task=track world=robust agent=mpc,indi,geometric,pid_tuned
+  track_robust_fixed: task=track world=robust agent=mpc,indi,geometric,pid_tuned,geometric_preview
   track_robust: task=track world=robust agent=ppo_penalty,bptt seed=0,1,2,3,4
   airframes_fixed: task=track airframe=crazyflie,racer agent=geometric
   airframes: task=track airframe=crazyflie,racer seed=0,1,2

@@ -18,7 +18,7 @@ SKIPPED_S, LOST_M, SAMPLE_S = 1.0, 0.25, 0.01
 THROW_SEED = 24
 FLIGHTS = {"smooth": 3, "zigzag": 3, "throw": 10}
 TOO_WEAK = {("crazyflie", "loop")}  # its thrust is 1.95 times its weight, and the loop needs 2.8
-AGENTS = ("bptt", "mpc", "indi", "geometric")
+AGENTS = ("bptt", "mpc", "geometric_preview", "indi", "geometric")
 
 
 def _throws(count: int, craft: str) -> list[Mission]:

@@ -60,6 +60,11 @@ class Table:
         cells = [[label, *numbers(row, headings)] for label, row in rows.items()]
         return cls(title, ["", *headings.values()], cells)
 
+    def with_column(self, heading: str, cells: Mapping[str, str]) -> "Table":
+        """Its cells go by the rows' labels. With no text in any, there is no such column."""
+        rows = [[*row, cells.get(row[0], "")] for row in self.rows]
+        return Table(self.title, [*self.header, heading], rows) if any(cells.values()) else self
+
     def transposed(self) -> "Table":
         header, *rows = zip(self.header, *self.rows, strict=True)
         return Table(self.title, header, rows)

@@ -7,11 +7,10 @@ from quad_mj.commands import terminal
 from quad_mj.common.errors import QuadError
 from quad_mj.common.files import output_folder
 from quad_mj.reports import report
-from quad_mj.reports.comparison import Comparison
-from quad_mj.reports.sorting import compare
+from quad_mj.reports.comparison import Comparison, compare
 from quad_mj.runs.run import Run
 from quad_mj.sim.airframe.fit_record import verdict_of
-from quad_mj.training.baselines import shipped_metrics
+from quad_mj.training.baselines import shipped_runs
 
 
 def run(folders: Sequence[Path], out: Path | None = None) -> dict[Run, str]:
@@ -51,10 +50,12 @@ def _add_baselines(comparison: Comparison) -> None:
     entries = [group.finished[0] for group in comparison.finished]
     by_task = {repr(entry.run.config["task"]): entry for entry in entries}.values()
     if entries and comparison.known_benchmark and all(each.usual_benchmark for each in by_task):
-        first, *others = (shipped_metrics(each.run) for each in by_task)
-        for name, metrics in first.items():
+        first, *others = (shipped_runs(each.run) for each in by_task)
+        for name, shipped in first.items():
             if all(name in other for other in others):
-                comparison.add_reference(f"shipped {name}", metrics)
+                given = shipped.result.get("given", "")
+                comparison.add_reference(f"shipped {name}", shipped.metrics, given)
     for group in comparison.finished:
-        for name, metrics in group.finished[0].result.get("beside", {}).items():
-            comparison.add_reference(f"{name}, beside {group.label}", metrics)
+        for name, metrics in (result := group.finished[0].result).get("beside", {}).items():
+            given = result.get("given_beside", {}).get(name, "")
+            comparison.add_reference(f"{name}, beside {group.label}", metrics, given)

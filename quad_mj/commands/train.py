@@ -71,7 +71,7 @@ def _finish_and_show(run: Run) -> None:
         with progress(agent) as show:
             job.finish(run, monitor := Monitor(run, show, stop, progress))
         result, baselines = run.result, job.baselines_of(run, monitor)
-        rows = {agent: result["metrics"]}
+        rows, given = {agent: result["metrics"]}, {agent: result.get("given", "")}
         if "start_metrics" in result:
             rows["untrained start"] = result["start_metrics"]
         for name in (name for name in benchmark.baselines if name != agent):
@@ -79,9 +79,10 @@ def _finish_and_show(run: Run) -> None:
             if (metrics := baselines.metrics(name)) is None:
                 print(left_out(name))
             else:
-                rows[name] = metrics
+                rows[name], given[name] = metrics, baselines.given(name)
 
     rows |= benchmark.reference_rows(agent, run.conditions)
-    terminal.print_table(Table.of_metrics(titled(benchmark, run.config), benchmark.headings, rows))
+    table = Table.of_metrics(titled(benchmark, run.config), benchmark.headings, rows)
+    terminal.print_table(table.with_column("given", given))
     print(f"{result['env_steps']:,} steps in {result['train_seconds']:.0f} s.")
     print(f"Plots: {run.path / 'figures'}")

@@ -23,7 +23,7 @@ from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Metrics
 from quad_mj.training import job
-from quad_mj.training.baselines import Baselines, Progress, silent
+from quad_mj.training.baselines import Baselines, Progress, given, silent
 
 CONFIG_KEYS = ("task", "airframe", "world", "imu", "threads")  # others are the benchmark's own
 
@@ -47,6 +47,7 @@ class Evaluation:
         self.run = self._run_of(controller)
         self._set_scene(controller, changes, config.search_path(config_dir))
         self.controllers: dict[str, Any] = {}
+        self._given: dict[str, str] = {}
         for each in (controller, *beside):
             if self.controllers and each in self.benchmark.baselines and not Path(each).exists():
                 self._add_baseline(each, self._baselines(each))
@@ -67,7 +68,7 @@ class Evaluation:
             if name not in self.benchmark.slow_baselines:
                 self._add_baseline(name, baselines)
             elif is_as_made and (metrics := baselines.metrics(name)):
-                self._shipped[name] = metrics
+                self._shipped[name], self._given[name] = metrics, baselines.given(name)
             else:
                 self.left_out.append(name)
 
@@ -107,7 +108,8 @@ class Evaluation:
     def table(self) -> Table:
         rows = {self.label: self.metrics} | self.beside
         rows |= self.benchmark.reference_rows(self.label, self.conditions)
-        return Table.of_metrics(self.title, self.benchmark.headings, rows)
+        table = Table.of_metrics(self.title, self.benchmark.headings, rows)
+        return table.with_column("given", self._given)
 
     def save(self, folder: Path, command: Sequence[str]) -> None:
         """The folder opens like a run's, for `report` and `view`."""
@@ -120,7 +122,7 @@ class Evaluation:
         if self.benchmark.is_one_flight:  # then its reference flew the very same flight
             beside |= self.benchmark.reference_rows(self.label, self.conditions)
         result = {"metrics": self.metrics, "beside": beside, "conditions": conditions}
-        controller = self.controllers[self.label]
+        controller, result["given_beside"] = self.controllers[self.label], self._given
         job.write_results(run, self.task, self.benchmark, controller, self.flights, **result)
         table.save(folder / "table", titled=True)
 
@@ -206,7 +208,7 @@ class Evaluation:
     def _keep(self, label: str, controller: Any) -> None:
         if label in self.controllers:
             label = f"{label} ({len(self.controllers) + 1})"
-        self.controllers[label] = controller
+        self.controllers[label], self._given[label] = controller, given(controller)
 
     def _measured(self, label: str) -> Metrics:
         if label not in self._metrics:

@@ -8,8 +8,8 @@ from typing import Any
 
 from quad_mj.common.errors import QuadError
 from quad_mj.common.files import ASSETS, read_yaml
+from quad_mj.reports.comparison import compare
 from quad_mj.reports.groups import Group
-from quad_mj.reports.sorting import compare
 from quad_mj.runs.run import Run
 from quad_mj.tasks.fleet import Flight
 

@@ -1,6 +1,6 @@
 """The track benchmark's tables and figures."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -31,8 +31,7 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
         groups = sorted(results.groups_of(*sweeps), key=lambda each: _median(each, "abrupt_m"))
         rows = [(", ".join(g.settings[key] for key in [*keys, "agent.name"]), g) for g in groups]
         yield name, _table(title, sorted(rows, key=lambda row: [row[1].settings[k] for k in keys]))
-    groups = results.groups_of("ablation")
-    yield "track_ablation", _table("Ablation", ((_lacking(g, groups), g) for g in groups))
+    yield "track_ablation", _table("Ablation", map(_lacking, results.groups_of("ablation")))
 
 
 def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
@@ -44,8 +43,8 @@ def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
 
 
 def _table(title: str, rows: Iterable[tuple[str, Group]]) -> Table:
-    cells = [[name, len(g.finished), *(_cell(g, key) for key in HEADINGS)] for name, g in rows]
-    return Table(f"{title}: medians over seeds", ["", "seeds", *HEADINGS.values()], cells)
+    cells = [[x, len(g.finished), *(_cell(g, key) for key in HEADINGS), g.given] for x, g in rows]
+    return Table(f"{title}: medians over seeds", ["", "seeds", *HEADINGS.values(), "given"], cells)
 
 
 def _cell(group: Group, metric: str) -> str:
@@ -59,9 +58,6 @@ def _median(group: Group, metric: str) -> float:
     return float(np.median([np.inf if x is None else x for x in group.values(metric)]))
 
 
-def _lacking(group: Group, groups: Sequence[Group]) -> str:
-    """What sets this group apart from the most of them."""
-    for key, label in ABLATED.items():
-        if sum(other.settings[key] == group.settings[key] for other in groups) == 1:
-            return label
-    return "the whole policy"
+def _lacking(group: Group) -> tuple[str, Group]:
+    """A group's label names only the setting that sets it apart."""
+    return next((x for key, x in ABLATED.items() if key in group.label), "the whole policy"), group

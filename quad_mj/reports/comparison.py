@@ -1,7 +1,9 @@
-"""Groups of runs that were measured alike, and the tables that set them side by side."""
+"""Sort runs into comparisons, one for each set of conditions, and those into groups of seeds."""
 
 import itertools
-from collections.abc import Mapping
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,10 +12,16 @@ import numpy as np
 
 from quad_mj.analysis.statistics import Probability, probability_of_improvement
 from quad_mj.analysis.tables import Table, numbers
-from quad_mj.reports.groups import Group
+from quad_mj.common import files
+from quad_mj.common.errors import QuadError
+from quad_mj.reports.groups import CONDITIONS, Entry, Group, labels, swept_keys
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import described, relevant_world
 
 Metrics = Mapping[str, float | None]
 MOST_PAIRED = 50  # groups, which make 1,225 pairs
+LONGEST_VALUE = 200  # in a label; a longer text stands as its checksum
+_NOT_SETTINGS = ("seed", "threads", "device", "checkpoint_seconds")  # they change only rounding
 
 
 @dataclass
@@ -25,6 +33,7 @@ class Comparison:
     title: str
     groups: list[Group]
     references: dict[str, Metrics] = field(default_factory=dict)  # baselines, by their labels
+    given: dict[str, str] = field(default_factory=dict)  # what each row's controller is given
     notes: list[str] = field(default_factory=list)
 
     @cached_property
@@ -51,11 +60,11 @@ class Comparison:
         chosen = set(sorted(self.finished, key=cost)[:count])
         return [group for group in self.finished if group in chosen]
 
-    def add_reference(self, label: str, metrics: Metrics) -> None:
+    def add_reference(self, label: str, metrics: Metrics, given: str) -> None:
         """A baseline's row, unless the table shows these very figures already."""
         shown = [entry.metrics for group in self.groups for entry in group.finished]
         if self._cells(metrics) not in map(self._cells, [*shown, *self.references.values()]):
-            self.references[label] = metrics
+            self.references[label], self.given[label] = metrics, given
 
     @cached_property
     def pairs(self) -> list[tuple[Group, Group, dict[str, Probability]]]:
@@ -71,7 +80,8 @@ class Comparison:
             for group in self.groups
         ]
         rows += [[label, 1, 0, *self._cells(metrics)] for label, metrics in self.references.items()]
-        return Table(self.title, ["", "seeds", "failed", *self.headings.values()], rows)
+        table = Table(self.title, ["", "seeds", "failed", *self.headings.values()], rows)
+        return table.with_column("given", self.given | {g.label: g.given for g in self.finished})
 
     def seeds(self) -> Table:
         rows = {f"{g.label}, seed {e.seed}": e.metrics for g in self.groups for e in g.finished}
@@ -97,3 +107,98 @@ def _improvement(first: Group, second: Group, metric: str) -> Probability:
     """A crash is worse than any score."""
     scores = ([np.inf if v is None else v for v in g.values(metric)] for g in (first, second))
     return probability_of_improvement(*scores)
+
+
+def compare(runs: Iterable[Run]) -> tuple[list[Comparison], dict[Run, str]]:
+    """The comparisons, and what is wrong with each run that has no result."""
+    entries, problems = _read_all(runs)
+    titles = {entry.task: entry.benchmark for entry in entries if entry.benchmark}
+    trained = {entry.agent for entry in entries if not entry.is_evaluation}
+    sections: dict[Any, dict[str, list[Group]]] = defaultdict(lambda: defaultdict(list))
+    for entry in entries:
+        config = entry.run.config
+        settings = _flat({key: node for key, node in config.items() if key not in _NOT_SETTINGS})
+        if entry.is_evaluation and entry.agent in trained:
+            settings["agent.name"] += " (eval)"
+        benchmark = entry.benchmark or titles.get(entry.task, entry.task)
+        conditions = entry.task, benchmark, entry.mjcf, repr(config["imu"]), relevant_world(config)
+        own = sorted(item for item in settings.items() if not item[0].startswith(CONDITIONS))
+        _join(sections[conditions][repr(own)], entry, settings)
+    comparisons = [
+        _comparison(task, benchmark, list(itertools.chain(*versions.values())))
+        for (task, benchmark, *_), versions in sections.items()
+    ]
+    _number_namesakes(comparisons)
+    return comparisons, problems
+
+
+def _read_all(runs: Iterable[Run]) -> tuple[list[Entry], dict[Run, str]]:
+    entries, problems = [], {}
+    for run in runs:
+        try:
+            entries.append(entry := _read(run))
+        except QuadError as error:
+            problems[run] = f"unreadable: {error}"
+            continue
+        if not entry.done:
+            status = entry.result["status"].replace("running", "not finished")
+            problems[run] = ": ".join(filter(None, [status, entry.result.get("error")]))
+    return entries, problems
+
+
+def _read(run: Run) -> Entry:
+    """Whatever a report cannot do without is read, and so checked, here."""
+    result, _ = run.result, run.config
+    with files.reading(run.path / "result.json"):
+        if result.get("format") == 1 and (task := run.known_task):  # it saved neither
+            result = {"headings": task.benchmark().headings, "error_unit": task.error_unit} | result
+        if result["status"] == "done":
+            result |= {"headings": dict(result["headings"]), "error_unit": result["error_unit"]}
+        if not all(isinstance(value, int | float | None) for value in result["metrics"].values()):
+            raise ValueError("a metric is not a number")
+    return Entry(run, result, run.mjcf)
+
+
+def _join(versions: list[Group], entry: Entry, settings: dict[str, Any]) -> None:
+    """The same settings and seed give another result after the code was edited: a new version."""
+    for group in versions:
+        same_seed = (other for other in group.entries if other.seed == entry.seed and other.done)
+        if not entry.done or all(other.metrics == entry.metrics for other in same_seed):
+            return group.entries.append(entry)
+    return versions.append(Group(settings | {"version": len(versions) + 1}, [entry]))
+
+
+def _comparison(task: str, benchmark: str, groups: list[Group]) -> Comparison:
+    title = f"{benchmark} on {described(groups[0].entries[0].run.config)}"
+    comparison = Comparison(task, benchmark, title, groups)
+    keys = [key for key in swept_keys(groups) if not key.startswith(CONDITIONS)]
+    for group, label in zip(
+        groups, labels(groups, [*dict.fromkeys(["agent.name", *keys])]), strict=True
+    ):
+        group.label = label
+        if group.settings["version"] > 1:
+            comparison.notes.append(
+                f"{group.entries[0].run.path} has the settings and seed of an earlier folder, but "
+                f"another result: it stands as version={group.settings['version']}."
+            )
+    if len(comparison.finished) > MOST_PAIRED:
+        comparison.notes.append(f"Only the {MOST_PAIRED} groups that validate best are paired.")
+    return comparison
+
+
+def _number_namesakes(comparisons: list[Comparison]) -> None:
+    """Two airframe files can have one name."""
+    titles = [comparison.title for comparison in comparisons]
+    for index, comparison in enumerate(comparisons, 1):
+        if titles.count(comparison.title) > 1:
+            comparison.title += f" ({index})"
+
+
+def _flat(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, node in tree.items():
+        name = f"{prefix}{key}"
+        if isinstance(node, str) and len(node) > LONGEST_VALUE:  # such as a trajectory's samples
+            node = f"#{zlib.crc32(node.encode()):08x}"
+        flat |= _flat(node, f"{name}.") if isinstance(node, dict) else {name: node}
+    return flat

@@ -1,21 +1,29 @@
 """Figures that set groups of runs side by side."""
 
+import textwrap
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from quad_mj.analysis import figures, style
 from quad_mj.common.errors import QuadError
-from quad_mj.reports import factor_figures
-from quad_mj.reports.comparison import Comparison
-from quad_mj.reports.groups import Entry, Group, is_count
+from quad_mj.reports.comparison import Comparison, Metrics
+from quad_mj.reports.groups import Entry, Group, differing, is_count, labels, levels, swept_keys
 
 MOST_FLIGHTS = len(style.PALETTE)  # more lines than colours cannot be told apart
 MOST_CURVES = 2 * len(style.PALETTE)  # the second half is dashed
-MOST_FACTORS = 12
+MOST_FACTORS, MOST_BASELINES = 12, 6
+CRASHES = ". A cross marks a seed that crashed"
+Headings, Baselines = Mapping[str, str], Mapping[str, Metrics]
+FEW_VALUES = 8  # these are easier to read evenly spaced
+MOST_NAMED = 30
+MOST_SERIES = len(style.MARKERS) * len(style.PALETTE)
+COLUMNS = 3
 
 
 class Drawing(NamedTuple):
@@ -28,40 +36,42 @@ def of_comparison(comparison: Comparison) -> Iterator[Drawing]:
     """A damaged curve or flight costs its place in a figure, and adds a note to the comparison."""
     if not comparison.finished:
         return
-    yield from of_factors(comparison.finished, comparison.headings)
+    yield from of_factors(comparison.finished, comparison.headings, comparison.references)
     yield from _learning(comparison)
     if comparison.known_benchmark:
         yield from _responses(comparison, comparison.known_benchmark)
         if metrics := comparison.known_benchmark.trade_off:
-            caption = "Every seed's {1} against its {0}".format(
-                *map(comparison.headings.get, metrics)
-            )
+            x, y = map(comparison.headings.get, metrics)
+            caption = f"Every seed's {y} against its {x}{CRASHES}"
             yield Drawing("trade_off", caption, trade_off(comparison, *metrics))
 
 
-def of_factors(groups: Sequence[Group], headings: Mapping[str, str]) -> Iterator[Drawing]:
-    for key, in_step in list(factor_figures.factors(groups).items())[:MOST_FACTORS]:
-        series = factor_figures.series(key, groups)
-        shown = dict(list(series.items())[: factor_figures.MOST_SERIES])
+def of_factors(groups: list[Group], headings: Headings, baselines: Baselines) -> Iterator[Drawing]:
+    for key, in_step in list(factors(groups).items())[:MOST_FACTORS]:
+        series = series_of(key, groups)
+        shown = dict(list(series.items())[:MOST_SERIES])
         caption = f"Each metric against {key}: every seed, and the IQM with its 95% interval"
         caption += ", or a count's total" * any(map(is_count, headings))
         caption += f" (the first {len(shown)} of {len(series)} series)" * (shown != series)
         caption += f". These changed with it: {', '.join(in_step)}" * bool(in_step)
-        yield Drawing(f"against_{key}", caption, factor_figures.against(key, shown, headings))
+        yield Drawing(f"against_{key}", caption + CRASHES, against(key, shown, headings, baselines))
 
 
 @style.styled()
 def trade_off(comparison: Comparison, x: str, y: str) -> Figure:
     figure, ((plot,),) = style.grid(width=style.PAGE, height=2.6)
     series = {group.label: [group] for group in comparison.finished}
-    if len(series) > factor_figures.MOST_SERIES:
+    if len(series) > MOST_SERIES:
         series = {"every run": comparison.finished}
     for label, look in style.looks(series, marker=style.MARKERS).items():
         seeds = [entry.metrics for group in series[label] for entry in group.finished]
         points = ([seed.get(metric) for seed in seeds] for metric in (x, y))
         plot.plot(*points, linestyle="none", markersize=4, label=label, **look)
-    for label, metrics in list(comparison.references.items())[:1]:  # the strongest baseline
-        plot.plot([metrics.get(x)], [metrics.get(y)], "k*", label=label)
+        crashed = [(seed.get(x), seed.get(y)) for seed in seeds if seed.get("crashes")]
+        plot.plot(*np.reshape(crashed, (-1, 2)).astype(float).T, "kx", markersize=7)
+    for label, metrics, colour in _coloured(comparison.references):
+        plot.plot([metrics.get(x)], [metrics.get(y)], "*", color=colour, markersize=8, label=label)
+    _log_if_wide(plot)
     plot.set(xlabel=comparison.headings[x], ylabel=comparison.headings[y])
     plot.margins(0.08)
     style.legend(figure, plot)
@@ -103,9 +113,7 @@ def _responses(comparison: Comparison, benchmark: Any) -> Iterator[Drawing]:
     try:
         figure = benchmark.comparison(flights)
     except (LookupError, ValueError) as error:  # a file opened, but holds another kind of flight
-        comparison.notes.append(
-            f"The responses are left out: a flight.npz does not fit ({error!r})"
-        )
+        comparison.notes += [f"The responses are left out: a flight.npz does not fit ({error!r})"]
     else:
         yield Drawing("responses", f"Responses of each group's first seed{which}", figure)
 
@@ -122,3 +130,109 @@ def _noting_damage(path: Path, comparison: Comparison) -> Iterator[None]:
 def _shown(comparison: Comparison, most: int) -> tuple[list[Group], str]:
     is_cut = len(comparison.finished) > most
     return comparison.best(most), f" (the {most} groups that validate best)" * is_cut
+
+
+def factors(groups: Sequence[Group]) -> dict[str, list[str]]:
+    """Each swept key, with those that changed in step with it, as the keys of one preset do.
+    A search changes all its keys in every trial, and each of them is a factor."""
+    in_step: dict[Any, list[str]] = defaultdict(list)
+    for key in swept_keys(groups):
+        pattern = levels(groups, key)
+        in_step[pattern if max(pattern) < FEW_VALUES else key].append(key)
+    return {key: others for key, *others in in_step.values()}
+
+
+def series_of(key: str, groups: Sequence[Group]) -> dict[str, list[Group]]:
+    """The groups that have this setting, by the other factors that differ at one value of it."""
+    groups = [group for group in groups if key in group.settings]
+    at_value = defaultdict(list)
+    for group in groups:
+        at_value[str(group.settings[key])].append(group)
+    varying = {other for alike in at_value.values() for other in differing(alike)}
+    others = [
+        other for other in factors(groups) if other in varying or other == "agent.name" != key
+    ]
+    found = defaultdict(list)
+    for group, label in zip(groups, labels(groups, others), strict=True):
+        found[label or "the usual settings" * bool(others)].append(group)
+    return found
+
+
+@style.styled()
+def against(
+    key: str, series: Mapping[str, Sequence[Group]], headings: Headings, baselines: Baselines
+) -> Figure:
+    values = {str(g.settings[key]): g.settings[key] for groups in series.values() for g in groups}
+    is_number = all(type(value) in (int, float) for value in values.values())
+    names = sorted(values, key=float) if is_number else list(values)
+    is_scale = is_number and len(names) > FEW_VALUES
+    places = {name: float(name) if is_scale else index for index, name in enumerate(names)}
+    nudge = 0 if is_scale else min(0.08, 0.6 / len(series))  # so that no series hides another
+    nudges = nudge * (np.arange(len(series)) - (len(series) - 1) / 2)
+
+    figure, plots = style.panels(len(headings), COLUMNS, sharex=True)
+    looks = style.looks(series, marker=style.MARKERS)
+    for (label, groups), shift in zip(series.items(), nudges, strict=True):
+        groups = sorted(groups, key=lambda group: places[str(group.settings[key])])
+        x = np.array([places[str(group.settings[key])] for group in groups]) + shift
+        line, name = "-" if is_number and not is_scale else "none", label or None
+        for plot, metric in zip(plots, headings, strict=True):
+            _draw(plot, x, groups, metric, label=name, linestyle=line, **looks[label])
+    for plot, (metric, heading) in zip(plots, headings.items(), strict=True):
+        for label, metrics, colour in _coloured(baselines):
+            if (value := metrics.get(metric)) is not None:
+                plot.axhline(value, color=colour, linestyle=":", label=label)
+        plot.set(ylabel=heading, xmargin=0.1)
+        plot.ticklabel_format(axis="y", useOffset=False)
+        if is_count(metric):
+            plot.set_ylim(np.array([-0.05, 1]) * max(plot.get_ylim()[1], 1.05))
+            plot.locator_params(axis="y", integer=True)
+        else:
+            _log_if_wide(plot)
+    for plot in plots[-COLUMNS:]:
+        _name_axis(plot, key, [] if is_scale else names)
+    if is_scale and float(names[-1]) > 30 * float(names[0]) > 0:
+        style.log_scale(plots[0].xaxis)
+    if len(series) > 1 or baselines:
+        style.legend(figure, plots[0])
+    return figure
+
+
+def _coloured(baselines: Baselines) -> Iterator[tuple[str, Metrics, str]]:
+    for label, metrics in list(baselines.items())[:MOST_BASELINES]:
+        name = label.removeprefix("shipped ").partition(",")[0]
+        yield label, metrics, style.AGENT_COLOURS.get(name, "black")
+
+
+def _log_if_wide(plot: Any) -> None:
+    """So that a poor baseline does not flatten the rest."""
+    if plot.dataLim.y1 > 10 * plot.dataLim.y0 > 0:
+        style.log_scale(plot.yaxis)
+
+
+def _name_axis(plot: Any, key: str, names: list[str]) -> None:
+    plot.set_xlabel(key)
+    plot.tick_params(labelbottom=True)
+    if 0 < len(names) <= MOST_NAMED:
+        slant = {"rotation": 30, "ha": "right"} if len("".join(names)) > 20 else {}
+        plot.set_xticks(range(len(names)), [textwrap.fill(name, 24) for name in names], **slant)
+
+
+def _draw(plot: Any, x: np.ndarray, groups: Sequence[Group], metric: str, **look: Any) -> None:
+    """Every seed, and what the table says of the group. A seed with no value is at the top."""
+    seeds = [(at, e.metrics) for at, group in zip(x, groups, strict=True) for e in group.finished]
+    rows = [(at, seed[metric], seed.get("crashes", 0)) for at, seed in seeds if metric in seed]
+    at, y, crashed = np.array(rows, float).reshape(-1, 3).T
+    colour, top = look["color"], plot.get_xaxis_transform()
+    plot.plot(at, y, ".", color=colour, alpha=0.45, markersize=6, markeredgewidth=0)
+    plot.plot(at[crashed > 0], y[crashed > 0], "x", color=colour, markersize=5)
+    plot.plot(at, np.where(np.isnan(y), 0.97, np.nan), "x", color=colour, transform=top)
+    middle, low, high = np.array([_summary(group, metric) for group in groups], float).T
+    plot.vlines(x, low, high, color=colour, linewidth=0.8)
+    plot.plot(x, middle, markersize=3.5, **look)
+
+
+def _summary(group: Group, metric: str) -> tuple[float | None, ...]:
+    if metric not in group.estimates:
+        return None, None, None
+    return (group.total(metric), None, None) if is_count(metric) else group.estimates[metric]

@@ -1,6 +1,6 @@
 """Runs that differ in their seed alone, and the settings that tell such groups apart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ CONDITIONS = ("airframe.", "imu.", "world.")
 
 def is_count(metric: str) -> bool:
     """Counts are summed over the seeds: an IQM would drop the one seed that crashed."""
-    return metric.endswith(("crashes", "failures"))
+    return metric.endswith(("crashes", "failures", "_lost"))
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,10 @@ class Group:
         return [by_seed[seed] for seed in sorted(by_seed)]
 
     @property
+    def given(self) -> str:
+        return str(self.finished[0].result.get("given", ""))
+
+    @property
     def failed(self) -> int:
         return sum(entry.result["status"] == "failed" for entry in self.entries)
 
@@ -123,10 +127,13 @@ class Group:
         interval = "" if low is None else f" [{number(low, metric)}, {number(high, metric)}]"
         return number(iqm, metric) + interval
 
-    def named(self, keys: Sequence[str]) -> str:
-        """By its values of these settings."""
-        own = (key for key in keys if key in self.settings)
-        return " ".join(f"{key}={self.settings[key]}".removeprefix("agent.name=") for key in own)
+
+def labels(groups: Sequence[Group], keys: Sequence[str]) -> list[str]:
+    """Each by its values of these settings, less those that over two thirds of them share."""
+    words = [[f"{key}={g.settings[key]}" for key in keys if key in g.settings] for g in groups]
+    count, most = Counter(word for own in words for word in own), max(2 / 3 * len(groups), 2)
+    kept = ([x for x in own if count[x] <= most or x.startswith("agent.name=")] for own in words)
+    return [" ".join(own).replace("agent.name=", "") for own in kept]
 
 
 def swept_keys(groups: Sequence[Group]) -> list[str]:

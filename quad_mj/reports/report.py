@@ -4,19 +4,22 @@ import base64
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from quad_mj.analysis import style
+from quad_mj.analysis.tables import Table
 from quad_mj.common import files, templates
-from quad_mj.reports import comparison_figures, report_tables
+from quad_mj.reports import comparison_figures
 from quad_mj.reports.comparison import Comparison
 from quad_mj.reports.comparison_figures import Drawing
+from quad_mj.reports.groups import Group, is_count, swept_keys
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import described
 
 FIGURES = "report_figures"
+Row = dict[str, Any]
 
 
 def may_write(folder: Path) -> bool:
@@ -26,7 +29,7 @@ def may_write(folder: Path) -> bool:
 
 
 def write(folder: Path, comparisons: list[Comparison], problems: Mapping[Run, str]) -> None:
-    for name, table in report_tables.of(comparisons).items():
+    for name, table in _csv_tables(comparisons).items():
         files.write_text(folder / name, table.csv())
     tables = [c.table() for c in comparisons] + [c.improvement() for c in comparisons if c.pairs]
     files.write_text(folder / "report.tex", "\n".join(table.latex() for table in tables))
@@ -59,7 +62,7 @@ def _across(comparisons: list[Comparison]) -> Iterator[tuple[str, None, Iterator
     for benchmark, alike in by_benchmark.items():
         if len(alike) > 1:
             groups = [group for comparison in alike for group in comparison.finished]
-            drawings = comparison_figures.of_factors(groups, alike[0].headings)
+            drawings = comparison_figures.of_factors(groups, alike[0].headings, {})
             yield f"{benchmark} across all these conditions", None, drawings
 
 
@@ -81,3 +84,60 @@ def _remove_last_figures(folder: Path) -> None:
     if (page := folder / "report.html").exists():
         for name in re.findall(rf"{FIGURES}/\w+\.pdf".encode(), page.read_bytes()):
             (folder / name.decode()).unlink(missing_ok=True)
+
+
+def _csv_tables(comparisons: Sequence[Comparison]) -> dict[str, Table]:
+    """Long tables, with a column for each swept key, by file name."""
+    keys = swept_keys([group for comparison in comparisons for group in comparison.groups])
+    kinds = {"report_runs.csv": _runs, "report.csv": _summary, "report_pairs.csv": _pairs}
+    return {
+        name: _table([{"conditions": c.title} | row for c in comparisons for row in rows(c, keys)])
+        for name, rows in kinds.items()
+    }
+
+
+def _runs(comparison: Comparison, keys: list[str]) -> Iterator[Row]:
+    """One row for each run."""
+    kept = ("status", "error", "env_steps", "train_seconds")
+    for group in comparison.groups:
+        for entry in group.entries:
+            yield (
+                {"group": group.label, "folder": str(entry.run.path), "seed": entry.seed}
+                | _settings(group, keys)
+                | {key: entry.result.get(key) for key in kept}
+                | {key: "crash" if value is None else value for key, value in entry.metrics.items()}
+            )
+
+
+def _summary(comparison: Comparison, keys: list[str]) -> Iterator[Row]:
+    """One row for each group and metric. A count has a total in place of an IQM."""
+    for group in comparison.groups:
+        head = {"group": group.label, "seeds": len(group.finished), "failed": group.failed}
+        for metric in group.metrics or [""]:
+            estimate = None if is_count(metric) else group.estimates.get(metric)
+            iqm, low, high = estimate or (None, None, None)
+            yield (
+                head
+                | {"metric": metric, "iqm": iqm, "low": low, "high": high}
+                | {"crashed": group.values(metric).count(None)}
+                | {"total": group.total(metric) if is_count(metric) else None}
+                | _settings(group, keys)
+            )
+
+
+def _pairs(comparison: Comparison, keys: list[str]) -> Iterator[Row]:
+    """One row for each pair of groups and metric."""
+    for first, second, found in comparison.pairs:
+        settings = _settings(first, keys, "first.") | _settings(second, keys, "second.")
+        for metric, (value, low, high) in found.items():
+            pair = {"first": first.label, "second": second.label, "metric": metric}
+            yield pair | {"p_first_lower": value, "low": low, "high": high} | settings
+
+
+def _settings(group: Group, keys: list[str], prefix: str = "") -> Row:
+    return {prefix + key: group.settings.get(key) for key in keys}
+
+
+def _table(rows: list[Row]) -> Table:
+    header = list(dict.fromkeys(key for row in rows for key in row)) or ["conditions"]
+    return Table("", header, [[row.get(key) for key in header] for row in rows])

@@ -7,9 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import numpy as np
 
 from quad_mj.common import cache, components
 from quad_mj.common.errors import QuadError
+from quad_mj.control.classical.geometric import GeometricPreview
+from quad_mj.control.disturbances import Disturbances
+from quad_mj.control.observer import RotorModel
+from quad_mj.control.part import Part, all_parts
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
@@ -17,7 +22,7 @@ from quad_mj.saved import storage
 from quad_mj.saved.storage import SHIPPED
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.tasks.baseline import Baseline, Log
-from quad_mj.tasks.task import Metrics, Task
+from quad_mj.tasks.task import Metrics, Search, Task
 
 Progress = Callable[[str], AbstractContextManager[Log]]  # from a label
 
@@ -60,6 +65,10 @@ class Baselines:
         if name in (benchmark := self.task.benchmark()).slow_baselines:
             return None
         return benchmark.measure(self.controller(name), self.conditions)
+
+    def given(self, name: str) -> str:
+        shipped = self.shipped(name)
+        return shipped.result.get("given", "") if shipped else given(self.controller(name))
 
     def shipped(self, name: str) -> Run | None:
         """The shipped run of this agent, if it was made for these very conditions."""
@@ -132,15 +141,39 @@ def _tunes_like(kind: type[Task], base: type[Task]) -> bool:
     return overridden - {"_abc_impl", "model_config"} <= base.untuned  # which every model gets
 
 
+def preview_search(task: Task, conditions: Conditions) -> Search:
+    """Of the smoothing alone. Loops that are tuned with it grow too stiff for a standing start."""
+    tuned, frame = Baselines(task, conditions).controller("geometric"), conditions.airframe
+    guess = {k: x for k, x in GeometricPreview.first_guess(frame).items() if k not in tuned.gains}
+
+    def controller(values: np.ndarray) -> GeometricPreview:
+        smoothing = dict(zip(guess, values.T.tolist(), strict=True))
+        return GeometricPreview(frame, tuned.gains | smoothing, tuned.max_tilt_deg)
+
+    start = np.array([*guess.values()])  # brisker suits most corners, but fails on the sharpest
+    return Search(controller, start, start / 2, start)
+
+
 def left_out(name: str) -> str:
     return f"{name} is left out, since it takes minutes to fly: give quad-mj eval --beside {name}"
 
 
-def shipped_metrics(run: Run) -> dict[str, Metrics]:
-    """Of the shipped baselines that apply to this run's conditions. No outside code is imported."""
+def given(controller: Any) -> str:
+    """What a controller for free flight has, beyond its state and the present reference."""
+    parts = all_parts(controller) if isinstance(controller, Part) else []
+    has = {
+        "preview": "ref_ahead" in controller.inputs,
+        "rotor speeds": "rotor_speed" in controller.inputs,
+        "model": any(isinstance(part, RotorModel | Disturbances) for part in parts),
+    }
+    return (", ".join(filter(has.get, has)) or "none") * ("pos" in controller.inputs)
+
+
+def shipped_runs(run: Run) -> dict[str, Run]:
+    """The shipped baselines that apply to this run's conditions. No outside code is imported."""
     if (task := run.known_task) is None:
         return {}
     own = Settings(run.config)
     baselines = Baselines(task, Conditions(run.mjcf, own.imu, own.world))
     found = {name: baselines.shipped(name) for name in task.benchmark().baselines}
-    return {name: shipped.metrics for name, shipped in found.items() if shipped}
+    return {name: shipped for name, shipped in found.items() if shipped}

@@ -21,7 +21,7 @@ from quad_mj.tasks.baseline import Log
 from quad_mj.tasks.env import QuadVectorEnv
 from quad_mj.tasks.fleet import Flight
 from quad_mj.tasks.task import Benchmark, Task
-from quad_mj.training.baselines import Baselines
+from quad_mj.training.baselines import Baselines, given
 from quad_mj.training.monitor import Monitor, Row
 
 
@@ -178,5 +178,5 @@ def write_results(
         is_one_of_many = which and name != "learning_curve"
         style.caption(figure, title + f": {which}" * bool(is_one_of_many))
         style.save(figure, run.path / "figures" / name)
-    result |= {"task": task.name, "error_unit": task.error_unit}
+    result |= {"task": task.name, "error_unit": task.error_unit, "given": given(controller)}
     run.write_result("done", **result, headings=dict(benchmark.headings), benchmark=benchmark.title)

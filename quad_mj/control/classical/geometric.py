@@ -5,14 +5,14 @@ feed-forward is that of Mellinger and Kumar (ICRA 2011). Tilt comes before yaw, 
 and D'Andrea (2020), and the rotors' lag is led, as in Faessler, Falanga and Scaramuzza (2017).
 """
 
+import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from quad_mj.control.allocation import tilt_first
-from quad_mj.control.classical import position_loop
-from quad_mj.control.classical.position_loop import MAX_TILT, MIN_LIFT
+from quad_mj.control.classical.cascade import INPUTS, MAX_TILT, MIN_LIFT
 from quad_mj.control.classical.tunable import Tunable, pace_of
 from quad_mj.control.disturbances import UP, carried_forward
 from quad_mj.control.inputs import Inputs
@@ -29,12 +29,17 @@ from quad_mj.sim.arrays import (
     joined,
     norm,
     to_body,
+    to_world,
     transform,
     wrap,
 )
 
 MOST_INTEGRAND, MOST_INTEGRAL = 2.0, 6.0  # m/s²: a jump of the reference must not wind it up
 MOST_FEEDFORWARD = 0.3  # of the angular acceleration that the rotors can give
+WIDEST_TILT = np.radians(80)
+TIMES_S = np.linspace(0, 0.6, 9)  # now, and the preview
+GENTLE = 10.0  # rad/s: the bandwidth for a dead stop. Far below it the point is unstable
+SMOOTHED = ("ref_pos", "ref_vel", "ref_acc", "ref_jerk")
 
 
 @dataclass
@@ -65,7 +70,27 @@ class FlatnessControl(Tunable):
             "tilt_braking": min(0.4 * tilting, 0.2 * pace**2),  # rad/s²
             "yaw_braking": 0.3 * min(yawing, pace**2 / 2),
             "lateness_s": lateness_s,
+            "anticipation": 0.25 / pace,  # in s, of the thrust that the reference needs
+            "drag": 0.0,  # of the rotors at hover, in 1/s
         }
+
+    def against_drag(self, now: Inputs, speed: np.ndarray) -> Inputs:
+        """With the reference's acceleration and jerk as the thrust must give them."""
+        drag = self.k.drag
+        dragged = drag * to_world(now.quat, self.unit_drag(now.quat, now.ref_vel, speed))
+        needed = {"ref_acc": now.ref_acc - dragged, "ref_jerk": now.ref_jerk + drag * now.ref_acc}
+        return Inputs(**vars(now) | needed)
+
+    def needed_thrust(self, now: Inputs, more: Any = 0.0) -> np.ndarray:
+        """(n, 3): the reference's specific thrust and `more`, within the limit on tilt."""
+        axis, thrust_w = self.tilt_axis(now.ref_acc), more + now.ref_acc + GRAVITY * UP
+        along = dot(thrust_w, axis)[:, None]
+        across, along = thrust_w - along * axis, np.maximum(along, MIN_LIFT)
+        most = along * np.tan(min(MAX_TILT * self.max_tilt_deg / 90, WIDEST_TILT))
+        return along * axis + across * most / np.maximum(norm(across)[:, None], most)
+
+    def along_body(self, now: Inputs, thrust_w: np.ndarray) -> np.ndarray:
+        return dot(thrust_w + self.k.anticipation * now.ref_jerk, body_z(now.quat))[:, None]
 
     def feedback(self, now: Inputs) -> np.ndarray:
         """(n, 3): the acceleration that closes the errors of position and velocity."""
@@ -78,12 +103,17 @@ class FlatnessControl(Tunable):
     def angular_acceleration(self, now: Inputs, thrust_w: np.ndarray) -> np.ndarray:
         """(n, 3): what turns the body's z onto `thrust_w`, and its nose to the wanted yaw."""
         k, (ref_rate, ref_acceleration) = self.k, self._feedforward(now)
-        tilt = cross(UP[None], to_body(now.quat, thrust_w))[:, :2] / norm(thrust_w)[:, None]
+        wanted = to_body(now.quat, thrust_w) / norm(thrust_w)[:, None]
+        tilt = cross(UP[None], wanted)[:, :2]
+        if self.max_tilt_deg > 90:  # 2 sin(θ/2), which unlike sin θ does not fade upside down
+            tilt = tilt / np.sqrt(np.maximum((1 + wanted[:, 2:]) / 2, 1e-9))
         roll, _, heading = euler_angles(now.quat).T[..., None]
         yaw = wrap(now.ref_yaw[:, None] - heading)
         tilt_rate = closing(tilt, k.tilt, k.tilt_braking) + ref_rate - now.gyro[:, :2]
         heading_rate = now.gyro[:, 1:2] * np.sin(roll) + now.gyro[:, 2:] * np.cos(roll)
+        heed = self.heed_of_yaw(now.quat, now.ref_acc)
         yaw_rate = closing(yaw, k.yaw, k.yaw_braking) - heading_rate
+        yaw_rate = heed * (yaw_rate + now.gyro[:, 2:]) - now.gyro[:, 2:]
         return joined(k.tilt_rate * tilt_rate + ref_acceleration, k.yaw_rate * yaw_rate)
 
     def throttle(self, thrust: np.ndarray, turn: np.ndarray, speed: np.ndarray) -> np.ndarray:
@@ -99,7 +129,7 @@ class FlatnessControl(Tunable):
     def _feedforward(self, now: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """(n, 2) each: the roll and pitch rates that the reference needs, and their slopes."""
         state, most = self.state, MOST_FEEDFORWARD * self.airframe.authority[:2].min()
-        thrust_w = limited(now.ref_acc + GRAVITY * UP)
+        thrust_w = self.needed_thrust(now)
         turn_w = cross(thrust_w, now.ref_jerk) / dot(thrust_w, thrust_w)[:, None]
         slope_w = state.started * clamp((turn_w - state.ref_turn) / self.dt, -most, most)
         state.ref_turn = np.where(state.started > 0, state.ref_turn + self.dt * slope_w, turn_w)
@@ -111,7 +141,7 @@ class FlatnessControl(Tunable):
 class Geometric(FlatnessControl):
     """An integral carries the wind and a payload. It needs no accelerometer and no rotor speeds."""
 
-    inputs: ClassVar[tuple[str, ...]] = (*position_loop.INPUTS, "ref_jerk")
+    inputs: ClassVar[tuple[str, ...]] = (*INPUTS, "ref_jerk")
     state_shapes: ClassVar[Shapes] = {**FlatnessControl.state_shapes, "integral": (3,)}
 
     def __post_init__(self) -> None:
@@ -127,13 +157,14 @@ class Geometric(FlatnessControl):
         wind, heavier = integral * (1 - UP), 1 + integral[:, 2:] / GRAVITY
         lift = dynamics.specific_thrust(frame, speed) / heavier
         now = carried_forward(inputs, lift * UP, self.k.lateness_s)
-        feedback = self.feedback(now)
-        thrust_w = limited(feedback + wind + now.ref_acc + GRAVITY * UP)
-        thrust = heavier * dot(thrust_w, body_z(now.quat))[:, None]
+        now, feedback = self.against_drag(now, speed), self.feedback(now)
+        thrust_w = self.needed_thrust(now, feedback + wind)
+        thrust = heavier * self.along_body(now, thrust_w)
         coupling = dynamics.gyroscopic_acceleration(frame, now.gyro, speed)
         throttle = self.throttle(thrust, self.angular_acceleration(now, thrust_w) - coupling, speed)
         self.rotors.predict(throttle)
-        self._integrate(feedback)
+        upward = dot(feedback, self.tilt_axis(now.ref_acc))[:, None]
+        self._integrate(joined(feedback[:, :2], upward))
         return throttle
 
     def _integrate(self, feedback: np.ndarray) -> None:
@@ -147,8 +178,46 @@ def closing(error: np.ndarray, gain: np.ndarray, braking: np.ndarray) -> np.ndar
     return gain * error / np.sqrt(1 + gain**2 / (2 * braking) * norm(error)[:, None])
 
 
-def limited(thrust_w: np.ndarray) -> np.ndarray:
-    """A specific thrust that points up, within the cascade's limit on tilt."""
-    level, upward = thrust_w[:, :2], np.maximum(thrust_w[:, 2:], MIN_LIFT)
-    most = upward * np.tan(MAX_TILT)
-    return joined(level * most / np.maximum(norm(level)[:, None], most), upward)
+@dataclass
+class GeometricPreview(Geometric):
+    """It follows a point that is steered by its snap, from the misses that the preview shows.
+
+    That is optimal preview control (Tomizuka, 1975). Unlike an average, it shrinks no loop.
+    """
+
+    inputs: ClassVar[tuple[str, ...]] = (*Geometric.inputs, "ref_ahead")
+    preview_s: ClassVar[tuple[float, ...]] = tuple(TIMES_S[1:].tolist())
+    state_shapes: ClassVar[Shapes] = {**Geometric.state_shapes, **dict.fromkeys(SMOOTHED, (3,))}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.k.gentle, self.k.brisk = map(snap_by_miss, (GENTLE, self.k.bandwidth[..., None]))
+
+    @classmethod
+    def first_guess(cls, airframe: Airframe, lateness_s: float = 0.0) -> dict[str, float]:
+        pace = pace_of(airframe, 0.0)
+        smoothing = {"bandwidth": max(1.1 * pace, GENTLE), "more_snap": 5e-4 * pace**5}
+        return super().first_guess(airframe, lateness_s) | smoothing
+
+    def control(self, inputs: Inputs) -> np.ndarray:
+        k, state, given = self.k, self.state, vars(inputs)
+        now = [np.where(state.started > 0, getattr(state, x), given[x]) for x in SMOOTHED]
+        misses = inputs.ref_ahead - taylor([x[:, None] for x in now], TIMES_S[1:, None])
+        gentle, brisk = ((x[..., None] * misses).sum(axis=1) for x in (k.gentle, k.brisk))
+        excess = np.maximum(norm(brisk - gentle)[:, None] / k.more_snap, 1.0)
+        snap = gentle + (brisk - gentle) / excess
+        for order, name in enumerate(SMOOTHED):
+            setattr(state, name, taylor([*now[order:], snap], self.dt))
+        return super().control(Inputs(**given | dict(zip(SMOOTHED, now, strict=True))))
+
+
+def taylor(derivatives: list[np.ndarray], after_s: Any) -> Any:
+    return sum(x * (after_s**order / math.factorial(order)) for order, x in enumerate(derivatives))
+
+
+def snap_by_miss(bandwidth: Any) -> np.ndarray:
+    """(n, times): the first row of the least-squares plan for small misses, snaps and jerks."""
+    since = np.maximum(TIMES_S[1:, None] - TIMES_S, 0)
+    moves, jerks = -np.diff(since**4 / 24), -np.diff(since)  # at each time, by each snap
+    effort = np.eye(len(moves)) / bandwidth**8 + 6 * jerks.T @ jerks / bandwidth**6
+    return np.atleast_2d(np.linalg.solve(moves.T @ moves + effort, moves.T)[..., 0, :])

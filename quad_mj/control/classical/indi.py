@@ -11,13 +11,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from quad_mj.control.classical.geometric import FlatnessControl, Geometric, limited
+from quad_mj.control.classical.geometric import FlatnessControl, Geometric
 from quad_mj.control.classical.tunable import pace_of
-from quad_mj.control.disturbances import UP, Disturbances, carried_forward
+from quad_mj.control.disturbances import Disturbances, carried_forward
 from quad_mj.control.inputs import Inputs
 from quad_mj.sim import dynamics
-from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
-from quad_mj.sim.arrays import body_z, dot
+from quad_mj.sim.airframe.nominal import Airframe
 
 
 @dataclass
@@ -37,10 +36,11 @@ class Indi(FlatnessControl):
 
     def control(self, inputs: Inputs) -> np.ndarray:
         now = carried_forward(inputs, inputs.accel, self.k.lateness_s)
-        self.disturbances.update(now, self.k)
+        self.disturbances.update(self.less_drag(now), self.k)
         unmodelled = self.disturbances.state
-        thrust_w = limited(self.feedback(now) + now.ref_acc + GRAVITY * UP - unmodelled.linear)
-        thrust = dot(thrust_w, body_z(now.quat))[:, None] / self.disturbances.lift
+        now = self.against_drag(now, now.rotor_speed)
+        thrust_w = self.needed_thrust(now, self.feedback(now) - unmodelled.linear)
+        thrust = self.along_body(now, thrust_w) / self.disturbances.lift
         coupling = dynamics.gyroscopic_acceleration(self.airframe, now.gyro, now.rotor_speed)
         turn = self.angular_acceleration(now, thrust_w) - coupling - unmodelled.angular
         return self.throttle(thrust, turn, now.rotor_speed)

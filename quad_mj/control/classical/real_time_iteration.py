@@ -62,50 +62,62 @@ class RealTimeIteration:
         parameters: Named,
         bounds: tuple[float, float],
         damping: np.ndarray,
-    ) -> np.ndarray:
-        """Better (n, stages, inputs) plans. A change also costs |`damping` × change|².
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Better (n, stages, inputs) plans, and the states in which their stages end.
 
-        Each parameter broadcasts to (n, stages, its size), and `damping` to the plans' shape.
+        `state` is the first, or for multiple shooting a guess at each stage's. Each parameter
+        broadcasts to (n, stages, its size). A change of plan also costs |`damping` × change|².
         """
         sizes = tuple((name, values.shape[-1]) for name, values in parameters.items())
         spread = (np.broadcast_to(x, (*plan.shape[:2], x.shape[-1])) for x in parameters.values())
         given = state, plan, np.concatenate(list(spread), -1), np.broadcast_to(damping, plan.shape)
         batches = ([x[i : i + BATCH] for x in given] for i in range(0, len(plan), BATCH))
-        change = np.concatenate([self._change(sizes, bounds, *batch) for batch in batches])
-        return np.clip(plan + np.where(np.isfinite(change), change, 0.0), *bounds)
+        steps = [self._step(sizes, bounds, *batch) for batch in batches]
+        change, ends = map(np.concatenate, zip(*steps, strict=True))
+        return np.clip(plan + np.where(np.isfinite(change), change, 0.0), *bounds), ends
 
-    def _change(self, sizes: Any, bounds: tuple[float, float], *batch: np.ndarray) -> np.ndarray:
+    @np.errstate(over="ignore", invalid="ignore")  # a step that diverges is not taken
+    def _step(self, sizes: Any, bounds: tuple[float, float], *batch: np.ndarray) -> Any:
         state, plan, parameters, damping = batch
-        (count, stages, _), states = plan.shape, state.shape[1]
-        rollout, qp = self._built(states, plan.shape, sizes)
+        (count, stages, _), states, is_multiple = plan.shape, state.shape[-1], state.ndim == 3
+        rollout, qp = self._built(states, plan.shape, sizes, is_multiple)
         found = rollout(state=state, input=plan, parameters=parameters)
+        ends = found["next_state"].reshape(count, stages, states)
         local = found["jacobian"].reshape(count, stages, -1, states + plan.shape[2])
-        moves, jacobian = np.split(condensed(local, states), [states], axis=2)
+        chained = condensed(local, ends[:, :-1] - (state[:, 1:] if is_multiple else ends[:, :-1]))
+        moves, jacobian = chained[:, :, :states], chained[:, :, states:, 1:]
         jacobian = jacobian.reshape(count, -1, plan[0].size)
+        residuals = found["residuals"].reshape(count, stages, -1) + chained[:, :, states:, 0]
         hessian = jacobian.mT @ jacobian
         np.einsum("nii->ni", hessian)[:] += damping.reshape(count, -1) ** 2
-        gradient = found["residuals"].reshape(count, 1, -1) @ jacobian
+        gradient = residuals.reshape(count, 1, -1) @ jacobian
         change = qp(h=hessian, g=gradient, lbx=bounds[0] - plan, ubx=bounds[1] - plan)["x"]
-        moved = (moves @ change.reshape(count, 1, -1, 1))[..., 0] / self.trust
-        return change.reshape(plan.shape) / np.abs(moved).max(axis=(1, 2), initial=1, keepdims=True)
+        moved = moves[..., 0] + (moves[..., 1:] @ change.reshape(count, 1, -1, 1))[..., 0]
+        excess = np.abs(moved / self.trust).max(axis=(1, 2), initial=1, keepdims=True)
+        return change.reshape(plan.shape) / excess, ends + moved / excess
 
-    def _build(self, states: int, shape: tuple[int, int, int], sizes: Any) -> list["InPlace"]:
+    def _build(self, states: int, shape: Any, sizes: Any, is_multiple: bool) -> list[InPlace]:
         count, stages, inputs = shape
-        rollout = _differentiated(self.stage, states, inputs, dict(sizes)).mapaccum(stages)
+        stage = _differentiated(self.stage, states, inputs, dict(sizes))
+        rollout = stage.map(stages) if is_multiple else stage.mapaccum(stages)
         dense = casadi.Sparsity.dense(stages * inputs, stages * inputs)
         qp = casadi.conic("qp", "daqp", {"h": dense}, {"error_on_fail": False})
         return [InPlace(function.map(count)) for function in (rollout, qp)]
 
 
-def condensed(local: np.ndarray, states: int) -> np.ndarray:
+def condensed(local: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     """The derivatives of each stage's next state and residuals by the whole plan, from those by
-    its own state and input: (n, stages, states + residuals, states + inputs)."""
-    _, stages, _, width = local.shape
+    its own state and input: (n, stages, states + residuals, states + inputs).
+
+    A first column has the effect of the `gaps` from each stage's start to the last one's end.
+    """
+    (_, stages, _, width), states = local.shape, gaps.shape[2]
     inputs = width - states
-    chained = np.zeros((*local.shape[:3], stages * inputs))
-    for k, earlier in enumerate(range(0, stages * inputs, inputs)):
-        state_by_plan = chained[:, k - 1, :states, :earlier]
-        np.matmul(local[:, k, :, :states], state_by_plan, out=chained[:, k, :, :earlier])
+    chained = np.zeros((*local.shape[:3], 1 + stages * inputs))
+    chained[:, 1:, :, :1] = local[:, 1:, :, :states] @ gaps[..., None]
+    for k, earlier in enumerate(range(1, 1 + stages * inputs, inputs)):
+        state_by_plan = chained[:, k - 1, :states, :earlier] * (k > 0)
+        chained[:, k, :, :earlier] += local[:, k, :, :states] @ state_by_plan
         chained[:, k, :, earlier : earlier + inputs] = local[:, k, :, states:]
     return chained
 

@@ -7,9 +7,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.control.classical.cascade import MIN_LIFT
+from quad_mj.control.disturbances import UP
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Part
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import dynamics
+from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
+from quad_mj.sim.arrays import body_z, clamp, norm, to_body
+
+LATER_GAINS = ("drag", "anticipation")  # 0 in a controller that was saved without
+AEROBATIC_M_S2 = 1.5 * GRAVITY  # a path that accelerates harder has no yaw to keep
 
 
 @dataclass
@@ -19,20 +26,20 @@ class Tunable(Part, ABC):
     task: ClassVar[str] = "track"
     dt: ClassVar[float]
     inputs: ClassVar[tuple[str, ...]]
+    preview_s: ClassVar[Any] = ()
 
     gains: dict[str, Any]
+    max_tilt_deg: float = 90.0  # the task's. Above 90, tilt counts from the thrust the path needs
 
     def __post_init__(self) -> None:
-        if self.gains.keys() != (names := self.first_guess(self.airframe).keys()):
+        names = self.first_guess(self.airframe).keys()
+        self.gains = self.gains | {x: self.gains.get(x, 0.0) for x in LATER_GAINS if x in names}
+        if self.gains.keys() != names:
             raise ValueError(f"its gains must be {', '.join(names)}")
         columns = {name: np.array(x, float).reshape(-1, 1) for name, x in self.gains.items()}
         if not all(np.isfinite(x).all() for x in columns.values()):
             raise ValueError("its gains must be numbers")
         self.k = SimpleNamespace(**columns)
-
-    @property
-    def preview_s(self) -> tuple[float, ...]:
-        return ()
 
     @classmethod
     @abstractmethod
@@ -40,7 +47,7 @@ class Tunable(Part, ABC):
         """Gains that fly this airframe, on a state estimate that is so late on average."""
 
     def tuned(self) -> list[tuple[dict[str, Any], str]]:
-        return [(vars(self.k), name) for name in self.gains]
+        return [(vars(self.k), name) for name in vars(self.k)]
 
     def __call__(self, **inputs: Any) -> np.ndarray:
         return self.control(Inputs(**inputs))
@@ -48,6 +55,31 @@ class Tunable(Part, ABC):
     @abstractmethod
     def control(self, inputs: Inputs) -> np.ndarray:
         """(n, 4) throttles in [0, 1]."""
+
+    def tilt_axis(self, ref_acc: np.ndarray) -> np.ndarray:
+        """The direction from which the limit on tilt is measured."""
+        if self.max_tilt_deg <= 90:
+            return UP[None]
+        lift = ref_acc + GRAVITY * UP
+        lift = lift + np.maximum(MIN_LIFT - norm(lift), 0.0)[..., None] * UP  # as in free fall
+        return lift / np.maximum(norm(lift), 1e-9)[..., None]
+
+    def heed_of_yaw(self, quat: np.ndarray, ref_acc: np.ndarray) -> Any:
+        """From 1 down to 0: yaw is let go between 41° and 60° of tilt, and all through a loop."""
+        if self.max_tilt_deg <= 90:
+            return 1.0
+        upright = clamp(4 * body_z(quat)[:, 2:] - 2, 0.0, 1.0)
+        return np.where(norm(ref_acc)[:, None] < AEROBATIC_M_S2, upright, 0.0)
+
+    def unit_drag(self, quat: np.ndarray, vel: np.ndarray, speed: np.ndarray) -> np.ndarray:
+        """(n, 3), in body axes: the acceleration from a rotor drag of 1/s at hover."""
+        of_hover = speed.mean(axis=1)[:, None] / self.airframe.hover_speed
+        return -of_hover * to_body(quat, vel) * dynamics.ROTOR_PLANE
+
+    def less_drag(self, now: Inputs) -> Inputs:
+        """Without the rotor drag that it knows of in `accel`."""
+        drag = self.k.drag * self.unit_drag(now.quat, now.vel, now.rotor_speed)
+        return Inputs(**vars(now) | {"accel": now.accel - drag})
 
 
 def pace_of(airframe: Airframe, lateness_s: float) -> float:

@@ -5,8 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from quad_mj.control.classical import position_loop
-from quad_mj.control.classical.position_loop import Errors, PositionLoop
+from quad_mj.control.classical.cascade import INPUTS, Errors, PositionLoop
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RotorModel
 from quad_mj.control.policies.features import by_rotor, compress, mirrored, own
@@ -35,7 +34,7 @@ class GuidedMotors(Architecture):
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return position_loop.INPUTS
+        return INPUTS
 
     @property
     def features(self) -> int:

@@ -1,23 +1,29 @@
 """The track benchmark: every family of trajectories, or the one trajectory that is named."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from quad_mj.analysis.metrics import throttle_change
+from quad_mj.control.classical.tunable import AEROBATIC_M_S2, Tunable
 from quad_mj.control.inputs import Controller
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.sim.arrays import euler_angles, norm, wrap
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.fleet import rollout
-from quad_mj.tasks.task import Metrics
+from quad_mj.sim.conditions import Conditions, World
+from quad_mj.tasks.fleet import Flight, rollout
+from quad_mj.tasks.task import Benchmark, Metrics
+from quad_mj.tasks.track.feasibility import excesses
 from quad_mj.tasks.track.fleet import MAX_TILT_DEG, TrackFleet
 from quad_mj.tasks.track.missions import Mission
-from quad_mj.tasks.track.recording import CHATTER_STEP_S, FreeFlightBenchmark
 from quad_mj.tasks.track.trajectories import FAMILIES, MIX, Trajectory
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CHATTER_STEP_S = 0.002  # chatter is the mean change of a throttle in this time
 CRAFTS = 66  # in an imperfect world; each of a family's two or three paces gets as many
 SAMPLE_S, ARRIVED_M = 0.01, 0.1
 GROUPS = {"flyable_m": ("eight", "smooth"), "abrupt_m": ("zigzag", "star")}
@@ -30,7 +36,7 @@ class Scores(NamedTuple):
     distance: np.ndarray  # the mean, in m
     rmse: np.ndarray
     farthest: np.ndarray
-    yaw_error: np.ndarray  # the mean size, in rad; it is 0 while the path needs over 60° of tilt
+    yaw_error: np.ndarray  # the mean size, in rad; it is 0 in a loop
     chatter: np.ndarray  # the mean change of a throttle in 2 ms
     crashed: np.ndarray
     final: np.ndarray  # the distance at the end
@@ -54,13 +60,60 @@ def scores(fleet: TrackFleet, controller: Controller) -> Scores:
             square += fleet.distance**2
             farthest = np.maximum(farthest, fleet.distance)
             arrival_s[fleet.distance > ARRIVED_M] = (tick + stride) * fleet.dt
-            lift = fleet.ref_acc + np.array([0, 0, GRAVITY])
-            is_upright = lift[:, 2] > norm(lift) / 2
-            yaw_error += is_upright * np.abs(wrap(fleet.ref_yaw - euler_angles(fleet.quat)[:, 2]))
+            has_yaw = norm(fleet.ref_acc) < AEROBATIC_M_S2
+            yaw_error += has_yaw * np.abs(wrap(fleet.ref_yaw - euler_angles(fleet.quat)[:, 2]))
     fleet.sim.check()
     count, chatter = -(-ticks // stride), change * CHATTER_STEP_S / (ticks * fleet.dt)
     errors = distance / count, np.sqrt(square / count), farthest, yaw_error / count
     return Scores(*errors, chatter, fleet.crashed, fleet.distance, arrival_s)
+
+
+class FreeFlightBenchmark(Benchmark):
+    """What the spiral shares with tracks: the one flight that is recorded and drawn."""
+
+    drawn: tuple[str, ...]  # functions of `figures` that compare flights, the best first
+    crafts: int  # that are drawn in an imperfect world
+    max_tilt_deg = MAX_TILT_DEG
+
+    @property
+    @abstractmethod
+    def recorded(self) -> Mission: ...
+
+    def example(self, controller: Controller, conditions: Conditions) -> TrackFleet:
+        """The benchmark's own first craft."""
+        return self.started([self.recorded], controller, conditions)
+
+    def started(
+        self, missions: list[Mission], controller: Controller, conditions: Conditions
+    ) -> TrackFleet:
+        tilt, crafts = self.max_tilt_deg, self.crafts_in(conditions)
+        return TrackFleet.on(missions, controller, conditions, max_tilt_deg=tilt, distinct=crafts)
+
+    def warnings(self, airframe: Airframe) -> list[str]:
+        return excesses(self.recorded, airframe, self.max_tilt_deg)
+
+    def crafts_in(self, conditions: Conditions) -> int | None:
+        return None if conditions.world == World() else self.crafts
+
+    def record(self, controller: Controller, conditions: Conditions) -> Flight:
+        """Up to its crash, if it has one."""
+        flight = super().record(controller, conditions)
+        flight["time"] += self.recorded.start_s
+        end = np.count_nonzero(flight["crashed"] == 0) + 1
+        return {name: values[:end] for name, values in flight.items()}
+
+    def comparison(self, flights: Mapping[str, Flight]) -> "Figure":
+        from quad_mj.tasks.track import figures  # matplotlib is slow to import
+
+        return getattr(figures, self.drawn[0])(flights)  # type: ignore[no-any-return]
+
+    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, "Figure"]:
+        from quad_mj.tasks.track import figures
+
+        return {name: getattr(figures, name)(flights) for name in self.drawn} | {
+            "attitude": figures.attitude(*next(iter(flights.items()))),
+            "thrust": figures.thrust(flights, airframe.mass * GRAVITY),
+        }
 
 
 class TrackBenchmark(FreeFlightBenchmark):
@@ -76,7 +129,7 @@ class TrackBenchmark(FreeFlightBenchmark):
     }
     main_metric, sample_s, crafts = "distance_m", SAMPLE_S, CRAFTS
     drawn = ("distances", "path", "positions")
-    baselines: tuple[str, ...] = ("mpc", "indi", "geometric", "pid_tuned")
+    baselines: tuple[str, ...] = ("mpc", "geometric_preview", "indi", "geometric", "pid_tuned")
     slow_baselines: tuple[str, ...] = ("mpc",)
 
     def __init__(
@@ -87,6 +140,8 @@ class TrackBenchmark(FreeFlightBenchmark):
         self.title = "track benchmark" if trajectory.name == MIX else f"track of {trajectory.name}"
         self.title += f" with a payload of {payload:.0%}" * bool(payload)
         self.trade_off = "chatter", self.main_metric
+        if trajectory.is_agile:  # the cascade works in Euler angles, within 55°
+            self.baselines = self.baselines[:-1]
         self._shown = FAMILIES[RECORDED] if trajectory.name == MIX else trajectory
 
     @property
@@ -118,6 +173,12 @@ class TrackBenchmark(FreeFlightBenchmark):
         flown = scores(self.started(missions, controller, conditions), controller)
         cuts = np.cumsum([len(own) for own in flights])[:-1]
         return [Scores(*part) for part in zip(*(np.split(x, cuts) for x in flown), strict=True)]
+
+    def adapted(self, label: str, controller: Any) -> tuple[str, Any]:
+        is_limited = isinstance(controller, Tunable) and controller.max_tilt_deg <= 90
+        if is_limited and self.trajectory.is_agile:
+            return f"{label} at any tilt", replace(controller, max_tilt_deg=180.0)
+        return label, controller
 
     def _loaded(self, mission: Mission) -> Mission:
         return replace(mission, mass_factor=1 + self.payload)

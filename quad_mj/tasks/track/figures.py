@@ -19,6 +19,7 @@ def path(flights: Mapping[str, Flight]) -> Figure:
     longest = max(flights.values(), key=lambda flight: len(flight["time"]))
     for label, flight in reversed(list(flights.items())):
         plot.plot(*flight["pos"].T, color=colours[label], label=label)
+        _mark_crash(plot, flight, flight["pos"].T, colours[label])
     plot.plot(*longest["ref_pos"].T, "k--", linewidth=0.6, label="reference")
     plot.set(xlabel="x (m)", ylabel="y (m)", zlabel="z (m)")
     plot.locator_params(nbins=4)
@@ -87,6 +88,11 @@ def thrust(flights: Mapping[str, Flight], weight: float) -> Figure:
     return figure
 
 
+def _mark_crash(plot: Any, flight: Flight, line: Any, colour: str) -> None:
+    if np.any(flight.get("crashed")):
+        plot.plot(*(values[-1:] for values in line), "x", color=colour, markersize=7)
+
+
 def _error(flight: Flight) -> np.ndarray:
     return flight["pos"] - flight["ref_pos"]
 
@@ -100,6 +106,7 @@ def _over_time(
         columns = np.atleast_2d(signal(flights[label]).T)
         for plot, name, column in zip(axes.flat, names, columns, strict=True):
             plot.plot(flights[label]["time"], column, color=colour, label=label)
+            _mark_crash(plot, flights[label], [flights[label]["time"], column], colour)
             plot.set_ylabel(name)
     axes[-1, 0].set_xlabel("time (s)")
     return figure, axes[:, 0]

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
+from quad_mj.control.classical.cascade import MAX_TILT, Errors
 from quad_mj.control.classical.pid import GainScheduling
-from quad_mj.control.classical.position_loop import MAX_TILT, Errors
 from quad_mj.control.disturbances import UP
 from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.arrays import body_z, clamp, dot, euler_angles, norm, wrap

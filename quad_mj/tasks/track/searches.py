@@ -1,6 +1,7 @@
 """What the tuner searches for the geometric controller, INDI and MPC, on any airframe."""
 
-from collections.abc import Collection
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,38 +12,34 @@ from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.task import Search, Task
 
 REACH = 30  # times the first guess, up or down
-LEADS = ("thrust_lead", "tilt_lead", "yaw_lead")
-ESTIMATION = ("lateness_s", "linear_filter", "angular_filter", "lift_filter", "agility_filter")
 
 
-def geometric(task: Task, conditions: Conditions) -> Search:
-    return search(Geometric, conditions, _held_leads(task))
+def search(
+    kind: type[Tunable], task: Task, conditions: Conditions, held: tuple[str, ...] = (), **more: Any
+) -> Search:
+    """Gains whose names end as those `held`, or whose first guess is zero, stay at that guess."""
+    airframe, world = conditions.airframe, conditions.world
+    guess = kind.first_guess(airframe, world.estimate_delay_s / 2)
+    guess["drag"] = 4 * airframe.rotor_drag * airframe.hover_speed / airframe.mass
+    guess["drag"] += world.rotor_drag_1_s / 2
+    if task.family == "spiral":  # its cost ignores chatter, so they would rise for a slight gain
+        held += ("_lead",)
+    more["max_tilt_deg"] = getattr(task.benchmark(), "max_tilt_deg", kind.max_tilt_deg)
+    free = {name: value for name, value in guess.items() if value and not name.endswith(held)}
+    start = np.array(list(free.values()))
+
+    def controller(values: np.ndarray) -> Tunable:
+        return kind(airframe, guess | dict(zip(free, values.T.tolist(), strict=True)), **more)
+
+    return Search(controller, start, start / REACH, start * REACH)
 
 
-def indi(task: Task, conditions: Conditions) -> Search:
-    return search(Indi, conditions, _held_leads(task))
+geometric, indi = partial(search, Geometric), partial(search, Indi)
 
 
 def mpc(task: Task, conditions: Conditions) -> Search:
     """Its flights are dear, so they are all spent on the weights."""
     from quad_mj.control.classical.mpc import Mpc  # CasADi is slow to import
 
-    return search(Mpc, conditions, held=ESTIMATION)
-
-
-def search(kind: type[Tunable], conditions: Conditions, held: Collection[str] = ()) -> Search:
-    """The gains that are `held`, or whose first guess is zero, stay at their first guess."""
-    airframe = conditions.airframe
-    guess = kind.first_guess(airframe, conditions.world.estimate_delay_s / 2)
-    free = {name: value for name, value in guess.items() if value and name not in held}
-    start = np.array(list(free.values()))
-
-    def controller(values: np.ndarray) -> Tunable:
-        return kind(airframe, guess | dict(zip(free, values.T.tolist(), strict=True)))
-
-    return Search(controller, start, start / REACH, start * REACH)
-
-
-def _held_leads(task: Task) -> Collection[str]:
-    """The spiral's cost ignores chatter, so a tuner would raise the leads for a slight gain."""
-    return LEADS if task.family == "spiral" else ()
+    held, adapts = ("lateness_s", "drag", "_filter"), getattr(task, "adapts_lateness", False)
+    return search(Mpc, task, conditions, held, multiple_shooting=True, adapts_lateness=adapts)

@@ -8,8 +8,7 @@ from quad_mj.analysis.metrics import chatter, step_metrics
 from quad_mj.common import files
 from quad_mj.common.checking import Config
 from quad_mj.common.errors import QuadError
-from quad_mj.control.classical.cascade import Cascade
-from quad_mj.control.classical.over_rates import CascadeOverRates
+from quad_mj.control.classical.cascade import Cascade, CascadeOverRates
 from quad_mj.control.inputs import Controller
 from quad_mj.saved.storage import Folder
 from quad_mj.sim.arrays import euler_angles
@@ -18,6 +17,7 @@ from quad_mj.tasks import published
 from quad_mj.tasks.fleet import fly
 from quad_mj.tasks.task import Metrics
 from quad_mj.tasks.track import pids
+from quad_mj.tasks.track.benchmark import CHATTER_STEP_S, FreeFlightBenchmark
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.missions import (
     BENCHMARK,
@@ -27,7 +27,6 @@ from quad_mj.tasks.track.missions import (
     Mission,
     draw_flight,
 )
-from quad_mj.tasks.track.recording import CHATTER_STEP_S, FreeFlightBenchmark
 
 UNSEEN = 32  # flights, and in an imperfect world as many crafts
 TILT = float(np.radians(20))

@@ -20,11 +20,10 @@ from quad_mj.tasks.step import Term
 from quad_mj.tasks.task import Benchmark, Costs
 from quad_mj.tasks.track import rate_loop, rewards, trajectories
 from quad_mj.tasks.track.agile_benchmark import AgileBenchmark, LoopBenchmark, ThrowBenchmark
-from quad_mj.tasks.track.benchmark import FamiliesBenchmark, TrackBenchmark, scores
+from quad_mj.tasks.track.benchmark import CHATTER_STEP_S, FamiliesBenchmark, TrackBenchmark, scores
 from quad_mj.tasks.track.fleet import MAX_TILT_DEG, TrackFleet
 from quad_mj.tasks.track.free_flight import FreeFlightTask
 from quad_mj.tasks.track.model import TrackModel
-from quad_mj.tasks.track.recording import CHATTER_STEP_S
 from quad_mj.tasks.track.trajectories import AGILE, LONGEST_S, MIX, Trajectory
 
 # In the cost: a distance that is as good as none, and the yaw error and chatter that begin to tell.

@@ -55,6 +55,7 @@ world:
   drag: 1.0
   wind_m_s: 3.0
   gust_m_s: 1.0
+  rotor_drag_1_s: 0.5
   rotor_inertia: 0.0
   battery: 0.0
   vibration: 0.0
