@@ -20,6 +20,8 @@ sweeps:
     steps=2000000 agent.minibatch=1024 agent.epochs=3 agent.validations=0
   agile: experiment=agile seed=0,1,2,3,4
   agile_robust: experiment=agile world=robust seed=0,1,2,3,4
+  agile_fixed: experiment=agile agent=mpc,indi,geometric,geometric_preview
+  agile_robust_fixed: experiment=agile world=robust agent=mpc,indi,geometric,geometric_preview
 presets: # trained only with --presets
   paper_ppo: experiment=paper_ppo seed=0,1,2
   paper_sac: experiment=paper_sac seed=0,1,2

@@ -9,14 +9,17 @@ from quad_mj.analysis import figures
 from quad_mj.analysis.tables import Table, number
 from quad_mj.paper.data import Results
 from quad_mj.reports.groups import Group, is_count
+from quad_mj.tasks.task import Benchmark
 from quad_mj.tasks.track import figures as track_figures
+from quad_mj.tasks.track.agile_benchmark import AgileBenchmark
 from quad_mj.tasks.track.benchmark import FamiliesBenchmark
 
-HEADINGS = FamiliesBenchmark.headings
 TABLES = {  # the title, the sweeps, and the settings that name a row beside its agent
     "track_summary": ("Track benchmark", ["track_fixed", "track", "track_gains"], []),
     "track_robust": ("In the robust world", ["track_robust_fixed", "track_robust"], []),
     "track_airframes": ("On other airframes", ["airframes_fixed", "airframes"], ["airframe.name"]),
+    "agile": ("Agile benchmark", ["agile_fixed", "agile"], []),
+    "agile_robust": ("Agile, in the robust world", ["agile_robust_fixed", "agile_robust"], []),
 }
 ABLATED = {
     "task.preview_s": "no preview",
@@ -30,7 +33,8 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
     for name, (title, sweeps, keys) in TABLES.items():
         groups = sorted(results.groups_of(*sweeps), key=lambda each: _median(each, "abrupt_m"))
         rows = [(", ".join(g.settings[key] for key in [*keys, "agent.name"]), g) for g in groups]
-        yield name, _table(title, sorted(rows, key=lambda row: [row[1].settings[k] for k in keys]))
+        rows.sort(key=lambda row: [row[1].settings[k] for k in keys])
+        yield name, _table(title, rows, AgileBenchmark if "agile" in name else FamiliesBenchmark)
     yield "track_ablation", _table("Ablation", map(_lacking, results.groups_of("ablation")))
 
 
@@ -42,9 +46,12 @@ def drawings(results: Results) -> Iterator[tuple[str, Figure]]:
     yield "track_learning", figures.learning_curves(curves, "m")
 
 
-def _table(title: str, rows: Iterable[tuple[str, Group]]) -> Table:
-    cells = [[x, len(g.finished), *(_cell(g, key) for key in HEADINGS), g.given] for x, g in rows]
-    return Table(f"{title}: medians over seeds", ["", "seeds", *HEADINGS.values(), "given"], cells)
+def _table(
+    title: str, rows: Iterable[tuple[str, Group]], kind: type[Benchmark] = FamiliesBenchmark
+) -> Table:
+    headings = kind.headings
+    cells = [[x, len(g.finished), *(_cell(g, key) for key in headings), g.given] for x, g in rows]
+    return Table(f"{title}: medians over seeds", ["", "seeds", *headings.values(), "given"], cells)
 
 
 def _cell(group: Group, metric: str) -> str:
