@@ -9,8 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from pydantic import Field
 from torch import Tensor, nn
 
-from quad_mj.common.checking import MAX_ENVS, Section
-from quad_mj.common.errors import QuadError
+from quad_mj.common import MAX_ENVS, QuadError, Section
 
 MAX_ROWS = 10_000_000  # of a rollout or a replay buffer
 MIN_UPDATES = 10

@@ -12,8 +12,7 @@ from torch import Tensor, nn
 
 from quad_mj.agents.learner import LearnerSettings
 from quad_mj.agents.memory import Gru, Recurrent
-from quad_mj.common import components
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, components
 
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=8)]
 

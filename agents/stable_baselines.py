@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.vec_env import VecEnv
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 
 
 class Sb3VecEnv(VecEnv):

@@ -5,12 +5,11 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from quad_mj.common import components, files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, components, files
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
-from quad_mj.sim.conditions import Conditions
+from quad_mj.sim import Conditions
 from quad_mj.tasks.env import QuadEnv, QuadVectorEnv
 
 CONFIG_KEYS = ("reward", *components.TERMS, "airframe", "world", "imu", "threads")

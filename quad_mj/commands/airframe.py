@@ -6,9 +6,9 @@ import numpy as np
 
 from quad_mj.commands import terminal
 from quad_mj.common import files
+from quad_mj.sim import Airframe
 from quad_mj.sim.airframe import from_stock, mjcf
 from quad_mj.sim.airframe import sheet as sheets
-from quad_mj.sim.airframe.nominal import Airframe
 
 
 def run(sheet: Path, out: Path | None, force: bool) -> None:

@@ -4,8 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from quad_mj.commands import terminal
-from quad_mj.common import files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, files
 from quad_mj.evaluation.evaluation import Evaluation
 from quad_mj.runs.config import changes_of
 from quad_mj.training.baselines import left_out

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from quad_mj.common import files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, files
 from quad_mj.export import c, program, stock_mjcf
 from quad_mj.export.layouts import Frame
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
-from quad_mj.sim.conditions import Conditions
+from quad_mj.sim import Conditions
 
 Export = tuple[Mapping[str, str | bytes], list[str]]  # each file's content, and what to print
 

@@ -12,8 +12,7 @@ import numpy as np
 from quad_mj.analysis import style
 from quad_mj.analysis.tables import Table
 from quad_mj.commands import terminal
-from quad_mj.common import files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, files
 from quad_mj.control.betaflight.tune import has_tune
 from quad_mj.logs.fit import airborne, fitting, verdict
 from quad_mj.logs.fit import figures as fit_figures

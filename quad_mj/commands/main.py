@@ -14,8 +14,7 @@ from typing import Any, NoReturn
 
 from threadpoolctl import threadpool_limits
 
-from quad_mj.common import files
-from quad_mj.common.errors import Interrupted, QuadError
+from quad_mj.common import Interrupted, QuadError, files
 
 # Any other command is the function `run`, in the module of its name.
 HANDLERS = {"eval": "evaluate:run", "resume": "train:resume", "repeat": "train:repeat"}

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from quad_mj.analysis import style
 from quad_mj.commands import sweep, terminal
-from quad_mj.common import files
-from quad_mj.common.errors import Interrupted, QuadError
+from quad_mj.common import Interrupted, QuadError, files
 from quad_mj.paper import data, rate_study, spiral_study, track_study
 from quad_mj.runs import config
 from quad_mj.runs.run import Run

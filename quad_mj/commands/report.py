@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from quad_mj.commands import terminal
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.common.files import output_folder
 from quad_mj.reports import report
 from quad_mj.reports.comparison import Comparison, compare

@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from quad_mj.common.errors import Interrupted
+from quad_mj.common import Interrupted
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PARENT_POLL_S = 0.1

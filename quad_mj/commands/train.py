@@ -7,8 +7,7 @@ from pathlib import Path
 from omegaconf import OmegaConf
 
 from quad_mj.commands import stopping
-from quad_mj.common import files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, files
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import titled

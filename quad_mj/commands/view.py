@@ -5,12 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from quad_mj.commands import terminal
-from quad_mj.common import components, files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, components, files
 from quad_mj.evaluation.evaluation import Evaluation
 from quad_mj.runs.config import changes_of
 from quad_mj.runs.run import Run
-from quad_mj.tasks.fleet import Flight
+from quad_mj.tasks import Flight
 from quad_mj.viewer import screens
 from quad_mj.viewer.playback import SPEED_RANGE, Live, Playback, Recording
 from quad_mj.viewer.stage import COLOURS, Stage

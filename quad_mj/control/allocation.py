@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe
 from quad_mj.sim.arrays import clamp, transform
 
 COLLECTIVE_RANGE = (0.15, 0.95)  # leaves the rotors room to steer, within 3% of thrust to 0.9

@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quad_mj.common import components
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, components
 from quad_mj.control.inputs import INPUTS, input_shapes
 from quad_mj.control.jit import quick
 from quad_mj.control.part import Part

@@ -7,8 +7,7 @@ import numpy as np
 
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Part, Shapes
-from quad_mj.sim import dynamics
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim import GRAVITY, dynamics
 from quad_mj.sim.arrays import clamp, norm, to_world
 
 UP = np.array([0.0, 0.0, 1.0])

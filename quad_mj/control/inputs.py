@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 
 Inputs = SimpleNamespace  # a controller's inputs, as attributes
 

@@ -15,7 +15,7 @@ import numpy as np
 from quad_mj.control.inputs import Inputs
 from quad_mj.control.part import Part, State, all_parts
 from quad_mj.expressions import in_order, may_compile
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe
 from quad_mj.tracing.array import entries, symbols
 from quad_mj.tracing.checked import KeepsState, Watch, repeatable
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe
 
 Shapes = Mapping[str, tuple[int, ...]]
 

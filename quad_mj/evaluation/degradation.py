@@ -16,8 +16,8 @@ from quad_mj.analysis.tables import Table
 from quad_mj.common import files
 from quad_mj.evaluation.evaluation import Evaluation
 from quad_mj.runs.settings import titled
-from quad_mj.sim.conditions import World
-from quad_mj.tasks.task import Benchmark, Metrics, Task
+from quad_mj.sim import World
+from quad_mj.tasks import Benchmark, Metrics, Task
 
 LEVELS = (0, 2 / 3, 4 / 3, 2)  # times the spreads of `world=robust`
 _NEED_FREE_FLIGHT = ("mass", "wind_m_s", "gust_m_s")

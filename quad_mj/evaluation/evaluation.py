@@ -8,20 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from quad_mj.analysis.tables import Table
-from quad_mj.common import components, files
-from quad_mj.common.checking import Config
-from quad_mj.common.errors import QuadError
+from quad_mj.common import Config, QuadError, components, files
+from quad_mj.control import Part
 from quad_mj.control.betaflight.controller import Betaflight
 from quad_mj.control.checked import Checked, UserController
-from quad_mj.control.part import Part
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings, described, titled
 from quad_mj.saved.storage import SHIPPED
-from quad_mj.sim.airframe.nominal import check_same_layout
-from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks.fleet import Flight
-from quad_mj.tasks.task import Metrics
+from quad_mj.sim import Conditions, World, check_same_layout
+from quad_mj.tasks import Flight, Metrics
 from quad_mj.training import job
 from quad_mj.training.baselines import Baselines, Progress, given, silent
 

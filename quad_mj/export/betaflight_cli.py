@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.common.templates import render
 from quad_mj.control.betaflight import tune
 from quad_mj.export import preflight
+from quad_mj.sim import Conditions
 from quad_mj.sim.airframe.fit_record import header_of, verdict_of
-from quad_mj.sim.conditions import Conditions
 
 BOUNDS, ROUGH_BOUNDS = (0.7, 1.4), (0.8, 1.25)  # times the flown gain
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.common.templates import literal, render
 from quad_mj.control.betaflight.tune import DSHOT
 from quad_mj.control.ground import LAUNCH_THROTTLE, SHARE_OF_HOVER
 from quad_mj.export.layouts import is_props_out
 from quad_mj.export.program import RESULT_LIMIT, Program
 from quad_mj.expressions import Expression, in_order
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe
 from quad_mj.tracing.array import translated
 from quad_mj.tracing.network import ELEMENTWISE, Network
 

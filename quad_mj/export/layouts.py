@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common import files
-from quad_mj.common.errors import QuadError
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.common import QuadError, files
+from quad_mj.sim import Airframe
 
 BODY_VECTORS = ("gyro", "setpoint", "accel")
 

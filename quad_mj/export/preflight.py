@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from quad_mj.analysis.metrics import chatter
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
+from quad_mj.sim import Conditions, World
 from quad_mj.sim.airframe import mjcf
 from quad_mj.sim.airframe import typical_values as estimates
-from quad_mj.sim.conditions import Conditions, World
 from quad_mj.sim.plugin import rotor_spec
 from quad_mj.sim.simulator import Simulator
 

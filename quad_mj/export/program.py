@@ -16,12 +16,11 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.common.templates import render
+from quad_mj.control import INPUTS, Part, State, all_parts, input_shapes, named_state
 from quad_mj.control.checked import UserController
-from quad_mj.control.inputs import INPUTS, input_shapes
 from quad_mj.control.jit import is_ours, traced_step
-from quad_mj.control.part import Part, State, all_parts, named_state
 from quad_mj.control.policies.learned import Clocked, LearnedController
 from quad_mj.export.layouts import Frame
 from quad_mj.expressions import NUMPY, Expression, evaluate, in_order, substituted

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.logs.formats.signals import MAX_ROWS
 
 # In SI units. No craft gives more, so a larger value is damage.

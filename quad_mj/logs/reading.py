@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from quad_mj.common import files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, files
 from quad_mj.logs.flight_log import FlightLog
 from quad_mj.logs.formats import betaflight, blackbox, crazyflie, csv_table, px4, signals
 from quad_mj.logs.formats.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Table, Unit

@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.common.files import ASSETS, read_yaml
 from quad_mj.reports.comparison import compare
 from quad_mj.reports.groups import Group
 from quad_mj.runs.run import Run
-from quad_mj.tasks.fleet import Flight
+from quad_mj.tasks import Flight
 
 COMMITTED = ASSETS / "paper"
 KEPT = ("config.yaml", "airframe.xml", "provenance.json", "result.json", "curve.csv")

@@ -10,9 +10,9 @@ from scipy import stats
 from quad_mj.analysis import figures, style
 from quad_mj.analysis.tables import Table, number
 from quad_mj.paper.data import Results
-from quad_mj.sim.conditions import Conditions
+from quad_mj.sim import Conditions
 from quad_mj.sim.simulator import Simulator
-from quad_mj.tasks.fleet import Flight, fly
+from quad_mj.tasks import Flight, fly
 from quad_mj.tasks.published import RATE
 from quad_mj.tasks.rate import figures as rate_figures
 from quad_mj.tasks.rate.benchmark import HEADINGS

@@ -9,7 +9,7 @@ from quad_mj.analysis import figures
 from quad_mj.analysis.tables import Table, number
 from quad_mj.paper.data import Results
 from quad_mj.reports.groups import Group, is_count
-from quad_mj.tasks.task import Benchmark
+from quad_mj.tasks import Benchmark
 from quad_mj.tasks.track import figures as track_figures
 from quad_mj.tasks.track.agile_benchmark import AgileBenchmark
 from quad_mj.tasks.track.benchmark import FamiliesBenchmark

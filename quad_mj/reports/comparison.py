@@ -12,8 +12,7 @@ import numpy as np
 
 from quad_mj.analysis.statistics import Probability, probability_of_improvement
 from quad_mj.analysis.tables import Table, numbers
-from quad_mj.common import files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, files
 from quad_mj.reports.groups import CONDITIONS, Entry, Group, labels, swept_keys
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import described, relevant_world

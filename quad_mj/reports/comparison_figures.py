@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from quad_mj.analysis import figures, style
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.reports.comparison import Comparison, Metrics
 from quad_mj.reports.groups import Entry, Group, differing, is_count, labels, levels, swept_keys
 

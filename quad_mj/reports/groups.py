@@ -11,7 +11,7 @@ import numpy as np
 
 from quad_mj.analysis.statistics import Estimate, estimates
 from quad_mj.analysis.tables import number
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.runs.run import Run
 
 CONDITIONS = ("airframe.", "imu.", "world.")

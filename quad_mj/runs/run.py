@@ -18,16 +18,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import yaml
 
-from quad_mj.common import components, files
-from quad_mj.common.checking import Config
-from quad_mj.common.errors import QuadError
+from quad_mj.common import Config, QuadError, components, files
 from quad_mj.runs.settings import Settings
 from quad_mj.saved.migrations import format_1, format_2
 from quad_mj.saved.storage import Folder
-from quad_mj.sim.conditions import Conditions
+from quad_mj.sim import Conditions
 
 if TYPE_CHECKING:
-    from quad_mj.tasks.task import Task
+    from quad_mj.tasks import Task
 
 PACKAGES = ("quad_mj", "mujoco", "torch", "rl-games", "numba", "numpy", "gymnasium", "hydra-core")
 

@@ -7,17 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from pydantic import Field
 
-from quad_mj.common import components
-from quad_mj.common.checking import Config, Count, Section, Size, checked
-from quad_mj.common.errors import QuadError
+from quad_mj.common import Config, Count, QuadError, Section, Size, checked, components
 from quad_mj.common.files import read_preset
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions, Imu, World
+from quad_mj.sim import Airframe, Conditions, Imu, World
 
 if TYPE_CHECKING:
     from quad_mj.control.policies.learned import Frontend
-    from quad_mj.tasks.step import Reward
-    from quad_mj.tasks.task import Benchmark, Task
+    from quad_mj.tasks import Benchmark, Reward, Task
 
 
 class AirframeFile(Section):
@@ -75,7 +71,7 @@ class Settings:
 
     @cached_property
     def task(self) -> "Task":
-        from quad_mj.tasks.task import Task  # MuJoCo and numba are slow to import
+        from quad_mj.tasks import Task  # MuJoCo and numba are slow to import
 
         if not isinstance(task := components.build(dict(self._layout.task), "task"), Task):
             raise QuadError(f"task: {components.name_of(task)} is not a quad_mj.Task")
@@ -91,7 +87,7 @@ class Settings:
 
     @cached_property
     def reward(self) -> "Reward":
-        from quad_mj.tasks.step import Reward
+        from quad_mj.tasks import Reward
 
         own = self._layout
         added = own.reward_terms, own.terminations, own.critic_terms
@@ -145,7 +141,7 @@ class Settings:
 
 def _any_pid(task: "Task", conditions: Conditions) -> object:
     """Stands in for the one to start from, which may have to be tuned first."""
-    from quad_mj.tasks.task import PidTask
+    from quad_mj.tasks import PidTask
 
     search = PidTask.of(task).pid_search(conditions)
     return search.controller(search.first_guess)

@@ -9,14 +9,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from quad_mj.common import components, files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, components, files
+from quad_mj.control import Part
 from quad_mj.control.checked import UserController
-from quad_mj.control.part import Part
 from quad_mj.control.policies.learned import LearnedController
 from quad_mj.control.policies.observation_terms import ObservationTerms
 from quad_mj.saved.migrations import format_1, format_2
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe
 from quad_mj.tracing.network import Network
 
 SHIPPED = files.ASSETS / "controllers"

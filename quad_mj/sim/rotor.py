@@ -16,7 +16,7 @@ import numba
 from numba import float64, int32, int64, intp
 from numba.extending import intrinsic, register_jitable
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.common.kernel import callback
 from quad_mj.sim.plugin import structs
 

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from mujoco.batch import Batch
 
-from quad_mj.common.errors import Diverged, QuadError
+from quad_mj.common import Diverged, QuadError
 from quad_mj.common.kernel import callback
 from quad_mj.sim import dynamics
 from quad_mj.sim.airframe import mjcf

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from quad_mj.common.checking import Section
+from quad_mj.common import Section
 from quad_mj.common.components import CodeName
 from quad_mj.control.checked import UserController
-from quad_mj.sim.conditions import Conditions
+from quad_mj.sim import Conditions
 from quad_mj.tasks.task import PidTask, Task
 
 Log = Callable[[dict[str, float], float], None]  # a row of the curve, and the share that is done

@@ -9,16 +9,13 @@ from typing import Any
 import numpy as np
 
 from quad_mj.analysis.metrics import throttle_change
-from quad_mj.common import components, live_state
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, components, live_state
+from quad_mj.control import Shapes, State, named_state
 from quad_mj.control.jit import is_ours
-from quad_mj.control.part import Shapes, State, named_state
 from quad_mj.control.policies.learned import Frontend
 from quad_mj.expressions import apply
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe, Conditions, Crafts
 from quad_mj.sim.arrays import clamp, columns, joined
-from quad_mj.sim.conditions import Conditions
-from quad_mj.sim.crafts import Crafts
 from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
 from quad_mj.tracing.array import entries, symbols

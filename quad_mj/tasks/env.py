@@ -11,12 +11,9 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from quad_mj.common import components, live_state
-from quad_mj.common.checking import MAX_ENVS
-from quad_mj.common.errors import Diverged, QuadError
-from quad_mj.control.inputs import Inputs
+from quad_mj.common import MAX_ENVS, Diverged, QuadError, components, live_state
+from quad_mj.control import Inputs, State, named_state
 from quad_mj.control.jit import Jit, is_ours
-from quad_mj.control.part import State, named_state
 from quad_mj.control.policies.learned import (
     Architecture,
     Frontend,
@@ -24,9 +21,8 @@ from quad_mj.control.policies.learned import (
     Policy,
     Quick,
 )
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe, Conditions
 from quad_mj.sim.arrays import clamp, columns, joined
-from quad_mj.sim.conditions import Conditions
 from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
 from quad_mj.tasks.task import Task

@@ -8,12 +8,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
-from quad_mj.control.inputs import Controller
+from quad_mj.common import QuadError
+from quad_mj.control import Controller
 from quad_mj.control.jit import quick
+from quad_mj.sim import Conditions, Crafts
 from quad_mj.sim.arrays import clamp
-from quad_mj.sim.conditions import Conditions
-from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.simulator import Simulator
 
 Flight = dict[str, np.ndarray]  # recorded signals by name, with time as the first axis

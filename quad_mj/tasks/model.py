@@ -11,12 +11,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from quad_mj.control.inputs import Inputs
-from quad_mj.control.part import Part, Shapes
-from quad_mj.sim import dynamics
+from quad_mj.control import Inputs, Part, Shapes
+from quad_mj.sim import Conditions, Crafts, dynamics
 from quad_mj.sim.arrays import clamp, joined
-from quad_mj.sim.conditions import Conditions
-from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.simulator import Simulator
 from quad_mj.sim.world import Imperfections, roughened
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from quad_mj.common import files
+from quad_mj.sim import Conditions, Imu, World
 from quad_mj.sim.airframe import mjcf
-from quad_mj.sim.conditions import Conditions, Imu, World
 
 AXES = ("_roll", "_pitch", "_yaw", "")
 

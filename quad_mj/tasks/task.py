@@ -8,15 +8,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from quad_mj.common import components
-from quad_mj.common.checking import Config, Section, unknown_key
-from quad_mj.common.errors import QuadError
+from quad_mj.common import Config, QuadError, Section, components, unknown_key
+from quad_mj.control import Controller, input_shapes
 from quad_mj.control.classical.pid import Pid
-from quad_mj.control.inputs import Controller, input_shapes
 from quad_mj.control.policies.learned import Architecture, Frontend
 from quad_mj.control.policies.observation_terms import ObservationTerms
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import FREE_FLIGHT_KEYS, Conditions, World
+from quad_mj.sim import FREE_FLIGHT_KEYS, Airframe, Conditions, World
 from quad_mj.tasks.fleet import TESTING, Fleet, Flight, fly
 from quad_mj.tasks.model import Model
 from quad_mj.tasks.step import Reward, Step, Term

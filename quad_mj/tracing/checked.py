@@ -23,7 +23,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.tracing.array import Traced, entries, symbols
 
 Reader = Callable[[], Any]  # gives what a value holds now: other values by name, or its own data

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from quad_mj.common.errors import Diverged, QuadError
+from quad_mj.common import Diverged, QuadError
 from quad_mj.tracing import torch_calls
 from quad_mj.tracing.checked import changing_nothing
 from quad_mj.tracing.network import Network, Step, step

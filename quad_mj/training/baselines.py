@@ -9,20 +9,18 @@ from typing import Any
 import filelock
 import numpy as np
 
-from quad_mj.common import cache, components
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, cache, components
+from quad_mj.control import Part, all_parts
 from quad_mj.control.classical.geometric import GeometricPreview
 from quad_mj.control.disturbances import Disturbances
 from quad_mj.control.observer import RotorModel
-from quad_mj.control.part import Part, all_parts
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
 from quad_mj.saved import storage
 from quad_mj.saved.storage import SHIPPED
-from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks.baseline import Baseline, Log
-from quad_mj.tasks.task import Metrics, Search, Task
+from quad_mj.sim import Conditions, World
+from quad_mj.tasks import Baseline, Log, Metrics, Search, Task
 
 Progress = Callable[[str], AbstractContextManager[Log]]  # from a label
 

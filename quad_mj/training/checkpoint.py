@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from quad_mj.common import files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, files
 
 SEQUENCES = {"list": list, "tuple": tuple}
 

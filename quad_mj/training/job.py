@@ -10,17 +10,14 @@ from typing import Any
 import filelock
 from omegaconf import DictConfig
 
-from quad_mj.common import files
-from quad_mj.common.errors import Interrupted, QuadError
+from quad_mj.common import Interrupted, QuadError, files
 from quad_mj.control.classical.pid import GainScheduling
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import titled
 from quad_mj.saved import storage
-from quad_mj.tasks.baseline import Log
+from quad_mj.tasks import Benchmark, Flight, Log, Task
 from quad_mj.tasks.env import QuadVectorEnv
-from quad_mj.tasks.fleet import Flight
-from quad_mj.tasks.task import Benchmark, Task
 from quad_mj.training.baselines import Baselines, given
 from quad_mj.training.monitor import Monitor, Row
 

@@ -12,8 +12,7 @@ import torch
 
 from quad_mj.agents.learner import Learner
 from quad_mj.agents.memory import Recurrent
-from quad_mj.common import components, files
-from quad_mj.common.errors import Diverged, QuadError
+from quad_mj.common import Diverged, QuadError, components, files
 from quad_mj.control.policies.learned import LearnedController
 from quad_mj.runs.run import Run
 from quad_mj.saved.migrations import format_1, format_2

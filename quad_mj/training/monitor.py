@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from quad_mj.common.errors import Interrupted
+from quad_mj.common import Interrupted
 from quad_mj.runs.run import Run
 from quad_mj.training.baselines import Progress, silent
 

@@ -6,11 +6,9 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from quad_mj.common import components
-from quad_mj.common.checking import Count, Positive
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.baseline import Baseline, Log
-from quad_mj.tasks.task import PidTask, Search, Task
+from quad_mj.common import Count, Positive, components
+from quad_mj.sim import Conditions
+from quad_mj.tasks import Baseline, Log, PidTask, Search, Task
 
 FIRST_SPREAD = 0.5  # of the parameters' logarithms
 BOUND_PENALTY = 0.01

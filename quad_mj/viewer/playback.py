@@ -9,7 +9,7 @@ import numpy as np
 
 from quad_mj.evaluation.evaluation import Evaluation
 from quad_mj.sim.arrays import to_world
-from quad_mj.tasks.fleet import Fleet, Flight, rollout
+from quad_mj.tasks import Fleet, Flight, rollout
 from quad_mj.viewer.stage import NOSE, SEGMENTS, Moment
 
 # GLFW's key codes. Letters are left to MuJoCo's viewer, which binds most of them.

@@ -18,9 +18,8 @@ import numpy as np
 from PIL import Image
 from rich.progress import track
 
-from quad_mj.common import files
-from quad_mj.common.errors import QuadError
-from quad_mj.tasks.fleet import Fleet
+from quad_mj.common import QuadError, files
+from quad_mj.tasks import Fleet
 from quad_mj.viewer.playback import KEYS, Live, Playback, Recording, Watcher
 from quad_mj.viewer.stage import Stage
 

@@ -9,16 +9,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs, Part, Shapes
 from quad_mj.control.allocation import air_mode
 from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.tune import GAIN_NAMES, TERMS, Options, dynamic_cutoff
 from quad_mj.control.classical.pid import Pid, by_term
 from quad_mj.control.filters import Biquad, LowPass, Slope
 from quad_mj.control.ground import GroundDetector
-from quad_mj.control.inputs import Inputs
-from quad_mj.control.part import Part, Shapes
-from quad_mj.sim import dynamics
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe, dynamics
 from quad_mj.sim.arrays import clamp
 
 P_SCALE, D_SCALE, F_SCALE = 0.032029, 0.000529, 0.00013754

@@ -6,12 +6,11 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 
+from quad_mj.control import Controller, Inputs, Part, Shapes
 from quad_mj.control.allocation import yaw_last
 from quad_mj.control.classical.pid import GainScheduling, Pid, by_term, gain_names
-from quad_mj.control.inputs import Controller, Inputs
-from quad_mj.control.part import Part, Shapes
 from quad_mj.control.policies.features import by_axis, compress
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim import GRAVITY
 from quad_mj.sim.arrays import body_z, clamp, columns, dot, euler_angles, joined, norm, wrap
 from quad_mj.sim.dynamics import throttle_for
 

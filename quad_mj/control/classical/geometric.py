@@ -11,15 +11,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs, Shapes
 from quad_mj.control.allocation import tilt_first
 from quad_mj.control.classical.cascade import INPUTS, MAX_TILT, MIN_LIFT
 from quad_mj.control.classical.tunable import Tunable, pace_of
 from quad_mj.control.disturbances import UP, carried_forward
-from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RotorModel
-from quad_mj.control.part import Shapes
-from quad_mj.sim import dynamics
-from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
+from quad_mj.sim import GRAVITY, Airframe, dynamics
 from quad_mj.sim.arrays import (
     body_z,
     clamp,

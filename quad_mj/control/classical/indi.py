@@ -11,12 +11,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs
 from quad_mj.control.classical.geometric import FlatnessControl, Geometric
 from quad_mj.control.classical.tunable import pace_of
 from quad_mj.control.disturbances import Disturbances, carried_forward
-from quad_mj.control.inputs import Inputs
-from quad_mj.sim import dynamics
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe, dynamics
 
 
 @dataclass

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs, Shapes
 from quad_mj.control.classical.real_time_iteration import (
     Integrator,
     Outcome,
@@ -19,11 +20,8 @@ from quad_mj.control.classical.real_time_iteration import (
 )
 from quad_mj.control.classical.tunable import Tunable, pace_of
 from quad_mj.control.disturbances import UP, AdaptiveDisturbances, carried_forward
-from quad_mj.control.inputs import Inputs
-from quad_mj.control.part import Shapes
 from quad_mj.control.policies.path_features import Lateness
-from quad_mj.sim import dynamics
-from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
+from quad_mj.sim import GRAVITY, Airframe, dynamics
 from quad_mj.sim.arrays import body_z, clamp, dot, euler_angles, joined, norm, to_world, wrap
 
 NODES_S = (0.0, 0.02, 0.04, 0.07, 0.11, 0.16, 0.22, 0.29, 0.36, 0.44, 0.52, 0.6)

@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs, Part, Shapes
 from quad_mj.control.allocation import air_mode
 from quad_mj.control.ground import GroundDetector
-from quad_mj.control.inputs import Inputs
-from quad_mj.control.part import Part, Shapes
 from quad_mj.control.policies.features import by_axis, compress
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.control.policies.rate_motors import ErrorFeatures

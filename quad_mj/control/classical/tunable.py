@@ -7,12 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs, Part
 from quad_mj.control.classical.cascade import MIN_LIFT
 from quad_mj.control.disturbances import UP
-from quad_mj.control.inputs import Inputs
-from quad_mj.control.part import Part
-from quad_mj.sim import dynamics
-from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
+from quad_mj.sim import GRAVITY, Airframe, dynamics
 from quad_mj.sim.arrays import body_z, clamp, norm, to_body
 
 LATER_GAINS = ("drag", "anticipation")  # 0 in a controller that was saved without

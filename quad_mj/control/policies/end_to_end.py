@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from quad_mj.control.inputs import Inputs
+from quad_mj.control import Inputs
 from quad_mj.control.policies.features import by_rotor, mirrored, own
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.control.policies.path_features import PathFeatures

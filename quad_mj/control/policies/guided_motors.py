@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs
 from quad_mj.control.classical.cascade import INPUTS, Errors, PositionLoop
-from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RotorModel
 from quad_mj.control.policies.features import by_rotor, compress, mirrored, own
 from quad_mj.control.policies.learned import Architecture

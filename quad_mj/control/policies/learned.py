@@ -8,9 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from quad_mj.control.inputs import INPUTS, Inputs
+from quad_mj.control import INPUTS, Inputs, Part, Shapes, named_state
 from quad_mj.control.jit import Jit
-from quad_mj.control.part import Part, Shapes, named_state
 from quad_mj.control.policies.observation_terms import ObservationTerms
 from quad_mj.sim.arrays import clamp, columns, dot
 from quad_mj.tracing.network import Network

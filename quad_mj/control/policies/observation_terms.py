@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common import components
-from quad_mj.common.errors import QuadError
-from quad_mj.control.inputs import Inputs
-from quad_mj.control.part import Part, Shapes
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.common import QuadError, components
+from quad_mj.control import Inputs, Part, Shapes
+from quad_mj.sim import Airframe
 from quad_mj.sim.arrays import joined
 from quad_mj.tracing.checked import call_on_rows, changing_nothing
 

@@ -6,11 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs, Part, Shapes
 from quad_mj.control.disturbances import TILTING, UP, AdaptiveDisturbances, carried_forward
-from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RotorModel
-from quad_mj.control.part import Part, Shapes
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim import GRAVITY
 from quad_mj.sim.arrays import clamp, columns, cross, dot, joined, transform, wrap
 
 INPUTS = ("pos", "vel", "quat", "gyro", "accel", "ref_pos", "ref_vel", "ref_acc", "ref_yaw")

@@ -5,11 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs, Part, Shapes
 from quad_mj.control.allocation import torque_first
 from quad_mj.control.ground import GroundDetector
-from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RateObserver
-from quad_mj.control.part import Part, Shapes
 from quad_mj.control.policies.features import by_rotor, compress, mirrored, own
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.sim import dynamics

@@ -5,12 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs, Shapes
 from quad_mj.control.allocation import air_mode
 from quad_mj.control.filters import FilterBank, Slope
 from quad_mj.control.ground import GroundDetector
-from quad_mj.control.inputs import Inputs
 from quad_mj.control.observer import RotorModel
-from quad_mj.control.part import Shapes
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.sim import dynamics
 from quad_mj.sim.arrays import clamp, joined

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.tune import collective_of
 from quad_mj.logs.fit.motion import DT, Motion, band_passed, smoothed, widened
 from quad_mj.logs.flight_log import FlightLog
+from quad_mj.sim import GRAVITY
 from quad_mj.sim.airframe.fit_record import Verdict
-from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.arrays import norm
 
 AXES = ("roll", "pitch", "yaw")

@@ -13,9 +13,8 @@ from quad_mj.logs.fit import instruments
 from quad_mj.logs.fit.airborne import TYPICAL_G, TYPICAL_THRUST_CURVE, Flight, unfit
 from quad_mj.logs.fit.instruments import Channel
 from quad_mj.logs.fit.motion import DT, Motion, band_passed, block_means, delayed, slope, smoothed
-from quad_mj.sim import dynamics
+from quad_mj.sim import GRAVITY, Airframe, dynamics
 from quad_mj.sim.airframe.fit_record import YAW_INERTIA_SHARE
-from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.sim.airframe.sheet import Sheet
 
 BAND_HZ = (4, 40)  # rough air is strongest below this, and gyro noise above

@@ -14,9 +14,8 @@ from quad_mj.logs.fit.airborne import ADVICE, AXES, Flight
 from quad_mj.logs.fit.fitting import Fit
 from quad_mj.logs.fit.motion import DT, band_passed, slope
 from quad_mj.logs.flight_log import FlightLog
+from quad_mj.sim import Airframe, Conditions, Imu, World
 from quad_mj.sim.airframe.fit_record import Grade, Verdict
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions, Imu, World
 from quad_mj.sim.dynamics import effectiveness, steady_speed
 from quad_mj.sim.simulator import Simulator
 

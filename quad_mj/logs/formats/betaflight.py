@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.control.betaflight import tune
 from quad_mj.logs.formats.signals import TENTHS, UNKNOWN, Table, Unit
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim import GRAVITY
 
 MAX_SETPOINT_DEG_S = 2000
 DEFAULT_ONE_G, DEFAULT_POLES = 2048, 14

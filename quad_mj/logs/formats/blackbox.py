@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.control.betaflight.tune import version_of
 from quad_mj.logs.formats import frames
 from quad_mj.logs.formats.signals import BETAFLIGHT, MAX_ROWS, Table, lacking

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.logs.flight_log import FlightLog, Stream, joined
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim import GRAVITY
 
 FIRST_BYTES = rb"\xbc.\x00"
 FULL = 65535  # a motor's highest command, and the speed of a rotor that sent none

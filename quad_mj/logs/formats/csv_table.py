@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.logs.formats.betaflight import modes_as_bits
 from quad_mj.logs.formats.signals import BETAFLIGHT, MAX_ROWS, Column, Names, Table, lacking
 

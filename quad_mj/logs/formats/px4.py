@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from pyulog.core import ULog, ULogException
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.logs.flight_log import FlightLog, Stream, joined
 
 FIRST_BYTES = b"ULog"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from quad_mj.common.errors import QuadError
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.common import QuadError
+from quad_mj.sim import GRAVITY
 
 MAX_ROWS = 10_000_000
 UNKNOWN = -1  # the flight mode, where the log has lost it

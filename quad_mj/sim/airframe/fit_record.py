@@ -9,8 +9,7 @@ from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
-from quad_mj.common.checking import Section, checked
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, Section, checked
 
 VERDICT_ELEMENT, EXCERPTS_ELEMENT = "fit_verdict", "fit_excerpts"
 HEADER_ELEMENT = "betaflight_header"

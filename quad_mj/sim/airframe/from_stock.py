@@ -6,7 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.sim.airframe import mjcf, typical_values
 from quad_mj.sim.airframe.rigid_body import RigidBody, sensor_id
 from quad_mj.sim.plugin import rotor_spec

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import mujoco
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.common.files import ASSETS, read_preset
 from quad_mj.sim import rotor
 from quad_mj.sim.airframe import refusals

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 
 GRAVITY = 9.81
 _SHAPES: dict[str, Any] = {"inertia": (3, 3), "wrench": (4, 4), "rough_air": 3}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.sim import dynamics, rotor
 from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.sim.airframe.rigid_body import RigidBody, flight_model, sensor_id

@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.sim.airframe.nominal import GRAVITY
 from quad_mj.sim.plugin import rotor_spec
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.sim.world import AIR_DENSITY
 
 CELL_VOLTS = 3.9  # half charged

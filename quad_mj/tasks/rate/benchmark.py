@@ -5,15 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from quad_mj.analysis.metrics import by_axis, chatter, step_metrics
-from quad_mj.control.inputs import Controller
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks import published
-from quad_mj.tasks.fleet import Flight, fly
+from quad_mj.control import Controller
+from quad_mj.sim import Airframe, Conditions, World
+from quad_mj.tasks import Benchmark, Figure, Flight, Metrics, fly, published
 from quad_mj.tasks.rate import scaling
 from quad_mj.tasks.rate.commands import Commands, draw_setpoints, pulse_timing, pulses
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
-from quad_mj.tasks.task import Benchmark, Figure, Metrics
 
 BENCHMARK_SEED = 1
 SETPOINTS = 64

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe
 from quad_mj.tasks.rate import scaling
 
 PULSE_MS = (512, 2560, 4608)  # on, off, end

@@ -3,12 +3,11 @@
 import numpy as np
 
 from quad_mj.analysis.metrics import chatter
-from quad_mj.control.inputs import Controller
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.fleet import fly
+from quad_mj.control import Controller
+from quad_mj.sim import Conditions
+from quad_mj.tasks import Costs, fly
 from quad_mj.tasks.rate import commands, scaling
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
-from quad_mj.tasks.task import Costs
 
 DEFAULT_CHATTER_BUDGET = 0.02
 CHATTER_MARGIN = 0.98  # so that other setpoints stay within the budget too

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from quad_mj.analysis import style
 from quad_mj.analysis.metrics import BAND
-from quad_mj.tasks.fleet import Flight
+from quad_mj.tasks import Flight
 
 if TYPE_CHECKING:
     from quad_mj.logs import FlightLog

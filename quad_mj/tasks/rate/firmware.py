@@ -2,14 +2,12 @@
 
 from typing import Any, Literal
 
-from quad_mj.common.checking import checked, unknown_key
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, checked, unknown_key
 from quad_mj.control.betaflight.controller import Betaflight, with_tune
 from quad_mj.control.betaflight.tune import GAIN_NAMES, HIGHEST_GAINS, Options, has_tune
+from quad_mj.sim import Conditions
 from quad_mj.sim.airframe.fit_record import header_of
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.baseline import Baseline
-from quad_mj.tasks.task import Task
+from quad_mj.tasks import Baseline, Task
 
 
 class Firmware(Baseline):

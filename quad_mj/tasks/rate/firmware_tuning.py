@@ -7,20 +7,15 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from quad_mj.common.checking import Count, Positive
-from quad_mj.common.errors import QuadError
+from quad_mj.common import Count, Positive, QuadError
+from quad_mj.control import Inputs
 from quad_mj.control.betaflight.controller import Betaflight, with_tune
 from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, highest_gains, version_of
-from quad_mj.control.inputs import Inputs
 from quad_mj.control.policies.learned import Architecture, Frontend
-from quad_mj.sim import dynamics
+from quad_mj.sim import Airframe, Conditions, dynamics
 from quad_mj.sim.airframe import mjcf
 from quad_mj.sim.airframe.fit_record import header_of
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.baseline import Baseline, Log
-from quad_mj.tasks.step import Reward
-from quad_mj.tasks.task import Task
+from quad_mj.tasks import Baseline, Log, Reward, Task
 
 WINDOW_TICKS = 128
 CURVE_ROWS = 50

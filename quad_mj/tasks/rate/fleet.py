@@ -5,10 +5,9 @@ from typing import Any, Self
 import numpy as np
 
 from quad_mj.common.kernel import kernel
-from quad_mj.sim.conditions import Conditions
-from quad_mj.sim.crafts import Crafts
+from quad_mj.sim import Conditions, Crafts
 from quad_mj.sim.dynamics import steady_speed
-from quad_mj.tasks.fleet import TESTING, Fleet
+from quad_mj.tasks import TESTING, Fleet
 from quad_mj.tasks.rate import scaling
 from quad_mj.tasks.rate.commands import Commands
 

@@ -7,23 +7,19 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from quad_mj.common.errors import QuadError
-from quad_mj.control.inputs import Controller, Inputs
+from quad_mj.common import QuadError
+from quad_mj.control import Controller, Inputs
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.control.policies.scheduled_law import ScheduledLaw
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions
-from quad_mj.sim.crafts import Crafts
+from quad_mj.sim import Airframe, Conditions, Crafts
 from quad_mj.sim.world import Imperfections
-from quad_mj.tasks.fleet import Flight, fly
-from quad_mj.tasks.model import Given, Model
+from quad_mj.tasks import Benchmark, Figure, Flight, Given, Metrics, Model, fly
 from quad_mj.tasks.rate import margins, pilot
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
 from quad_mj.tasks.rate.modest_step import ModestStep
 from quad_mj.tasks.rate.task import RateTask
-from quad_mj.tasks.task import Benchmark, Figure, Metrics
 
 BASELINES = ("betaflight_tuned", "betaflight")
 BENCHMARK_FLIGHTS = 64

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.control.policies.learned import Linear
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions, World
+from quad_mj.sim import Airframe, Conditions, World
+from quad_mj.tasks import Search, Task
 from quad_mj.tasks.rate.task import RateTask
-from quad_mj.tasks.task import Search, Task
 
 # On the roll, pitch and yaw error, on their slopes, on the impulse and on the speed over trim.
 FIRST_GUESS = np.array([3.0, 3.0, 2.0, 5.0, 5.0, 3.0, 0.7, 1.0])

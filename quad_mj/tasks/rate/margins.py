@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from quad_mj.control import Controller
 from quad_mj.control.classical.pid import Pid
-from quad_mj.control.inputs import Controller
 from quad_mj.control.jit import quick
-from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks.fleet import fly
+from quad_mj.sim import Conditions, World
+from quad_mj.tasks import fly
 from quad_mj.tasks.rate import scaling
 from quad_mj.tasks.rate.commands import pulses
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet

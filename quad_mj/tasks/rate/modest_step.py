@@ -14,11 +14,10 @@ from scipy.signal import lfilter
 from quad_mj.analysis.metrics import chatter
 from quad_mj.control.betaflight.controller import Betaflight, with_tune
 from quad_mj.control.betaflight.tune import AXES, GAIN_NAMES, SHARED, TERMS, TypedGains
+from quad_mj.sim import Airframe, Conditions, World
 from quad_mj.sim.airframe.fit_record import Excerpts, excerpts_of, header_of
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions, World
 from quad_mj.sim.world import ROUGH_AIR_TIME_S
-from quad_mj.tasks.fleet import fly
+from quad_mj.tasks import fly
 from quad_mj.tasks.rate import margins, pilot
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common.checking import Section, Size, checked
+from quad_mj.common import Section, Size, checked
 from quad_mj.control.classical.pid import RatePid
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions, World
+from quad_mj.sim import Airframe, Conditions, World
+from quad_mj.tasks import Search
 from quad_mj.tasks.rate import scaling
-from quad_mj.tasks.task import Search
 
 FIRST_GUESS = np.tile([25, 1, 7], 3)  # times `scaling.gain_scale`
 IMPERFECT_WORLD = np.tile([0.6, 10, 0.6], 3)  # drawn crafts need less gain, and more integral

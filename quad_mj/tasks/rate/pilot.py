@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.signal import lfilter
 
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe
 from quad_mj.sim.dynamics import effectiveness
 from quad_mj.tasks.rate.commands import Commands
 

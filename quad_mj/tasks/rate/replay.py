@@ -9,21 +9,18 @@ from scipy.spatial.transform import Rotation
 
 from quad_mj import logs
 from quad_mj.analysis.metrics import by_axis, chatter
-from quad_mj.common.checking import Config, Count, Section, checked
-from quad_mj.common.errors import QuadError
+from quad_mj.common import Config, Count, QuadError, Section, checked
+from quad_mj.control import Controller
 from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.controller import Betaflight, with_tune
 from quad_mj.control.betaflight.tune import collective_of
 from quad_mj.control.ground import SHARE_OF_HOVER, STILL_RAD_S
-from quad_mj.control.inputs import Controller
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe, Conditions, World
 from quad_mj.sim.arrays import norm
-from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks.fleet import Flight, fly
+from quad_mj.tasks import Benchmark, Figure, Flight, Metrics, fly
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
-from quad_mj.tasks.task import Benchmark, Figure, Metrics
 
 RECORDED = ("quat", "rate", "setpoint", "rotor_speed", "throttle")  # a log may be hours long
 PIECE_MS, LEAD_IN_MS = 3000, 1000  # a lead-in is flown, so that the controller settles, and dropped

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from quad_mj.sim.dynamics import steady_speed
-from quad_mj.tasks.step import Step, Term
+from quad_mj.tasks import Step, Term
 
 PRECISION = np.radians(3)  # where `log_tracking` turns from linear to logarithmic, on the racer
 HOPELESS = np.radians(50)

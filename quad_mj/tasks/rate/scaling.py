@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from quad_mj.sim import Airframe
 from quad_mj.sim.airframe import mjcf
-from quad_mj.sim.airframe.nominal import Airframe
 
 STOCK_AIRFRAME = "racer"
 

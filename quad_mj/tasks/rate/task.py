@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from quad_mj.common.checking import Positive, Section
+from quad_mj.common import Positive, Section
+from quad_mj.control import Controller
 from quad_mj.control.classical.pid import RatePid, RateScheduling
-from quad_mj.control.inputs import Controller
 from quad_mj.control.observer import RateObserver
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.control.policies.rate_motors import (
@@ -17,15 +17,12 @@ from quad_mj.control.policies.rate_motors import (
     RateMotors,
     StudyRateMotors,
 )
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.fleet import Fleet
+from quad_mj.sim import Airframe, Conditions
+from quad_mj.tasks import Benchmark, Costs, Fleet, PidTask, Search, Step, Term
 from quad_mj.tasks.rate import cost, pids, rewards, scaling
 from quad_mj.tasks.rate.benchmark import PulseBenchmark
 from quad_mj.tasks.rate.commands import DRAWS, Commands
 from quad_mj.tasks.rate.fleet import RateFleet
-from quad_mj.tasks.step import Step, Term
-from quad_mj.tasks.task import Benchmark, Costs, PidTask, Search
 
 RUNAWAY = 12  # deviations of the setpoints
 SCHEDULING_S = 0.005  # between two choices of gains, on the racer

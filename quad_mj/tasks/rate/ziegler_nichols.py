@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError
 from quad_mj.control.classical.pid import RatePid
-from quad_mj.sim.conditions import Conditions, Imu, World
-from quad_mj.tasks.baseline import Baseline
-from quad_mj.tasks.fleet import fly
+from quad_mj.sim import Conditions, Imu, World
+from quad_mj.tasks import Baseline, Task, fly
 from quad_mj.tasks.rate import scaling
 from quad_mj.tasks.rate.commands import pulses
 from quad_mj.tasks.rate.fleet import RateFleet
-from quad_mj.tasks.task import Task
 
 GAINS_TRIED, REFINEMENTS = 32, 3
 

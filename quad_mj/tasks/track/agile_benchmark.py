@@ -1,8 +1,8 @@
 """The benchmarks of flight at any attitude: loops, throws, and both beside the usual mix."""
 
-from quad_mj.control.inputs import Controller
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.task import Metrics
+from quad_mj.control import Controller
+from quad_mj.sim import Conditions
+from quad_mj.tasks import Metrics
 from quad_mj.tasks.track.benchmark import ARRIVED_M, FamiliesBenchmark, TrackBenchmark
 from quad_mj.tasks.track.trajectories import MIX, NAMED, Trajectory
 

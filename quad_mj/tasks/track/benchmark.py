@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from quad_mj.analysis.metrics import throttle_change
+from quad_mj.control import Controller
 from quad_mj.control.classical.tunable import AEROBATIC_M_S2, Tunable
-from quad_mj.control.inputs import Controller
-from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
+from quad_mj.sim import GRAVITY, Airframe, Conditions, World
 from quad_mj.sim.arrays import euler_angles, norm, wrap
-from quad_mj.sim.conditions import Conditions, World
-from quad_mj.tasks.fleet import Flight, rollout
-from quad_mj.tasks.task import Benchmark, Metrics
+from quad_mj.tasks import Benchmark, Flight, Metrics, rollout
 from quad_mj.tasks.track.feasibility import excesses
 from quad_mj.tasks.track.fleet import MAX_TILT_DEG, TrackFleet
 from quad_mj.tasks.track.missions import Mission

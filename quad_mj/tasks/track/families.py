@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
+from quad_mj.sim import GRAVITY, Airframe
 from quad_mj.tasks.track.missions import Mission, Path
 from quad_mj.tasks.track.paths import SPACING_S
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from quad_mj.control.disturbances import UP
-from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
+from quad_mj.sim import GRAVITY, Airframe
 from quad_mj.sim.arrays import norm
 from quad_mj.tasks.track.families import within
 from quad_mj.tasks.track.missions import Mission

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from quad_mj.analysis import style
 from quad_mj.sim.arrays import euler_angles, norm
-from quad_mj.tasks.fleet import Flight
+from quad_mj.tasks import Flight
 from quad_mj.tasks.track.rewards import SAFE_ANGLE
 
 

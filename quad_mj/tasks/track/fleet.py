@@ -7,12 +7,10 @@ from typing import Any, Self
 import mujoco
 import numpy as np
 
-from quad_mj.common.errors import QuadError
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.common import QuadError
+from quad_mj.sim import ESTIMATE_KEYS, GRAVITY, Conditions, Crafts
 from quad_mj.sim.arrays import body_z, cross, norm, to_body
-from quad_mj.sim.conditions import ESTIMATE_KEYS, Conditions
-from quad_mj.sim.crafts import Crafts
-from quad_mj.tasks.fleet import TESTING, Fleet
+from quad_mj.tasks import TESTING, Fleet
 from quad_mj.tasks.track.families import within
 from quad_mj.tasks.track.missions import UNSEEN_SEED, Mission
 from quad_mj.tasks.track.paths import DERIVATIVES, SPACING_S, SampledPaths

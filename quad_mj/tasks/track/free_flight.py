@@ -5,14 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from quad_mj.common import components
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, components
 from quad_mj.control.classical.cascade import Cascade, CascadeScheduling
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.fleet import Fleet
-from quad_mj.tasks.step import Step, Term
-from quad_mj.tasks.task import PidTask, Search
+from quad_mj.sim import Airframe, Conditions
+from quad_mj.tasks import Fleet, PidTask, Search, Step, Term
 from quad_mj.tasks.track import pids, rewards
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.missions import Mission

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
-from quad_mj.sim.crafts import Crafts
+from quad_mj.sim import GRAVITY, Airframe, Crafts
 
 Path = Callable[[np.ndarray], np.ndarray]  # times (k,) in s -> positions (k, 3) in m
 Vector = tuple[float, float, float]

@@ -6,16 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from quad_mj.control import Inputs, Shapes
 from quad_mj.control.disturbances import UP
-from quad_mj.control.inputs import Inputs
-from quad_mj.control.part import Shapes
-from quad_mj.sim import dynamics, sensors
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim import GRAVITY, Crafts, dynamics, sensors
 from quad_mj.sim.arrays import joined, norm, to_body, to_world
-from quad_mj.sim.crafts import Crafts
 from quad_mj.sim.simulator import Simulator
 from quad_mj.sim.world import Imperfections, gusted
-from quad_mj.tasks.model import Given, Model, delayed
+from quad_mj.tasks import Given, Model, delayed
 from quad_mj.tasks.track.fleet import has_crashed
 
 HARD_SHARE, SLOWER_SHARE, MARGIN = 0.2, 0.7, 1.2

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from quad_mj.common import components
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, components
 from quad_mj.common.kernel import kernel
 from quad_mj.tasks.track.missions import Mission, Path
 

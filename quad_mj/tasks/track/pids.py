@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common.checking import Section, Size, checked
+from quad_mj.common import Section, Size, checked
 from quad_mj.control.classical.cascade import Cascade
+from quad_mj.sim import Airframe
 from quad_mj.sim.airframe import mjcf
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.tasks.task import Search
+from quad_mj.tasks import Search
 
 STOCK_AIRFRAME = "cruiser"
 # On the cruiser: Kp, Ki, Kd for x, y and z, then Kp, Kd for roll, pitch and yaw.

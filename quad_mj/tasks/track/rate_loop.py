@@ -7,16 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common import components
-from quad_mj.common.checking import Section, checked
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, Section, checked, components
+from quad_mj.control import Part
 from quad_mj.control.checked import UserController
 from quad_mj.control.classical.pid import RatePid
-from quad_mj.control.part import Part
 from quad_mj.control.policies.learned import LearnedController
 from quad_mj.saved import storage
 from quad_mj.saved.storage import Folder
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe
 from quad_mj.tasks.rate import pids
 
 DEFAULT = "rate/pid_tuned_robust"

@@ -7,9 +7,9 @@ import numpy as np
 from quad_mj.control.classical.cascade import MAX_TILT, Errors
 from quad_mj.control.classical.pid import GainScheduling
 from quad_mj.control.disturbances import UP
-from quad_mj.sim.airframe.nominal import GRAVITY
+from quad_mj.sim import GRAVITY
 from quad_mj.sim.arrays import body_z, clamp, dot, euler_angles, norm, wrap
-from quad_mj.tasks.step import Step, Term
+from quad_mj.tasks import Step, Term
 from quad_mj.tasks.track.fleet import CRASH_ERROR_M, may_turn_over
 
 SAFE_ANGLE, STEEP_TILT = np.radians(30), np.radians(60)

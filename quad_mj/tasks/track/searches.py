@@ -8,8 +8,8 @@ import numpy as np
 from quad_mj.control.classical.geometric import Geometric
 from quad_mj.control.classical.indi import Indi
 from quad_mj.control.classical.tunable import Tunable
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.task import Search, Task
+from quad_mj.sim import Conditions
+from quad_mj.tasks import Search, Task
 
 REACH = 30  # times the first guess, up or down
 

@@ -7,17 +7,14 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from quad_mj.common.checking import Positive, Section
+from quad_mj.common import Positive, Section
+from quad_mj.control import Controller
 from quad_mj.control.classical.cascade import Cascade, by_loop
-from quad_mj.control.inputs import Controller
 from quad_mj.control.policies.guided_motors import GuidedMotors
 from quad_mj.control.policies.learned import Architecture
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim import Airframe, Conditions
 from quad_mj.sim.arrays import euler_angles, wrap
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.fleet import fly
-from quad_mj.tasks.step import Term
-from quad_mj.tasks.task import Benchmark, Costs
+from quad_mj.tasks import Benchmark, Costs, Term, fly
 from quad_mj.tasks.track import pids, rewards
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.free_flight import SCHEDULING_S, FreeFlightTask

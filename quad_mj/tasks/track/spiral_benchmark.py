@@ -5,17 +5,13 @@ from typing import Any
 import numpy as np
 
 from quad_mj.analysis.metrics import chatter, step_metrics
-from quad_mj.common import files
-from quad_mj.common.checking import Config
-from quad_mj.common.errors import QuadError
+from quad_mj.common import Config, QuadError, files
+from quad_mj.control import Controller
 from quad_mj.control.classical.cascade import Cascade, CascadeOverRates
-from quad_mj.control.inputs import Controller
 from quad_mj.saved.storage import Folder
+from quad_mj.sim import Conditions
 from quad_mj.sim.arrays import euler_angles
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks import published
-from quad_mj.tasks.fleet import fly
-from quad_mj.tasks.task import Metrics
+from quad_mj.tasks import Metrics, fly, published
 from quad_mj.tasks.track import pids
 from quad_mj.tasks.track.benchmark import CHATTER_STEP_S, FreeFlightBenchmark
 from quad_mj.tasks.track.fleet import TrackFleet

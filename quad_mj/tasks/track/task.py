@@ -7,17 +7,14 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from quad_mj.common.checking import Section, checked
-from quad_mj.common.errors import QuadError
-from quad_mj.control.inputs import Controller
+from quad_mj.common import QuadError, Section, checked
+from quad_mj.control import Controller
 from quad_mj.control.policies.end_to_end import EndToEnd
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.control.policies.path_features import PathFeatures
 from quad_mj.control.policies.policy_over_rates import PolicyOverRates
-from quad_mj.sim.airframe.nominal import Airframe
-from quad_mj.sim.conditions import Conditions
-from quad_mj.tasks.step import Term
-from quad_mj.tasks.task import Benchmark, Costs
+from quad_mj.sim import Airframe, Conditions
+from quad_mj.tasks import Benchmark, Costs, Term
 from quad_mj.tasks.track import rate_loop, rewards, trajectories
 from quad_mj.tasks.track.agile_benchmark import AgileBenchmark, LoopBenchmark, ThrowBenchmark
 from quad_mj.tasks.track.benchmark import CHATTER_STEP_S, FamiliesBenchmark, TrackBenchmark, scores

@@ -9,9 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common import components
-from quad_mj.common.checking import Section, checked
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, Section, checked, components
 from quad_mj.tasks.track import families, missions
 from quad_mj.tasks.track.missions import Mission, Path
 from quad_mj.tasks.track.paths import SPACING_S, sampled

@@ -14,8 +14,7 @@ from scipy.ndimage import convolve1d, median_filter
 from scipy.signal import find_peaks
 from scipy.sparse.linalg import spsolve
 
-from quad_mj.common import files
-from quad_mj.common.errors import QuadError
+from quad_mj.common import QuadError, files
 from quad_mj.logs.formats import csv_table
 from quad_mj.logs.formats.signals import TIME_UNITS, Names, Table, forward_steps
 from quad_mj.tasks.track.paths import SPACING_S
