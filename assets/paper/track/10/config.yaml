@@ -2,6 +2,7 @@ task:
   name: track
   _target_: quad_mj.tasks.track.task.TrackTask
   feedforward: true
+  max_tilt_deg: 90.0
   preview_s:
   - 0.08
   - 0.16
@@ -12,11 +13,13 @@ task:
   disturbances: true
   senses_rotors: true
   lateness_s: 0.0
+  adapts_lateness: false
   mirrored: true
   rotor_lag_s: 0.04
   inner: null
   flight_s: null
   trajectory: mix
+  draw_mission: null
 agent:
   name: bptt
   _target_: quad_mj.agents.bptt.Bptt
@@ -26,6 +29,7 @@ agent:
   - 32
   - 32
   actor_bias: false
+  memory: 0
   actor_network:
     _target_: quad_mj.agents.networks.Mlp
   lr: 0.006
@@ -40,6 +44,9 @@ reward:
   spin: 0.0
   crash: 0.0
 reward_terms: {}
+observation_terms: {}
+critic_terms: {}
+terminations: {}
 airframe:
   name: cruiser
   mjcf: null
@@ -63,6 +70,7 @@ world:
   gyro_noise_deg_s: 0.0
   gyro_bias_deg_s: 0.0
   drag: 0.0
+  rotor_drag_1_s: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
   rotor_inertia: 0.0
