@@ -2,6 +2,10 @@ task:
   name: spiral
   _target_: quad_mj.tasks.track.spiral.SpiralTask
   observation: default
+  knees: null
+  scheduling_s: 0.02
+  linear_gains: false
+  smoothness_per_step: false
   missions: spirals
   feedforward: true
   draw_mission: null
@@ -26,6 +30,9 @@ reward:
   effort: 0.0
   crash: 200.0
 reward_terms: {}
+observation_terms: {}
+critic_terms: {}
+terminations: {}
 airframe:
   name: cruiser
   mjcf: null
@@ -49,9 +56,9 @@ world:
   gyro_noise_deg_s: 0.05
   gyro_bias_deg_s: 0.5
   drag: 1.0
+  rotor_drag_1_s: 0.5
   wind_m_s: 3.0
   gust_m_s: 1.0
-  rotor_drag_1_s: 0.5
   rotor_inertia: 0.0
   battery: 0.0
   vibration: 0.0
