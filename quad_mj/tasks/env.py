@@ -102,17 +102,16 @@ class QuadVectorEnv(VectorEnv):
         return self._observed(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        overdue = np.flatnonzero(self._ended)
         signals, terminated, truncated = self._advance(self._checked(actions))
-        if self.autoreset_mode == AutoresetMode.NEXT_STEP and len(overdue):
+        if self.autoreset_mode == AutoresetMode.NEXT_STEP and (overdue := self._ended).any():
             signals[:, overdue], terminated[overdue], truncated[overdue] = 0, False, False
-            self._restart(overdue)
+            self._restart(np.flatnonzero(overdue))
         self._totals += signals.sum(axis=1)
         self._counters["steps"] += self.num_envs
         info: dict[str, Any] = dict(zip(self._names, signals, strict=True))
         self._ended = ended = terminated | truncated
-        if ended.any():
-            self._counters["episodes"] += int(ended.sum())
+        if count := np.count_nonzero(ended):  # far quicker than any()
+            self._counters["episodes"] += int(count)
             if self.autoreset_mode == AutoresetMode.SAME_STEP:
                 info |= self._final(info, ended.copy())
                 self._restart(np.flatnonzero(ended))
@@ -250,7 +249,7 @@ class QuadVectorEnv(VectorEnv):
         array = np.asarray(actions, np.float32).astype(float, order="F")
         if array.shape != self.action_space.shape:
             raise QuadError(f"actions have shape {array.shape}, not {self.action_space.shape}")
-        if not np.isfinite(array).all():
+        if np.count_nonzero(np.isfinite(array)) < array.size:
             raise Diverged("an action is not finite")
         return array
 

@@ -79,7 +79,8 @@ class Quick:
     def __init__(self, architecture: Architecture) -> None:
         kind = type(architecture)
         self.update, self.observe = Jit(kind.update, architecture), Jit(kind.observe, architecture)
-        self.decide = Jit(kind.decide, architecture)
+        only_keeps = kind.decide is Architecture.decide  # which is quicker than a compiled call
+        self.decide = architecture.decide if only_keeps else Jit(kind.decide, architecture)
         self.throttle = Jit(kind.throttle, architecture)
 
 
