@@ -65,12 +65,12 @@ def test_the_added_reward_terms():
 
 def test_an_episode_ends_when_the_craft_strays_further_than_a_stop_would_carry_it():
     env = gymnasium.make("quad_mj:QuadTrack-v0", trajectory=line)
-    limit = 0.7 + 0.5**2 / 8
-    for distance in (limit - 0.02, limit + 0.02):
+    for beyond in (-0.02, 0.02):
         env.reset(seed=0)
         fleet = env.unwrapped.batch.fleet
-        fleet.sim.pos[:] = fleet.ref_pos + np.array([0, 0, distance])
-        assert env.step(np.zeros(4))[2] == (distance > limit)
+        limit = 0.7 + 0.5**2 / 8 + np.linalg.norm(fleet.pos - fleet.ref_pos)  # its start is off
+        fleet.sim.pos[:] = fleet.ref_pos + np.array([0, 0, limit + beyond])
+        assert env.step(np.zeros(4))[2] == (beyond > 0)
 
 
 @pytest.mark.parametrize("dt", [0.002, 0.01])
@@ -140,12 +140,9 @@ def test_every_column_and_controller_meets_the_same_crafts(monkeypatch):
     masses, conditions = [], make_conditions("cruiser", world="robust")
 
     def scores(fleet, controller):
-        drawn = (
-            fleet.sim.batch.expand("body_mass")[:, 1],
-            fleet.estimate.ticks_late * fleet.dt,
-        )
+        drawn = fleet.sim.batch.expand("body_mass")[:, 1], fleet.craft.lateness[:, 0]
         masses.extend(np.column_stack(drawn).reshape(-1, 66, 2))
-        return [np.zeros(fleet.count)] * 6
+        return [np.zeros(fleet.count)] * 8
 
     monkeypatch.setattr("quad_mj.tasks.track.benchmark.scores", scores)
     for dt, names in ((0.01, ["eight", "star", "zigzag"]), (0.002, ["spiral"])):

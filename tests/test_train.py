@@ -38,11 +38,7 @@ def test_a_run_shows_its_table_and_fills_its_folder():
         f"run/figures/{name}.png" for name in ("learning_curve", "step_response", "motors")
     }
     run = Run(Path("run"))
-    assert (run.result["format"], run.result["status"], run.result["env_steps"]) == (
-        2,
-        "done",
-        2048,
-    )
+    assert [run.result[key] for key in ("format", "status", "env_steps")] == [3, "done", 2048]
     assert json.loads(Path("run/provenance.json").read_text())["versions"]["rl-games"] == "1.6.5"
     assert run.flight["accelerometer"].shape == (4608, 3)
     logged = EventAccumulator("run/tensorboard").Reload().Scalars("reward/log_tracking")
