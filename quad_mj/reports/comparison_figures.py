@@ -69,7 +69,7 @@ def trade_off(comparison: Comparison, x: str, y: str) -> Figure:
         points = ([seed.get(metric) for seed in seeds] for metric in (x, y))
         plot.plot(*points, linestyle="none", markersize=4, label=label, **look)
         crashed = [(seed.get(x), seed.get(y)) for seed in seeds if seed.get("crashes")]
-        plot.plot(*np.reshape(crashed, (-1, 2)).astype(float).T, "kx", markersize=7)
+        plot.plot(*np.array(crashed, float).reshape(-1, 2).T, "kx", markersize=7)
     for label, metrics, colour in _coloured(comparison.references):
         plot.plot([metrics.get(x)], [metrics.get(y)], "*", color=colour, markersize=8, label=label)
     _log_if_wide(plot)
