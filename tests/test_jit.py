@@ -72,7 +72,9 @@ def assert_compiles_and_agrees(controller, count):
     if isinstance(controller, LearnedController):
         plain = Clocked(plain.airframe, plain.architecture, plain.policy)
         controller.reset(count)
-        call, jits = controller, vars(controller.quick).values()
+        steps = vars(controller.quick).values()  # a `decide` that only stores its action is plain
+        call, jits = controller, [x for x in steps if x != controller.architecture.decide]
+        assert len(jits) >= 3
     else:
         controller.reset(count)
         jits = [jit := Jit(lambda part, inputs: part(**vars(inputs)), controller)]
