@@ -2,6 +2,7 @@ task:
   name: track
   _target_: quad_mj.tasks.track.task.TrackTask
   feedforward: true
+  max_tilt_deg: 90.0
   preview_s:
   - 0.08
   - 0.16
@@ -10,10 +11,15 @@ task:
   - 0.6
   integral: true
   disturbances: true
+  senses_rotors: true
+  lateness_s: 0.0
+  adapts_lateness: false
   mirrored: true
+  rotor_lag_s: 0.04
   inner: null
   flight_s: null
   trajectory: mix
+  draw_mission: null
 agent:
   name: mpc
   _target_: quad_mj.training.tuning.Tuned
@@ -24,12 +30,15 @@ agent:
   chatter_budget: null
 reward:
   closeness: 3.0
-  yaw: 0.3
-  tilt: 3.0
+  yaw: 0.2
+  tilt: 12.0
   action_change: 0.05
-  spin: 0.002
-  crash: 20.0
+  spin: 0.0015
+  crash: 150.0
 reward_terms: {}
+observation_terms: {}
+critic_terms: {}
+terminations: {}
 airframe:
   name: cruiser
   mjcf: null
@@ -53,9 +62,9 @@ world:
   gyro_noise_deg_s: 0.05
   gyro_bias_deg_s: 0.5
   drag: 1.0
+  rotor_drag_1_s: 0.5
   wind_m_s: 3.0
   gust_m_s: 1.0
-  rotor_drag_1_s: 0.5
   rotor_inertia: 0.0
   battery: 0.0
   vibration: 0.0
