@@ -81,7 +81,7 @@ world:
   attitude_noise_deg: 0.3
   estimate_delay_s: 0.02
 seed: 1
-steps: 4000000
+steps: 12000000
 threads: 1
 device: cpu
 checkpoint_seconds: 30.0
