@@ -13,6 +13,7 @@ task:
   disturbances: true
   senses_rotors: true
   lateness_s: 0.0
+  adapts_lateness: true
   mirrored: true
   rotor_lag_s: 0.04
   inner: null
