@@ -18,7 +18,7 @@ from quad_mj.agents.learner import Learner, check_updates
 from quad_mj.agents.memory import recall
 from quad_mj.agents.networks import ActorSettings
 from quad_mj.agents.optimizers import Adam
-from quad_mj.common import Positive
+from quad_mj.common.checking import Positive
 
 FIRST_MULTIPLIER, MULTIPLIERS = 0.1, (0.02, 10.0)  # even chatter within its budget is not free
 MULTIPLIER_RATE = 0.05

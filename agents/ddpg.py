@@ -14,7 +14,7 @@ from quad_mj.agents.memory import by_part
 from quad_mj.agents.off_policy import OffPolicy, OffPolicyLearner
 from quad_mj.agents.optimizers import Adam, Target
 from quad_mj.agents.replay import Batch
-from quad_mj.common import Size
+from quad_mj.common.checking import Size
 
 
 class Ddpg(OffPolicy):

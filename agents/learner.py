@@ -9,7 +9,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from pydantic import Field
 from torch import Tensor, nn
 
-from quad_mj.common import MAX_ENVS, QuadError, Section
+from quad_mj.common import QuadError
+from quad_mj.common.checking import MAX_ENVS, Section
 
 MAX_ROWS = 10_000_000  # of a rollout or a replay buffer
 MIN_UPDATES = 10

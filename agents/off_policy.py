@@ -14,7 +14,7 @@ from quad_mj.agents.actor_critic import ActorCritic, ActorCriticLearner
 from quad_mj.agents.learner import MAX_ROWS, check_updates
 from quad_mj.agents.optimizers import Adam, Sgd, Target
 from quad_mj.agents.replay import Replay
-from quad_mj.common import Positive
+from quad_mj.common.checking import Positive
 
 CRITIC_GAIN = 0.1
 LAST_PACE = 0.02  # of the learning rates, where annealing ends

@@ -17,7 +17,7 @@ from quad_mj.agents.optimizers import Adam, Sgd
 from quad_mj.agents.returns import ReturnKnee, ReturnScale, compressed, generalised_advantages
 from quad_mj.agents.soap import Soap
 from quad_mj.agents.updates import quick_products
-from quad_mj.common import Count, Fraction, Positive, Size
+from quad_mj.common.checking import Count, Fraction, Positive, Size
 
 KL_BAND = 1.5  # β stays put while the KL is within this factor of its target
 BETA_RANGE = (1e-3, 1e3)

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from quad_mj.agents.learner import MAX_ROWS, Learner, check_updates
 from quad_mj.agents.networks import NetworkSettings
-from quad_mj.common import Count, Fraction, Positive, Section, Size
+from quad_mj.common.checking import Count, Fraction, Positive, Section, Size
 
 
 class Config(Section):

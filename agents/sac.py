@@ -12,7 +12,7 @@ from quad_mj.agents.learner import Learner
 from quad_mj.agents.off_policy import OffPolicy, OffPolicyLearner
 from quad_mj.agents.optimizers import Adam
 from quad_mj.agents.replay import Batch
-from quad_mj.common import Positive
+from quad_mj.common.checking import Positive
 
 LOG_STD_RANGE = (-6.0, 1.0)
 EDGE = 1e-6  # keeps the log of tanh's slope finite

@@ -23,7 +23,8 @@ from omegaconf import DictConfig, OmegaConf
 
 from quad_mj.commands import stopping, terminal
 from quad_mj.commands.main import tune_process
-from quad_mj.common import Config, Interrupted, QuadError, files
+from quad_mj.common import Interrupted, QuadError, files
+from quad_mj.common.checking import Config
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 

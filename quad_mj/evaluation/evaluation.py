@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from quad_mj.analysis.tables import Table
-from quad_mj.common import Config, QuadError, components, files
+from quad_mj.common import QuadError, components, files
+from quad_mj.common.checking import Config
 from quad_mj.control import Part
 from quad_mj.control.betaflight.controller import Betaflight
 from quad_mj.control.checked import Checked, UserController

@@ -18,7 +18,8 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from quad_mj.common import Config, QuadError, components, unknown_key
+from quad_mj.common import QuadError, components
+from quad_mj.common.checking import Config, unknown_key
 from quad_mj.common.files import CONF
 from quad_mj.runs.settings import Settings
 

@@ -18,7 +18,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import yaml
 
-from quad_mj.common import Config, QuadError, components, files
+from quad_mj.common import QuadError, components, files
+from quad_mj.common.checking import Config
 from quad_mj.runs.settings import Settings
 from quad_mj.saved.migrations import format_1, format_2
 from quad_mj.saved.storage import Folder

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from pydantic import Field
 
-from quad_mj.common import Config, Count, QuadError, Section, Size, checked, components
+from quad_mj.common import QuadError, components
+from quad_mj.common.checking import Config, Count, Section, Size, checked
 from quad_mj.common.files import read_preset
 from quad_mj.sim import Airframe, Conditions, Imu, World
 

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from quad_mj.common import Section, Size, Spread
+from quad_mj.common.checking import Section, Size, Spread
 from quad_mj.sim.airframe.nominal import Airframe
 
 ESTIMATE_KEYS = ("position_noise_m", "velocity_noise_m_s", "attitude_noise_deg", "estimate_delay_s")

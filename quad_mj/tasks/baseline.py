@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from quad_mj.common import Section
+from quad_mj.common.checking import Section
 from quad_mj.common.components import CodeName
 from quad_mj.control.checked import UserController
 from quad_mj.sim import Conditions

@@ -11,7 +11,8 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from quad_mj.common import MAX_ENVS, Diverged, QuadError, components, live_state
+from quad_mj.common import Diverged, QuadError, components, live_state
+from quad_mj.common.checking import MAX_ENVS
 from quad_mj.control import Inputs, State, named_state
 from quad_mj.control.jit import Jit, is_ours
 from quad_mj.control.policies.learned import (

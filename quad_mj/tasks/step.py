@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common import QuadError, components, unknown_key
+from quad_mj.common import QuadError, components
+from quad_mj.common.checking import unknown_key
 from quad_mj.control import Inputs
 from quad_mj.control.jit import is_ours
 from quad_mj.control.policies.learned import Architecture

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from quad_mj.common import Config, QuadError, Section, components, unknown_key
+from quad_mj.common import QuadError, components
+from quad_mj.common.checking import Config, Section, unknown_key
 from quad_mj.control import Controller, input_shapes
 from quad_mj.control.classical.pid import Pid
 from quad_mj.control.policies.learned import Architecture, Frontend

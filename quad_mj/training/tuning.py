@@ -6,7 +6,8 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from quad_mj.common import Count, Positive, components
+from quad_mj.common import components
+from quad_mj.common.checking import Count, Positive
 from quad_mj.sim import Conditions
 from quad_mj.tasks import Baseline, Log, PidTask, Search, Task
 

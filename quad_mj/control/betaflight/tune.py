@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from quad_mj.common import QuadError, Section, checked, files
+from quad_mj.common import QuadError, files
+from quad_mj.common.checking import Section, checked
 
 AXES = ("roll", "pitch", "yaw")
 TERMS = ("p", "i", "d", "d_max", "f")  # `d` is the lower D gain, and `d_max` that of fast moves

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import approx_fprime
 
-from quad_mj.common import QuadError, checked
+from quad_mj.common import QuadError
+from quad_mj.common.checking import checked
 from quad_mj.logs.fit import airborne, disturbances
 from quad_mj.logs.fit.identification import YAW_INERTIA_SHARE, Problem
 from quad_mj.logs.fit.motion import DT, band_passed

@@ -9,7 +9,8 @@ from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
-from quad_mj.common import QuadError, Section, checked
+from quad_mj.common import QuadError
+from quad_mj.common.checking import Section, checked
 
 VERDICT_ELEMENT, EXCERPTS_ELEMENT = "fit_verdict", "fit_excerpts"
 HEADER_ELEMENT = "betaflight_header"

@@ -8,7 +8,8 @@ import mujoco
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from quad_mj.common import QuadError, Section, checked, files, templates
+from quad_mj.common import QuadError, files, templates
+from quad_mj.common.checking import Section, checked
 from quad_mj.sim.airframe import mjcf, refusals, typical_values
 from quad_mj.sim.plugin import rotor_spec
 

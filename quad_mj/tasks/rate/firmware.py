@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from quad_mj.common import QuadError, checked, unknown_key
+from quad_mj.common import QuadError
+from quad_mj.common.checking import checked, unknown_key
 from quad_mj.control.betaflight.controller import Betaflight, with_tune
 from quad_mj.control.betaflight.tune import GAIN_NAMES, HIGHEST_GAINS, Options, has_tune
 from quad_mj.sim import Conditions

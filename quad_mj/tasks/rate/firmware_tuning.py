@@ -7,7 +7,8 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from quad_mj.common import Count, Positive, QuadError
+from quad_mj.common import QuadError
+from quad_mj.common.checking import Count, Positive
 from quad_mj.control import Inputs
 from quad_mj.control.betaflight.controller import Betaflight, with_tune
 from quad_mj.control.betaflight.tune import DEFAULT_GAINS, GAIN_NAMES, highest_gains, version_of

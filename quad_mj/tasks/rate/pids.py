@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common import Section, Size, checked
+from quad_mj.common.checking import Section, Size, checked
 from quad_mj.control.classical.pid import RatePid
 from quad_mj.sim import Airframe, Conditions, World
 from quad_mj.tasks import Search

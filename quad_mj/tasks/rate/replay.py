@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from quad_mj import logs
 from quad_mj.analysis.metrics import by_axis, chatter
-from quad_mj.common import Config, Count, QuadError, Section, checked
+from quad_mj.common import QuadError
+from quad_mj.common.checking import Config, Count, Section, checked
 from quad_mj.control import Controller
 from quad_mj.control.betaflight import tune as betaflight_tune
 from quad_mj.control.betaflight.controller import Betaflight, with_tune

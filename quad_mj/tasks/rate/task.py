@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from quad_mj.common import Positive, Section
+from quad_mj.common.checking import Positive, Section
 from quad_mj.control import Controller
 from quad_mj.control.classical.pid import RatePid, RateScheduling
 from quad_mj.control.observer import RateObserver

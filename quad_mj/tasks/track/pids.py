@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common import Section, Size, checked
+from quad_mj.common.checking import Section, Size, checked
 from quad_mj.control.classical.cascade import Cascade
 from quad_mj.sim import Airframe
 from quad_mj.sim.airframe import mjcf

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common import QuadError, Section, checked, components
+from quad_mj.common import QuadError, components
+from quad_mj.common.checking import Section, checked
 from quad_mj.control import Part
 from quad_mj.control.checked import UserController
 from quad_mj.control.classical.pid import RatePid

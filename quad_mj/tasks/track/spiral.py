@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from quad_mj.common import Positive, Section
+from quad_mj.common.checking import Positive, Section
 from quad_mj.control import Controller
 from quad_mj.control.classical.cascade import Cascade, by_loop
 from quad_mj.control.policies.guided_motors import GuidedMotors

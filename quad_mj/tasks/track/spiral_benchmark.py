@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from quad_mj.analysis.metrics import chatter, step_metrics
-from quad_mj.common import Config, QuadError, files
+from quad_mj.common import QuadError, files
+from quad_mj.common.checking import Config
 from quad_mj.control import Controller
 from quad_mj.control.classical.cascade import Cascade, CascadeOverRates
 from quad_mj.saved.storage import Folder

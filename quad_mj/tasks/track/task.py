@@ -7,7 +7,8 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from quad_mj.common import QuadError, Section, checked
+from quad_mj.common import QuadError
+from quad_mj.common.checking import Section, checked
 from quad_mj.control import Controller
 from quad_mj.control.policies.end_to_end import EndToEnd
 from quad_mj.control.policies.learned import Architecture

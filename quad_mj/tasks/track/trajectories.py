@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common import QuadError, Section, checked, components
+from quad_mj.common import QuadError, components
+from quad_mj.common.checking import Section, checked
 from quad_mj.tasks.track import families, missions
 from quad_mj.tasks.track.missions import Mission, Path
 from quad_mj.tasks.track.paths import SPACING_S, sampled
