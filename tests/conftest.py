@@ -1,3 +1,4 @@
+import logging
 import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -12,6 +13,7 @@ import pytest
 from hypothesis import settings
 
 from quad_mj.commands.main import main
+from quad_mj.control import jit
 from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
 from quad_mj.sim.conditions import Conditions, Imu
@@ -96,3 +98,13 @@ def refused(capsys):
         return error
 
     return call
+
+
+@pytest.fixture
+def caplog(caplog):
+    """Hydra turns logging off for a sweep, which earlier tests may have run in this process."""
+    for logger in logging.root.manager.loggerDict.values():
+        logger.disabled = False
+    caplog.set_level(logging.WARNING)
+    jit._note_once.cache_clear()
+    return caplog
