@@ -5,8 +5,7 @@ with short windows that go on from each other. A Lagrange multiplier holds the c
 """
 
 import math
-from functools import partial
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -15,9 +14,10 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from quad_mj.agents.learner import Learner, check_updates
-from quad_mj.agents.memory import recall
 from quad_mj.agents.networks import ActorSettings
 from quad_mj.agents.optimizers import Adam
+from quad_mj.agents.soap import Soap
+from quad_mj.agents.unrolled import Unrolled
 from quad_mj.common.checking import Positive
 
 FIRST_MULTIPLIER, MULTIPLIERS = 0.1, (0.02, 10.0)  # even chatter within its budget is not free
@@ -25,6 +25,7 @@ MULTIPLIER_RATE = 0.05
 SMOOTHING = 0.02  # of the reward's running size, which makes the loss free of units
 OUTLIER = 10.0  # times the median craft's gradient: no craft's may be larger
 TINY = 1e-300
+ALIGN_EVERY = 10  # updates, for SOAP
 
 
 class Bptt(ActorSettings):
@@ -33,6 +34,7 @@ class Bptt(ActorSettings):
 
     lr: Positive
     horizon: Annotated[int, Field(ge=1, le=256)]
+    optimizer: Literal["adam", "soap"] = "adam"
 
     def check(self, steps: int) -> None:
         check_updates(steps // (self.envs * self.horizon), steps, "lower agent.envs")
@@ -40,24 +42,9 @@ class Bptt(ActorSettings):
     def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
         return BpttLearner(self, env, steps, seed)
 
-
-class ModelStep(torch.autograd.Function):
-    """The model keeps its state and scores. `scores` is here only to bring their gradient back."""
-
-    @staticmethod
-    def forward(context: Any, model: Any, step: int, scores: Tensor, action: Tensor) -> Any:
-        context.step_back, context.actions = partial(model.step_back, step), action.shape[1]
-        return scores.clone(), _tensor(model.step(step, action.detach().numpy()))
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> Any:
-        by_scores, by_observation = gradients
-        limit_outliers(gradient := context.step_back(by_observation.numpy(), by_scores.numpy()))
-        return None, None, by_scores, _tensor(gradient[:, -context.actions :])
-
-
-def _tensor(array: np.ndarray) -> Tensor:
-    return torch.from_numpy(array.astype(np.float32, order="C"))
+    def descent(self, actor: nn.Module, model: Any, parts: int) -> "Descent":
+        optimizer = {"adam": Adam, "soap": Soap}[self.optimizer]
+        return Descent(actor, model, self.horizon, parts, optimizer)
 
 
 def limit_outliers(gradient: np.ndarray) -> None:
@@ -75,11 +62,19 @@ def limit_outliers(gradient: np.ndarray) -> None:
 class Descent(nn.Module):
     """Improves any torch policy on a differentiable env, one window at a time."""
 
-    def __init__(self, policy: nn.Module, model: Any, horizon: int, parts: int = 1) -> None:
+    def __init__(
+        self,
+        policy: nn.Module,
+        model: Any,
+        horizon: int,
+        parts: int = 1,
+        optimizer: type[Adam] = Adam,
+    ) -> None:
         super().__init__()
         torch.set_num_threads(1)  # more would only wait, by spinning, on steps this small
-        self.policy, self.model, self.horizon, self.parts = policy, model, horizon, parts
-        self.optimizer = Adam(policy, max_grad_norm=1.0)
+        self.policy, self.model, self.horizon = policy, model, horizon
+        self.unrolled = Unrolled(policy, model, horizon, parts)
+        self.optimizer = optimizer(policy, max_grad_norm=1.0)
         self.multiplier = nn.Buffer(torch.tensor(FIRST_MULTIPLIER))
         self.reward_size = nn.Buffer(torch.zeros(()))
         self.memory = nn.Buffer(torch.zeros(model.count, parts * getattr(policy, "units", 0)))
@@ -92,8 +87,11 @@ class Descent(nn.Module):
             )
             self.multiplier.mul_(torch.exp(MULTIPLIER_RATE * (chatter_share - 1).clamp(max=1)))
             self.multiplier.clamp_(*MULTIPLIERS)
-        loss = -reward / self.reward_size.clamp(min=1e-12) + self.multiplier * chatter_share
-        self.optimizer.descend(loss, torch.tensor(lr))
+        # The loss is −reward / reward_size + multiplier × chatter_share.
+        self._sweep_back(np.array([-1 / max(self.reward_size.item(), 1e-12), self.multiplier, 0]))
+        self.optimizer.descend(self.unrolled.loss(), torch.tensor(lr))
+        if isinstance(self.optimizer, Soap) and self.optimizer.steps % ALIGN_EVERY == 1:
+            self.optimizer.align()
         return {
             "model_error": error.item(),
             "load": chatter_share.item(),
@@ -102,13 +100,21 @@ class Descent(nn.Module):
 
     def _fly(self) -> Tensor:
         """A window's mean reward, chatter over its budget, and error."""
-        observation, restarted = map(_tensor, self.model.open_window(self.horizon))
-        memory, scores = self.memory * (1 - restarted[:, None]), torch.zeros(3)
+        observation, restarted = self.model.open_window(self.horizon)
+        self.unrolled.start(np.where(restarted[:, None], 0, self.memory))
         for step in range(self.horizon):
-            action, memory = recall(self.policy, observation, memory, self.parts)
-            scores, observation = ModelStep.apply(self.model, step, scores, action)
-        self.memory.copy_(memory.detach())
-        return scores + _tensor(self.model.close_window())
+            observation = self.model.step(step, self.unrolled.act(step, observation))
+        self.memory.copy_(torch.from_numpy(self.unrolled.memory()))
+        return torch.from_numpy(self.model.close_window()).float()
+
+    def _sweep_back(self, by_scores: np.ndarray) -> None:
+        """The chain rule, from the last step to the first. `by_x` is the loss's gradient by x."""
+        by_observation = np.zeros((self.model.count, 1, self.model.features))
+        for step in reversed(range(self.horizon)):
+            by_state_and_action = self.model.step_back(step, by_observation, by_scores)
+            limit_outliers(by_state_and_action)
+            by_action = by_state_and_action[:, -self.model.actions :]
+            by_observation = self.unrolled.act_back(step, by_action)
 
 
 class BpttLearner(Learner):
@@ -120,7 +126,7 @@ class BpttLearner(Learner):
         self.flown = env.task.differentiable(env.conditions, env.frontend, env.reward, env.num_envs)
         self.flown.reset(seed)
         actor = settings.build_actor(self.width, self.actions // self.parts)
-        self.descent = Descent(actor, self.flown, settings.horizon, self.parts)
+        self.descent = settings.descent(actor, self.flown, self.parts)
         self.latest: dict[str, float] = {}
 
     def iterate(self) -> None:

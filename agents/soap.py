@@ -17,6 +17,7 @@ class Soap(Adam):
         self.sides: Any = nn.ModuleList(_Side(n).to(self.vector) for x in shapes for n in x)
 
     def direction(self, gradient: Tensor) -> Tensor:
+        self.steps.add_(1)
         gradient, sizes, steps = gradient + TRICKLE, [x.numel() for x in self.trained], []
         vectors = gradient, self.mean.lerp_(gradient, 1 - BETAS[0]), self.square
         for k, parts in enumerate(zip(*(x.split(sizes) for x in vectors), strict=True)):

@@ -11,5 +11,6 @@ agent:
   actor_network:
     _target_: quad_mj.agents.networks.Mlp
   lr: 0.012
+  optimizer: adam # or soap
   horizon: 32 # steps that a gradient reaches back through
   validations: 0

@@ -100,7 +100,7 @@ class DifferentiableEnv:
         """From a loss's gradients by what `step` and `close_window` gave, those by each craft's
         state and then action. The step before goes on from that array, with any change to it."""
         tape, gradient = self.tape, self.tape["gradient"][0]
-        tape["by observation"][0] = by_observation
+        tape["by observation"][0].reshape(by_observation.shape)[:] = by_observation
         tape["by scores"][0], gradient[:, -self.actions :] = by_scores / self._samples, 0
         for tick in reversed(range(step * self.hold, (step + 1) * self.hold)):
             self._backward(tick)

@@ -8,7 +8,7 @@ from typing import Any
 import casadi
 import numpy as np
 
-from quad_mj.expressions import NUMPY, evaluate, in_order, may_compile, substituted
+from quad_mj.expressions import NUMPY, Expression, evaluate, in_order, may_compile, substituted
 from quad_mj.tracing.array import entries, symbols
 from quad_mj.tracing.casadi_backend import CASADI, expressions_of
 from quad_mj.tracing.llvm_backend import Loop
@@ -20,17 +20,20 @@ COSTLY = {"exp", "log", "log1p", "power", "tanh", "arcsinh", "sin", "cos", "arct
 class Tape(dict[str, np.ndarray]):
     """Arrays of (steps, rows, width), by the names of the symbols that stand for one row."""
 
-    def __init__(self, steps: int, rows: int) -> None:
-        self.steps, self.rows = steps, rows
+    def __init__(self, steps: int, rows: int, dtype: type = float) -> None:
+        self.steps, self.rows, self.dtype = steps, rows, dtype
         self.known: dict[Any, Any] = {}  # expressions, and the symbols that hold them
         self.loops: list[Loop] = []  # which own their machine code
 
     def add(self, name: str, width: int, kept: bool = True) -> Any:
         """A new array's symbols. If it is not `kept`, all the steps share its memory."""
-        memory = np.zeros((self.steps if kept else 1) * width * self.rows + LINE)
-        strides = memory.itemsize * np.array([kept * width * self.rows, 1, self.rows])
+        size = np.dtype(self.dtype).itemsize
+        memory: np.ndarray = np.zeros(
+            (self.steps if kept else 1) * width * self.rows + LINE, self.dtype
+        )
+        strides = size * width * self.rows * kept, size, size * self.rows
         shape, aligned = (self.steps, self.rows, width), -memory.ctypes.data % LINE
-        self[name] = np.ndarray(shape, float, memory, aligned, tuple(strides))
+        self[name] = np.ndarray(shape, self.dtype, memory, aligned, strides)
         return symbols(name, (1, width))
 
     def gradients(self, results: Mapping[str, Any], by: Sequence[str]) -> dict[str, list[Any]]:
@@ -43,15 +46,20 @@ class Tape(dict[str, np.ndarray]):
         flat = iter(expressions_of(gradient, given))
         return {f"by {name}": [*islice(flat, self[name].shape[2])] for name in by}
 
+    def remember(self, name: str, values: list[Any]) -> None:
+        """Later loops read these from the array, and do not compute them again."""
+        pairs = zip(values, entries(symbols(name, (len(values),))), strict=True)
+        self.known |= {x: holder for x, holder in pairs if isinstance(x, Expression)}
+
     def loop(self, results: Mapping[str, list[Any]], shares: bool = False) -> Callable[[int], None]:
         """What fills these arrays at a step. It `shares` its costly values with all later loops."""
         needed = in_order(x for each in results.values() for x in each if shares)
         costly = [x for x in needed if x.operation in COSTLY and x not in self.known]
-        holders = entries(self.add(name := f"costly {len(self)}", len(costly)))
+        self.add(name := f"costly {len(self)}", len(costly))
         results = {**results, name: costly}
         flat = iter(substituted([x for each in results.values() for x in each], self.known))
         results = {key: [*islice(flat, len(each))] for key, each in results.items()}
-        self.known |= zip(costly, holders, strict=True)
+        self.remember(name, costly)
         if may_compile():
             self.loops.append(loop := Loop(self, results, in_steps=True))
             return loop.run

@@ -30,7 +30,7 @@ def freeze(module: nn.Module, width: int) -> Network:
         with torch.no_grad(), _in_eval_mode(module):
             with _Recorder(traced := inputs[:TRACED_ROWS].clone()) as recorder:
                 output = module(traced)
-            network = Network(width, recorder.steps_to(output))
+            network = _network(width, recorder.steps_to(output))
             module(inputs.clone())  # which may fill caches
             with changing_nothing(module):
                 expected = module(inputs.clone())
@@ -38,6 +38,27 @@ def freeze(module: nn.Module, width: int) -> Network:
     except (ValueError, TypeError) as error:
         raise QuadError(f"the network {type(module).__name__} cannot be saved: {error}") from None
     return network
+
+
+def recorded(module: nn.Module, width: int) -> tuple[Network, dict[tuple[int, int], Tensor]]:
+    """The same, unchecked and in its present mode, with the tensors behind its trained constants,
+    by step and operand. Raises ValueError if the module cuts or replaces a gradient."""
+    inputs = torch.ones(TRACED_ROWS, width, requires_grad=True).clone()
+    with _Recorder(inputs) as recorder:
+        output = module(inputs)
+    if recorder.cuts_gradient:
+        raise ValueError("it cuts or replaces a gradient")
+    steps = recorder.steps_to(output)
+    held = {(k, j): x for k, (_, operands) in enumerate(steps) for j, x in enumerate(operands)}
+    trained = {key: x for key, x in held.items() if isinstance(x, Tensor) and x.requires_grad}
+    return _network(width, steps), trained
+
+
+def _network(width: int, steps: list[Step]) -> Network:
+    def plain(x: Any) -> Any:
+        return x.float().numpy(force=True) if isinstance(x, Tensor) else x
+
+    return Network(width, [step(name, *map(plain, operands)) for name, operands in steps])
 
 
 @contextmanager
@@ -66,6 +87,7 @@ class _Recorder(TorchFunctionMode):
         # A tensor that cannot be held has the reason instead, which matters only if it is used.
         self._values: dict[int, int | ValueError] = {id(inputs): 0}
         self._alive = [inputs]  # so that no id is used twice
+        self.cuts_gradient = False
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
@@ -83,6 +105,7 @@ class _Recorder(TorchFunctionMode):
             values = [error] * len(results)
         self._values |= zip(map(id, results), values, strict=True)
         self._alive += results
+        self.cuts_gradient |= not all(x.requires_grad for x in results)
         return result
 
     def follows(self, x: Any) -> bool:
@@ -94,7 +117,8 @@ class _Recorder(TorchFunctionMode):
         return value
 
     def add(self, operation: str, *operands: Any) -> int:
-        self.steps.append(step(operation, *operands))
+        held: Any = (x.clone() if isinstance(x, Tensor) else x for x in operands)  # it may change
+        self.steps.append(Step(operation, tuple(held)))
         return len(self.steps)
 
     def steps_to(self, output: Any) -> list[Step]:

@@ -12,11 +12,12 @@ from llvmlite import binding, ir
 
 from quad_mj.expressions import NUMPY, Backend, evaluate
 
-DOUBLE, INDEX, ADDRESS = ir.DoubleType(), ir.IntType(64), ir.PointerType()
+INDEX, ADDRESS = ir.IntType(64), ir.PointerType()
+_NUMBERS = {"float64": ir.DoubleType(), "float32": ir.FloatType()}
 _INTRINSICS = {"absolute": "llvm.fabs", "sqrt": "llvm.sqrt", "floor": "llvm.floor"}
 _IN_LIBM = {"power": "pow", "arcsinh": "asinh", "arcsin": "asin", "arccos": "acos"}
 _IN_LIBM |= {"arctan": "atan", "arctan2": "atan2"}
-_VECTOR_ABI = {2: "b", 4: "d", 8: "e"}  # glibc's letter for x86's vectors of so many lanes
+_VECTOR_ABI = {16: "b", 32: "d", 64: "e"}  # glibc's letter for x86's vectors of so many bytes
 
 
 class Loop:
@@ -24,7 +25,7 @@ class Loop:
 
     A row is read whole before any of it is written. With `in_steps`, the arrays are (steps, rows,
     …), `run` takes the step, and neighbouring rows share SIMD instructions. So the rows must then
-    lie side by side in memory.
+    lie side by side in memory, or all be one.
     """
 
     def __init__(
@@ -35,15 +36,17 @@ class Loop:
     ) -> None:
         self.arrays = dict(arrays)  # the code holds only their addresses
         arrays = {name: x if in_steps else x[None] for name, x in arrays.items()}
-        count, *others = {array.shape[1] for array in arrays.values()} or {0}
-        if others or any(array.dtype != float for array in arrays.values()):
+        kinds = {(x.shape[1], x.dtype.name) for x in arrays.values()} or {(0, "float64")}
+        count, number = kinds.pop()
+        if kinds or number not in (_NUMBERS if in_steps else ["float64"]):
             raise TypeError("the arrays must be float64, with equally many rows")
         if any(len(entries) != arrays[name][0, 0].size for name, entries in results.items()):
             raise TypeError("a result must fill one row")
         addresses = [array.ctypes.data for array in arrays.values()]
         self._table = (ctypes.c_void_p * len(addresses))(*addresses)
-        lanes = math.gcd(count, _most_lanes()) if in_steps else 1
-        self._engine, function = _machine_code(str(_module(arrays, results, count, lanes)))
+        lanes = math.gcd(count, _vector_bytes() // np.dtype(number).itemsize) if in_steps else 1
+        kind = ir.VectorType(_NUMBERS[number], lanes) if lanes > 1 else _NUMBERS[number]
+        self._engine, function = _machine_code(str(_module(arrays, results, count, kind)))
         self.run = partial(function, self._table, *([] if in_steps else [0]))
 
     def __call__(self) -> None:
@@ -54,16 +57,20 @@ class _Row:
     """The entries of an array's current row, numbered in C order."""
 
     def __init__(self, code: "_Code", address: Any, array: np.ndarray, *place: Any) -> None:
+        self.code, self.size, self.is_shared = code, array.itemsize, not array.strides[1]
         for index, stride in zip(place, array.strides, strict=False):
             address = code.moved(address, code.mul(index, INDEX(stride)))
-        self.code, self.start, strides = code, address, array.strides[2:]
+        self.start, strides = address, array.strides[2:]
         self.offsets = [int(np.dot(index, strides)) for index in np.ndindex(array.shape[2:])]
 
     def __getitem__(self, index: int) -> Any:
-        return self.code.load(self._entry(index), typ=self.code.kind, align=8)
+        code, entry = self.code, self._entry(index)
+        if self.is_shared:
+            return code.joined([code.load(entry, typ=code.number)] * code.lanes)
+        return code.load(entry, typ=code.kind, align=self.size)
 
     def __setitem__(self, index: int, value: Any) -> None:
-        self.code.store(self.code.value(value), self._entry(index), align=8)
+        self.code.store(self.code.value(value), self._entry(index), align=self.size)
 
     def _entry(self, index: int) -> Any:
         return self.code.moved(self.start, INDEX(self.offsets[index]))
@@ -72,15 +79,22 @@ class _Row:
 class _Code(ir.IRBuilder):  # type: ignore[misc]
     """Writes instructions on values of one `kind`: numbers, or vectors with a lane for each row."""
 
-    def __init__(self, block: ir.Block, lanes: int) -> None:
+    def __init__(self, block: ir.Block, kind: Any) -> None:
         super().__init__(block)
-        self.lanes, self.kind = lanes, ir.VectorType(DOUBLE, lanes) if lanes > 1 else DOUBLE
+        self.kind, self.number = kind, getattr(kind, "element", kind)
+        self.lanes = getattr(kind, "count", 1)
 
     def value(self, x: Any) -> Any:
         return self.kind(x) if isinstance(x, float) else x
 
     def moved(self, address: Any, offset: Any) -> Any:
         return self.gep(address, [offset], source_etype=ir.IntType(8))
+
+    def joined(self, numbers: list[Any]) -> Any:
+        vector = self.kind(ir.Undefined)
+        for lane, x in enumerate(numbers):
+            vector = self.insert_element(vector, x, INDEX(lane)) if self.lanes > 1 else x
+        return vector
 
     def called(self, name: str, *operands: Any) -> Any:
         kind = ir.FunctionType(operands[0].type, [x.type for x in operands])
@@ -89,24 +103,22 @@ class _Code(ir.IRBuilder):  # type: ignore[misc]
 
     def from_libm(self, name: str, *operands: Any) -> Any:
         """In glibc's vector form, where the system has that, and else a lane at a time."""
+        name, size = (f"{name}f", 4) if self.number == ir.FloatType() else (name, 8)
         if self.lanes == 1:
             return self.called(name, *operands)
-        abi = f"_ZGV{_VECTOR_ABI[self.lanes]}N{self.lanes}{'v' * len(operands)}_{name}"
+        abi = f"_ZGV{_VECTOR_ABI.get(size * self.lanes)}N{self.lanes}{'v' * len(operands)}_{name}"
         if binding.address_of_symbol(abi):
             return self.called(abi, *operands)
-        vector = self.kind(ir.Undefined)
-        for lane in map(INDEX, range(self.lanes)):
-            numbers = (self.extract_element(x, lane) for x in operands)
-            vector = self.insert_element(vector, self.called(name, *numbers), lane)
-        return vector
+        lanes = ([self.extract_element(x, INDEX(k)) for x in operands] for k in range(self.lanes))
+        return self.joined([self.called(name, *each) for each in lanes])
 
 
 def _module(
-    arrays: Mapping[str, np.ndarray], results: Mapping[str, list[Any]], count: int, lanes: int
+    arrays: Mapping[str, np.ndarray], results: Mapping[str, list[Any]], count: int, kind: Any
 ) -> ir.Module:
     function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), [ADDRESS, INDEX]), "loop")
     start, body, end = (function.append_basic_block() for _ in range(3))
-    code, (table, step) = _Code(start, lanes), function.args
+    code, (table, step) = _Code(start, kind), function.args
     slots = (code.gep(table, [INDEX(k)], source_etype=ADDRESS) for k in range(len(arrays)))
     addresses = dict(zip(arrays, (code.load(slot, typ=ADDRESS) for slot in slots), strict=True))
     code.branch(body)
@@ -154,12 +166,12 @@ def _backend(code: _Code) -> Backend:
 
 
 @cache
-def _most_lanes() -> int:
+def _vector_bytes() -> int:
     """Of this processor's widest vectors. It also loads glibc's functions of vectors."""
     with suppress(RuntimeError):
         binding.load_library_permanently("libmvec.so.1")
     features = binding.get_host_cpu_features()
-    return 8 if features.get("avx512dq") else 4 if features.get("avx2") else 2
+    return 64 if features.get("avx512dq") else 32 if features.get("avx2") else 16
 
 
 @lru_cache(maxsize=256)

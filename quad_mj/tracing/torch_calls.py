@@ -77,13 +77,9 @@ def _added(graph: Graph, shape: torch.Size, operation: str, *operands: Any) -> i
             return graph.value(x)
         if not isinstance(x, Tensor):
             return np.asarray(x, float)
-        return _array(x if x.numel() == 1 else x.broadcast_to(shape)[0]).ravel()
+        return (x if x.numel() == 1 else x.broadcast_to(shape)[0]).ravel()
 
     return int(graph.add(operation, *map(held, operands)))
-
-
-def _array(x: Tensor) -> np.ndarray:
-    return x.float().numpy(force=True)
 
 
 def _moved(graph: Graph, func: Any, args: Any, kwargs: Any) -> list[int]:
@@ -113,7 +109,7 @@ def _moved(graph: Graph, func: Any, args: Any, kwargs: Any) -> list[int]:
 
 
 def _for_each_row(graph: Graph, constant: Tensor) -> int:
-    row = _array(constant[0]).ravel()
+    row = constant[0].ravel()
     return int(graph.add("linear", graph.add("take", 0, [0]), np.zeros((1, len(row))), row))
 
 
@@ -121,8 +117,8 @@ def _linear(graph: Graph, input: Tensor, weight: Tensor, bias: Tensor | None = N
     if graph.follows(weight) or graph.follows(bias):
         raise ValueError("it multiplies by a matrix that depends on its input")
     repeats = math.prod(input.shape[1:-1])  # a (rows, k, inputs) tensor meets the layer k times
-    weights = np.kron(np.eye(repeats), _array(weight).T)
-    biases = [] if bias is None else [np.tile(_array(bias), repeats)]
+    weights = torch.block_diag(*[weight.T] * repeats)
+    biases = [] if bias is None else [bias.tile(repeats)]
     return graph.add("linear", graph.value(input), weights, *biases)
 
 

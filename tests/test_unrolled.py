@@ -1,0 +1,105 @@
+"""A policy's steps in machine code, against torch's autograd through the same window."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from quad_mj.agents.memory import Gru, Recurrent, recall
+from quad_mj.agents.networks import Mlp
+from quad_mj.agents.unrolled import Unrolled
+
+WIDTH, ACTIONS, STEPS = 5, 2, 4
+
+
+class Scaled(nn.Module):
+    """Its constants are functions of its parameters, and one layer serves twice."""
+
+    def __init__(self, through=lambda x: x):
+        super().__init__()
+        self.layer, self.gain = nn.Linear(WIDTH, WIDTH), nn.Parameter(torch.ones(1))
+        self.through, self.power = through, 2
+
+    def forward(self, x):
+        y = self.layer(self.through(self.layer(x).asinh())) ** self.power
+        return self.gain.exp() * y[:, :ACTIONS] + x[:, -ACTIONS:]
+
+
+class StraightThrough(torch.autograd.Function):
+    forward = staticmethod(lambda _, x: x.sign())
+    backward = staticmethod(lambda _, gradient: gradient)
+
+
+COMPILED = {
+    "plain": lambda: Mlp(WIDTH, ACTIONS, [7, 3], bias=False),
+    "normalised": lambda: Mlp(WIDTH, ACTIONS, [6], activation="elu", layer_norm=True),
+    "recurrent": lambda: Recurrent(Gru(Mlp(WIDTH + 3, ACTIONS, [4]), WIDTH, 3), 3),
+    "scaled": Scaled,
+}
+BY_TORCH = {
+    "dropout": lambda: Scaled(nn.Dropout(0.3)),
+    "batch statistics": lambda: Scaled(nn.BatchNorm1d(WIDTH)),
+    "detached": lambda: Scaled(lambda x: x + x.detach()),
+    "straight through": lambda: Scaled(StraightThrough.apply),
+}
+
+
+def unrolled_of(policy, count, parts):
+    model = SimpleNamespace(count=count, features=parts * WIDTH, actions=parts * ACTIONS)
+    return Unrolled(policy, model, STEPS, parts)
+
+
+def check(unrolled, count, parts):
+    policy, rng = unrolled.policy, np.random.default_rng(0)
+    observations = torch.tensor(rng.normal(size=(STEPS, count, parts * WIDTH))).float()
+    by_actions = rng.normal(size=(STEPS, count, parts * ACTIONS))
+    memory = torch.tensor(rng.normal(size=(count, parts * getattr(policy, "units", 0)))).float()
+
+    torch.manual_seed(1)
+    unrolled.start(memory.numpy())
+    actions = [unrolled.act(*each).copy() for each in enumerate(observations.numpy())]
+    by_observations = [unrolled.act_back(k, by_actions[k]).copy() for k in reversed(range(STEPS))]
+    by_weights = torch.autograd.grad(unrolled.loss(), [*policy.parameters()])
+    found = actions, unrolled.memory(), by_observations[::-1], *by_weights
+
+    torch.manual_seed(1)
+    outputs = []
+    for observation in observations.requires_grad_():
+        action, memory = recall(policy, observation, memory, parts)
+        outputs.append(action)
+    loss = (torch.stack(outputs) * torch.tensor(by_actions)).sum()
+    gradients = torch.autograd.grad(loss, [observations, *policy.parameters()])
+    for ours, theirs in zip(found, (torch.stack(outputs), memory, *gradients), strict=True):
+        assert np.ravel(ours) == pytest.approx(theirs.detach().numpy().ravel(), rel=1e-3, abs=1e-4)
+
+
+@pytest.mark.parametrize(("count", "parts"), [(3, 1), (3, 2), (8, 4)])  # 1, 2 and all the lanes
+@pytest.mark.parametrize("name", COMPILED)
+def test_machine_code_gives_what_autograd_gives(name, count, parts):
+    torch.manual_seed(0)
+    check(unrolled := unrolled_of(COMPILED[name](), count, parts), count, parts)
+    assert unrolled.is_compiled
+
+
+@pytest.mark.parametrize("name", BY_TORCH)
+def test_what_only_torch_knows_is_left_to_torch(name):
+    torch.manual_seed(0)
+    check(unrolled_of(BY_TORCH[name](), 6, 1), 6, 1)
+
+
+def test_the_switch_leaves_a_policy_to_torch(monkeypatch):
+    monkeypatch.setenv("QUAD_MJ_COMPILE", "0")
+    torch.manual_seed(0)
+    check(unrolled := unrolled_of(COMPILED["recurrent"](), 3, 2), 3, 2)
+    assert not unrolled.is_compiled
+
+
+def test_edits_reach_the_next_window():
+    torch.manual_seed(0)
+    check(unrolled := unrolled_of(policy := Scaled(), 4, 1), 4, 1)
+    policy.power = 3
+    check(unrolled, 4, 1)
+    policy.through = torch.sin
+    check(unrolled, 4, 1)
