@@ -15,8 +15,8 @@ defaults:
   - experiment: null
   - optional experiment@_global_: ${experiment}/${agent}
   - override hydra/launcher: joblib
-  - override hydra/job_logging: disabled
-  - override hydra/hydra_logging: disabled
+  - override hydra/job_logging: none # so our notes show, as in a single run
+  - override hydra/hydra_logging: none
 
 reward_terms: {} # your own, as in +reward_terms.heat=my_lab:heat
 observation_terms: {} # more inputs for the actor

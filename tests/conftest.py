@@ -102,9 +102,6 @@ def refused(capsys):
 
 @pytest.fixture
 def caplog(caplog):
-    """Hydra turns logging off for a sweep, which earlier tests may have run in this process."""
-    for logger in logging.root.manager.loggerDict.values():
-        logger.disabled = False
     caplog.set_level(logging.WARNING)
     jit._note_once.cache_clear()
     return caplog

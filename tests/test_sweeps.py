@@ -1,4 +1,5 @@
 import csv
+import logging
 import os
 import shutil
 import signal
@@ -58,6 +59,14 @@ def test_cores_are_divided_among_the_jobs(monkeypatch, words, workers, threads):
     assert {point.config["threads"] for point in plan.points} == {threads}
 
 
+def test_our_notes_show_in_a_sweep_and_after_it(monkeypatch, refused, caplog):
+    note = logging.getLogger("quad_mj.control.jit").warning
+    monkeypatch.setattr("quad_mj.training.job.finish", lambda run, monitor: note("within"))
+    assert "gave no result" in refused("train", "-m", "agent=pid", "hydra/launcher=basic")
+    note("after")
+    assert caplog.messages == ["within", "after"]
+
+
 def test_the_slurm_config_composes():
     plan = Plan(["hydra/launcher=slurm", "seed=0,1"])
     assert (plan.is_local, plan.points[0].config["threads"]) == (False, 2)
@@ -95,6 +104,7 @@ def test_the_reward_search_minimises_the_validation_cost():
 
 
 LAB = """
+import logging
 import os
 from pathlib import Path
 
