@@ -1,0 +1,1 @@
+"""The generalist beside controllers that know their craft, and where it adapts and fails."""

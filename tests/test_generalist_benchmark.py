@@ -1,0 +1,88 @@
+"""The generalist's benchmark flies the crafts that its sheets describe, and counts honestly."""
+
+import importlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from quad_mj.common import files
+from quad_mj.sim import Conditions, Imu, World
+from quad_mj.sim.airframe import mjcf, sheet
+from quad_mj.tasks.track import generalist_benchmark as benchmark
+from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.missions import HOVER, Mission
+
+EXACT = Imu(gyro_mean_deg_s=(0, 0, 0), gyro_std_deg_s=(0, 0, 0), accelerometer_std_m_s2=0)
+TUMBLING = Mission(HOVER, attitude=(0.5, -0.3, 1.0), rate=(1, -2, 3), velocity=(4, -2, 1))
+
+
+class Steady:
+    task, dt, inputs, preview_s = "track", 0.01, ("gyro", "accel"), ()
+
+    def reset(self, count):
+        self.count = count
+
+    def __call__(self, **_):
+        return np.zeros((self.count, 4))
+
+
+def flown(fleet, hover):
+    """Open loop, with rotors that speed up and slow down."""
+    fleet.sim.calm("vibration")
+    for tick in range(20):
+        wave = 0.1 * np.sin(tick / 3 + np.array([0, 1, 0.5, 4]))
+        fleet.step(np.reshape(hover, (-1, 1)) * (1 + wave))
+    return np.hstack([fleet.vel, fleet.rate, fleet.gyro, fleet.accel])
+
+
+def in_like_air(fleet, missions):
+    """The same air and the same longer delay for every craft, whatever was drawn."""
+    crafts = fleet.craft[:]
+    crafts.air_density, crafts.wind = 1.2, (2, 1, 0)
+    crafts.delay = [[(each.airframe or fleet.airframe).delay + 0.002] for each in missions]
+    fleet.sim.change(np.arange(fleet.count), crafts)
+    return fleet
+
+
+def five_inch_in_the_default_layout():
+    rotors = [sheet.Rotor(position_m=(0.08 * x, 0.08 * y), spin=s) for x, y, s in sheet.X_FRAME]
+    own = sheet.read(files.ASSETS / "sheets" / "five_inch.yaml")
+    return sheet.build(own.model_copy(update={"rotors": rotors}))
+
+
+def test_each_row_of_the_fleet_flies_as_its_own_mjcf_does():
+    texts = [*benchmark.unseen_mjcfs(), *map(mjcf.shipped, benchmark.STOCK)]
+    texts[texts.index(mjcf.shipped("five_inch"))] = five_inch_in_the_default_layout()
+    conditions = Conditions(mjcf.shipped("cruiser"), EXACT, World(drag=1, delay_s=0.002))
+    missions = [replace(TUMBLING, airframe=craft) for craft in benchmark.airframes()]
+    hover = [each.airframe.hover_throttle for each in missions]
+    together = flown(
+        in_like_air(benchmark.fleet_on(missions, Steady(), conditions), missions), hover
+    )
+    for k, text in enumerate(texts):
+        own = TrackFleet.on([TUMBLING], Steady(), replace(conditions, mjcf=text))
+        off = np.abs(together[k] - flown(in_like_air(own, [TUMBLING]), hover[k])[0])
+        assert off[:-3].max() < 1e-6, missions[k].airframe.name
+        # The fleet's accelerometers are at the centre of mass, and the racer's is not quite.
+        assert off[-3:].max() < (0.5 if missions[k].airframe.name == "racer" else 1e-6)
+
+
+def test_the_unseen_crafts_are_those_that_were_drawn(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1])
+    draw = importlib.import_module("benchmarks.generalist.draw_crafts")
+    assert files.read_yaml(files.ASSETS / "unseen_crafts.yaml") == draw.drawn()
+    masses = [craft.mass for craft in benchmark.airframes()[benchmark.UNSEEN]]
+    assert (len(masses), min(masses), max(masses)) == (64, pytest.approx(0.025), pytest.approx(6))
+
+
+def test_a_craft_that_falls_has_no_distance():
+    conditions = Conditions(mjcf.shipped("cruiser"), EXACT, World())
+    flights = benchmark.flights(benchmark.airframes()[:2])
+    short = [[replace(each, end_s=1) for each in missions] for missions in flights]
+    found = benchmark.by_craft(
+        *(benchmark.fleet_on(x, Steady(), conditions) for x in short), Steady()
+    )
+    assert np.isinf(found["distance_m"]).all()
+    assert (found["crashes"].tolist(), found["throws_lost"].tolist()) == ([3, 3], [2, 2])
