@@ -21,6 +21,7 @@ GroundDetector: ground
 RateObserver: observer
 RotorModel: observer
 EndToEnd: policies.end_to_end
+Generalist: policies.generalist
 GuidedMotors: policies.guided_motors
 Clocked: policies.learned
 Linear: policies.learned

@@ -1,6 +1,7 @@
 """Learn quadrotor flight controllers in MuJoCo. Importing this registers the Gymnasium envs."""
 
 import importlib
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -45,13 +46,29 @@ for _task in ("rate", "spiral", "track"):
     )
 
 
-def load_controller(name: str | PathLike[str], trust_code: bool = False) -> "Checked":
-    """The controller in a run folder, or a shipped one such as `rate/ppo_penalty`."""
-    from quad_mj.control.checked import Checked
-    from quad_mj.runs.run import Run
+def load_controller(
+    name: str | PathLike[str],
+    trust_code: bool = False,
+    lateness_s: float | None = None,
+    airframe: str | PathLike[str] | None = None,
+) -> "Checked":
+    """The controller in a run folder, or a shipped one such as `rate/ppo_penalty`.
 
-    run = Run.find(name, trust_code)
-    return Checked(run.controller(), run)
+    `lateness_s` tells one for free flight how late its state estimate is. `airframe`, a stock name
+    or an MJCF file, maps a generalist's motors to that craft's. Any other controller must fit it.
+    """
+    from quad_mj.control import checked, installing
+    from quad_mj.runs import config, run, settings
+    from quad_mj.sim import check_same_layout
+
+    found = run.Run.find(name, trust_code)
+    controller = installing.told(found.controller(), lateness_s)
+    if airframe is not None:
+        flown = settings.Settings(config.changed(found.config, {"airframe": airframe}))
+        craft = replace(found.conditions, mjcf=flown.airframe.read()).airframe
+        controller = installing.installed(controller, craft)
+        check_same_layout(str(name), controller.airframe, craft)
+    return checked.Checked(controller, found, lateness_s)
 
 
 def __getattr__(name: str) -> Any:

@@ -16,9 +16,9 @@ from quad_mj.control.part import Part
 class Checked:
     """A controller for your own code to call. Bad inputs are refused before they reach it."""
 
-    def __init__(self, controller: Any, run: Any = None) -> None:
+    def __init__(self, controller: Any, run: Any = None, lateness_s: Any = None) -> None:
         self.controller, self.airframe, self.run = controller, controller.airframe, run
-        self.task, self.dt = controller.task, controller.dt
+        self.task, self.dt, self.lateness_s = controller.task, controller.dt, lateness_s
         self.inputs, self.preview_s = tuple(controller.inputs), tuple(controller.preview_s)
         self.reset()
 

@@ -10,8 +10,7 @@ from typing import Any
 from quad_mj.analysis.tables import Table
 from quad_mj.common import QuadError, components, files
 from quad_mj.common.checking import Config
-from quad_mj.control import Part
-from quad_mj.control.betaflight.controller import Betaflight
+from quad_mj.control import Part, installing
 from quad_mj.control.checked import Checked, UserController
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
@@ -41,7 +40,8 @@ class Evaluation:
         config_dir: str | PathLike[str] | None = None,
     ) -> None:
         self.trust_code = trust_code
-        self.run = self._run_of(controller)
+        self.run, changes = self._run_of(controller), dict(changes)
+        lateness_s = changes.pop("lateness_s", None)
         self._set_scene(controller, changes, config.search_path(config_dir))
         self.controllers: dict[str, Any] = {}
         self._given: dict[str, str] = {}
@@ -49,7 +49,7 @@ class Evaluation:
             if self.controllers and each in self.benchmark.baselines and not Path(each).exists():
                 self._add_baseline(each, self._baselines(each))
             else:
-                self._add(each)
+                self._add(each, None if self.controllers else lateness_s)
         self.label = next(iter(self.controllers))
         self._metrics: dict[str, Metrics] = {}
         self._flights: dict[str, Flight] = {}
@@ -125,20 +125,20 @@ class Evaluation:
 
     def _set_scene(self, controller: Any, changes: Mapping[str, Any], search: list[str]) -> None:
         """A run starts from its own settings, and any other controller from its task's defaults."""
-        own = {key: x for key, x in changes.items() if key.partition(".")[0] in CONFIG_KEYS}
-        options = {key: x for key, x in changes.items() if key not in own}
         if self.run:
             trained = self.run.settings.config
         else:
-            name = own["task"] if isinstance(own.get("task"), str) else _task_of(controller)
+            name = changes["task"] if isinstance(changes.get("task"), str) else _task_of(controller)
             trained = config.default(*search, f"task={config.quoted(name)}")
         trained = trained | {"threads": files.usable_cores()}
 
-        task = Settings(config.changed(trained, own, search)).task
-        if (name := task.task_for(options)) != task.name:
-            own = {"task": name} | own
-            task = Settings(config.changed(trained, own, search)).task
-        self.task, self.benchmark = task, task.benchmark(**options)
+        task = Settings(config.changed(trained, _of_config(changes), search)).task
+        usual = task.usual_changes(changes)
+        trained, changes = config.changed(trained, _of_config(usual), search), usual | changes
+        options = {key: x for key, x in changes.items() if key not in _of_config(changes)}
+        own = {key: x for key, x in _of_config(changes).items() if x != usual.get(key)}
+        self.task = Settings(config.changed(trained, own, search)).task
+        self.benchmark = self.task.benchmark(**options)
 
         flown = config.changed(self.benchmark.default_config(trained), own, search)
         self.settings = settings = Settings(flown)
@@ -162,12 +162,16 @@ class Evaluation:
         if not self.run and self.task.relevant(made_for.world) != self.task.relevant(robust):
             usual = Settings(config.default())  # a user's controller is told only its airframe
             made_for = replace(made_for, imu=usual.imu, world=usual.world)
-        elif self.run and not self.benchmark.remakes_baselines:
+        elif self.run and not (self.benchmark.remakes_baselines or self._is_for_any_craft):
             made_for = replace(self.run.conditions, threads=self.conditions.threads)
             is_own_task = self.run.config["task"]["name"] == self.task.name
             if is_own_task and self.run.baseline_file(name).exists():
                 folder = self.run.path
         return Baselines(self.task, made_for, folder, progress)
+
+    @property
+    def _is_for_any_craft(self) -> bool:
+        return bool(self.run and getattr(self.run.settings.task, "any_craft", False))
 
     def _add_baseline(self, name: str, baselines: Baselines) -> None:
         _, controller = self.benchmark.adapted(name, self._installed(baselines.controller(name)))
@@ -182,10 +186,12 @@ class Evaluation:
         is_run = isinstance(source, str | PathLike) and not is_code
         return Run.find(source, self.trust_code) if is_run else None
 
-    def _add(self, source: Any) -> None:
+    def _add(self, source: Any, lateness_s: Any) -> None:
         if run := self._run_of(source):
-            controller, is_shipped = run.controller(), run.path.is_relative_to(SHIPPED)
-            own_name = run.path.name if is_shipped else run.config["agent"]["name"]
+            controller = run.controller()
+            if isinstance(source, Checked):
+                controller = installing.told(controller, source.lateness_s)
+            own_name = run.path.name if run.path.is_relative_to(SHIPPED) else run.config["agent"]["name"]
             label = str(source) if self.controllers and isinstance(source, str) else own_name
         elif isinstance(source, Part):
             controller, label = source, type(source).__name__
@@ -193,14 +199,14 @@ class Evaluation:
             controller = UserController(self.conditions.airframe, source)
             label = controller.name.removeprefix("__main__:")
         self.task.check_flies(label, controller)
+        controller = installing.told(controller, lateness_s)
+        label += f" told {float(lateness_s):g} s" if lateness_s is not None else ""
         label, controller = self.benchmark.adapted(label, self._installed(controller))
         check_same_layout(label, controller.airframe, self.conditions.airframe)
         self._keep(label, controller)
 
     def _installed(self, controller: Any) -> Any:
-        """A firmware's tune suits any motor order and spins, since its mixer is set up for them."""
-        is_firmware = type(controller) is Betaflight
-        return replace(controller, airframe=self.conditions.airframe) if is_firmware else controller
+        return installing.installed(controller, self.conditions.airframe)
 
     def _keep(self, label: str, controller: Any) -> None:
         if label in self.controllers:
@@ -236,6 +242,10 @@ def evaluate(
     if baselines:
         evaluation.add_baselines()
     return evaluation
+
+
+def _of_config(changes: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: x for key, x in changes.items() if key.partition(".")[0] in CONFIG_KEYS}
 
 
 def _task_of(controller: Any) -> str:

@@ -28,6 +28,9 @@ OF_THE_AIRFRAME = {
 OF_THE_WORLD = {
     "gyro_bias": (3,),
     "gyro_deviation": (3,),
+    "accel_bias": (3,),
+    "accel_deviation": (1,),
+    "estimate_noise": (1,),  # times the world's
     "air_density": (1,),  # for the body's drag
     "wind": (3,),  # its mean, in the world frame
     "lateness": (1,),  # of the state estimate
@@ -54,6 +57,7 @@ class Crafts:
         crafts = cls(np.zeros((len(airframes), WIDTH)))
         for name, shape in OF_THE_AIRFRAME.items():
             setattr(crafts, name, np.reshape([getattr(x, name) for x in airframes], (-1, *shape)))
+        crafts.estimate_noise = 1
         return crafts
 
     def __len__(self) -> int:

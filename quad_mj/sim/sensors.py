@@ -6,7 +6,7 @@ import numpy as np
 
 from quad_mj.common.kernel import kernel
 from quad_mj.sim.arrays import cross, dot, joined, norm
-from quad_mj.sim.conditions import Imu, World
+from quad_mj.sim.conditions import World
 from quad_mj.sim.crafts import Crafts
 
 READINGS_PER_DRAW = 8192  # compiled draws are over twice as fast, but each call is dear
@@ -16,10 +16,10 @@ Motion = tuple[Rows, Rows, Rows]  # the live position, velocity and attitude
 
 
 class NoisyImu:
-    """Bias and Gaussian noise on the gyro, each craft with its own, and on the accelerometer."""
+    """Bias and Gaussian noise on the gyro and the accelerometer, each craft with its own."""
 
-    def __init__(self, imu: Imu, crafts: Crafts, rng: np.random.Generator) -> None:
-        self.imu, self.crafts, self.rng, count = imu, crafts, rng, len(crafts)
+    def __init__(self, crafts: Crafts, rng: np.random.Generator) -> None:
+        self.crafts, self.rng, count = crafts, rng, len(crafts)
         self.accelerometer_rng = np.random.default_rng()  # so that reading it changes no flight
         self._noise = np.zeros((max(READINGS_PER_DRAW // max(count, 32), 1), count, 3))
         self._counters = {"used": len(self._noise)}
@@ -35,7 +35,8 @@ class NoisyImu:
         self._counters["used"] += 1
 
     def read_accelerometer(self, specific_force: np.ndarray) -> np.ndarray:
-        return self.accelerometer_rng.normal(specific_force, self.imu.accelerometer_std_m_s2)
+        biased = specific_force + self.crafts.accel_bias
+        return self.accelerometer_rng.normal(biased, self.crafts.accel_deviation)
 
     def reseeded(self) -> None:
         """Drop the noise that was drawn ahead, and start the accelerometer's own stream anew."""
@@ -120,7 +121,7 @@ class StateEstimate:
             for k in (0, 1)
         )
         late = np.asfortranarray(newer + (ticks_late - whole)[:, None] * (older - newer))
-        return with_noise(late, self.noise)
+        return with_noise(late, self.crafts.estimate_noise * self.noise)
 
     def state(self) -> dict[str, object]:
         return {"history": self.history, "noise": self.noise, "counters": self.counters}

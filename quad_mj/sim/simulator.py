@@ -11,9 +11,10 @@ from quad_mj.common import Diverged, QuadError
 from quad_mj.common.kernel import callback
 from quad_mj.sim import dynamics
 from quad_mj.sim.airframe import mjcf
-from quad_mj.sim.airframe.nominal import Airframe
+from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
 from quad_mj.sim.airframe.refusals import MAX_SAG
 from quad_mj.sim.airframe.rigid_body import flight_model, rotation_matrix
+from quad_mj.sim.arrays import to_body
 from quad_mj.sim.conditions import Conditions, World
 from quad_mj.sim.crafts import COLUMNS, WIDTH, Crafts
 from quad_mj.sim.rotor import USER_VALUES
@@ -48,7 +49,7 @@ class Simulator:
         self.imperfections = Imperfections(world, conditions.imu, *physics)
         self.rng, self._rows = self.imperfections.rng, self.fields.nominal.rows.repeat(count, 0)
         self.crafts = Crafts(np.broadcast_to(self._rows, self._rows.shape))  # a read-only view
-        self.imu = NoisyImu(conditions.imu, self.crafts, self.rng)
+        self.imu = NoisyImu(self.crafts, self.rng)
         self.turbulence = Turbulence(self.batch, self.crafts, world.gust_m_s, self.rng)
         self._filters_gyro = False
 
@@ -110,6 +111,12 @@ class Simulator:
         for name in ("rough_air", *noises):
             setattr(crafts, name, 0)
         self.change(np.arange(self.count), crafts)
+
+    def rest(self, ids: np.ndarray, pos: np.ndarray, quat: np.ndarray) -> None:
+        """These crafts stand so on the ground, and their accelerometers feel it."""
+        self.pos[ids], self.quat[ids], self.vel[ids], self.rate[ids] = pos, quat, 0, 0
+        self._specific_force[ids] = to_body(quat, np.array([[0, 0, GRAVITY]]))
+        self.read_gyro(ids)
 
     def read_gyro(self, ids: np.ndarray | None = None) -> None:
         """Refresh `gyro`. The rate comes from `qvel`, since MuJoCo's sensors are one step stale."""
@@ -213,7 +220,7 @@ class CraftFields:
         self.varies |= (crafts.rows != nominal.rows).any(axis=0)
         columns = self.varies.tolist()
         varying = {name for name, place in COLUMNS.items() if any(columns[place])}
-        if varying - {"gyro_bias", "gyro_deviation"}:
+        if varying - {"gyro_bias", "gyro_deviation", "accel_deviation"}:
             self._check(crafts)
         if "mass" in varying:
             field("body_mass")[ids, self.body] = crafts.mass[:, 0]

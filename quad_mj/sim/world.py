@@ -77,6 +77,7 @@ class Imperfections:
         imu, bias = self.imu, world.gyro_bias_deg_s * even(-1, 1, 3)
         crafts.gyro_bias += np.radians(imu.gyro_mean_deg_s + bias)
         crafts.gyro_deviation += np.radians(imu.gyro_std_deg_s + even(0, world.gyro_noise_deg_s, 1))
+        crafts.accel_deviation += imu.accelerometer_std_m_s2
         if world.vibration:
             crafts.vibration *= even(1, 1 + world.vibration, 1)
         if world.estimate_delay_s:

@@ -205,9 +205,9 @@ class Task(Section, ABC):
         """The world without what cannot touch this task. Worlds that feel alike count as one."""
         return world.without(FREE_FLIGHT_KEYS) if cls.fleet.pinned else world
 
-    def task_for(self, options: Mapping[str, Any]) -> str:
-        """The name of the task whose benchmark takes these options."""
-        return self.name
+    def usual_changes(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """What these keys of `quad-mj eval` bring with them, such as another task."""
+        return {}
 
     def validation_cost(self, controller: Controller, conditions: Conditions) -> float:
         rng = np.random.default_rng(VALIDATION_SEED)

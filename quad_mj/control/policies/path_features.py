@@ -13,6 +13,7 @@ from quad_mj.sim import GRAVITY
 from quad_mj.sim.arrays import clamp, columns, cross, dot, joined, transform, wrap
 
 INPUTS = ("pos", "vel", "quat", "gyro", "accel", "ref_pos", "ref_vel", "ref_acc", "ref_yaw")
+VECTORS = 5  # that `body_vectors` gives before its previews
 LEAK_S = 1.0  # of the position error's integral
 FILTERS = SimpleNamespace(linear_filter=17, angular_filter=17, lift_filter=2, agility_filter=10)
 # What brings each feature to about ±1.
@@ -82,7 +83,7 @@ class PathFeatures(Part):
         self.lateness = Lateness(frame, self.dt, self.lateness_s) if adapts else None
         self.inputs = INPUTS + ("rotor_speed",) * self.senses_rotors
         self.inputs += ("ref_ahead",) * bool(self.preview_s)
-        self.vector_count = 5 + len(self.preview_s) + self.integral + self.disturbances
+        self.vector_count = VECTORS + len(self.preview_s) + self.integral + self.disturbances
         self.turn_count = 2 + self.disturbances
         self.size_count = 2 + 3 * self.disturbances
         self.shared_count = 3 * (self.vector_count + self.turn_count) + 1 + self.size_count
@@ -148,44 +149,49 @@ class PathFeatures(Part):
             self.airframe.mixer_signs.T @ rotors / 2,
             *[(TORQUE / self.most_turn * found.angular).T] * self.disturbances,
         ]
-        w, _, _, z = inputs.quat.T
-        yaw_error = wrap(inputs.ref_yaw - 2 * np.arctan2(z, w))  # the twist, which no tilt changes
-        if self.any_attitude:
-            yaw_error = yaw_error * (w * w + z * z)
-        vectors = self._vectors(inputs)
-        length = np.sqrt((vectors * vectors).sum(axis=1) + 1e-18)
-        size = np.arcsinh(length)  # each keeps its direction, and grows like a logarithm
-        vectors = (vectors * (size / length)[:, None]).reshape(3 * self.vector_count, -1)
+        more = [INTEGRAL * self.state.integral] * self.integral
+        more += [FORCE * (found.linear + GRAVITY * UP * found.extra_lift)] * self.disturbances
+        vectors, size = squashed(body_vectors(inputs, self.preview_s, more, self.any_attitude))
+        yaw = np.arcsinh(YAW * yaw_error(inputs, self.any_attitude))
+        shared = [vectors.reshape(3 * self.vector_count, -1), *turns, yaw[None], size[:2]]
         factors = [FACTOR * found.extra_lift.T, FACTOR * found.extra_agility.T[:2]]
-        shared = [vectors, *turns, np.arcsinh(YAW * yaw_error)[None], size[:2]]
-        shared += factors * self.disturbances
-        return np.concatenate(shared).T, rotors.T
+        return np.concatenate(shared + factors * self.disturbances).T, rotors.T
 
-    def _vectors(self, inputs: Inputs) -> np.ndarray:
-        """(vector_count, 3, n), in the body frame."""
-        found = self.found.state
-        vectors_w = [
-            POSITION * (inputs.ref_pos - inputs.pos),
-            VELOCITY * (inputs.ref_vel - inputs.vel),
-            THRUST * (inputs.ref_acc + GRAVITY * UP),
-            UP + 0 * inputs.vel,
-            SPEED * inputs.vel,
-            *(self._ahead(inputs, index) for index in range(len(self.preview_s))),
-            *[INTEGRAL * self.state.integral] * self.integral,
-            *[FORCE * (found.linear + GRAVITY * UP * found.extra_lift)] * self.disturbances,
-        ]
-        at_hover = np.zeros((self.vector_count, 3, 1))
-        at_hover[2:4, 2, 0] = THRUST * GRAVITY, 1
-        vectors = _to_body(inputs.quat, np.stack([vector.T for vector in vectors_w]))
-        if self.any_attitude:
-            vectors = np.concatenate([vectors[:2], _unfolded(vectors[2])[None], vectors[3:]])
-        return vectors - at_hover
 
-    def _ahead(self, inputs: Inputs, index: int) -> np.ndarray:
-        """How far the path will leave the parabola that it is now on."""
-        time = self.preview_s[index]
+def yaw_error(inputs: Inputs, any_attitude: bool) -> np.ndarray:
+    """That of the twist, which no tilt changes."""
+    w, _, _, z = inputs.quat.T
+    error = wrap(inputs.ref_yaw - 2 * np.arctan2(z, w))
+    return error * (w * w + z * z) if any_attitude else error
+
+
+def squashed(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(k, 3, n) vectors that keep their directions and grow like logarithms, and their sizes."""
+    length = np.sqrt((vectors * vectors).sum(axis=1) + 1e-18)
+    size = np.arcsinh(length)
+    return vectors * (size / length)[:, None], size
+
+
+def body_vectors(
+    inputs: Inputs, preview_s: Any, more_w: list[np.ndarray], any_attitude: bool
+) -> np.ndarray:
+    """(k, 3, n): the errors, the needed force, up, the velocity, the previews and any more."""
+    vectors_w = [
+        POSITION * (inputs.ref_pos - inputs.pos),
+        VELOCITY * (inputs.ref_vel - inputs.vel),
+        THRUST * (inputs.ref_acc + GRAVITY * UP),
+        UP + 0 * inputs.vel,
+        SPEED * inputs.vel,
+    ]
+    for index, time in enumerate(preview_s):  # how far the path will leave its present parabola
         parabola = inputs.ref_pos + time * inputs.ref_vel + time**2 / 2 * inputs.ref_acc
-        return AHEAD / time**1.5 * (inputs.ref_ahead[:, index] - parabola)
+        vectors_w.append(AHEAD / time**1.5 * (inputs.ref_ahead[:, index] - parabola))
+    vectors = _to_body(inputs.quat, np.stack([vector.T for vector in vectors_w + more_w]))
+    if any_attitude:
+        vectors = np.concatenate([vectors[:2], _unfolded(vectors[2])[None], vectors[3:]])
+    at_hover = np.zeros((len(vectors), 3, 1))
+    at_hover[2:4, 2, 0] = THRUST * GRAVITY, 1
+    return vectors - at_hover
 
 
 def _unfolded(vector_b: np.ndarray) -> np.ndarray:

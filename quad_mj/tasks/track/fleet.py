@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 
 from quad_mj.common import QuadError
+from quad_mj.control.jit import is_ours
 from quad_mj.sim import ESTIMATE_KEYS, GRAVITY, Conditions, Crafts
 from quad_mj.sim.arrays import body_z, cross, norm, to_body
 from quad_mj.tasks import TESTING, Fleet
@@ -43,7 +44,7 @@ class TrackFleet(Fleet):
     )
     scheduled = (
         *(*Fleet.scheduled, *REFERENCE, "ref_ahead", "pushing"),
-        *("yaw_direction", "max_tilt", "angle_limit", "distance_limit"),
+        *("yaw_direction", "max_tilt", "angle_limit", "distance_limit", "floor"),
     )
 
     def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
@@ -56,7 +57,7 @@ class TrackFleet(Fleet):
         self.estimate = None if is_exact else self.sim.state_estimate(world)
         self.push = np.zeros((count, 3), order="F")  # in N, in the world frame
         self.push_from_s, self.push_until_s = np.zeros((2, count))
-        self.angle_limit, self.distance, self.distance_limit = np.zeros((3, count))
+        self.angle_limit, self.distance, self.distance_limit, self.floor = np.zeros((4, count))
         self.max_tilt = np.full(count, np.radians(MAX_TILT_DEG))
         self.yaw_direction = np.zeros(count)  # of the turn that the flight starts with, or 0
         self.clock = np.zeros(1, np.int64)  # the ticks since it was seeded
@@ -80,9 +81,13 @@ class TrackFleet(Fleet):
         return fleet
 
     def start(
-        self, missions: Sequence[Mission], ids: np.ndarray, distinct: int | None = None
+        self,
+        missions: Sequence[Mission],
+        ids: np.ndarray,
+        distinct: int | None = None,
+        nominal: Crafts | None = None,
     ) -> None:
-        nominal = self.sim.nominal(len(ids))
+        nominal = nominal or self.sim.nominal(len(ids))
         if any(mission.airframe for mission in missions):
             nominal = Crafts.of([mission.airframe or self.airframe for mission in missions])
         weights, hover_speed = GRAVITY * nominal.mass[:, 0], nominal.hover_speed
@@ -126,7 +131,12 @@ class TrackFleet(Fleet):
             self.estimate.counters["tick"] = 0
 
     def step(self, throttle: np.ndarray) -> None:
-        super().step(throttle)
+        pos, quat = self.sim.pos.copy(), self.sim.quat.copy()
+        self.sim.step(throttle)
+        if len(down := np.flatnonzero(self.sim.pos[:, 2] < self.floor)):
+            pos[:, 2] = self.floor
+            self.sim.rest(down, pos[down], quat[down])
+        self.advance()
         self.clock += 1
         if self.estimate:
             self.estimate.advance()
@@ -145,7 +155,7 @@ class TrackFleet(Fleet):
 
     def leap(self, ticks: int) -> dict[str, np.ndarray]:
         """All the ticks at once, unless a subclass may schedule more."""
-        if type(self) is not TrackFleet:
+        if not is_ours(self):
             return super().leap(ticks)
         tick, rows = self.tick + np.arange(1, ticks + 1)[:, None], self.craft.rows.copy()
         time, reference = tick * self.dt, np.empty((DERIVATIVES, 4, ticks, self.count))
@@ -188,6 +198,7 @@ class TrackFleet(Fleet):
         turn = math.remainder(mission.yaw - mission.attitude[2], math.tau)
         self.yaw_direction[craft] = math.copysign(abs(turn) > YAW_STEP, turn)
         self.mission_yaw[craft], self.angle_limit[craft] = mission.yaw, mission.angle_limit
+        self.floor[craft] = mission.floor
         self.end[craft] = round((mission.end_s - mission.start_s) / self.dt)
         if mission.change:
             mission.change(changed := self.craft[craft])

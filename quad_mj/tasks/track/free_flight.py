@@ -33,8 +33,8 @@ class FreeFlightTask(PidTask):
                 raise QuadError("it must return a quad_mj.Mission")
         return missions
 
-    def task_for(self, options: Mapping[str, Any]) -> str:
-        return "track" if "trajectory" in options else self.name
+    def usual_changes(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        return {"task": "track"} if "trajectory" in changes and self.family != "track" else {}
 
     def gain_scheduling(
         self, start: Cascade, airframe: Airframe, published: bool = False

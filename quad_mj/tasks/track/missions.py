@@ -12,6 +12,7 @@ Vector = tuple[float, float, float]
 
 UNSEEN_SEED = 3
 WINDOW_S = 5.0
+NO_FLOOR = -1e6
 THROW_S, THROW_M_S, THROW_RAD_S = 4.0, 1.5, 4.0  # its length, and the most on each axis
 STUDY_YAW = float(np.radians(30))
 
@@ -58,6 +59,7 @@ class Mission:
     airframe: Airframe | None = None  # the craft that flies, if it is not the run's own
     change: Callable[[Crafts], object] | None = None  # edits the craft's numbers at `change_s`
     change_s: float = 0.0
+    floor: float = NO_FLOOR  # the height of a ground that holds a craft as it comes down on it
 
 
 BENCHMARK = Mission()

@@ -59,21 +59,22 @@ class TrackModel(Model):
         state, dt, (pos, vel, quat) = self.state, self.dt, _unpacked(self.state.motion)
         gusts = self.world.gust_m_s * given.gust_noise
         state.wind = gusted(state.wind, given.craft.wind, gusts, self.tick_s)
-        _, damping = _air(given.craft)
+        (_, damping), start = _air(given.craft), (pos, quat)
         for _ in range(self.substeps):
             state.specific_force = self._specific_force(given, vel, quat)
             state.rate = state.rate - dt * damping * abs(state.rate) * state.rate
             super().step(throttle, given, self.substeps**-0.5)  # each meets the same air's noise
             vel = vel + dt * (to_world(quat, state.specific_force) - GRAVITY * UP)
             pos, quat = pos + dt * vel, quat + dt * dynamics.quat_derivative(quat, state.rate)
-        state.motion = joined(pos, vel, quat / norm(quat)[:, None], state.motion[:, :-10])
+        motion = joined(pos, vel, quat / norm(quat)[:, None])
+        state.motion = joined(self._above(given, motion, *start), state.motion[:, :-10])
 
     def inputs(self, given: Given) -> Inputs:
         state, motions = self.state, self.state.motion.reshape(-1, self.remembered, 10)
-        late = delayed(motions, given.craft.lateness / self.tick_s)
-        noise = sensors.deviations(self.world) * given.estimate_noise
-        deviation = self.conditions.imu.accelerometer_std_m_s2
-        accel = state.specific_force + deviation * given.accel_noise
+        craft = given.craft
+        late = delayed(motions, craft.lateness / self.tick_s)
+        noise = craft.estimate_noise * sensors.deviations(self.world) * given.estimate_noise
+        accel = state.specific_force + craft.accel_bias + craft.accel_deviation * given.accel_noise
         sensed = {"gyro": state.gyro, "rotor_speed": state.speed, "accel": accel}
         return Inputs(**vars(given), **sensed, **sensors.with_noise(late, noise))
 
@@ -82,6 +83,17 @@ class TrackModel(Model):
         distance = norm(given.ref_pos - pos)
         own = {"pos": pos, "vel": vel, "quat": quat, "distance": distance}
         return super().truth(given) | own | {"crashed": has_crashed(quat, distance, given.max_tilt)}
+
+    def _above(
+        self, given: Given, motion: np.ndarray, pos: np.ndarray, quat: np.ndarray
+    ) -> np.ndarray:
+        """A craft that this `motion` takes below the floor rests on it, as it was before."""
+        state, floor = self.state, given.floor[:, None]
+        is_down, weight = motion[:, 2:3] < floor, to_body(quat, GRAVITY * UP + 0 * pos)
+        state.specific_force = np.where(is_down, weight, state.specific_force)
+        state.gyro = np.where(is_down, state.gyro - state.rate, state.gyro)
+        state.rate = np.where(is_down, 0, state.rate)
+        return np.where(is_down, joined(pos[:, :2], floor, 0 * pos, quat), motion)
 
     def _specific_force(self, given: Given, vel: np.ndarray, quat: np.ndarray) -> np.ndarray:
         craft, airspeed = given.craft, to_body(quat, vel - self.state.wind)

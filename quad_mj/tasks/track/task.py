@@ -113,9 +113,6 @@ class TrackTask(FreeFlightTask):
         path = self._features(airframe, EndToEnd.dt)
         return EndToEnd(airframe, 1, path, self.mirrored, self.rotor_lag_s)
 
-    def task_for(self, options: Mapping[str, Any]) -> str:
-        return self.name
-
     def benchmark(self, **options: Any) -> Benchmark:
         known = tuple(Options.model_fields)
         self.refuse_options({key: x for key, x in options.items() if key not in known}, known)

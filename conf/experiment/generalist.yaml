@@ -1,0 +1,21 @@
+# @package _global_
+# One policy for any quadrotor.
+defaults:
+  - override /task: generalist
+  - override /world: generalist
+  - override /agent: bptt
+
+steps: 48_000_000
+agent:
+  envs: 48
+  horizon: 100
+  lr: 0.003
+  actor: [48]
+  actor_bias: true
+  memory: 32
+  actor_network:
+    _target_: quad_mj.agents.adaptive.Adaptive
+reward:
+  tilt: 1.0
+  spin: 0.002
+  action_change: 0.0

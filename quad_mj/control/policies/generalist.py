@@ -1,0 +1,167 @@
+"""One policy for any quadrotor. It is told nothing of the craft but where its motors are."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from quad_mj.common import QuadError
+from quad_mj.control import Inputs, Shapes
+from quad_mj.control.disturbances import UP, carried_forward
+from quad_mj.control.policies import path_features
+from quad_mj.control.policies.learned import Architecture
+from quad_mj.sim import GRAVITY, Airframe
+from quad_mj.sim.arrays import clamp, columns, joined, norm, to_body, transform
+
+REACTIVE_INPUTS = ("pos", "vel", "quat", "gyro", "ref_pos", "ref_vel", "ref_yaw")
+FARTHEST_M = 1.0  # a target beyond this is seen at this distance, which bounds the approach
+# What brings each feature to about ±1.
+GYRO, GYRO_CHANGE, ACCEL, SENT = 0.4, 4.0, 0.3, 4.0
+ECHO_S = np.array([0.0, 0.03, 0.12])[:, None]  # the throttles through these lags stand for rotors
+# For thrust, roll, pitch and yaw, in the logits of the throttles.
+DEMAND, TRIM_RATE = np.array([1.0, 0.4, 0.4, 0.6]), np.array([0.1, 0.01, 0.01, 0.01])
+MOST_TRIM = np.array([2.0, 0.6, 0.6, 0.6])
+
+
+@dataclass
+class Generalist(Architecture):
+    """An action is thrust and three torques, in no units, and then the change of their trims.
+
+    A `reactive` one has no accelerometer and no preview, and sees only its errors from the path.
+    """
+
+    task: ClassVar[str] = "track"
+    dt: ClassVar[float] = 0.01
+    state_shapes: ClassVar[Shapes] = {
+        **dict.fromkeys(("recent_imu", "last", "change"), (6,)),
+        "trim": (4,),
+        "echoes": (len(ECHO_S), 4),
+        "started": (1,),
+    }
+
+    preview_s: Any = ()
+    lateness_s: float = 0.0  # of the state estimate
+    reactive: bool = False
+    any_craft: bool = True  # or else it was trained for its airframe alone
+
+    def __post_init__(self) -> None:
+        self.preview_s = tuple(self.preview_s)
+        self.axes, signs = as_default_layout(self.airframe)
+        self.mixer = np.column_stack([np.ones(4), signs])
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        own = REACTIVE_INPUTS if self.reactive else path_features.INPUTS
+        return own + ("ref_ahead",) * bool(self.preview_s)
+
+    @property
+    def features(self) -> int:
+        return 3 * (path_features.VECTORS + len(self.preview_s) + 3) + 4 * (len(ECHO_S) + 1) + 1
+
+    @property
+    def actions(self) -> int:
+        return 8
+
+    def update(self, inputs: Inputs) -> None:
+        """`recent_imu` trails by half the lateness, so it stands for the mean over all of it."""
+        state, now = self.state, joined(inputs.gyro, inputs.vel - inputs.ref_vel)
+        imu = joined(inputs.gyro, GRAVITY * UP + 0 * inputs.vel if self.reactive else inputs.accel)
+        share = self.dt / (self.dt + state.started * self._lateness(inputs) / 2)
+        state.recent_imu = state.recent_imu + share * (imu - state.recent_imu)
+        state.change, state.last = state.started * (now - state.last), now
+        state.started = 1 + 0 * state.started
+
+    def observe(self, inputs: Inputs) -> np.ndarray:
+        state, seen = self.state, self._seen(inputs)
+        vectors = path_features.body_vectors(seen, self.preview_s, [], any_attitude=True)
+        vectors, _ = path_features.squashed(self.axes @ vectors)
+        if self.reactive:
+            accel = to_body(seen.quat, state.change[:, 3:]) / self.dt / 2
+        else:
+            accel = inputs.accel - GRAVITY * UP
+        felt = GYRO * inputs.gyro, GYRO_CHANGE * state.change[:, :3], ACCEL * accel
+        return joined(
+            vectors.reshape(-1, vectors.shape[-1]).T,
+            *(np.arcsinh(transform(self.axes, x)) for x in felt),
+            columns(np.arcsinh(path_features.YAW * path_features.yaw_error(seen, True))),
+            np.arcsinh(SENT * state.echoes).reshape(len(accel), -1),
+            state.trim,
+        )
+
+    def decide(self, action: np.ndarray) -> None:
+        super().decide(action)
+        self.state.trim = clamp(self.state.trim + TRIM_RATE * action[:, 4:], -MOST_TRIM, MOST_TRIM)
+
+    def throttle(self, inputs: Inputs) -> np.ndarray:
+        state = self.state
+        logit = transform(self.mixer, state.trim + DEMAND * state.action[:, :4])
+        throttle = 0.5 + 0.5 * np.tanh(logit / 2)
+        sent = transform(self.mixer.T, throttle - 0.5) * (0.25, 1, 1, 1)
+        state.echoes = state.echoes + self.dt / (self.dt + ECHO_S) * (sent[:, None] - state.echoes)
+        return throttle
+
+    def _lateness(self, inputs: Inputs) -> Any:
+        """In training, each craft is told its own."""
+        return getattr(inputs, "stated_lateness", self.lateness_s)
+
+    def _seen(self, inputs: Inputs) -> Inputs:
+        """The inputs at the present time, with the path moved to within `FARTHEST_M`."""
+        gyro, accel = self.state.recent_imu[:, :3], self.state.recent_imu[:, 3:]
+        late = Inputs(**vars(inputs) | {"gyro": gyro})
+        seen = carried_forward(late, accel, self._lateness(inputs))
+        error = seen.ref_pos - seen.pos
+        seen.pos = seen.ref_pos - error / np.maximum(norm(error) / FARTHEST_M, 1)[:, None]
+        if self.reactive:
+            still = 0 * seen.vel
+            seen.vel, seen.ref_vel, seen.ref_acc = seen.vel - seen.ref_vel, still, still
+        return seen
+
+
+def as_default_layout(airframe: Airframe) -> tuple[np.ndarray, np.ndarray]:
+    """Axes in which the craft is an X with the default spins, and each rotor's torques' signs there.
+
+    Other spins are those of the craft turned by 90°, and a + frame is an X turned by 45°.
+    """
+    places, yaw = airframe.rotor_pos[:, :2] @ [1, 1j], np.sign(airframe.wrench[3])
+    diagonal = np.angle(yaw @ (places / abs(places)) ** 2) / 2  # that of the clockwise rotors
+    turn = np.exp(1j * np.pi / 4 * round(diagonal / (np.pi / 4) - 1))
+    roll, pitch = np.sign((places / turn).imag), -np.sign((places / turn).real)
+    if len({*zip(roll, pitch, strict=True)}) < 4 or (roll * pitch != -yaw).any():
+        raise QuadError(
+            f"{airframe.name} is neither an X nor a + frame whose diagonals each spin one way"
+        )
+    axes = np.array([[turn.real, turn.imag, 0], [-turn.imag, turn.real, 0], [0, 0, 1]])
+    return axes.round(12), np.column_stack([roll, pitch, yaw])
+
+
+# The crafts that it is trained on. Authority is the most angular acceleration from steady rotors.
+RANGE = {
+    "thrust to weight": (1.6, 12.0),  # that it can keep up
+    "roll or pitch authority in rad/s²": (40.0, 1500.0),
+    "that authority over thrust to weight": (12.0, 500.0),
+    "ratio of roll to pitch authority": (0.6, 1.67),
+    "yaw's share of that authority": (0.03, 0.75),
+    "yaw's share with the rotors' reaction": (0.03, 1.5),
+    "motor lag in s": (0.005, 0.16),
+    "ratio of the lag downwards to that upwards": (1.0, 2.5),
+    "speed curve": (0.7, 1.05),
+    "battery sag": (0.0, 0.25),
+    "delay and gyro filter in s": (0.0, 0.012),
+}
+
+
+def check(airframe: Airframe) -> None:
+    """Refuse a craft that is outside `RANGE`."""
+    (roll, pitch, yaw), lift = airframe.authority, airframe.most_load
+    tilt = np.sqrt(roll * pitch)
+    numbers = (
+        *(lift, tilt, tilt / lift, roll / pitch, yaw / tilt, airframe.peak_authority[2] / tilt),
+        *(airframe.lag.mean(), airframe.lag_ratio.mean(), airframe.speed_curve),
+        *(airframe.battery_sag, airframe.latency),
+    )
+    for (name, (low, high)), number in zip(RANGE.items(), numbers, strict=True):
+        if not low <= round(number, 6) <= high:
+            raise QuadError(
+                f"{airframe.name} is outside the generalist's range: its {name} is {number:.3g}, "
+                f"and must be {low:g} to {high:g}; train for it with experiment=specialist"
+            )

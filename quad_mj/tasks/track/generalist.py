@@ -1,0 +1,171 @@
+"""The generalist's problem: a newly drawn craft for each episode, thrown, on the ground or under way."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from quad_mj.common.checking import Positive
+from quad_mj.control.policies.generalist import RANGE, Generalist
+from quad_mj.sim import GRAVITY, Airframe, Conditions, Crafts
+from quad_mj.sim.arrays import columns
+from quad_mj.tasks import Benchmark
+from quad_mj.tasks.track.benchmark import CHATTER_STEP_S
+from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.missions import Mission
+from quad_mj.tasks.track.model import TrackModel
+from quad_mj.tasks.track.task import TrackTask
+from quad_mj.tasks.track.trajectories import NAMED
+
+THROWN_SHARE, GROUNDED_SHARE, LOOPED_SHARE, CHANGED_SHARE, LONG_SHARE = 0.15, 0.08, 0.1, 0.15, 0.1
+EPISODE_S, LONG_EPISODE_S = 6.0, 16.0
+LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
+STATED_ERRORS_S, STATED_SHARES = (0.002, 0.007, np.inf), (0.6, 0.32, 0.08)  # the last is not told
+MODEL_SUBSTEPS = 2
+
+
+def draw_crafts(rng: np.random.Generator, count: int, layout: Airframe) -> Crafts:
+    """Over `RANGE`, with this airframe's motors. Mass and size follow, for the air and the world."""
+
+    def even(low: Any, high: Any) -> np.ndarray:
+        return rng.uniform(low, high, (count, 1))
+
+    def spread(low: Any, high: Any) -> np.ndarray:
+        return np.exp(even(np.log(low), np.log(high)))
+
+    def some(share: float) -> np.ndarray:
+        return even(0, 1) < share
+
+    lifts, tilts, sizes, ratios, yaws, peaks, lags, slower, curves, sags, _ = RANGE.values()
+    crafts, is_real, lift = Crafts.of([layout])[[0] * count], some(0.65), spread(*lifts)
+    tilt = spread(np.maximum(tilts[0], sizes[0] * lift), np.minimum(tilts[1], sizes[1] * lift))
+    crafts.lag = lag = np.maximum(spread(*lags), spread(*lags) * some(0.5))  # few are very quick
+    crafts.lag_down = np.minimum(lag * spread(*slower) ** is_real, np.maximum(lag, 0.2))
+    crafts.speed_curve = np.where(is_real, even(*curves), 1)
+    crafts.battery_sag = is_real * even(*sags)
+    full_lift = lift / (1 - crafts.battery_sag) ** (2 * crafts.speed_curve)
+
+    gyration = spread(0.9, 1.6) * full_lift * GRAVITY / (2 * tilt)  # the radius of
+    crafts.mass = mass = spread(0.5, 2) * 0.6 * (gyration / 0.07) ** 2
+    ratio, yaw = np.sqrt(spread(*ratios)), spread(*yaws)
+    moments = mass * gyration**2 * np.hstack([1 / ratio, ratio, even(0.75, 1) * (ratio + 1 / ratio)])
+    crafts.inertia = moments[..., None] * np.eye(3)
+    torques = 2 * tilt * np.hstack([ratio, 1 / ratio, yaw]) * moments
+    shares = layout.wrench / np.abs(layout.wrench).sum(axis=1, keepdims=True)
+    crafts.wrench = np.hstack([full_lift * mass * GRAVITY, torques])[..., None] * shares
+    reaction = is_real * np.minimum(spread(0.5, 15), peaks[1] / yaw - 1)  # over the steady yaw
+    crafts.rotor_momentum = 0
+    crafts.rotor_momentum[:, 2] = -reaction * (lag + crafts.lag_down) / 2 * crafts.wrench[:, 3]
+
+    crafts.rotor_drag = even(0, 1.0) * some(0.8) * mass / (4 * crafts.hover_speed)
+    crafts.gyro_filter = is_real * some(0.5) * even(0, 0.004)
+    crafts.vibration = is_real * np.radians(even(0, 2)) / crafts.hover_speed
+    crafts.rough_air = is_real * some(0.4) * even(0, 0.007) * tilt * (1, 1, 0.25)
+    crafts.accel_deviation = is_real * spread(0.05, 1.5)
+    crafts.accel_bias = is_real * rng.normal(0, 0.1, (count, 3))
+    crafts.estimate_noise = np.maximum(even(-0.3, 1.3), 0)
+    return crafts
+
+
+def draw_hop(rng: np.random.Generator) -> Mission:
+    """Wait on the ground with the rotors stopped, take off, land, and take off again."""
+    wait_s, hop_s, height, sunk = rng.uniform((0, 2.5, 0.3, 0), (2, 4, 1.5, 0.15))
+
+    def path(t: np.ndarray) -> np.ndarray:
+        flown = np.maximum(t - wait_s, 0) % (hop_s + wait_s)
+        z = (height + sunk) * np.sin(np.pi * np.minimum(flown / hop_s, 1)) ** 2 - sunk
+        return columns(0 * t, 0 * t, z)
+
+    offset, attitude = (*rng.normal(0, 0.03, 2), sunk), tuple(rng.normal(0, (0.02, 0.02, 0.1)))
+    end_s = 2 * (wait_s + hop_s) - hop_s / 2
+    return Mission(path, end_s, end_s, 0, 0, offset, attitude, rotor_speed=(0,) * 4, floor=0)
+
+
+def _damage(rng: np.random.Generator, craft: Crafts) -> None:
+    if rng.random() < 0.5:
+        craft.mass *= rng.uniform(0.65, 1.2)
+    else:
+        craft.wrench[..., rng.integers(4)] *= rng.uniform(0.7, 1)
+
+
+class GeneralistFleet(TrackFleet):
+    """Each craft tells its generalist how late its estimate is, and may be wrong."""
+
+    scheduled = (*TrackFleet.scheduled, "stated_lateness")
+
+    def __init__(self, conditions: Conditions, count: int, controller: Any) -> None:
+        super().__init__(conditions, count, controller)
+        self.stated_lateness = np.zeros((count, 1))
+        self.is_heard = isinstance(getattr(controller, "architecture", None), Generalist)
+
+    def inputs(self) -> dict[str, np.ndarray]:
+        return super().inputs() | ({"stated_lateness": self.stated_lateness} if self.is_heard else {})
+
+
+class GeneralistTask(TrackTask):
+    """With `any_craft` false it flies the run's own airframe, to train a generalist further."""
+
+    fleet: ClassVar = GeneralistFleet
+
+    any_craft: bool
+    reactive: bool
+    chatter_budget: Positive  # the mean change of a throttle in 2 ms
+    # What other policies for tracks are given.
+    integral: Literal[False] = False
+    disturbances: Literal[False] = False
+    mirrored: Literal[False] = False
+    inner: None = None
+
+    def start_episodes(self, fleet: Any, ids: np.ndarray) -> None:
+        rng, count = fleet.sim.rng, len(ids)
+        crafts = draw_crafts(rng, count, fleet.airframe) if self.any_craft else fleet.sim.nominal(count)
+        lifts = (1 - crafts.battery_sag) ** (2 * crafts.speed_curve) / crafts.hover_speed**2
+        draws = (partial(self._episode, lift) for lift in lifts[:, 0])
+        fleet.start([self.draw_missions(rng, 1, draw)[0] for draw in draws], ids, nominal=crafts)
+        fleet.limit_straying(ids)
+        if not self.reactive:
+            error = rng.choice(STATED_ERRORS_S, count, p=STATED_SHARES)[:, None]
+            stated = fleet.craft.lateness[ids] + error * rng.normal(size=(count, 1))
+            fleet.stated_lateness[ids] = np.where(error < np.inf, np.maximum(stated, 0), 0)
+
+    def architecture(self, action: str, airframe: Airframe, baseline: Callable[[], Any]) -> Generalist:
+        if action != "motors":
+            raise self.refuse_action(action, "motors")
+        preview_s = () if self.reactive else self.preview_s
+        return Generalist(airframe, 1, preview_s, self.lateness_s, self.reactive, self.any_craft)
+
+    def usual_changes(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """A named craft or path is flown as any other controller would fly it."""
+        if self.any_craft and not any(key.startswith(("airframe", "trajectory")) for key in changes):
+            return {"world": "perfect"}
+        return {"task": "track", "world": "perfect", "max_tilt_deg": self.max_tilt_deg}
+
+    def benchmark(self, **options: Any) -> Benchmark:
+        benchmark = super().benchmark(**options)
+        benchmark.baselines = ()  # they would be tuned on these episodes
+        return benchmark
+
+    def model(self, fleet: TrackFleet, conditions: Conditions) -> TrackModel:
+        budget = self.chatter_budget * fleet.dt / CHATTER_STEP_S
+        dt = fleet.dt / MODEL_SUBSTEPS
+        return TrackModel(fleet.airframe, conditions, dt, budget, MODEL_SUBSTEPS)
+
+    def _episode(self, lift: float, rng: np.random.Generator) -> Mission:
+        kind, changed, long = rng.random(3)
+        if kind < GROUNDED_SHARE:
+            return draw_hop(rng)
+        if kind < GROUNDED_SHARE + THROWN_SHARE:
+            offset, speed = rng.normal(0, rng.choice([0.1, 1.0]), 3), lift**-0.5 * rng.random()
+            thrown = NAMED["throw"].draw(rng)
+            return replace(thrown, offset=tuple(offset), rotor_speed=(speed,) * 4)
+        is_looped = lift > LOOP_LIFT and kind > 1 - LOOPED_SHARE
+        mission = (NAMED["loop"] if is_looped else self.flown).episode(rng)
+        seconds = LONG_EPISODE_S if long < LONG_SHARE else EPISODE_S
+        start_s = mission.start_s * (rng.random() < 0.5 and not mission.stop_s > 12)
+        mission = replace(mission, start_s=start_s, end_s=start_s + seconds, mass_factor=1)
+        if changed < CHANGED_SHARE:
+            change_s = start_s + rng.uniform(1, seconds - 1)
+            return replace(mission, change=partial(_damage, rng), change_s=change_s)
+        return mission
