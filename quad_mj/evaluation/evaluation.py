@@ -191,7 +191,9 @@ class Evaluation:
             controller = run.controller()
             if isinstance(source, Checked):
                 controller = installing.told(controller, source.lateness_s)
-            own_name = run.path.name if run.path.is_relative_to(SHIPPED) else run.config["agent"]["name"]
+            own_name = (
+                run.path.name if run.path.is_relative_to(SHIPPED) else run.config["agent"]["name"]
+            )
             label = str(source) if self.controllers and isinstance(source, str) else own_name
         elif isinstance(source, Part):
             controller, label = source, type(source).__name__

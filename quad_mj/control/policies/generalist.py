@@ -118,7 +118,7 @@ class Generalist(Architecture):
 
 
 def as_default_layout(airframe: Airframe) -> tuple[np.ndarray, np.ndarray]:
-    """Axes in which the craft is an X with the default spins, and each rotor's torques' signs there.
+    """Axes in which the craft is an X with the default spins, and its rotors' torques' signs there.
 
     Other spins are those of the craft turned by 90°, and a + frame is an X turned by 45°.
     """

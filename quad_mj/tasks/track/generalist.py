@@ -1,19 +1,21 @@
-"""The generalist's problem: a newly drawn craft for each episode, thrown, on the ground or under way."""
+"""The generalist's problem: a new craft in each episode, thrown, on the ground or under way."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 
 from quad_mj.common.checking import Positive
+from quad_mj.control.installing import told
 from quad_mj.control.policies.generalist import RANGE, Generalist
 from quad_mj.sim import GRAVITY, Airframe, Conditions, Crafts
 from quad_mj.sim.arrays import columns
 from quad_mj.tasks import Benchmark
 from quad_mj.tasks.track.benchmark import CHATTER_STEP_S
 from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.generalist_benchmark import GeneralistBenchmark
 from quad_mj.tasks.track.missions import Mission
 from quad_mj.tasks.track.model import TrackModel
 from quad_mj.tasks.track.task import TrackTask
@@ -27,7 +29,7 @@ MODEL_SUBSTEPS = 2
 
 
 def draw_crafts(rng: np.random.Generator, count: int, layout: Airframe) -> Crafts:
-    """Over `RANGE`, with this airframe's motors. Mass and size follow, for the air and the world."""
+    """Over `RANGE`, with this airframe's motors. Mass and size follow, for the air to act on."""
 
     def even(low: Any, high: Any) -> np.ndarray:
         return rng.uniform(low, high, (count, 1))
@@ -50,7 +52,9 @@ def draw_crafts(rng: np.random.Generator, count: int, layout: Airframe) -> Craft
     gyration = spread(0.9, 1.6) * full_lift * GRAVITY / (2 * tilt)  # the radius of
     crafts.mass = mass = spread(0.5, 2) * 0.6 * (gyration / 0.07) ** 2
     ratio, yaw = np.sqrt(spread(*ratios)), spread(*yaws)
-    moments = mass * gyration**2 * np.hstack([1 / ratio, ratio, even(0.75, 1) * (ratio + 1 / ratio)])
+    moments = (
+        mass * gyration**2 * np.hstack([1 / ratio, ratio, even(0.75, 1) * (ratio + 1 / ratio)])
+    )
     crafts.inertia = moments[..., None] * np.eye(3)
     torques = 2 * tilt * np.hstack([ratio, 1 / ratio, yaw]) * moments
     shares = layout.wrench / np.abs(layout.wrench).sum(axis=1, keepdims=True)
@@ -101,7 +105,9 @@ class GeneralistFleet(TrackFleet):
         self.is_heard = isinstance(getattr(controller, "architecture", None), Generalist)
 
     def inputs(self) -> dict[str, np.ndarray]:
-        return super().inputs() | ({"stated_lateness": self.stated_lateness} if self.is_heard else {})
+        return super().inputs() | (
+            {"stated_lateness": self.stated_lateness} if self.is_heard else {}
+        )
 
 
 class GeneralistTask(TrackTask):
@@ -113,14 +119,17 @@ class GeneralistTask(TrackTask):
     reactive: bool
     chatter_budget: Positive  # the mean change of a throttle in 2 ms
     # What other policies for tracks are given.
-    integral: Literal[False] = False
-    disturbances: Literal[False] = False
-    mirrored: Literal[False] = False
+    integral: bool = False
+    disturbances: bool = False
+    senses_rotors: bool = False
+    mirrored: bool = False
     inner: None = None
 
     def start_episodes(self, fleet: Any, ids: np.ndarray) -> None:
         rng, count = fleet.sim.rng, len(ids)
-        crafts = draw_crafts(rng, count, fleet.airframe) if self.any_craft else fleet.sim.nominal(count)
+        crafts = (
+            draw_crafts(rng, count, fleet.airframe) if self.any_craft else fleet.sim.nominal(count)
+        )
         lifts = (1 - crafts.battery_sag) ** (2 * crafts.speed_curve) / crafts.hover_speed**2
         draws = (partial(self._episode, lift) for lift in lifts[:, 0])
         fleet.start([self.draw_missions(rng, 1, draw)[0] for draw in draws], ids, nominal=crafts)
@@ -130,7 +139,9 @@ class GeneralistTask(TrackTask):
             stated = fleet.craft.lateness[ids] + error * rng.normal(size=(count, 1))
             fleet.stated_lateness[ids] = np.where(error < np.inf, np.maximum(stated, 0), 0)
 
-    def architecture(self, action: str, airframe: Airframe, baseline: Callable[[], Any]) -> Generalist:
+    def architecture(
+        self, action: str, airframe: Airframe, baseline: Callable[[], Any]
+    ) -> Generalist:
         if action != "motors":
             raise self.refuse_action(action, "motors")
         preview_s = () if self.reactive else self.preview_s
@@ -138,11 +149,16 @@ class GeneralistTask(TrackTask):
 
     def usual_changes(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """A named craft or path is flown as any other controller would fly it."""
-        if self.any_craft and not any(key.startswith(("airframe", "trajectory")) for key in changes):
+        if self.any_craft and not any(
+            key.startswith(("airframe", "trajectory")) for key in changes
+        ):
             return {"world": "perfect"}
         return {"task": "track", "world": "perfect", "max_tilt_deg": self.max_tilt_deg}
 
     def benchmark(self, **options: Any) -> Benchmark:
+        if self.any_craft:
+            self.refuse_options(options, ("trajectory", "lateness_s"))
+            return GeneralistBenchmark(told)
         benchmark = super().benchmark(**options)
         benchmark.baselines = ()  # they would be tuned on these episodes
         return benchmark
