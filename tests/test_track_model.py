@@ -13,6 +13,7 @@ from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
 from quad_mj.sim.airframe.sheet import Sheet, build
 from quad_mj.tasks.fleet import Fleet
+from quad_mj.tasks.model import delayed
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.trajectories import FAMILIES
 
@@ -71,6 +72,14 @@ def test_it_flies_each_craft_as_mujoco_does(draw, world, swing):
     assert abs(simulated["gyro"]).max() > 0.5 and simulated["ref_ahead"].any()
     for name, values in simulated.items():
         assert modelled[name] == pytest.approx(values, abs=0.02, rel=0.01), name
+
+
+@pytest.mark.parametrize("delay_s", [0.0009, 0.003, 0.0035, 0.007])
+def test_the_latest_craft_that_the_world_draws_gets_its_whole_throttle(delay_s):
+    conditions = quiet_conditions("five_inch", world={"delay_s": delay_s})
+    fleet = SETTINGS.task.episodes(frontend(conditions), conditions, 0, 32)
+    model = SETTINGS.task.model(fleet, conditions)
+    assert delayed(np.ones((32, model.depth, 4)), fleet.craft.delay / model.dt) == pytest.approx(1)
 
 
 def differentiable(count):

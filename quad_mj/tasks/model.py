@@ -31,7 +31,8 @@ class Model(Part, ABC):
 
     def __post_init__(self) -> None:
         self.world = self.conditions.world
-        self.depth = math.ceil((self.airframe.delay + self.world.delay_s) / self.dt) + 1
+        drawn = math.ceil(self.world.delay_s / self.dt)  # the world adds whole steps
+        self.depth = math.ceil(self.airframe.delay / self.dt) + drawn + 1
 
     def shapes(self) -> Shapes:
         rates = dict.fromkeys(("rate", "gyro", "rough_air"), (3,))
