@@ -81,8 +81,20 @@ def test_a_craft_that_falls_has_no_distance():
     conditions = Conditions(mjcf.shipped("cruiser"), EXACT, World())
     flights = benchmark.flights(benchmark.airframes()[:2])
     short = [[replace(each, end_s=1) for each in missions] for missions in flights]
-    found = benchmark.by_craft(
-        *(benchmark.fleet_on(x, Steady(), conditions) for x in short), Steady()
-    )
+    paths, throws = (benchmark.fleet_on(each, Steady(), conditions) for each in short)
+    found = benchmark.on_paths(paths, Steady())
     assert np.isinf(found["distance_m"]).all()
-    assert (found["crashes"].tolist(), found["throws_lost"].tolist()) == ([3, 3], [2, 2])
+    assert found["crashes"].tolist() == [3, 3]
+    assert benchmark.throws_lost(throws, Steady()).tolist() == [2, 2]
+
+
+def test_copies_of_a_fleet_are_the_same_crafts_in_the_same_gusts():
+    conditions = Conditions("", EXACT, World(**files.read_preset("world", "robust")))
+    missions, _ = benchmark.flights(benchmark.airframes()[:2])
+    one, two = (benchmark.fleet_on(missions, Steady(), conditions, copies) for copies in (1, 2))
+    for fleet in (one, two):
+        for _ in range(20):
+            fleet.step(np.full((fleet.count, 4), 0.4))
+    assert len(np.unique(one.craft.mass)) == 6
+    np.testing.assert_array_equal(two.craft.rows, np.tile(one.craft.rows, (2, 1)))
+    np.testing.assert_array_equal(two.vel, np.tile(one.vel, (2, 1)))

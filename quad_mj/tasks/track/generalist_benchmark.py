@@ -54,27 +54,29 @@ def flights(crafts: Sequence[Airframe]) -> tuple[list[Mission], list[Mission]]:
 
 
 def fleet_on(
-    missions: Sequence[Mission], controller: Controller, conditions: Conditions
+    missions: Sequence[Mission], controller: Controller, conditions: Conditions, copies: int = 1
 ) -> TrackFleet:
     """MuJoCo's model is that of the craft with the longest delay, so it has room for them all."""
     roomiest = max(unseen_mjcfs(), key=lambda text: mjcf.describe(text).delay)
-    conditions = replace(conditions, mjcf=roomiest)
-    return TrackFleet.on(missions, controller, conditions, max_tilt_deg=180)
+    scene = [*missions] * copies, controller, replace(conditions, mjcf=roomiest)
+    return TrackFleet.on(*scene, max_tilt_deg=180, distinct=len(missions))
 
 
-def by_craft(
-    on_paths: TrackFleet, thrown: TrackFleet, controller: Controller
-) -> dict[str, np.ndarray]:
-    """Fly the fleets of `flights`. A flight that crashed has an infinite distance."""
-    paths, throws = scores(on_paths, controller), scores(thrown, controller)
-    crashed = paths.crashed | (paths.farthest > STRAYED_M) | (paths.final > LOST_M)
-    distance = np.where(crashed, np.inf, paths.distance).reshape(-1, len(PATHS))
+def on_paths(fleet: TrackFleet, controller: Controller) -> dict[str, np.ndarray]:
+    """Each craft's figures. A flight that crashed has an infinite distance."""
+    flown = scores(fleet, controller)
+    crashed = flown.crashed | (flown.farthest > STRAYED_M) | (flown.final > LOST_M)
+    distance = np.where(crashed, np.inf, flown.distance).reshape(-1, len(PATHS))
     return {f"{name}_m": own for name, own in zip(PATHS, distance.T, strict=True)} | {
         "distance_m": distance.mean(axis=1),
-        "chatter": paths.chatter.reshape(distance.shape).mean(axis=1),
+        "chatter": flown.chatter.reshape(distance.shape).mean(axis=1),
         "crashes": crashed.reshape(distance.shape).sum(axis=1),
-        "throws_lost": (throws.crashed | (throws.final > LOST_M)).reshape(-1, THROWS).sum(axis=1),
     }
+
+
+def throws_lost(fleet: TrackFleet, controller: Controller) -> np.ndarray:
+    flown = scores(fleet, controller)
+    return (flown.crashed | (flown.final > LOST_M)).reshape(-1, THROWS).sum(axis=1)
 
 
 class GeneralistBenchmark(TrackBenchmark):
@@ -102,8 +104,8 @@ class GeneralistBenchmark(TrackBenchmark):
         """A value for each of `airframes()`. The controller is told the world's mean lateness."""
         conditions = replace(conditions, world=World(**files.read_preset("world", world)))
         controller = self.told(controller, conditions.world.estimate_delay_s / 2)
-        on_paths, thrown = (fleet_on(x, controller, conditions) for x in flights(airframes()))
-        return by_craft(on_paths, thrown, controller)
+        paths, throws = (fleet_on(x, controller, conditions) for x in flights(airframes()))
+        return on_paths(paths, controller) | {"throws_lost": throws_lost(throws, controller)}
 
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
         clean, rough = (self.per_craft(controller, conditions, x) for x in ("perfect", "robust"))
