@@ -44,7 +44,7 @@ def display():
 def test_replayed_poses_equal_the_recorded_ones(task, pinned):
     evaluation = quad_mj.evaluate(f"{task}/pid")
     flight, stage = evaluation.flight, Stage({"pid": evaluation.conditions.mjcf}, pinned)
-    recording = Recording([flight], stage.arm)
+    recording = Recording([flight])
     for sample in (0, 513, 2001, len(flight["time"]) - 1):
         stage.show(recording.moments(flight["time"][sample]))
         assert stage.data.xipos[stage.bodies[0]] == pytest.approx(flight["pos"][sample], abs=1e-6)
@@ -63,7 +63,7 @@ def test_keys_move_the_clock():
 
 
 def test_a_live_craft_gives_way_to_a_shove_and_recovers():
-    live = Live([quad_mj.evaluate("spiral/pid_tuned")], 0.24)
+    live = Live([quad_mj.evaluate("spiral/pid_tuned")])
 
     def error(time):
         signals = live.moments(time)[0].signals
@@ -84,13 +84,13 @@ from quad_mj.viewer.screens import Window
 steps, draw, deadline = [("space", "paused"), ("Home", "0.000 s"), ("Right", "0.002 s"), ("space", "x1"), ("Down", "x0.5")], Window.draw, time.time() + 90
 pressed = False
 
-def watch(window, captions, *options, **more):
+def watch(window, moments, at, playback):
     global pressed
-    draw(window, captions, *options, **more)
+    draw(window, moments, at, playback)
     if not pressed:
         subprocess.run(["xdotool", "mousemove", "400", "300", "key", steps[0][0]], check=True)
         pressed = True
-    elif steps[0][1] in captions.values():
+    elif steps[0][1] in (window.stage.captions(at)["time"], playback.caption):
         print(steps.pop(0)[1])
         pressed = False
     if not steps or time.time() > deadline:
@@ -201,6 +201,6 @@ def test_the_read_out_goes_on_after_the_first_craft_has_crashed():
     whole = evaluation.flight
     crashed = {name: values[:101] for name, values in whole.items()} | {"crashed": np.ones(101)}
     stage = Stage(dict.fromkeys("ab", evaluation.conditions.mjcf), pinned=False)
-    stage.show(Recording([crashed, whole], stage.arm).moments(5))
+    stage.show(Recording([crashed, whole]).moments(5))
     shown = stage.captions(5)
     assert shown["setpoint"] == "+0.50 +0.00 +0.00 m" and shown["a (blue)"] == "crashed at 1.000 s"

@@ -15,7 +15,6 @@ import psutil
 
 from quad_mj.common import Interrupted
 
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PARENT_POLL_S = 0.1
 
 
@@ -30,9 +29,7 @@ class StopRequest:
 
     def listen(self) -> dict[Any, Any]:
         """Returns the handlers that it replaced."""
-        if threading.current_thread() is not threading.main_thread():
-            return {}
-        return {number: signal.signal(number, self._handle) for number in SIGNALS}
+        return _install(dict.fromkeys((signal.SIGINT, signal.SIGTERM), self._handle))
 
     def _handle(self, number: int, _frame: Any) -> None:
         if self.signalled and number == signal.SIGINT:
@@ -55,12 +52,10 @@ def resumable(folder: Path, flag: Path | None = None) -> Iterator[StopRequest]:
         command = f"quad-mj resume {shlex.quote(str(folder))}"
         raise Interrupted(f"Stopped and saved. To go on: {command}") from stop
     finally:
-        _restore(replaced)
+        _install(replaced)
 
 
-def until_requeued(
-    work: Callable[[Callable[[], bool]], None], stopping: Callable[[], bool]
-) -> None:
+def until_requeued(work: Callable[[Callable[[], bool]], None], stopping: StopRequest) -> None:
     """Call `work(stopping)` in a submitit job, and hold the scheduler's signals back from submitit
     until there is a checkpoint. It requeues the job at the time limit's or pre-emption's signal.
     It ignores SIGTERM, which comes before that signal, so the work then goes on."""
@@ -68,18 +63,16 @@ def until_requeued(
 
     requeue = signal.Signals[f"SIG{submitit.JobEnvironment.USR_SIG}"]
     held: list[int] = []
+    holding = dict.fromkeys((signal.SIGTERM, requeue), lambda number, _frame: held.append(number))
     while True:
-        replaced = {
-            number: signal.signal(number, lambda number, _frame: held.append(number))
-            for number in (signal.SIGTERM, requeue)
-        }
+        replaced = _install(holding)
         try:
             return work(lambda: bool(held) or stopping())
         except Interrupted:
             if stopping():
                 raise
         finally:
-            _restore(replaced)
+            _install(replaced)
         while held:
             signal.raise_signal(held.pop(0))
 
@@ -98,6 +91,7 @@ def exit_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _restore(handlers: dict[Any, Any]) -> None:
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
+def _install(handlers: dict[Any, Any]) -> dict[Any, Any]:
+    """Returns those that they replaced. Only the main thread can have any."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return {number: signal.signal(number, each) for number, each in handlers.items() if is_main}

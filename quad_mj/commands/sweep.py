@@ -6,7 +6,7 @@ import math
 import os
 import shlex
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -24,7 +24,6 @@ from omegaconf import DictConfig, OmegaConf
 from quad_mj.commands import stopping, terminal
 from quad_mj.commands.main import tune_process
 from quad_mj.common import Interrupted, QuadError, files
-from quad_mj.common.checking import Config
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 
@@ -37,17 +36,15 @@ def run(overrides: list[str]) -> None:
     folder = files.output_folder(plan.folder, "sweep")
     print(f"Sweep folder: {folder}", flush=True)
     for point in plan.points if plan.is_grid else ():
-        new = Run(folder / point.subfolder)
-        new.path.mkdir(parents=True)
-        new.create(point.config, point.mjcf, ["train", *point.overrides])
+        (path := folder / point.subfolder).mkdir(parents=True)
+        Run(path).create(point.config, point.mjcf, ["train", *point.overrides])
 
     parent = os.getpid() if plan.is_local else None
     job = Job(folder.resolve(), plan.threads, parent, plan.is_submitit)
     placed = [*overrides, *plan.overrides, f"hydra.sweep.dir={config.quoted(str(folder))}"]
     logging.getLogger("optuna.storages._in_memory").disabled = True  # it announces each study
     with (
-        _reported(folder),
-        (_stoppable if plan.is_local else _detachable)(folder),
+        _reported(folder, plan.is_local),
         hydra.initialize_config_dir(str(files.CONF), version_base="1.3", job_name="train"),
         warnings.catch_warnings(action="ignore"),
     ):
@@ -68,17 +65,19 @@ def resume(folder: Path, runs: list[Run]) -> None:
     job = Job(folder.resolve(), threads, os.getpid())
     workers = max(1, min(files.usable_cores() // threads, len(missing)))
     follow = partial(stopping.exit_with, parent=os.getpid())
-    with _reported(folder), _stoppable(folder):
+    with _reported(folder, is_local=True):
         calls = (joblib.delayed(job.finish)(each, str(each.path)) for each in missing)
         joblib.Parallel(workers, batch_size=1, initializer=follow)(calls)
 
 
-@dataclass(frozen=True)
 class Point:
-    overrides: list[str]
-    config: Config
-    mjcf: str
-    subfolder: str
+    def __init__(self, words: Sequence[str], composed: DictConfig, number: int, threads: int):
+        settings = config.to_settings(composed, threads)
+        self.overrides, self.mjcf, self.config = words, settings.preflight(), settings.completed()
+        OmegaConf.update(composed, "hydra.job.num", number)
+        self.subfolder = name = config.resolved(composed, "hydra.sweep.subdir")
+        if not name or Path(name).is_absolute() or ".." in Path(name).parts:
+            raise QuadError(f"hydra.sweep.subdir={name} must name a folder inside the sweep's")
 
 
 class Plan:
@@ -105,22 +104,13 @@ class Plan:
         if (count := math.prod(map(len, axes))) > MAX_POINTS:
             raise QuadError(f"a sweep of {count:,} points is over the limit of {MAX_POINTS:,}")
 
-        composed = [(list(words), config.compose(words)) for words in itertools.product(*axes)]
+        composed = [(words, config.compose(words)) for words in itertools.product(*axes)]
         jobs = count if self.is_grid else sweeper.n_jobs
         self.threads, self.overrides = _share_cores(base, jobs, composed)
-        self.points = [self._point(*each, number) for number, each in enumerate(composed)]
+        self.folder = config.resolved(base, "hydra.sweep.dir")
+        self.points = [Point(*each, number, self.threads) for number, each in enumerate(composed)]
         if self.is_grid and len({point.subfolder for point in self.points}) < len(self.points):
             raise QuadError("hydra.sweep.subdir gives two jobs the same folder")
-        self.folder = config.resolved(base, "hydra.sweep.dir")
-
-    def _point(self, overrides: list[str], composed: DictConfig, number: int) -> Point:
-        settings = config.to_settings(composed, threads=self.threads)
-        mjcf = settings.preflight()
-        OmegaConf.update(composed, "hydra.job.num", number)
-        name = config.resolved(composed, "hydra.sweep.subdir")
-        if not name or Path(name).is_absolute() or ".." in Path(name).parts:
-            raise QuadError(f"hydra.sweep.subdir={name} must name a folder inside the sweep's")
-        return Point(overrides, settings.completed(), mjcf, name)
 
 
 def _parse(overrides: list[str]) -> list[Override]:
@@ -176,37 +166,25 @@ class Job:
 
     def finish(self, run: Run, label: str) -> float:
         tune_process()
-        stop = self._stop_request()
-        try:
-            if self.is_submitit:
-                stopping.until_requeued(lambda stopping: _finish(run, label, stopping), stop)
-            else:
-                _finish(run, label, stop)
-        except Interrupted:
-            return math.inf
-        return float(run.result.get("validation_cost", math.inf))
-
-    def _stop_request(self) -> stopping.StopRequest:
-        """On one machine, the jobs stop together. On a cluster, each answers to the scheduler."""
-        if self.parent is None:
-            return stopping.StopRequest()
-        request = stopping.StopRequest(self.sweep / STOP_FLAG)
-        if os.getpid() != self.parent:
+        # On one machine, the jobs stop together. On a cluster, each answers to the scheduler.
+        stop = stopping.StopRequest(self.sweep / STOP_FLAG if self.parent else None)
+        if self.parent and os.getpid() != self.parent:
             stopping.exit_with(parent=self.parent)
-            request.listen()
-        return request
+            stop.listen()
+        work = partial(_finish, run, label)
+        with suppress(Interrupted):
+            stopping.until_requeued(work, stop) if self.is_submitit else work(stop)
+        return float(run.result.get("validation_cost", math.inf))
 
 
 def _finish(run: Run, label: str, stop: Callable[[], bool]) -> None:
     from quad_mj.training import job
     from quad_mj.training.monitor import Monitor
 
-    def aside(work: str) -> nullcontext[terminal.Show]:
-        return nullcontext(terminal.lines(f"{label}: {work}", unit))
-
     try:
-        unit = run.settings.task.error_unit
-        job.finish(run, Monitor(run, terminal.lines(label, unit), stop, aside))
+        progress = partial(terminal.progress, unit=run.settings.task.error_unit, is_alone=False)
+        with progress(label) as show:
+            job.finish(run, Monitor(run, show, stop, lambda work: progress(f"{label}: {work}")))
     except Interrupted:
         raise
     except Exception as error:  # it is in the run's result, and the other jobs go on
@@ -216,34 +194,19 @@ def _finish(run: Run, label: str, stop: Callable[[], bool]) -> None:
 
 
 @contextmanager
-def _stoppable(folder: Path) -> Iterator[None]:
-    with stopping.resumable(folder, folder / STOP_FLAG) as stop:
-        try:
-            yield
-        finally:
-            if stop():  # then a launcher's complaint about its workers is no news
-                raise Interrupted
-
-
-@contextmanager
-def _detachable(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt as stop:
-        command = f"quad-mj report {shlex.quote(str(folder))}"
-        raise Interrupted(f"The submitted jobs go on. When they have ended: {command}") from stop
-
-
-@contextmanager
-def _reported(folder: Path) -> Iterator[None]:
+def _reported(folder: Path, is_local: bool) -> Iterator[None]:
     """Run jobs within this. Unless they are stopped, the report is written."""
     broken = None
-    try:
-        yield
-    except Interrupted:
-        raise
-    except Exception as error:  # a worker was killed, or the launcher refused
-        broken = error
+    with stopping.resumable(folder, folder / STOP_FLAG) if is_local else nullcontext() as stop:
+        try:
+            yield
+        except (Exception, KeyboardInterrupt) as error:  # a killed worker, or a launcher's refusal
+            broken = error
+        if stop and stop():  # then a launcher's complaint about its workers is no news
+            raise Interrupted
+    if isinstance(broken, KeyboardInterrupt):  # locally, Ctrl-C is a request to stop
+        command = f"quad-mj report {shlex.quote(str(folder))}"
+        raise Interrupted(f"The submitted jobs go on. When they have ended: {command}")
     from quad_mj.commands import report
 
     problems = report.run([folder]) if any(Run.under(folder)) else {}

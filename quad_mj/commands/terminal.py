@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
+import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
@@ -28,63 +30,34 @@ def print_verdict(mjcf: str, label: str = "") -> None:
 def print_table(table: Table) -> None:
     """Turned on its side, if that is what fits."""
     screen = console()
-    wide = screen.options.update_width(10_000)
-    narrowest = min(
-        table, table.transposed(), key=lambda t: screen.measure(t, options=wide).maximum
-    )
+
+    def width(shown: Table) -> int:
+        return screen.measure(shown, options=screen.options.update_width(10_000)).maximum
+
     screen.print()
-    screen.print(
-        table if screen.measure(table, options=wide).maximum <= screen.width else narrowest
-    )
-
-
-class _Status:
-    """Speed, time left and error, from the rows of a learning curve."""
-
-    def __init__(self, unit: str) -> None:
-        self.unit = unit
-        self.first: tuple[float, float, float] | None = None
-
-    def __call__(self, row: dict[str, float], done: float) -> tuple[str, float]:
-        self.first = self.first or (time.monotonic(), row["steps"], done)
-        seconds = max(time.monotonic() - self.first[0], 1e-9)
-        left = seconds * max(1 - done, 0) / max(done - self.first[2], 1e-9)
-        speed = (row["steps"] - self.first[1]) / seconds
-        return f"{speed:,.0f} steps/s, error {row['error']:.3g} {self.unit}", left
-
-
-def lines(label: str, unit: str) -> Show:
-    """Progress as a line now and then, for a log or for jobs that share a terminal."""
-    status, last = _Status(unit), time.monotonic()
-
-    def show(row: dict[str, float], done: float) -> None:
-        nonlocal last
-        text, left = status(row, done)
-        if time.monotonic() - last > LINE_EVERY_S or done >= 1:
-            print(f"{label}: {min(done, 1):.0%}, {text}, {left:.0f} s left", flush=True)
-            last = time.monotonic()
-
-    return show
+    screen.print(min(table, table.transposed(), key=lambda each: max(width(each), screen.width)))
 
 
 @contextmanager
-def progress(label: str, unit: str) -> Iterator[Show]:
-    """A bar in a terminal, and lines elsewhere."""
-    if not (screen := console()).is_terminal:
-        yield lines(label, unit)
-        return
-    text = TextColumn("{task.fields[status]}", markup=False)
-    name = TextColumn("{task.description}", markup=False)
-    columns = name, BarColumn(20), TaskProgressColumn(), text, TimeRemainingColumn(compact=True)
-    bar, status = Progress(*columns, console=screen, refresh_per_second=4), _Status(unit)
-    job = bar.add_task(label, total=1, status="")
+def progress(label: str, unit: str, is_alone: bool = True) -> Iterator[Show]:
+    """Of a learning curve: a bar, or a line now and then in a log or a terminal that jobs share."""
+    screen, text = console(), partial(TextColumn, markup=False)
+    name, figures = text("{task.description}"), text("{task.fields[status]}")
+    columns = name, BarColumn(20), TaskProgressColumn(), figures, TimeRemainingColumn(compact=True)
+    bar = Progress(*columns, console=screen, refresh_per_second=4)
+    job, last, first = bar.add_task(label, total=1, status=""), time.monotonic(), None
 
     def show(row: dict[str, float], done: float) -> None:
-        bar.update(job, completed=done, status=status(row, done)[0])
-        if done >= 1:  # another bar may follow
-            bar.stop()
-        else:
-            bar.start()
+        nonlocal first, last
+        now = time.monotonic(), row["steps"], done
+        seconds, steps, share = np.subtract(now, first := first or now)
+        status = f"{steps / max(seconds, 1e-9):,.0f} steps/s, error {row['error']:.3g} {unit}"
+        if is_alone and screen.is_terminal:
+            bar.update(job, completed=done, status=status)
+            bar.start() if done < 1 else bar.stop()  # another bar may follow
+        elif now[0] - last > LINE_EVERY_S or done >= 1:
+            left, last = seconds * max(1 - done, 0) / max(share, 1e-9), now[0]
+            print(f"{label}: {min(done, 1):.0%}, {status}, {left:.0f} s left", flush=True)
 
     try:
         yield show

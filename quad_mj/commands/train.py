@@ -21,10 +21,9 @@ def run(overrides: list[str], multirun: bool, cfg: str | None, config_dir: Path 
         return sweep.run(overrides)
     composed = config.compose(overrides)
     if cfg:
-        keys = [
-            str(key) for key in composed if cfg == "all" or (key == "hydra") == (cfg == "hydra")
-        ]
-        return print(OmegaConf.to_yaml(OmegaConf.masked_copy(composed, keys)), end="")
+        parts = {"job": [str(key) for key in composed if key != "hydra"], "hydra": ["hydra"]}
+        shown = OmegaConf.masked_copy(composed, parts[cfg]) if cfg in parts else composed
+        return print(OmegaConf.to_yaml(shown), end="")
     config.to_settings(composed, threads=1)  # so that a typo is answered before the slow imports
     from quad_mj.training.job import new_run
 

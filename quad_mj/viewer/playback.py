@@ -10,7 +10,7 @@ import numpy as np
 from quad_mj.evaluation.evaluation import Evaluation
 from quad_mj.sim.arrays import to_world
 from quad_mj.tasks import Fleet, Flight, rollout
-from quad_mj.viewer.stage import NOSE, SEGMENTS, Moment
+from quad_mj.viewer.stage import SEGMENTS, Moment
 
 # GLFW's key codes. Letters are left to MuJoCo's viewer, which binds most of them.
 SPACE, ENTER, RIGHT, LEFT, DOWN, UP, PAGE_UP, PAGE_DOWN, HOME = 32, 257, *range(262, 269)
@@ -23,6 +23,7 @@ KEYS = {
     "Enter": "follow, or see it all",
 }
 SPEED_RANGE = (1 / 1024, 16)
+FORWARD = np.array([1.0, 0, 0])
 
 
 @dataclass
@@ -43,38 +44,29 @@ class Playback:
             self.time = self.start if self.time > self.end else self.time
 
     def press(self, key: int) -> None:
-        if key == SPACE:
-            self.paused = not self.paused
-        elif key in (LEFT, RIGHT):
-            self.paused = True
-            self._seek((round(self.time / self.dt) + (1 if key == RIGHT else -1)) * self.dt)
-        elif key in (DOWN, UP):
-            speed = self.speed * (2 if key == UP else 0.5)
-            self.speed = min(max(speed, SPEED_RANGE[0]), SPEED_RANGE[1])
-        elif key in (PAGE_UP, PAGE_DOWN):
-            jump = min((self.end - self.start) / 10, 3)
-            self._seek(self.time + (jump if key == PAGE_DOWN else -jump))
-        elif key == HOME:
-            self._seek(self.start)
-        elif key == ENTER:
+        if key == ENTER:
             self.following = not self.following
+        if key in (SPACE, LEFT, RIGHT):  # a single step pauses too
+            self.paused = not self.paused if key == SPACE else True
+        self.speed = float(np.clip(self.speed * {DOWN: 0.5, UP: 2}.get(key, 1), *SPEED_RANGE))
+        tick, jump = round(self.time / self.dt), min((self.end - self.start) / 10, 3)
+        times = {LEFT: (tick - 1) * self.dt, RIGHT: (tick + 1) * self.dt, HOME: self.start}
+        times |= {PAGE_UP: self.time - jump, PAGE_DOWN: self.time + jump}
+        self.time = float(np.clip(times.get(key, self.time), self.start, self.end))
 
     @property
     def caption(self) -> str:
         return "paused" if self.paused else f"x{self.speed:.3g}"
 
-    def _seek(self, time: float) -> None:
-        self.time = min(max(time, self.start), self.end)
-
 
 class Recording:
     """Flights of one task. One that ends early, in a crash, stays where it ended."""
 
-    def __init__(self, flights: Sequence[Flight], arm: float) -> None:
-        self.flights = flights
+    def __init__(self, flights: Sequence[Flight]) -> None:
+        self.flights, self.lines = flights, [_path_and_trail(flight) for flight in flights]
+        self.lowest = min(flight["pos"][:, 2].min() for flight in flights)
         self.dt = min(float(flight["time"][1] - flight["time"][0]) for flight in flights)
         self.duration = max(float(flight["time"][-1]) for flight in flights)
-        self.lines = [_path_and_trail(flight, np.array([NOSE * arm, 0, 0])) for flight in flights]
 
     def moments(self, time: float) -> list[Moment]:
         moments = []
@@ -86,7 +78,7 @@ class Recording:
         return moments
 
 
-def _path_and_trail(flight: Flight, nose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _path_and_trail(flight: Flight) -> tuple[np.ndarray, np.ndarray]:
     if "ref_pos" in flight:
         return flight["ref_pos"], flight["pos"]
     # Where the nose would go at exactly the commanded rates, as the biased gyro counts them.
@@ -94,16 +86,15 @@ def _path_and_trail(flight: Flight, nose: np.ndarray) -> tuple[np.ndarray, np.nd
     for sample, rate in enumerate((flight["setpoint"] - flight["gyro_bias"])[:-1]):
         quats[sample + 1] = quats[sample]
         mujoco.mju_quatIntegrate(quats[sample + 1], rate, dt[sample])
-    return to_world(quats, nose), to_world(flight["quat"], nose)
+    return to_world(quats, FORWARD), to_world(flight["quat"], FORWARD)
 
 
 class Watcher:
     """Moments of a fleet's first craft, with a trail of where it was when last looked at."""
 
-    def __init__(self, fleet: Fleet, arm: float) -> None:
-        self.fleet, self.nose = fleet, np.array([NOSE * arm, 0, 0])
+    def __init__(self, fleet: Fleet) -> None:
+        self.fleet, self.last_tick, self.lowest = fleet, 0, fleet.path_of(0)[:, 2].min()
         self.trail: deque[np.ndarray] = deque(maxlen=SEGMENTS)
-        self.last_tick = 0
 
     def moment(self) -> Moment:
         fleet = self.fleet
@@ -112,7 +103,7 @@ class Watcher:
         if fleet.tick[0] < self.last_tick:
             self.trail.clear()
         self.last_tick = int(fleet.tick[0])
-        self.trail.append(to_world(fleet.quat, self.nose)[0] if fleet.pinned else signals["pos"])
+        self.trail.append(to_world(fleet.quat, FORWARD)[0] if fleet.pinned else signals["pos"])
         return Moment(signals, fleet.path_of(0), np.array(self.trail))
 
 
@@ -121,11 +112,12 @@ class Live:
 
     duration = np.inf
 
-    def __init__(self, evaluations: Sequence[Evaluation], arm: float) -> None:
-        self.evaluations, self.arm = evaluations, arm
+    def __init__(self, evaluations: Sequence[Evaluation]) -> None:
+        self.evaluations = evaluations
         self.shoves = np.zeros((len(evaluations), 6))  # force and torque, in the world frame
         self._restart()
         self.dt = min(watcher.fleet.dt for watcher in self.watchers)
+        self.lowest = min(watcher.lowest for watcher in self.watchers)
 
     def moments(self, time: float) -> list[Moment]:
         first = self.watchers[0].fleet
@@ -144,5 +136,5 @@ class Live:
         for each in self.evaluations:
             controller = each.controllers[each.label]
             fleet = each.benchmark.example(controller, each.conditions)
-            self.watchers.append(Watcher(fleet, self.arm))
+            self.watchers.append(Watcher(fleet))
             self.rollouts.append(rollout(fleet, controller))

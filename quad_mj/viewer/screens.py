@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -21,13 +21,15 @@ from rich.progress import track
 from quad_mj.common import QuadError, files
 from quad_mj.tasks import Fleet
 from quad_mj.viewer.playback import KEYS, Live, Playback, Recording, Watcher
-from quad_mj.viewer.stage import Stage
+from quad_mj.viewer.stage import Moment, Stage
 
+Size = tuple[int, int]
 FRAME_S = 1 / 60
 LONGEST_FRAME_S = 0.25  # after a longer stall the clock skips, so that it never has to catch up
 FPS = {".mp4": 30, ".gif": 12.5}
 SIZE = {".mp4": (960, 540), ".gif": (640, 360)}
 MOST_PIXELS = {".mp4": 1e11, ".gif": 1e9}  # a GIF is built in memory
+CORNER = mujoco.mjtGridPos
 _PROBE = (
     "import mujoco, mujoco.{0} as gl; context = gl.GLContext(8, 8); context.make_current(); "
     "mujoco.MjrContext(mujoco.MjModel.from_xml_string('<mujoco/>'), 100)"
@@ -47,15 +49,13 @@ def _works(kind: str) -> bool:
     return probe.returncode == 0
 
 
-def offscreen_context(width: int, height: int) -> Any:
+def _offscreen_context(width: int, height: int) -> Any:
     """Of the kind that MUJOCO_GL names, or else the first that works."""
     kinds, named = _OFFSCREEN.get(sys.platform, ("glfw",)), os.environ.get("MUJOCO_GL", "").lower()
     for kind in filter(_works, [k for k in kinds if k == named or not named]):
         return importlib.import_module(f"mujoco.{kind}").GLContext(width, height)
-    advice = f"unset MUJOCO_GL={named}, or " if named else ""
-    raise QuadError(
-        f"OpenGL is not available: {advice}install OSMesa (Debian: apt install libosmesa6)"
-    )
+    advice = f"unset MUJOCO_GL={named}, or " * bool(named) + "install OSMesa"
+    raise QuadError(f"OpenGL is not available: {advice} (Debian: apt install libosmesa6)")
 
 
 def require_window() -> None:
@@ -74,26 +74,23 @@ class Offscreen:
     def __init__(self, stage: Stage, width: int, height: int) -> None:
         self.stage, self.viewport = stage, mujoco.MjrRect(0, 0, width, height)
         stage.model.vis.global_.offwidth, stage.model.vis.global_.offheight = width, height
-        self.gl = offscreen_context(width, height)
+        self.gl = _offscreen_context(width, height)
         self.gl.make_current()
         self.context = mujoco.MjrContext(stage.model, 100 if height < 700 else 150)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self.context)
-        self.scene, self.camera = mujoco.MjvScene(stage.model, 10_000), mujoco.MjvCamera()
+        self.scene = mujoco.MjvScene(stage.model, 10_000)
 
-    def picture(self, captions: Mapping[str, str]) -> np.ndarray:
-        """(height, width, 3), RGB."""
-        stage, everything = self.stage, mujoco.mjtCatBit.mjCAT_ALL
-        stage.frame_camera(self.camera)
-        options = mujoco.MjvOption()
-        mujoco.mjv_updateScene(
-            stage.model, stage.data, options, None, self.camera, everything, self.scene
-        )
+    def draw(self, moments: Sequence[Moment], time: float, playback: Playback | None = None) -> Any:
+        """A picture: (height, width, 3), RGB."""
+        stage, options, every = self.stage, mujoco.MjvOption(), mujoco.mjtCatBit.mjCAT_ALL
+        stage.show(moments)
+        stage.frame_camera(camera := mujoco.MjvCamera())
+        mujoco.mjv_updateScene(stage.model, stage.data, options, None, camera, every, self.scene)
         stage.decorate(self.scene)
         self.gl.make_current()
         mujoco.mjr_render(self.viewport, self.scene, self.context)
-        font, corner = mujoco.mjtFont.mjFONT_NORMAL, mujoco.mjtGridPos.mjGRID_TOPLEFT
-        names, values = "\n".join(captions), "\n".join(captions.values())
-        mujoco.mjr_overlay(font, corner, self.viewport, names, values, self.context)
+        font, texts = mujoco.mjtFont.mjFONT_NORMAL, _captions(stage, time, playback)
+        mujoco.mjr_overlay(font, CORNER.mjGRID_TOPLEFT, self.viewport, *texts, self.context)
         pixels = np.empty((self.viewport.height, self.viewport.width, 3), np.uint8)
         mujoco.mjr_readPixels(pixels, None, self.viewport, self.context)
         return pixels[::-1].copy()
@@ -116,9 +113,14 @@ class Window:
         self._threads = set(threading.enumerate()) - before
         self._following: bool | None = None
 
-    def draw(self, captions: Mapping[str, str], following: bool = True, keys: bool = False) -> None:
-        handle, corner = self.handle, mujoco.mjtGridPos
+    def draw(
+        self, moments: Sequence[Moment], time: float, playback: Playback | None = None
+    ) -> None:
+        handle, following = self.handle, playback is None or playback.following
+        if not handle.is_running():
+            return
         with handle.lock():
+            self.stage.show(moments)
             if following != self._following:
                 self.stage.frame_camera(handle.cam, following)
                 self._following = following
@@ -126,12 +128,9 @@ class Window:
                 self.stage.follow(handle.cam)
             handle.user_scn.ngeom = 0
             self.stage.decorate(handle.user_scn)
-        boxes = {corner.mjGRID_TOPLEFT: captions}
-        if keys:
-            boxes[corner.mjGRID_BOTTOMLEFT] = KEYS
-        handle.set_texts(
-            [(None, place, "\n".join(box), "\n".join(box.values())) for place, box in boxes.items()]
-        )
+        captions = None, CORNER.mjGRID_TOPLEFT, *_captions(self.stage, time, playback)
+        keys = None, CORNER.mjGRID_BOTTOMLEFT, *_columns(KEYS)
+        handle.set_texts([captions, keys] if playback else [captions])
         handle.sync()
 
     def close(self) -> None:
@@ -141,12 +140,20 @@ class Window:
             thread.join(timeout=10)
 
 
+def _captions(stage: Stage, time: float, playback: Playback | None) -> tuple[str, str]:
+    return _columns(stage.captions(time) | ({"playback": playback.caption} if playback else {}))
+
+
+def _columns(lines: Mapping[str, str]) -> tuple[str, str]:
+    return "\n".join(lines), "\n".join(lines.values())
+
+
 def play(stage: Stage, source: Recording | Live, playback: Playback) -> None:
     """Until the window is closed."""
     keys: queue.SimpleQueue[int] = queue.SimpleQueue()  # they come from the viewer's thread
     stage.show(source.moments(playback.time))
-    window, last = Window(stage, keys.put), time.monotonic()
-    try:
+    with closing(Window(stage, keys.put)) as window:
+        last = time.monotonic()
         while window.handle.is_running():
             while not keys.empty():
                 playback.press(keys.get())
@@ -155,41 +162,25 @@ def play(stage: Stage, source: Recording | Live, playback: Playback) -> None:
             playback.advance(min(elapsed, LONGEST_FRAME_S))
             if isinstance(source, Live):
                 source.shoves[:] = stage.data.xfrc_applied[stage.bodies]
-            moments = source.moments(playback.time)
-            with window.handle.lock():
-                stage.show(moments)
-            captions = stage.captions(playback.time) | {"playback": playback.caption}
-            window.draw(captions, playback.following, keys=True)
-    finally:
-        window.close()
+            window.draw(source.moments(playback.time), playback.time, playback)
 
 
 class EnvRenderer:
     """Gymnasium's render modes."""
 
     def __init__(self, fleet: Fleet, mjcf: str, mode: str) -> None:
-        lowest = 0.0 if fleet.pinned else min(fleet.path_of(0)[:, 2].min(), 0.0) - 3.0
-        self.stage = Stage({"craft": mjcf}, fleet.pinned, lowest)
-        self.watcher = Watcher(fleet, self.stage.arm)
-        self.screen = Window(self.stage) if mode == "human" else Offscreen(self.stage, 640, 480)
+        self.fleet, self.watcher = fleet, Watcher(fleet)
+        lowest = 0.0 if fleet.pinned else min(self.watcher.lowest, 0.0) - 3.0
+        stage = Stage({"craft": mjcf}, fleet.pinned, lowest)
+        self.screen = Window(stage) if mode == "human" else Offscreen(stage, 640, 480)
+        self.close = self.screen.close
 
     def render(self) -> np.ndarray | None:
-        moment, fleet = self.watcher.moment(), self.watcher.fleet
-        if isinstance(self.screen, Offscreen):
-            self.stage.show([moment])
-            return self.screen.picture(self.stage.captions(fleet.tick[0] * fleet.dt))
-        if self.screen.handle.is_running():
-            with self.screen.handle.lock():
-                self.stage.show([moment])
-            self.screen.draw(self.stage.captions(fleet.tick[0] * fleet.dt))
-        return None
-
-    def close(self) -> None:
-        self.screen.close()
+        return self.screen.draw([self.watcher.moment()], self.fleet.tick[0] * self.fleet.dt)
 
 
 def write_video(
-    path: Path, stage: Stage, recording: Recording, playback: Playback, size: tuple[int, int] | None
+    path: Path, stage: Stage, source: Recording | Live, playback: Playback, size: Size | None
 ) -> None:
     kind = path.suffix.lower()
     width, height = size or SIZE[kind]
@@ -200,16 +191,9 @@ def write_video(
         raise QuadError(f"{len(times):,} frames are too many for a {kind}: use --span or --speed")
 
     with closing(Offscreen(stage, width, height)) as screen, files.atomic(path) as file:
-
-        def picture(time: float) -> np.ndarray:
-            stage.show(recording.moments(time))
-            return screen.picture(stage.captions(time) | {"playback": playback.caption})
-
-        pictures = map(picture, track(times, "Rendering", transient=True))
-        if kind == ".gif":
-            _write_gif(file, pictures)
-        else:
-            _write_mp4(file, pictures, width, height)
+        shown = track(times, "Rendering", transient=True)
+        pictures = (screen.draw(source.moments(time), time, playback) for time in shown)
+        _write_gif(file, pictures) if kind == ".gif" else _write_mp4(file, pictures, width, height)
 
 
 def _write_gif(file: IO[bytes], pictures: Iterable[np.ndarray]) -> None:

@@ -1,8 +1,7 @@
 """The scene with its crafts, and what is drawn over it. It needs no OpenGL."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
@@ -28,9 +27,8 @@ SEGMENTS = 600  # in a trail or a path
 NOSE = 1.8  # in arms: on a pinned craft, trails follow this point ahead of the craft
 
 
-@dataclass(frozen=True)
-class Moment:
-    """One craft at one time. `path` and `trail` are (k, 3), for its position or else its nose."""
+class Moment(NamedTuple):
+    """One craft at one time. `path` and `trail` are (k, 3), of its position or else its x axis."""
 
     signals: Mapping[str, np.ndarray]
     path: np.ndarray
@@ -70,15 +68,12 @@ class Stage:
 
     def show(self, moments: Sequence[Moment]) -> None:
         self.moments = moments
-        for qpos, body, stand, moment in zip(
-            self.data.qpos.reshape(-1, 7), self.bodies, self.stands, moments, strict=True
-        ):
-            qpos[3:] = moment.signals["quat"]
-            (centre_w,) = to_world(qpos[None, 3:], self.model.body_ipos[body])
-            qpos[:3] = moment.signals["pos"] + stand - centre_w
-        # The spring that the mouse pulls with is scaled by inertia and damped by velocity.
-        for qvel, moment in zip(self.data.qvel.reshape(-1, 6), moments, strict=True):
-            qvel[:3], qvel[3:] = moment.signals.get("vel", 0), moment.signals["rate"]
+        for index, (signals, *_) in enumerate(moments):
+            joint, quat = self.data.joint(index), signals["quat"]
+            (centre_w,) = to_world(quat[None], self.model.body_ipos[self.bodies[index]])
+            joint.qpos = [*(signals["pos"] + self.stands[index] - centre_w), *quat]
+            # The spring that the mouse pulls with is scaled by inertia and damped by velocity.
+            joint.qvel[:3], joint.qvel[3:] = signals.get("vel", 0), signals["rate"]
         mujoco.mj_forward(self.model, self.data)
 
     @property
@@ -112,11 +107,13 @@ class Stage:
 
     def decorate(self, scene: mujoco.MjvScene) -> None:
         """Add the reference's path, each craft's trail, and an arrow for each rotor's thrust."""
+        reach = NOSE * self.arm if self.pinned else 1
         for index, moment in enumerate(self.moments):
             stand, colour, signals = self.stands[index], self.colours[index], moment.signals
-            if moment is self.leader or self.pinned or not _end_alike(moment, self.leader):
-                _line(scene, moment.path + stand, PATH_PIXELS, WHITE)
-            _line(scene, moment.trail + stand, TRAIL_PIXELS, (*colour, 1))
+            is_own_path = not np.allclose(moment.path[-1], self.leader.path[-1], atol=0.05)
+            if moment is self.leader or self.pinned or is_own_path:
+                _line(scene, reach * moment.path + stand, PATH_PIXELS, WHITE)
+            _line(scene, reach * moment.trail + stand, TRAIL_PIXELS, (*colour, 1))
             airframe, quat = self.airframes[index], signals["quat"][None]
             feet = signals["pos"] + stand + to_world(quat, airframe.rotor_pos)
             lengths = 6 * self.arm * signals["thrust"] / airframe.wrench[0] + 1e-4
@@ -159,11 +156,6 @@ def _upright_loop(path: np.ndarray) -> tuple[np.ndarray, float, float] | None:
     return (centre, np.sqrt(narrow + wide), np.degrees(np.arctan2(y, x))) if is_loop else None
 
 
-def _end_alike(one: Moment, other: Moment) -> bool:
-    """Runs may have flown different trajectories."""
-    return np.allclose(one.path[-1], other.path[-1], atol=0.05)
-
-
 def _line(scene: mujoco.MjvScene, points: np.ndarray, width: float, rgba: Any) -> None:
     if len(points) > SEGMENTS:
         points = np.vstack([points[:: len(points) // SEGMENTS + 1], points[-1]])
@@ -171,9 +163,7 @@ def _line(scene: mujoco.MjvScene, points: np.ndarray, width: float, rgba: Any) -
         _connect(scene, GEOM.mjGEOM_LINE, points[index], points[index + 1], width, rgba)
 
 
-def _connect(
-    scene: Any, kind: Any, start: np.ndarray, end: np.ndarray, width: float, rgba: Any
-) -> None:
+def _connect(scene: Any, kind: Any, start: Any, end: Any, width: float, rgba: Any) -> None:
     if scene.ngeom < scene.maxgeom:
         geom, colour = scene.geoms[scene.ngeom], np.array(rgba, np.float32)
         mujoco.mjv_initGeom(geom, kind, np.zeros(3), np.zeros(3), np.eye(3).ravel(), colour)
