@@ -1,4 +1,4 @@
-# What it takes to read Betaflight's settings from the header of any version's log.
+# What it takes to read Betaflight's settings and flight modes from any version's log.
 
 before_4_3: # each setting's earlier name
   d_max_gain: d_min_gain
@@ -8,6 +8,11 @@ before_4_3: # each setting's earlier name
   dterm_lpf1_dyn_hz: dterm_lowpass_dyn_hz
   dterm_lpf2_type: dterm_filter2_type
   dterm_lpf2_static_hz: dterm_lowpass2_hz
+  gyro_lpf1_type: gyro_lowpass_type
+  gyro_lpf1_static_hz: gyro_lowpass_hz
+  gyro_lpf1_dyn_hz: gyro_lowpass_dyn_hz
+  gyro_lpf2_type: gyro_lowpass2_type
+  gyro_lpf2_static_hz: gyro_lowpass2_hz
   ff_weight: feedforward_weight
   feedforward_boost: ff_boost
   feedforward_smooth_factor: ff_smooth_factor
@@ -23,3 +28,31 @@ switches: # each is modelled only at 0; those listed after it must be on too, or
   dterm_notch_hz: [dterm_notch_cutoff]
   tpa_curve_type: []
   tpa_low_always: [tpa_low_rate]
+
+tune_lines: # only these lines of a header are kept, so that no position, date or name reaches an output
+  - firmware (type|revision)|looptime|\w+_denom|features|blackbox_high_resolution
+  - (roll|pitch|yaw)pid|pidatminthrottle|deadband|rates\w*|rate_limits
+  - motoroutput|(min|max)throttle|vbatcellvoltage|acc_(1g|lpf|limit)\w*
+  - (d|dterm|dyn|gyro|yaw|rpm|iterm|ff|feedforward|anti_gravity|abs_control|tpa|pidsum|pid)_\w+
+  - (thr|thrust|throttle|airmode|mixer|motor|dshot|rc|vbat_(sag|pid)|use_integrated)_\w+
+
+# Lost bytes can take whole lines, or splice two into one that looks sound. From its version on, a
+# header has so many lines of each pattern, by their older or newer names, each with so many numbers.
+expected_lines:
+  - {since: [4, 2], lines: 5, numbers: 3, keys: "(roll|pitch|yaw)PID|d_m(in|ax)|(ff|feedforward)_weight"}
+  - {since: [4, 2], lines: 3, numbers: 2, keys: "(gyro|dterm)_(lpf1|lowpass)_dyn_hz|motorOutput"}
+  - {since: [4, 2], lines: 8, numbers: 1, keys: "(gyro|dterm)_(lpf[12]_static_hz|lowpass2?_hz|(lpf|lowpass|filter)[12]?_type)"}
+  - {since: [4, 2], lines: 13, numbers: 1, keys: "looptime|pid_process_denom|tpa_(rate|breakpoint)|d_m(in|ax)_(gain|advance)\
+      |yaw_lowpass_hz|iterm_relax(_cutoff)?|anti_gravity_gain|(ff|feedforward)_boost|pidsum_limit(_yaw)?"}
+  - {since: [4, 3], lines: 4, numbers: 1, keys: "feedforward_(averaging|smooth_factor|jitter_factor)|motor_output_limit"}
+  - {since: [4, 3], lines: 2, numbers: 1, keys: "dyn_idle_min_rpm|motor_poles", only_with: dshot_bidir}
+
+levelling_bits: # angle and horizon mode; then failsafe, rescue, and the holding of altitude or position
+  - {since: [0, 0], bits: [1, 2]}
+  - {since: [4, 0], bits: [1, 2, 6, 7]}
+  - {since: [4, 6], bits: [1, 2, 4, 8, 9, 10]}
+  - {since: [2026, 6], bits: [1, 2, 4, 8, 9, 10, 11]}
+
+# The same modes in a CSV. Most builds of blackbox_decode take the names from a list that is one bit
+# out: they call arming ANGLE_MODE, angle HORIZON_MODE, horizon MAG, and rescue UNUSED or AUTOTUNE.
+levelling_names: \b(?:ANGLE|HORIZON(?:_MODE)?|ANGLE_MODE\|MAG|UNUSED|AUTOTUNE|ALTHOLD|POSHOLD|GPSRESCUE|FAILSAFE|AUTOPILOT)\b

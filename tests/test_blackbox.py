@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from quad_mj import logs
 from quad_mj.common.errors import QuadError
 from quad_mj.logs import blackbox
-from quad_mj.logs.formats.blackbox import MAX_BYTES
+from quad_mj.logs.blackbox import MAX_BYTES
 
 NAMES = list(writer.FIELDS)
 HEADER = writer.header(NAMES)

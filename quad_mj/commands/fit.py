@@ -2,8 +2,6 @@
 
 import re
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +15,7 @@ from quad_mj.control.betaflight.tune import has_tune
 from quad_mj.logs.fit import airborne, fitting, verdict
 from quad_mj.logs.fit import figures as fit_figures
 from quad_mj.logs.fit.motion import DT
-from quad_mj.logs.reading import read_motion
+from quad_mj.logs.reading import about, read_motion
 from quad_mj.sim.airframe import fit_record
 
 MAX_LOGS = 10
@@ -37,7 +35,7 @@ def run(
     if len({path.expanduser().resolve() for path in logs}) < len(logs):
         raise QuadError("a log is named twice, which would make the fit seem surer than it is")
     flights = [_flight(path, flight, len(logs)) for path in logs]
-    with _about(*logs), airborne.blaming([flaw for each in flights for flaw in each.flaws]):
+    with about(*logs), airborne.blaming([flaw for each in flights for flaw in each.flaws]):
         fit = fitting.fit_flights(flights, mass_kg, arm_m)
         text = fit.mjcf()
         replay = verdict.replay(fit.problem.flights, text)
@@ -75,19 +73,11 @@ def _flight(path: Path, number: int | None, logs: int) -> airborne.Flight:
         print(label + note)
     for flaw in verdict.header_flaws(log):
         print(f"{label}Note that {flaw.reasons[0]}.", flush=True)
-    with _about(path):
+    with about(path):
         flight = airborne.flight_of(log, logs)
     for note in flight.log.notes[len(log.notes) :]:
         print(label + note)
     return flight
-
-
-@contextmanager
-def _about(*logs: Path) -> Iterator[None]:
-    try:
-        yield
-    except QuadError as error:
-        raise QuadError(f"{', '.join(map(str, logs))}: {error}") from error
 
 
 def _summary(

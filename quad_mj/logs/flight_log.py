@@ -1,14 +1,15 @@
 """One logged flight, in SI units, and how it is joined from signals with clocks of their own."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from quad_mj.common import QuadError
-from quad_mj.logs.formats.signals import MAX_ROWS
+from quad_mj.logs.formats.signals import FORMATS, MAX_ROWS
 
 # In SI units. No craft gives more, so a larger value is damage.
 LARGEST = {"gyro": 80, "setpoint": 69, "accel": 400, "motors": 1.2, "rpm": 2e5, "voltage": 100}
@@ -70,6 +71,17 @@ class Stream(NamedTuple):
             steps = np.diff(self.time[rows], append=np.inf)
             rows = rows[steps <= GAP_STEPS * np.median(steps)]
         return Stream(self.time[rows], self.values[rows])
+
+
+def streams_in(records: list[dict[str, Any]], firmware: str) -> Iterator[tuple[str, Stream]]:
+    """Each signal that a record has, in the order of `FORMATS`. A record's `time` is in s."""
+    for source, record in product(FORMATS[firmware], records):
+        names = [source["name"].format(part) for part in source.get("parts", [""])]
+        if record.keys() >= set(names):
+            with np.errstate(invalid="ignore"):  # damage can spell a signalling NaN
+                values = np.column_stack([record[name] for name in names]).astype(float)
+            factor = np.multiply(source.get("signs", 1), source.get("unit", 1))
+            yield source["signal"], Stream(record["time"], factor * values)
 
 
 def joined(

@@ -2,15 +2,18 @@
 
 import csv
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from quad_mj.common import QuadError, files
+from quad_mj.logs import blackbox
 from quad_mj.logs.flight_log import FlightLog
-from quad_mj.logs.formats import betaflight, blackbox, crazyflie, csv_table, px4, signals
-from quad_mj.logs.formats.signals import BETAFLIGHT, PLAIN_COMMANDS, PLAIN_FLIGHT, Table, Unit
+from quad_mj.logs.formats import betaflight, crazyflie, csv_table, px4, signals
+from quad_mj.logs.formats.signals import BETAFLIGHT, FORMATS, Table, Unit
 
 MAX_SECONDS = 7200
 MAX_RATE_DEG_S = 4000  # twice what Betaflight can command
@@ -31,42 +34,47 @@ def read(
 
     `flight` counts a raw log's flights from 1; by default the longest is taken.
     """
-    log = _read(path, ("setpoint",), flight, time_unit, rate_unit)
-    if log.time[-1] > MAX_SECONDS:
-        raise QuadError(
-            f"{path}: it lasts {log.time[-1]:.0f} s, over the limit of {MAX_SECONDS} s for a "
-            "replay: check the unit of time"
-        )
+    with files.reading(path, csv.Error), about(path):
+        log = _read(path, ("setpoint",), flight, time_unit, rate_unit)
+        if log.time[-1] > MAX_SECONDS:
+            raise QuadError(
+                f"it lasts {log.time[-1]:.0f} s, over the limit of {MAX_SECONDS} s for a replay: "
+                "check the unit of time"
+            )
     return log
 
 
 def read_motion(path: Path, flight: int | None = None) -> FlightLog:
     """A log that has what a fit needs: the gyro and the motor commands."""
-    return _read(path, ("gyro", "motors"), flight, None, None)
+    with files.reading(path, csv.Error), about(path):
+        return _read(path, ("gyro", "motors"), flight, None, None)
 
 
-def _read(
-    path: Path, wanted: tuple[str, ...], flight: int | None, time_unit: Unit, rate_unit: Unit
-) -> FlightLog:
-    required, plain = ("time", *wanted), PLAIN_FLIGHT if "motors" in wanted else PLAIN_COMMANDS
-    with files.reading(path, csv.Error):
-        try:
-            with path.open("rb") as file:
-                start = file.read(16)
-            if re.match(_ARDUPILOT, start):
-                raise QuadError(_THROUGH_A_CSV)
-            reader = next((r for r in (crazyflie, px4) if re.match(r.FIRST_BYTES, start)), None)
-            if not reader and blackbox.is_raw(path):
-                return _from_table(blackbox.read(path, flight, required), time_unit, rate_unit)
-            if flight not in (None, 1):
-                raise QuadError(f"there is no flight {flight}: such a file holds one")
-            if not reader:
-                return _from_table(csv_table.read(path, plain, required), time_unit, rate_unit)
-            if path.stat().st_size > blackbox.MAX_BYTES:
-                raise QuadError(f"it is over the limit of {blackbox.MAX_BYTES:,} bytes for a log")
-            return _without_pauses(reader.read(path, wanted))
-        except QuadError as error:
-            raise QuadError(f"{path}: {error}") from error
+@contextmanager
+def about(*paths: Path) -> Iterator[None]:
+    """A refusal starts with the names of these files."""
+    try:
+        yield
+    except QuadError as error:
+        raise QuadError(f"{', '.join(map(str, paths))}: {error}") from error
+
+
+def _read(path: Path, wanted: tuple[str, ...], flight: int | None, *units: Unit) -> FlightLog:
+    with path.open("rb") as file:
+        start = file.read(16)
+    if re.match(_ARDUPILOT, start):
+        raise QuadError(_THROUGH_A_CSV)
+    reader = next((r for r in (crazyflie, px4) if re.match(r.FIRST_BYTES, start)), None)
+    if not reader and blackbox.is_raw(path):
+        return _from_table(blackbox.read(path, flight, ("time", *wanted)), *units)
+    if flight not in (None, 1):
+        raise QuadError(f"there is no flight {flight}: such a file holds one")
+    if not reader:
+        plain = FORMATS["plain_flight" if "motors" in wanted else "plain_commands"]
+        return _from_table(csv_table.read(path, plain, ("time", *wanted)), *units)
+    if path.stat().st_size > blackbox.MAX_BYTES:
+        raise QuadError(f"it is over the limit of {blackbox.MAX_BYTES:,} bytes for a log")
+    return _without_pauses(reader.read(path, wanted))
 
 
 def _from_table(table: Table, time_unit: Unit, rate_unit: Unit) -> FlightLog:

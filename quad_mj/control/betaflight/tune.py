@@ -29,7 +29,7 @@ FilterType = Annotated[int, Field(ge=0, le=3)]  # PT1, biquad, PT2 or PT3
 Limit = Annotated[int, Field(ge=100, le=1000)]
 OLDEST, NEWEST = (4, 0), (2025, 12)  # the release after 4.5 took its date for a number
 WITH_BOOST, WITH_SLIDERS = (4, 1), (4, 3)
-_SETTINGS = files.read_yaml(files.ASSETS / "betaflight.yaml")
+SETTINGS = files.read_yaml(files.ASSETS / "betaflight.yaml")
 _OLD_ANTI_GRAVITY = 3500  # the default until 4.4, when 80 took its place
 FEATURE_3D = 12
 
@@ -133,7 +133,7 @@ def options_of(header: Header) -> Options:
         found["feedforward_averaging"] = max(averaged[0] - 1, 0)
     if version := numbers_of(header, "Firmware revision")[:2]:
         found["release"] = float(".".join(map(str, version)))
-    for year, defaults in _SETTINGS["defaults_since"].items():
+    for year, defaults in SETTINGS["defaults_since"].items():
         found = defaults | found if found.get("release", 0) >= year else found
     if found.get("release", 0) < 2025:  # until then it named something else
         found.pop("iterm_windup", None)
@@ -175,7 +175,7 @@ def _is_3d(header: Header) -> bool:
 
 
 def numbers_of(header: Header, name: str) -> list[int]:
-    text = header.get(name) or header.get(_SETTINGS["before_4_3"].get(name, ""), "")
+    text = header.get(name) or header.get(SETTINGS["before_4_3"].get(name, ""), "")
     return [int(word) for word in re.findall("[0-9]{1,5}", text)]
 
 
@@ -219,7 +219,7 @@ def unmodelled(header: Header) -> list[str]:
     """Each such setting, by its name and value."""
     found = [
         f"{name} = {value}"
-        for name, needs in _SETTINGS["switches"].items()
+        for name, needs in SETTINGS["switches"].items()
         if (value := number_of(header, name)) and all(number_of(header, x, 1) for x in needs)
     ]
     if (mixer := header.get("mixer_type", "0").strip()).upper() not in ("0", "LEGACY"):

@@ -13,25 +13,9 @@ from quad_mj.sim import GRAVITY
 
 MAX_SETPOINT_DEG_S = 2000
 DEFAULT_ONE_G, DEFAULT_POLES = 2048, 14
-# Only these are kept, so that no position, date or name reaches an output.
-_TUNE = re.compile(
-    r"firmware (type|revision)|looptime|\w+_denom|features|(roll|pitch|yaw)pid|motoroutput"
-    r"|(min|max)throttle|acc_(1g|lpf|limit)\w*|blackbox_high_resolution|rates\w*|rate_limits"
-    r"|(d|dterm|dyn|gyro|yaw|rpm|iterm|ff|feedforward|anti_gravity|abs_control|tpa|thr|thrust"
-    r"|throttle|airmode|mixer|motor|dshot|rc|pidsum|pid|vbat_(sag|pid)|use_integrated)_\w+"
-    r"|pidatminthrottle|deadband|vbatcellvoltage",
-    re.IGNORECASE | re.ASCII,
-)
+_TUNE = re.compile("|".join(tune.SETTINGS["tune_lines"]), re.IGNORECASE | re.ASCII)
 _VALUE = re.compile("[ -9;-~]{1,100}")  # a colon is left by two lines that ran together
-ANGLE, HORIZON = 1, 2  # their bits in every version
-# From each version on, the bits of failsafe, rescue, and the holding of altitude or position.
-_AUTOMATIC = {(4, 0): (6, 7), (4, 6): (4, 8, 9, 10), (2026, 6): (4, 8, 9, 10, 11)}
-# Most builds of blackbox_decode take the names from a list that is one bit out: they call
-# arming ANGLE_MODE, angle HORIZON_MODE, horizon MAG, and rescue UNUSED or AUTOTUNE.
-_LEVELLING_NAMES = (
-    r"\b(?:ANGLE|HORIZON(?:_MODE)?|ANGLE_MODE\|MAG|UNUSED|AUTOTUNE"
-    r"|ALTHOLD|POSHOLD|GPSRESCUE|FAILSAFE|AUTOPILOT)\b"
-)
+ANGLE = 1  # its bit in every version
 OMITTED = ("thrust_linear", "vbat_sag_compensation")  # by some headers before 4.5
 FEWEST_ROWS, MOST_ROWS, MOST_MISFIT = 200, 5000, 0.002
 GRID = np.linspace(0, 1, 201)
@@ -50,11 +34,7 @@ def signals(table: Table, rate_unit: Unit) -> dict[str, np.ndarray]:
     """All but the time, in SI units."""
     scale = 0.1 if _is_high_resolution(table, rate_unit) else 1.0
     unit = "deg/s" if rate_unit in (None, TENTHS) else rate_unit
-    found = {
-        signal: scale * table.in_si(signal, unit)
-        for signal in ("setpoint", "gyro")
-        if table.has(signal)
-    }
+    found = {x: scale * table.in_si(x, unit) for x in filter(table.has, ("setpoint", "gyro"))}
     if table.has("throttle"):
         found["throttle"] = table.values("throttle") / 1000
     if table.has("motors") and not table.has("fifth_motor"):
@@ -130,9 +110,9 @@ def _specific_force(table: Table) -> np.ndarray:
 
 def modes_as_bits(cells: pd.Series) -> pd.Series:
     """A CSV's modes, which are numbers or names. A name that levels gives angle mode's bit."""
-    named = cells.astype("string").str.contains(_LEVELLING_NAMES, case=False).astype("Int64")
+    named = cells.astype("string").str.contains(tune.SETTINGS["levelling_names"], case=False)
     numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-    bits = numbers.where(numbers.abs() < 2**32, named.astype(float) * (1 << ANGLE))
+    bits = numbers.where(numbers.abs() < 2**32, named.astype("Int64").astype(float) * (1 << ANGLE))
     return bits.fillna(UNKNOWN)
 
 
@@ -140,10 +120,9 @@ def self_levelling(table: Table) -> np.ndarray | None:
     """(k,). Rows whose mode was lost count as levelled if the mode before or after them is."""
     if not table.has("modes") or ((modes := table.values("modes")[:, 0]) == UNKNOWN).all():
         return None
-    version = tune.version_of(table.header) or (0, 0)
-    automatic = [bits for since, bits in _AUTOMATIC.items() if since <= version] or [()]
-    mask = sum(1 << bit for bit in (ANGLE, HORIZON, *automatic[-1]))
-    levelled = modes.astype(np.int64) & mask != 0
+    version = list(tune.version_of(table.header) or (0, 0))
+    *_, bits = (row["bits"] for row in tune.SETTINGS["levelling_bits"] if row["since"] <= version)
+    levelled = modes.astype(np.int64) & sum(1 << bit for bit in bits) != 0
     if "failsafePhase" in table.numbers:  # a lost link starts a landing or a rescue, with no switch
         levelled |= table.numbers["failsafePhase"].to_numpy() > 0
     known = pd.Series(levelled, dtype=float).mask(modes == UNKNOWN)
@@ -173,8 +152,7 @@ def _unlogged(header: dict[str, str], throttle: Any, motors: Any, voltage: Any) 
         lowest, highest = trial.motor_range(supply)
         outputs = (motors[rows] - lowest) / (highest - lowest)
         mixes = np.interp(outputs, trial.linearised(GRID), GRID)
-        stick = trial.stick(throttle[rows, 0])
-        return mixes.mean(axis=1) - trial.compensated(stick)
+        return mixes.mean(axis=1) - trial.compensated(trial.stick(throttle[rows, 0]))
 
     if names:
         best = least_squares(misfit, np.full(len(names), 30.0), bounds=(0, 150), gtol=None).x

@@ -8,27 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from quad_mj.common import QuadError
-from quad_mj.logs.flight_log import FlightLog, Stream, joined
-from quad_mj.sim import GRAVITY
+from quad_mj.logs.flight_log import FlightLog, joined, streams_in
 
 FIRST_BYTES = rb"\xbc.\x00"
-FULL = 65535  # a motor's highest command, and the speed of a rotor that sent none
+NO_RPM = 65535  # the speed of a rotor that sent none
 # For each version: a time stamp's type, its unit, and its bytes, of which the highest are zero.
 _STAMPS = {1: ("<u4", 1e-3, rb".{3}\0"), 2: ("<u8", 1e-6, rb".{5}\0{3}")}
-_PITCH_DOWN = np.array([1, -1, 1])  # the controller's pitch is nose up, unlike the gyro's y
-# The variables that may give each signal, the best first, and their factor to SI units.
-_VARIABLES = [
-    ("gyro", "gyro.{}", "xyz", np.pi / 180),
-    ("gyro", "stateEstimateZ.rate{}", ("Roll", "Pitch", "Yaw"), 1e-3 * _PITCH_DOWN),
-    ("setpoint", "controller.{}Rate", ("roll", "pitch", "yaw"), np.radians(_PITCH_DOWN)),
-    ("accel", "acc.{}", "z", GRAVITY),
-    ("motors", "pwm.m{}_pwm", "1234", 1 / FULL),
-    ("motors", "motor.m{}", "1234", 1 / FULL),
-    ("rpm", "rpm.m{}", "1234", 1.0),
-    ("rpm", "motor.m{}_rpm", "1234", 1.0),
-    ("voltage", "pm.{}", ("vbat",), 1.0),
-    ("voltage", "pm.{}", ("vbatMV",), 1e-3),
-]
 _FOR_FIT = "list gyro.x to z, acc.z and motor.m1 to m4 in the card's config.txt, at 500 Hz or more"
 _FOR_REPLAY = (
     "fly the PID controller, and list controller.rollRate, pitchRate and yawRate in the card's "
@@ -44,14 +29,11 @@ def read(path: Path, required: Collection[str]) -> FlightLog:
     types, start = _event_types(data, stamp)
     is_whole = zlib.crc32(data[:-4]).to_bytes(4, "little") == data[-4:]
     events, notes = _events(data[start : -4 if is_whole else None], types, pattern, is_whole)
-    found: dict[str, Stream] = {}
-    for signal, form, parts, factor in _VARIABLES:
-        names = [form.format(part) for part in parts]
-        for event in (event for event in events if set(names) <= set(event.dtype.names or ())):
-            with np.errstate(invalid="ignore"):  # damage can spell a signalling NaN
-                values = np.column_stack([event[name] for name in names]).astype(float)
-            values[(values == FULL) & (signal == "rpm")] = np.nan
-            found.setdefault(signal, Stream(seconds * event["time"], factor * values))
+    records = [{name: each[name] for name in each.dtype.names or ()} for each in events]
+    records = [record | {"time": seconds * record["time"]} for record in records]
+    found = dict([*streams_in(records, "crazyflie")][::-1])  # the first of each signal
+    if rpm := found.get("rpm"):
+        rpm.values[rpm.values == NO_RPM] = np.nan
     # The rate setpoints are nearly always the attitude loop's answers, which would mislead a fit.
     is_replay = "setpoint" in required
     if "setpoint" in found and not (is_replay and found["setpoint"].values.any()):

@@ -11,7 +11,8 @@ import numpy as np
 
 from quad_mj.common.kernel import kernel
 
-INTRA, INTER, SLOW, GPS, GPS_HOME, EVENT = b"IPSGHE"
+INTRA, INTER, SLOW, GPS, GPS_HOME, EVENT, NO_FRAME = range(7)
+KIND_OF = np.array([b"IPSGHE".find(byte) % 7 for byte in range(256)])  # by a frame's first byte
 SIGNED_VB, UNSIGNED_VB, NEG_14BIT, TAG8_8SVB, TAG2_3S32, TAG8_4S16, NULL = 0, 1, 3, 6, 7, 8, 9
 PREVIOUS, STRAIGHT_LINE, AVERAGE, MOTOR_0 = 1, 2, 3, 5
 SYNC_BEEP, ADJUSTMENT, RESUME, DISARM, FLIGHT_MODE, END = 0, 13, 14, 15, 30, 255
@@ -24,13 +25,8 @@ BROKEN = 1 << 60  # the position after something that cannot be read
 class Format(NamedTuple):
     """What a header says of its frames. Each array has an entry for each field."""
 
-    intra_encoding: np.ndarray
-    intra_predictors: np.ndarray  # (fields, 2): each with the constant that it adds
-    inter_encoding: np.ndarray
-    inter_predictors: np.ndarray
-    slow_encoding: np.ndarray
-    gps_encoding: np.ndarray
-    home_encoding: np.ndarray
+    encodings: tuple[np.ndarray, ...]  # by the kind of frame, up to GPS_HOME
+    predictors: tuple[np.ndarray, ...]  # of I and P, (fields, 2): each with the constant it adds
     motor_0: int  # the index of that field
     group_iterations: int
     group_frames: int
@@ -44,25 +40,29 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
     are -1 while none is known. Returns the number of sound frames, the microseconds that they
     cover, the damaged places, and the microseconds of the pauses.
     """
-    now, last, before = history = np.zeros((3, len(form.intra_encoding)), np.int64)
+    now, last, before = history = np.zeros((3, len(form.encodings[INTRA])), np.int64)
     raw = np.zeros(512, np.int64)
-    slow = np.full(len(form.slow_encoding), -1)
+    slow = np.full(len(form.encodings[SLOW]), -1)
     at = rows = span = damage = paused = pending = pending_span = group_iteration = sound_time = 0
     resumed, group_start, is_lost = -1, 0, False
     while at < len(data):
-        kind = data[at]
+        kind = KIND_OF[data[at]]
         if is_lost and kind != INTRA:
             at += 1
             continue
         if kind == EVENT and _is_end(data, at):
             break
-        after = _frame(data, at, form, raw)
+        if kind < EVENT:
+            after = _fields(data, at + 1, form.encodings[kind], raw)
+        else:
+            after = _event(data, at + 1) if kind == EVENT else BROKEN
         if len(data) < after < BROKEN and not is_lost:  # the power was cut
             break
-        is_sound = after == len(data) or (after < len(data) and _starts_frame(data[after]))
+        is_sound = after == len(data) or (after < len(data) and KIND_OF[data[after]] != NO_FRAME)
+        if is_sound and kind in (INTRA, INTER):
+            _predict(raw, form.predictors[kind], form.motor_0, history)
+        step = _extended(now[TIME] - last[TIME], 32)  # the clock wraps after 71 minutes
         if is_sound and kind == INTRA:
-            _predict(raw, form.intra_predictors, form.motor_0, history)
-            step = _elapsed(last[TIME], now[TIME])
             is_next = now[ITERATION] == group_iteration + form.group_iterations
             is_whole = is_next and pending == form.group_frames and 0 < step <= MAX_STEP_US
             if pending and (is_whole or (now[ITERATION] == resumed and step > 0)):
@@ -71,12 +71,10 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
             elif pending:
                 damage, slow[:] = damage + 1, -1
             pending, pending_span, group_iteration, group_start = 0, 0, now[ITERATION], at
-            is_later = not rows or _elapsed(sound_time, now[TIME]) > 0
+            is_later = not rows or _extended(now[TIME] - sound_time, 32) > 0
             is_sound = is_later and group_iteration % form.group_iterations == 0
             last[:] = now
         elif is_sound and kind == INTER:
-            _predict(raw, form.inter_predictors, form.motor_0, history)
-            step = _elapsed(last[TIME], now[TIME])
             is_sound = 0 < pending < form.group_frames and 0 < step <= MAX_STEP_US
             pending_span += step
         elif is_sound and kind == SLOW:
@@ -101,36 +99,9 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
 
 
 @kernel
-def _starts_frame(byte: int) -> bool:
-    return byte in (INTRA, INTER, SLOW, GPS, GPS_HOME, EVENT)
-
-
-@kernel
 def _is_end(data: np.ndarray, at: int) -> bool:
     text = data[at + 2 : at + 2 + len(END_TEXT)]
     return _byte(data, at + 1) == END and np.array_equal(text, END_TEXT[: len(text)])
-
-
-@kernel
-def _elapsed(earlier: int, later: int) -> int:
-    return _extended(later - earlier, 32)  # the clock wraps after 71 minutes
-
-
-@kernel
-def _frame(data: np.ndarray, at: int, form: Format, raw: np.ndarray) -> int:
-    """Read a frame's residuals into `raw`, and return where it ends."""
-    kind = data[at]
-    if kind == INTER:
-        return _fields(data, at + 1, form.inter_encoding, raw)
-    if kind == INTRA:
-        return _fields(data, at + 1, form.intra_encoding, raw)
-    if kind == SLOW:
-        return _fields(data, at + 1, form.slow_encoding, raw)
-    if kind == GPS:
-        return _fields(data, at + 1, form.gps_encoding, raw)
-    if kind == GPS_HOME:
-        return _fields(data, at + 1, form.home_encoding, raw)
-    return _event(data, at + 1) if kind == EVENT else BROKEN
 
 
 @kernel
@@ -161,6 +132,7 @@ def _predict(raw: np.ndarray, predictors: np.ndarray, motor_0: int, history: np.
 
 @kernel
 def _fields(data: np.ndarray, at: int, encodings: np.ndarray, raw: np.ndarray) -> int:
+    """Read a frame's residuals into `raw`, and return where it ends."""
     field = 0
     while field < len(encodings):
         encoding, count = encodings[field], 1

@@ -3,7 +3,7 @@
 import io
 import re
 import struct
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -11,37 +11,25 @@ import numpy as np
 from pyulog.core import ULog, ULogException
 
 from quad_mj.common import QuadError
-from quad_mj.logs.flight_log import FlightLog, Stream, joined
+from quad_mj.logs.flight_log import FlightLog, Stream, joined, streams_in
+from quad_mj.logs.formats.signals import FORMATS
 
 FIRST_BYTES = b"ULog"
 MAX_HEADER_BYTES, MAX_MESSAGE_BYTES = 2_000_000, 2**16
 QUADROTOR, ACRO, FIRST_MOTOR = 2, 10, 101  # a MAV_TYPE, a nav_state, and an output's function
 ADVICE = "set SDLOG_PROFILE to 17, which adds 'High rate' to the default topics, and fly again"
-_FLIPPED = np.array([1, -1, -1])
-# The topics and fields that may give each signal, and their factor. Of several topics, or several
-# instances such as banks of outputs, that is taken whose values change most often.
-_TOPICS = [
-    ("gyro", "vehicle_angular_velocity", "xyz[{}]", "012", _FLIPPED),
-    ("gyro", "sensor_combined", "gyro_rad[{}]", "012", _FLIPPED),
-    ("accel", "sensor_combined", "accelerometer_m_s2[{}]", "2", -1),
-    ("accel", "vehicle_acceleration", "xyz[{}]", "2", -1),
-    ("setpoint", "vehicle_rates_setpoint", "{}", ("roll", "pitch", "yaw"), _FLIPPED),
-    ("voltage", "battery_status", "{}", ("voltage_v",), 1),
-    ("thrusts", "actuator_motors", "control[{}]", "0123", 1),
-    ("outputs", "actuator_outputs", "output[{}]", "0123", 1),
-    ("rpm", "esc_status", "esc[{}].esc_rpm", "0123", 1),
-    ("functions", "esc_status", "esc[{}].actuator_function", "0123", 1),
-    ("self_levelling", "vehicle_control_mode", "{}", ("flag_control_attitude_enabled",), 1),
-    ("nav_state", "vehicle_status", "{}", ("nav_state",), 1),
-]
 
 
 def read(path: Path, required: Collection[str]) -> FlightLog:
-    ulog = _parsed(path)
-    settings = ulog.initial_parameters
-    found: dict[str, Stream] = {}
-    for signal, stream in sorted(_streams(ulog), key=lambda pair: -_changes(pair[1])):
-        found.setdefault(signal, stream)
+    settings = (ulog := _parsed(path)).initial_parameters
+    records = [
+        {f"{topic.name}.{name}": values for name, values in topic.data.items()}
+        | {"time": topic.data["timestamp"] / 1e6}
+        for topic in ulog.data_list
+        if "timestamp" in topic.data
+    ]
+    # Of several topics, or instances such as banks of outputs, that is taken which changes most.
+    found = dict(sorted(streams_in(records, "px4"), key=lambda pair: -_changes(pair[1]))[::-1])
     thrusts, outputs, functions, modes = (
         found.pop(name, None) for name in ("thrusts", "outputs", "functions", "nav_state")
     )
@@ -72,19 +60,9 @@ def _parsed(path: Path) -> ULog:
         try:
             if ULog(head, parse_header_only=True).file_corruption:
                 raise QuadError("it is a PX4 log whose header is damaged or cut off")
-            return ULog(file, [topic for _, topic, *_ in _TOPICS])
+            return ULog(file, [source["name"].partition(".")[0] for source in FORMATS["px4"]])
         except (ULogException, RecursionError, struct.error) as error:
             raise QuadError(f"it is a PX4 log that cannot be read: {error}") from error
-
-
-def _streams(ulog: ULog) -> Iterator[tuple[str, Stream]]:
-    for signal, topic, form, parts, factor in _TOPICS:
-        names = [form.format(part) for part in parts]
-        for data in (each.data for each in ulog.data_list if each.name == topic):
-            if {"timestamp", *names} <= data.keys():
-                with np.errstate(invalid="ignore"):  # damage can spell a signalling NaN
-                    values = np.column_stack([data[name] for name in names]).astype(float)
-                yield signal, Stream(data["timestamp"] / 1e6, factor * values)
 
 
 def _changes(stream: Stream) -> int:
