@@ -51,7 +51,7 @@ def run(
             print(f"{path} is left out: it has no setpoints from rate mode, and the others do.")
     print(*_report(fit), sep="\n")
     if replay:
-        style.save(fit_figures.replay(*replay), folder / "figures" / "replay")
+        style.save(fit_figures.replay(replay), folder / "figures" / "replay")
         rows = {"the real craft": replay.real.metrics, "the fitted craft": replay.replayed.metrics}
         terminal.print_table(Table.of_metrics("The log's own gains and sticks", HEADINGS, rows))
     print(f"{judged} {judged.advice}".strip())

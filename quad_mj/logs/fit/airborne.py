@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quad_mj.common import QuadError
-from quad_mj.control.betaflight import tune as betaflight_tune
-from quad_mj.control.betaflight.tune import collective_of
+from quad_mj.control.betaflight import tune
 from quad_mj.logs.fit.motion import DT, Motion, band_passed, smoothed, widened
 from quad_mj.logs.flight_log import FlightLog
 from quad_mj.sim import GRAVITY
@@ -51,7 +50,7 @@ class Flight:
         header, throttle = self.log.header, self.motion.throttle
         if throttle is None or not header:
             return self.motion.motors.mean(axis=1)
-        return collective_of(header, throttle)
+        return tune.collective_of(header, throttle)
 
 
 def unfit(reason: str) -> QuadError:
@@ -65,7 +64,7 @@ def flight_of(log: FlightLog, logs: int = 1) -> Flight:
     """
     if log.motors is None:
         raise QuadError("this log has more than four motors: only a quadrotor can be fitted")
-    betaflight_tune.check_fittable(log.header)
+    tune.check_fittable(log.header)
     if revision := log.header.get("Firmware revision"):  # the board's name follows the version
         version = " ".join(revision.split()[:2])
         log = replace(log, header=log.header | {"Firmware revision": version})
@@ -168,9 +167,9 @@ def _accelerometer_fault(log: FlightLog, motion: Motion) -> str | None:
     if not FLIGHT_G[0] < in_flight < FLIGHT_G[1]:
         return f"reads {in_flight:.2f} g in flight, as if tilted or wrongly scaled"
     is_waiting = np.logical_and.accumulate(on_ground & (throttle < np.median(throttle) / 2))
-    at_rest = (
-        np.median(motion.accel[is_waiting]) / GRAVITY if is_waiting.sum() * DT > MIN_REST_S else 1
-    )
+    if is_waiting.sum() * DT <= MIN_REST_S:
+        return None
+    at_rest = np.median(motion.accel[is_waiting]) / GRAVITY
     # A log that starts in a dive reads less. From a sloping launch pad, the flight reads more.
     if 0.3 < at_rest < np.cos(np.radians(MAX_TILT_DEG)) and in_flight < TYPICAL_G:
         return f"is tilted by about {np.degrees(np.arccos(at_rest)):.0f}°"
@@ -179,17 +178,13 @@ def _accelerometer_fault(log: FlightLog, motion: Motion) -> str | None:
 
 def _quiet_axes(flight: Flight) -> set[str]:
     """Rough air moves a craft too, so the sticks must show the moves, or they must be larger."""
-    motion, flying = flight.motion, flight.flying
-    moves = _quickest(motion.gyro, flying)
-    moves = (
-        np.minimum(moves, _quickest(motion.setpoint, flying)) if motion.setpoint.size else moves / 2
-    )
+
+    def quickest(rates: np.ndarray) -> np.ndarray:  # 1% of the flight, steady turns aside
+        return np.percentile(np.abs(band_passed(rates, (0.3, 10))[flight.flying]), 99, axis=0)
+
+    turns, setpoint = quickest(flight.motion.gyro), flight.motion.setpoint
+    moves = np.degrees(np.minimum(turns, quickest(setpoint)) if setpoint.size else turns / 2)
     return {axis for axis, move in zip(AXES, moves, strict=True) if move < MIN_MOVE_DEG_S}
-
-
-def _quickest(rates: np.ndarray, flying: np.ndarray) -> np.ndarray:
-    """(3,), in deg/s: what the quickest 1% of the flight reaches, steady turns aside."""
-    return np.degrees(np.percentile(np.abs(band_passed(rates, (0.3, 10))[flying]), 99, axis=0))
 
 
 def _on_ground(motion: Motion) -> np.ndarray:

@@ -8,7 +8,7 @@ are mean sizes too.
 import numpy as np
 from scipy import signal
 
-from quad_mj.control.betaflight.tune import dynamic_cutoff, numbers_of
+from quad_mj.control.betaflight.tune import dynamic_cutoff, number_of, numbers_of
 from quad_mj.logs.fit.airborne import Flight
 from quad_mj.logs.fit.motion import DT, block_means, low_passed, slope, smoothed
 from quad_mj.sim.airframe.fit_record import Excerpts
@@ -46,7 +46,9 @@ def gyro_noise(flight: Flight, vibration: np.ndarray, cutoffs: np.ndarray) -> fl
     rounding = resolution**2 / 12 * (1 - 2 * NOISE_ABOVE_HZ / rate)
     in_flight = power[np.interp(time, motion.time, flying) == 1]
     deviation = np.sqrt(np.maximum(block_means(in_flight, round(0.1 * rate)) - rounding, 0)).mean()
-    passed = _power_gain(cutoffs) * (_FREQUENCIES > NOISE_ABOVE_HZ)
+    step_back = np.exp(-2j * np.pi * _FREQUENCIES * DT)[:, None]  # the stages run once a step
+    gain = np.abs(1 / (1 + (1 - step_back) / (2 * np.pi * cutoffs * DT))).prod(axis=1)
+    passed = gain**2 * (_FREQUENCIES > NOISE_ABOVE_HZ)
     return float(deviation / np.sqrt(passed.mean()) / vibration[flying].mean())
 
 
@@ -69,34 +71,13 @@ def _as_error(torque: np.ndarray) -> np.ndarray:
 
 def filter_cutoffs(header: dict[str, str], throttle: float) -> np.ndarray:
     """In Hz, of each first-order stage of the gyro's filters. A log with no header has none."""
-
-    def setting(*keys: str) -> list[int]:
-        """By its name since Betaflight 4.3, or before."""
-        return next(filter(None, (numbers_of(header, key) for key in keys)), [0])
-
-    first = float(setting("gyro_lpf1_static_hz", "gyro_lowpass_hz")[0])
-    dynamic = setting("gyro_lpf1_dyn_hz", "gyro_lowpass_dyn_hz")
-    if low := dynamic[0]:
+    hertz = [float(number_of(header, f"gyro_lpf{n}_static_hz")) for n in "12"]
+    if (dynamic := numbers_of(header, "gyro_lpf1_dyn_hz")) and dynamic[0]:
         usual = DEFAULT_EXPO if "gyro_lpf1_dyn_hz" in header else 0
-        expo = (*numbers_of(header, "gyro_lpf1_dyn_expo"), usual)[0]
-        first = dynamic_cutoff(low, dynamic[-1], expo, throttle)
-    second = setting("gyro_lpf2_static_hz", "gyro_lowpass2_hz")[0]
-    filters = [
-        (first, setting("gyro_lpf1_type", "gyro_lowpass_type")[0]),
-        (second, setting("gyro_lpf2_type", "gyro_lowpass2_type")[0]),
-    ]
-    return np.array([hz * stage for hz, kind in filters if hz for stage in _STAGES.get(kind, [1])])
-
-
-def filter_delay(cutoffs: np.ndarray) -> float:
-    """In s, well below the cutoffs."""
-    return float((1 / (2 * np.pi * cutoffs)).sum())
-
-
-def _power_gain(cutoffs: np.ndarray) -> np.ndarray:
-    """Of these stages when they run once a step."""
-    step_back = np.exp(-2j * np.pi * _FREQUENCIES * DT)[:, None]
-    return np.abs(1 / (1 + (1 - step_back) / (2 * np.pi * cutoffs * DT))).prod(axis=1) ** 2
+        expo = number_of(header, "gyro_lpf1_dyn_expo", usual)
+        hertz[0] = dynamic_cutoff(dynamic[0], dynamic[-1], expo, throttle)
+    stages = [_STAGES.get(number_of(header, f"gyro_lpf{n}_type"), [1]) for n in "12"]
+    return np.array([hz * x for hz, each in zip(hertz, stages, strict=True) if hz for x in each])
 
 
 def excerpts(

@@ -9,12 +9,13 @@ from scipy import signal
 from quad_mj.analysis import style
 from quad_mj.logs.fit.fitting import Fit
 from quad_mj.logs.fit.motion import DT, delayed, smoothed
-from quad_mj.logs.fit.verdict import Response
+from quad_mj.logs.fit.verdict import Comparison
 
 CLOSE_UP_S = 1.0
 WINDOW, STEP_RESPONSE = 2048, 250  # steps
 STICK_FLOOR = 1e-5  # of the sticks' peak power: where they have less, the response is not known
 MOST_POINTS = 50_000  # in one line of a plot
+COLOURS = "0.6", style.PALETTE[0]  # of the real craft, and of the fitted one
 
 
 @style.styled()
@@ -32,7 +33,7 @@ def turning(fit: Fit) -> Figure:
 @style.styled()
 def rotors(fit: Fit) -> Figure:
     """Thrust and, where the log has it, the first rotor's speed, over the whole flight."""
-    motion, values = fit.problem.motion, fit.problem.values(fit.standard)
+    motion, values = fit.problem.motion, fit.values
     thrust = smoothed(fit.thrust, 0.02)
     accel = np.nan * thrust if motion.accel is None else smoothed(motion.accel, 0.02)
     rows = {"thrust / mass (m/s²)": (accel, thrust)}
@@ -47,11 +48,11 @@ def rotors(fit: Fit) -> Figure:
 
 
 @style.styled()
-def replay(real: Response, replayed: Response) -> Figure:
+def replay(responses: Comparison) -> Figure:
     """Each axis's step response, by Wiener deconvolution, and the spectrum of its error."""
     figure, axes = style.grid(3, 2, style.PAGE, 1.3)
     welch: Any = {"fs": 1 / DT, "nperseg": WINDOW, "axis": 0}
-    for label, each, colour in (("real", real, "0.6"), ("replayed", replayed, style.PALETTE[0])):
+    for label, each, colour in zip(("real", "replayed"), responses, COLOURS, strict=True):
         error = each.gyro - each.setpoint
         hz, sticks = signal.welch(each.setpoint, **welch)
         shared = signal.csd(each.setpoint, error, **welch)[1]
@@ -68,28 +69,21 @@ def replay(real: Response, replayed: Response) -> Figure:
         right.set_ylabel("error (deg/s/√Hz)")
         style.log_scale(right.xaxis)
         style.log_scale(right.yaxis)
-    _finished(figure, axes)
-    axes[-1, 1].set_xlabel("frequency (Hz)")
-    return figure
+    return _finished(figure, axes, "frequency (Hz)")
 
 
-def _compare(
-    plots: Any, fit: Fit, shown: np.ndarray, real: np.ndarray, predicted: np.ndarray
-) -> None:
-    """All the steps that are shown, and a close-up of the largest real value."""
-    peak, half = int(np.argmax(np.nan_to_num(np.abs(real)) * shown)), round(CLOSE_UP_S / 2 / DT)
-    spans = slice(0, None, 1 + len(real) // MOST_POINTS), slice(max(peak - half, 0), peak + half)
+def _compare(plots: Any, fit: Fit, shown: np.ndarray, *pair: np.ndarray) -> None:
+    """Real and predicted: all the steps that are shown, and a close-up of the real peak."""
+    peak, half = int(np.argmax(np.nan_to_num(abs(pair[0])) * shown)), round(CLOSE_UP_S / 2 / DT)
+    spans = slice(0, None, 1 + len(shown) // MOST_POINTS), slice(max(peak - half, 0), peak + half)
     for plot, span in zip(plots, spans, strict=True):
-        for label, values, colour in (
-            ("real", real, "0.6"),
-            ("predicted", predicted, style.PALETTE[0]),
-        ):
+        for label, values, colour in zip(("real", "predicted"), pair, COLOURS, strict=True):
             line = np.where(shown, values, np.nan)[span]
             plot.plot(fit.problem.motion.time[span], line, label=label, color=colour, lw=0.7)
 
 
-def _finished(figure: Figure, axes: Any) -> Figure:
-    for plot in axes[-1]:
-        plot.set_xlabel("time (s)")
+def _finished(figure: Figure, axes: Any, on_the_right: str = "time (s)") -> Figure:
+    axes[-1, 0].set_xlabel("time (s)")
+    axes[-1, 1].set_xlabel(on_the_right)
     style.legend(figure, axes[0, 0])
     return figure

@@ -1,7 +1,6 @@
 """From a flight log to an airframe, with the uncertainty of its numbers and a held-out score."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -19,29 +18,23 @@ from quad_mj.sim.airframe.sheet import Sheet, build
 
 BLOCK_S = 4
 MAX_DOUBT = 0.3  # the relative deviation past which a number that matters is not known
-_MUST_BE_KNOWN = ("roll_inertia", "motor_lag_s", "max_thrust_n")
+_MUST_BE_KNOWN = ("motor_lag_s", "max_thrust_n", "roll_inertia")
 
 
-@dataclass(frozen=True)
 class Fit:
-    problem: Problem
-    standard: np.ndarray  # the fitted numbers, in deviations of their priors
-    covariance: np.ndarray
+    """A problem's solution, and what follows from it."""
 
-    @property
-    def header(self) -> dict[str, str]:
-        """Of the last log that has one, whose gains are taken to be on the craft now."""
-        return next((x.log.header for x in self.problem.flights[::-1] if x.log.header), {})
-
-    @cached_property
-    def airframe(self) -> Airframe:
-        """With all the delay from a command to the logged gyro, and no disturbances."""
-        return self.problem.airframe(self.problem.values(self.standard))
-
-    @cached_property
-    def held_out(self) -> np.ndarray:
-        """(k,): the steps of flight in every second block."""
-        return self.problem.flying & (self.problem.motion.time // BLOCK_S % 2 == 1)
+    def __init__(self, problem: Problem) -> None:
+        self.problem, motion = problem, problem.motion
+        self.standard, self.covariance = problem.solve(problem.flying)  # in the priors' deviations
+        self.values = problem.values(self.standard)
+        # It has all the delay from a command to the logged gyro, and no disturbances.
+        self.airframe = problem.airframe(self.values)
+        self.speeds, self.thrust = problem.speeds(self.airframe), problem.thrust(self.values)
+        self.unexplained = motion.angular_acceleration - problem.turning(self.airframe)
+        self.held_out = problem.flying & (motion.time // BLOCK_S % 2 == 1)  # every second block
+        # The gains of the last log that has any are taken to be on the craft now.
+        self.header = next((x.log.header for x in problem.flights[::-1] if x.log.header), {})
 
     @cached_property
     def held_out_acceleration(self) -> tuple[np.ndarray, np.ndarray]:
@@ -58,33 +51,19 @@ class Fit:
         return 1 - (real - predicted).var(axis=0) / real.var(axis=0)
 
     @cached_property
-    def speeds(self) -> np.ndarray:
-        return self.problem.speeds(self.airframe)
-
-    @cached_property
-    def unexplained(self) -> np.ndarray:
-        """(k, 3): the angular acceleration that the fitted craft would not have had."""
-        return self.problem.motion.angular_acceleration - self.problem.turning(self.airframe)
-
-    @cached_property
-    def thrust(self) -> np.ndarray:
-        """(k,): what the accelerometer should have read."""
-        return self.problem.thrust(self.problem.values(self.standard))
-
-    @cached_property
     def sheet(self) -> dict[str, Any]:
         """The airframe, under the keys of a sheet."""
         problem, airframe = self.problem, self.airframe
+        throttle = float(np.median(problem.motion.motors[problem.flying]))
+        cutoffs = disturbances.filter_cutoffs(self.header, throttle)
         vibration = np.sqrt((self.speeds**2).mean(axis=1)) / airframe.hover_speed
         noises = [
-            disturbances.gyro_noise(flight, vibration[steps], self._cutoffs)
+            disturbances.gyro_noise(flight, vibration[steps], cutoffs)
             for flight, steps in zip(problem.flights, problem.logs.T, strict=True)
         ]
         noise = np.average(noises, weights=[flight.flying.sum() for flight in problem.flights])
-        rough_air = disturbances.rough_air(
-            self.unexplained, problem.motion.setpoint, problem.flying
-        )
-        filter_delay = disturbances.filter_delay(self._cutoffs)
+        air = disturbances.rough_air(self.unexplained, problem.motion.setpoint, problem.flying)
+        filter_delay = float((1 / (2 * np.pi * cutoffs)).sum())  # well below the cutoffs
         rotors = zip(airframe.rotor_pos[:, :2].tolist(), airframe.spin, strict=True)
         return {
             "mass_kg": problem.mass,
@@ -92,7 +71,7 @@ class Fit:
             "delay_s": max(airframe.delay - filter_delay, 0),
             "gyro_noise_deg_s": float(np.degrees(noise)),
             "gyro_filter_s": filter_delay,
-            "rough_air_deg_s2": np.degrees(rough_air).tolist(),
+            "rough_air_deg_s2": np.degrees(air).tolist(),
             "rotors": [{"position_m": position, "spin": spin} for position, spin in rotors],
         }
 
@@ -113,17 +92,15 @@ class Fit:
 
     @cached_property
     def assumptions(self) -> list[str]:
-        motion = self.problem.motion
+        differ = len({str(flight.log.header) for flight in self.problem.flights}) > 1
         sentences = {
             f"Yaw inertia cannot be told from the yaw torques: it is taken as {YAW_INERTIA_SHARE} "
             "of roll plus pitch.": True,
             "With no rotor speeds in the log, max_rpm is a typical value, and only its product "
-            "with the rotor inertia is fitted.": motion.rpm is None,
+            "with the rotor inertia is fitted.": self.problem.motion.rpm is None,
             "With no header, the delay of the firmware's gyro filters is unknown, and delay_s "
             "includes it.": not self.header,
-            "The logs' settings differ: those of the last are taken to be on the craft.": (
-                len({str(flight.log.header) for flight in self.problem.flights}) > 1
-            ),
+            "The logs' settings differ: those of the last are taken to be on the craft.": differ,
         }
         return [sentence for sentence, holds in sentences.items() if holds]
 
@@ -141,11 +118,6 @@ class Fit:
         cut = disturbances.excerpts(setpoint, collective, self.unexplained, problem.flying)
         return fit_record.with_excerpts(text, cut) if cut else text
 
-    @cached_property
-    def _cutoffs(self) -> np.ndarray:
-        throttle = np.median(self.problem.motion.motors[self.problem.flying])
-        return disturbances.filter_cutoffs(self.header, float(throttle))
-
 
 def check_size(mass: float, arm: float) -> None:
     if not 0.005 <= mass <= refusals.MAX_MASS_KG:
@@ -161,13 +133,12 @@ def check_size(mass: float, arm: float) -> None:
 def fit_flights(flights: list[airborne.Flight], mass: float, arm: float) -> Fit:
     """The craft that flew them, given its mass in kg and the distance to its rotors in m."""
     problem = Problem(airborne.worth_fitting(flights), mass, arm)
-    found = Fit(problem, *problem.solve(problem.flying))
-    deviations = np.sqrt(np.diag(found.covariance))
-    for (key, prior), x, deviation in zip(
-        problem.priors.items(), found.standard, deviations, strict=True
-    ):
-        is_inside = 1.01 * prior.low < prior.value(x) < 0.99 * prior.high
-        if key in _MUST_BE_KNOWN and (deviation * prior.spread > MAX_DOUBT or not is_inside):
+    found = Fit(problem)
+    deviations = dict(zip(problem.priors, np.sqrt(np.diag(found.covariance)), strict=True))
+    for key in (key for key in _MUST_BE_KNOWN if key in deviations):
+        prior = problem.priors[key]
+        is_inside = 1.01 * prior.low < found.values[key] < 0.99 * prior.high
+        if deviations[key] * prior.spread > MAX_DOUBT or not is_inside:
             raise airborne.unfit(f"it leaves {key} unknown")
     if min(found.held_out.sum(), (problem.flying & ~found.held_out).sum()) * DT < 2:
         raise airborne.unfit("it has too little flight to test a fit on")

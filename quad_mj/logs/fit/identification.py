@@ -3,8 +3,7 @@
 What an airframe would have done under the log's commands follows from `sim.dynamics`.
 """
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -49,38 +48,29 @@ class Prior(NamedTuple):
         return change / self.spread
 
 
-@dataclass(frozen=True)
 class Problem:
     """The flights of a craft whose mass and arm are known."""
 
-    flights: list[Flight]
-    mass: float
-    arm: float
-    _known_speeds: dict[tuple, np.ndarray] = field(default_factory=dict, init=False)
+    def __init__(self, flights: list[Flight], mass: float, arm: float) -> None:
+        self.flights, self.mass, self.arm = flights, mass, arm
+        self.motion = Motion.joined([flight.motion for flight in flights])
+        self.flying = np.concatenate([flight.flying for flight in flights])
+        lengths = [len(flight.flying) for flight in flights]
+        self.logs = np.eye(len(flights), dtype=bool).repeat(lengths, axis=0)  # (k, flights)
+        self.directions, self.yaw_signs = _layout(self.motion, self.flying)
+        sag, self.supply = self._battery()
+        # A sheet's estimates for a craft of this size that hovers as this one does.
+        hover = np.median(self.motion.motors[self.flying].mean(axis=1))
+        known = {"max_thrust_n": mass * GRAVITY / 4 / max(hover, 0.1) ** TYPICAL_THRUST_CURVE}
+        typical = known | Sheet.model_construct(mass_kg=mass, arm_m=arm, **known).estimated()
+        self.priors = self._priors(typical)
+        self.fixed = typical | {"battery_sag": sag}  # stand in for the numbers that have no prior
+        self._known_speeds: dict[tuple, np.ndarray] = {}
 
-    @cached_property
-    def motion(self) -> Motion:
-        return Motion.joined([flight.motion for flight in self.flights])
-
-    @cached_property
-    def flying(self) -> np.ndarray:
-        return np.concatenate([flight.flying for flight in self.flights])
-
-    @cached_property
-    def logs(self) -> np.ndarray:
-        """(k, flights): which of them each step is from."""
-        lengths = [len(flight.flying) for flight in self.flights]
-        return np.eye(len(lengths), dtype=bool).repeat(lengths, axis=0)
-
-    @cached_property
-    def layout(self) -> tuple[np.ndarray, np.ndarray]:
-        return _layout(self.motion, self.flying)
-
-    @cached_property
-    def battery(self) -> tuple[float, np.ndarray] | tuple[None, None]:
+    def _battery(self) -> tuple[float, np.ndarray | None]:
         """The sag at full throttle, and the voltage (k, 1) as a share of its median unloaded."""
         if (voltage := self.motion.voltage) is None:
-            return None, None
+            return 0.0, None
         load, logs, flying = (self.motion.motors**2).mean(axis=1), self.logs, self.flying
         used = np.cumsum(load) / load.sum()
         # voltage = rest − resistance × load × voltage. Each log has a charge of its own, and the
@@ -90,16 +80,8 @@ class Problem:
         rest = np.median((voltage * (1 + resistance * load))[flying])
         return resistance / (1 + resistance), np.maximum(voltage[:, None], 0) / rest
 
-    @cached_property
-    def typical(self) -> dict:
-        """A sheet's estimates for a craft of this size that hovers as this one does."""
-        hover = np.median(self.motion.motors[self.flying].mean(axis=1))
-        known = {"max_thrust_n": self.mass * GRAVITY / 4 / max(hover, 0.1) ** TYPICAL_THRUST_CURVE}
-        return known | Sheet.model_construct(mass_kg=self.mass, arm_m=self.arm, **known).estimated()
-
-    @cached_property
-    def priors(self) -> dict[str, Prior]:
-        typical, rpm = self.typical, self.motion.rpm
+    def _priors(self, typical: dict) -> dict[str, Prior]:
+        rpm = self.motion.rpm
         roll, pitch, _ = typical["inertia_kg_m2"]
         centre = Prior(0, 0.05 * self.arm, -0.3 * self.arm, 0.3 * self.arm)  # of mass
         priors = {
@@ -126,26 +108,17 @@ class Problem:
             priors["rpm_delay_s"] = Prior(0.003, 0.005, -0.005, 0.05)
         return priors
 
-    @cached_property
-    def fixed(self) -> Values:
-        """What stands in for the numbers that have no prior."""
-        typical = {key: self.typical[key] for key in ("max_rpm", "max_thrust_n")}
-        return typical | {"battery_sag": self.battery[0] or 0.0}
-
     def airframe(self, values: Values) -> Airframe:
-        directions, yaw_signs = self.layout
-        x, y = (self.arm * directions - (values["centre_x"], values["centre_y"])).T
+        x, y = (self.arm * self.directions - (values["centre_x"], values["centre_y"])).T
         roll, thrust = values["roll_inertia"], values["max_thrust_n"]
         pitch = roll * values["pitch_over_roll"]
-        each = np.ones(4)
+        each, torque = np.ones(4), values["max_torque_n_m"] * self.yaw_signs
         return Airframe(
             name="",
             mass=self.mass,
             inertia=np.diag([roll, pitch, YAW_INERTIA_SHARE * (roll + pitch)]),
             rotor_pos=np.column_stack([x, y, 0 * each]),
-            wrench=np.array(
-                [thrust * each, thrust * y, -thrust * x, values["max_torque_n_m"] * yaw_signs]
-            ),
+            wrench=np.array([thrust * each, thrust * y, -thrust * x, torque]),
             lag=values["motor_lag_s"] * each,
             lag_ratio=values["lag_ratio"] * each,
             max_rpm=values["max_rpm"] * each,
@@ -160,7 +133,7 @@ class Problem:
         key = (airframe.lag[0], airframe.lag_down[0], airframe.speed_curve, airframe.battery_sag)
         known = self._known_speeds
         if key not in known:
-            known[key] = rotor_speeds(airframe, self.motion.motors, self.battery[1])
+            known[key] = rotor_speeds(airframe, self.motion.motors, self.supply)
             if len(known) > len(key) + 1:
                 del known[next(iter(known))]
         return known[key]
@@ -186,18 +159,14 @@ class Problem:
 
     def solve(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The standardised numbers that fit the chosen steps, and their covariance."""
-        low, high = np.transpose(
-            [(p.standard(p.low), p.standard(p.high)) for p in self.priors.values()]
-        )
-        return instruments.solve(self._errors, self._channels, chosen, (low, high))
-
-    @cached_property
-    def _channels(self) -> list[Channel]:
-        """Those of `_errors`: angular acceleration, thrust, and the speed of each rotor."""
-        turning = [Channel(STEPS, BAND_HZ, self._instruments(axis)) for axis in range(3)]
-        rotors = [] if self.motion.rpm is None else [Channel(steps=8)] * 4
-        thrust = [] if self.motion.accel is None else [Channel(steps=100)]
-        return [*turning, *thrust, *rotors]
+        bounds = [(p.standard(p.low), p.standard(p.high)) for p in self.priors.values()]
+        # Those of `_errors`: angular acceleration, thrust, and the speed of each rotor.
+        channels = [Channel(chosen, STEPS, BAND_HZ, self._instruments(axis)) for axis in range(3)]
+        if self.motion.accel is not None:
+            channels.append(Channel(chosen, steps=100))
+        if self.motion.rpm is not None:
+            channels += [Channel(chosen, steps=8) for _ in range(4)]
+        return instruments.solve(self._errors, channels, np.transpose(bounds))
 
     def _instruments(self, axis: int) -> np.ndarray:
         """The pilot's recent moves, also scaled by the throttle, as the rotors' response is."""

@@ -7,7 +7,7 @@ that move the craft but owe nothing to the gusts.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import linalg, optimize, signal
@@ -19,25 +19,18 @@ REWEIGHTINGS = 3
 ROW_WEIGHT = 0.5  # against the priors: below 1, since neighbouring rows are not independent
 
 
-@dataclass(frozen=True)
 class Channel:
-    """How one signal's errors count."""
+    """How one signal's errors count, on the chosen steps.
 
-    steps: int  # are averaged into one row
-    band_hz: tuple[float, float] | None = None
-    instruments: np.ndarray | None = None  # (rows, ·); without them, plain least squares
+    So many `steps` are averaged into one row. Without `instruments`, (rows, ·), it is plain least
+    squares.
+    """
 
-
-class _Moments:
-    """A channel on the chosen steps."""
-
-    def __init__(self, channel: Channel, chosen: np.ndarray) -> None:
-        self.channel, self.scale = channel, 1.0
-        self.rows = block_means(chosen, channel.steps) == 1
-        if channel.band_hz:
-            rate = 1 / (DT * channel.steps)
-            self.sections = signal.butter(1, channel.band_hz, "bandpass", fs=rate, output="sos")
-        instruments = channel.instruments
+    def __init__(
+        self, chosen: np.ndarray, steps: int, band_hz: Any = None, instruments: Any = None
+    ) -> None:
+        self.steps, self.rows, self.scale = steps, block_means(chosen, steps) == 1, 1.0
+        self.band = band_hz and signal.butter(1, band_hz, "band", fs=1 / (DT * steps), output="sos")
         self.basis = None if instruments is None else linalg.orth(self._filtered(instruments))
 
     def __call__(self, errors: np.ndarray) -> np.ndarray:
@@ -51,44 +44,40 @@ class _Moments:
     def gradients(self, errors: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
         """(clusters, parameters): each stretch of time's part in the gradient of the cost."""
         by_row = jacobian if self.basis is None else self.basis @ jacobian
-        cluster = (np.flatnonzero(self.rows) * self.channel.steps * DT / CLUSTER_S).astype(int)
+        cluster = (np.flatnonzero(self.rows) * self.steps * DT / CLUSTER_S).astype(int)
         total = np.zeros((int(len(errors) * DT / CLUSTER_S) + 1, jacobian.shape[1]))
         np.add.at(total, cluster, by_row * self._residuals(errors)[:, None])
         return total
 
     def _residuals(self, errors: np.ndarray) -> np.ndarray:
-        return self.scale * self._filtered(block_means(errors, self.channel.steps))
+        return self.scale * self._filtered(block_means(errors, self.steps))
 
     def _filtered(self, rows: np.ndarray) -> np.ndarray:
-        if self.channel.band_hz:  # what is not chosen must not ring into what is
-            rows = signal.sosfilt(self.sections, rows.T * self.rows).T
+        if self.band is not None:  # what is not chosen must not ring into what is
+            rows = signal.sosfilt(self.band, rows.T * self.rows).T
         return rows[self.rows]
 
 
 def solve(
-    errors: Callable[[np.ndarray], list[np.ndarray]],
-    channels: list[Channel],
-    chosen: np.ndarray,
-    bounds: tuple[np.ndarray, np.ndarray],
+    errors: Callable[[np.ndarray], list[np.ndarray]], channels: list[Channel], bounds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The parameters that best fit the chosen steps, and their covariance.
 
     `errors` gives an array (k,) for each channel. Each parameter has a standard normal prior.
     """
-    moments = [_Moments(channel, chosen) for channel in channels]
 
     def parts(x: np.ndarray) -> list[np.ndarray]:
-        return [*(moment(error) for moment, error in zip(moments, errors(x), strict=True)), x]
+        return [*(channel(error) for channel, error in zip(channels, errors(x), strict=True)), x]
 
-    x = np.clip(0, *bounds)
+    x = np.clip(0, bounds[0], bounds[1])
     for _ in range(REWEIGHTINGS):
-        for moment, error in zip(moments, errors(x), strict=True):
-            moment.normalise(error)
+        for channel, error in zip(channels, errors(x), strict=True):
+            channel.normalise(error)
         found = optimize.least_squares(
             lambda x: np.concatenate(parts(x)), x, bounds=bounds, ftol=1e-4, max_nfev=12
         )
         x = found.x
     *jacobians, _ = np.split(found.jac, np.cumsum([len(part) for part in parts(x)[:-1]]))
-    gradients = np.sum(list(map(_Moments.gradients, moments, errors(x), jacobians)), axis=0)
+    gradients = np.sum(list(map(Channel.gradients, channels, errors(x), jacobians)), axis=0)
     bread = np.linalg.inv(found.jac.T @ found.jac)  # of Huber's sandwich
     return x, bread @ (gradients.T @ gradients + np.eye(len(x))) @ bread

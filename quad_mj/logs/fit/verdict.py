@@ -1,18 +1,17 @@
 """How far a fit can be trusted: the worst of what the log, the numbers and the replay allow."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
 import numpy as np
 
 from quad_mj.analysis.metrics import by_axis
-from quad_mj.control.betaflight import tune as betaflight_tune
+from quad_mj.control.betaflight import tune
 from quad_mj.control.betaflight.controller import with_tune
 from quad_mj.control.jit import quick
 from quad_mj.logs.fit.airborne import ADVICE, AXES, Flight
 from quad_mj.logs.fit.fitting import Fit
-from quad_mj.logs.fit.motion import DT, band_passed, slope
+from quad_mj.logs.fit.motion import DT, band_passed
 from quad_mj.logs.flight_log import FlightLog
 from quad_mj.sim import Airframe, Conditions, Imu, World
 from quad_mj.sim.airframe.fit_record import Grade, Verdict
@@ -32,17 +31,12 @@ ONE_CRAFT = "Fit logs of one craft, with the same load and propellers, and a lik
 CALM = "Fly in calm air with sound propellers, and change no gains or profile during the log."
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(NamedTuple):
     """What a craft did under these setpoints, at each step of flight."""
 
     setpoint: np.ndarray
     gyro: np.ndarray
     motor_changes: np.ndarray  # their size in one step
-
-    @classmethod
-    def of(cls, tables: list[np.ndarray]) -> "Response":
-        return cls(*np.hsplit(np.vstack(tables), (3, 6)))
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -60,33 +54,32 @@ def replay(flights: list[Flight], mjcf: str) -> Comparison | None:
 
     The air and the gyro's noise are the airframe's own random ones. Nothing else is the log's.
     """
-    real, replayed = [], []
-    for flight in filter(_can_replay, flights):
-        log, time = flight.log, flight.motion.time
-        assert log.gyro is not None and log.motors is not None
-        # Both are taken at the log's own rows, since interpolating would smooth its noise away.
-        rows = np.searchsorted(log.time, time).clip(0, len(log.time) - 1)
-        steps = np.round((log.time[rows] - time[0]) / DT).astype(int).clip(0, len(time) - 1)
-        gyro, motors = (x[steps] for x in _flown(flight, mjcf))
-        real.append(_in_flight(flight, log.setpoint[rows], log.gyro[rows], log.motors[rows]))
-        replayed.append(_in_flight(flight, flight.motion.setpoint[steps], gyro, motors))
-    return Comparison(Response.of(real), Response.of(replayed)) if real else None
+    tables = [
+        _tables(flight, mjcf)
+        for flight in flights
+        if tune.has_tune(header := flight.log.header) and not tune.unmodelled(header)
+        if flight.motion.setpoint.size
+    ]
+    if not tables:
+        return None
+    return Comparison(*(Response(*np.hsplit(table, (3, 6))) for table in np.hstack(tables)))
 
 
-def _can_replay(flight: Flight) -> bool:
-    header = flight.log.header
-    is_known = betaflight_tune.has_tune(header) and not betaflight_tune.unmodelled(header)
-    return is_known and bool(flight.motion.setpoint.size)
+def _tables(flight: Flight, mjcf: str) -> np.ndarray:
+    """(2, steps in flight, 10): the columns of a `Response`, real and replayed."""
+    log, time = flight.log, flight.motion.time
+    assert log.gyro is not None and log.motors is not None
+    # Both are taken at the log's own rows, since interpolating would smooth its noise away.
+    rows = np.searchsorted(log.time, time).clip(0, len(log.time) - 1)
+    steps = np.round((log.time[rows] - time[0]) / DT).astype(int).clip(0, len(time) - 1)
+    real = np.hstack([log.setpoint[rows], log.gyro[rows], log.motors[rows]])
+    both = np.array([real, np.hstack([flight.motion.setpoint, _flown(flight, mjcf)])[steps]])
+    both[..., 6:] = np.abs(np.diff(both[..., 6:], axis=1, append=both[:, -1:, 6:]))
+    return both[:, flight.flying]
 
 
-def _in_flight(
-    flight: Flight, setpoint: np.ndarray, gyro: np.ndarray, motors: np.ndarray
-) -> np.ndarray:
-    return np.hstack([setpoint, gyro, DT * np.abs(slope(motors))])[flight.flying]
-
-
-def _flown(flight: Flight, mjcf: str) -> tuple[np.ndarray, np.ndarray]:
-    """The gyro and the motor commands, at each of the flight's steps."""
+def _flown(flight: Flight, mjcf: str) -> np.ndarray:
+    """(steps, 7): the gyro and the motor commands."""
     steps = len(flight.flying)
     rows = np.add.outer(np.arange(-LEAD_IN, PIECE), np.arange(0, steps, PIECE)).clip(0, steps - 1)
     setpoints, collectives = flight.motion.setpoint[rows], flight.collective[rows]
@@ -103,19 +96,13 @@ def _flown(flight: Flight, mjcf: str) -> tuple[np.ndarray, np.ndarray]:
         row[:, :3], row[:, 3:] = sim.gyro, motors
         sim.step(motors)
     sim.check()
-    whole = np.concatenate(flown[LEAD_IN:].swapaxes(0, 1))[:steps]
-    return whole[:, :3], whole[:, 3:]
+    return np.concatenate(flown[LEAD_IN:].swapaxes(0, 1))[:steps]
 
 
 def judge(fit: Fit, replayed: Comparison | None) -> Verdict:
-    flights = fit.problem.flights
-    causes = [x for each in flights for x in (*header_flaws(each.log), *each.flaws)]
-    findings = [
-        *causes,
-        *_between_logs(fit),
-        *_of_numbers(fit),
-        *(_of_replay(*replayed) if replayed else ()),
-    ]
+    findings = [x for each in fit.problem.flights for x in (*header_flaws(each.log), *each.flaws)]
+    findings += [*_between_logs(fit), *_of_numbers(fit)]
+    findings += _of_replay(*replayed) if replayed else ()
     flaws = [finding for finding in findings if finding.grade != "good"]
     return Verdict(
         grade=max((finding.grade for finding in findings), key=get_args(Grade).index),
@@ -127,33 +114,29 @@ def judge(fit: Fit, replayed: Comparison | None) -> Verdict:
 def header_flaws(log: FlightLog) -> Iterator[Verdict]:
     """These are known before any fitting."""
     header = log.header
-    if unmodelled := betaflight_tune.unmodelled(header):
+    if unmodelled := tune.unmodelled(header):
         reason = f"no gains can be tuned or exported, since it flew with {'; '.join(unmodelled)}"
         yield Verdict.of("rough", reason, "For gains, change that and log again.")
     if count := log.damaged_header_lines:
-        lines = [(f"{axis}PID",) for axis in AXES] + [("ff_weight",), ("d_min", "d_max")]
-        lost = [
-            x[0]
-            for x in lines
-            if not any(len(betaflight_tune.numbers_of(header, key)) >= 3 for key in x)
-        ]
-        reason = f"the log's header has {count} damaged line{'s' * (count > 1)}, so " + (
-            f"{', '.join(lost)} cannot be read" if lost else "some settings may be wrong"
-        )
+        second_d = "d_max" if len(tune.numbers_of(header, "d_max")) >= 3 else "d_min"
+        lines = (*(f"{axis}PID" for axis in AXES), "ff_weight", second_d)
+        lost = ", ".join(line for line in lines if len(tune.numbers_of(header, line)) < 3)
+        effect = f"{lost} cannot be read" if lost else "some settings may be wrong"
+        reason = f"the log's header has {count} damaged line{'s' * (count > 1)}, so {effect}"
         yield Verdict.of("poor" if lost else "rough", reason, "Erase the card, and log again.")
 
 
 def _between_logs(fit: Fit) -> Iterator[Verdict]:
     """Each log should need the same numbers: its own thrust and turning, over the predicted."""
-    problem = fit.problem
-    real = band_passed(problem.motion.angular_acceleration * problem.flying[:, None])[:, :2]
-    predicted = real - band_passed(fit.unexplained * problem.flying[:, None])[:, :2]
-    logs = (problem.logs & problem.flying[:, None]).T
-    if problem.motion.accel is not None and len(logs) > 1:
-        shares = [problem.motion.accel[rows].mean() / fit.thrust[rows].mean() for rows in logs]
-        gap = np.ptp(shares)
+    motion, flying = fit.problem.motion, fit.problem.flying[:, None]
+    if len(logs := (fit.problem.logs & flying).T) < 2:
+        return
+    if motion.accel is not None:
+        gap = np.ptp([motion.accel[rows].mean() / fit.thrust[rows].mean() for rows in logs])
         yield _graded(gap, DOUBT, f"the logs' thrusts differ by {gap:.0%}", ONE_CRAFT)
-    if len(logs) > 1 and min(np.vdot(real[rows], predicted[rows]) for rows in logs) <= 0:
+    real = band_passed(motion.angular_acceleration * flying)[:, :2]
+    predicted = real - band_passed(fit.unexplained * flying)[:, :2]
+    if min(np.vdot(real[rows], predicted[rows]) for rows in logs) <= 0:
         yield Verdict.of("poor", "the logs' motors turn the craft in different ways", ONE_CRAFT)
 
 
@@ -183,8 +166,7 @@ def _of_replay(real: Response, replayed: Response) -> Iterator[Verdict]:
 
 
 def _graded(value: float, limits: tuple[float, float], reason: str, advice: str) -> Verdict:
-    grade: Grade = "good" if value <= limits[0] else "rough" if value <= limits[1] else "poor"
-    return Verdict.of(grade, reason, advice)
+    return Verdict.of(get_args(Grade)[np.searchsorted(limits, value)], reason, advice)
 
 
 def _what_a_rate_loop_feels(airframe: Airframe) -> np.ndarray:
