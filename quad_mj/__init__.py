@@ -1,7 +1,6 @@
 """Learn quadrotor flight controllers in MuJoCo. Importing this registers the Gymnasium envs."""
 
 import importlib
-from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -58,14 +57,15 @@ def load_controller(
     or an MJCF file, maps a generalist's motors to that craft's. Any other controller must fit it.
     """
     from quad_mj.control import checked, installing
-    from quad_mj.runs import config, run, settings
+    from quad_mj.runs.run import Run
     from quad_mj.sim import check_same_layout
 
-    found = run.Run.find(name, trust_code)
+    found = Run.find(name, trust_code)
     controller = installing.told(found.controller(), lateness_s)
     if airframe is not None:
-        flown = settings.Settings(config.changed(found.config, {"airframe": airframe}))
-        craft = replace(found.conditions, mjcf=flown.airframe.read()).airframe
+        from quad_mj.runs.config import airframe_named  # Hydra is slow to import
+
+        craft = airframe_named(airframe)
         controller = installing.installed(controller, craft)
         check_same_layout(str(name), controller.airframe, craft)
     return checked.Checked(controller, found, lateness_s)

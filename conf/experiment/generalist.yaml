@@ -9,7 +9,8 @@ steps: 48_000_000
 agent:
   envs: 48
   horizon: 100
-  lr: 0.003
+  lr: 0.006
+  optimizer: soap
   actor: [48]
   actor_bias: true
   memory: 32

@@ -22,6 +22,7 @@ from quad_mj.common import QuadError, components
 from quad_mj.common.checking import Config, unknown_key
 from quad_mj.common.files import CONF
 from quad_mj.runs.settings import Settings
+from quad_mj.sim import Airframe, Conditions
 
 GROUPS = ("task", "airframe", "world", "imu", "reward")  # that `changed` can choose from
 _PATH_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "airframe.mjcf", "trajectory")
@@ -99,6 +100,12 @@ def changed(config: Config, changes: Mapping[str, Any], search: Sequence[str] = 
         else:
             config[key] = value
     return config
+
+
+def airframe_named(name: str | PathLike[str]) -> Airframe:
+    """A stock one, or that of an MJCF file."""
+    own = Settings(changed(default(), {"airframe": name}))
+    return Conditions(own.airframe.read(), own.imu, own.world).airframe
 
 
 def changes_of(words: Sequence[str]) -> dict[str, Any]:
