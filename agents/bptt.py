@@ -19,12 +19,12 @@ from quad_mj.agents.optimizers import Adam
 from quad_mj.agents.soap import Soap
 from quad_mj.agents.unrolled import Unrolled
 from quad_mj.common.checking import Positive
+from quad_mj.common.kernel import kernel_with_nan
 
 FIRST_MULTIPLIER, MULTIPLIERS = 0.1, (0.02, 10.0)  # even chatter within its budget is not free
 MULTIPLIER_RATE = 0.05
 SMOOTHING = 0.02  # of the reward's running size, which makes the loss free of units
 OUTLIER = 10.0  # times the median craft's gradient: no craft's may be larger
-TINY = 1e-300
 ALIGN_EVERY = 10  # updates, for SOAP
 
 
@@ -47,16 +47,22 @@ class Bptt(ActorSettings):
         return Descent(actor, model, self.horizon, parts, optimizer)
 
 
-def limit_outliers(gradient: np.ndarray) -> None:
-    """It has a row for each craft. One craft in a chaotic tumble must not decide an update."""
-    sizes = np.sqrt(np.einsum("ij,ij->i", gradient, gradient))
-    ordered = np.sort(sizes)
-    first, end = ordered.searchsorted((TINY, np.inf))
-    limit = OUTLIER * ordered[(first + end) // 2] if first < end else 0.0
-    if not ordered[-1] <= limit:
-        for craft in np.flatnonzero(~(sizes <= limit)):
-            size = sizes[craft]
-            gradient[craft] = gradient[craft] * (limit / size) if size < np.inf else 0
+@kernel_with_nan
+def limit_outliers(by_state: np.ndarray, by_memory: np.ndarray) -> None:
+    """Each has a column for each craft. One craft in a chaotic tumble must not decide an update."""
+    squares = np.zeros(by_state.shape[1], by_state.dtype)
+    for gradient in (by_state, by_memory):
+        for row in range(len(gradient)):
+            for craft in range(len(squares)):
+                squares[craft] += gradient[row, craft] ** 2
+    usual = squares[(squares > 0) & (squares < np.inf)]
+    limit = OUTLIER**2 * np.median(usual) if len(usual) else 0.0
+    for craft, square in enumerate(squares):
+        if not square <= limit:
+            share = math.sqrt(limit / square)
+            for gradient in (by_state, by_memory):
+                for row in range(len(gradient)):
+                    gradient[row, craft] = share * gradient[row, craft] if share > 0 else 0
 
 
 class Descent(nn.Module):
@@ -104,15 +110,16 @@ class Descent(nn.Module):
         self.unrolled.start(np.where(restarted[:, None], 0, self.memory))
         for step in range(self.horizon):
             observation = self.model.step(step, self.unrolled.act(step, observation))
-        self.memory.copy_(torch.from_numpy(self.unrolled.memory()))
+        self.memory.copy_(torch.from_numpy(self.unrolled.memories[-1]).flatten(1))
         return torch.from_numpy(self.model.close_window()).float()
 
     def _sweep_back(self, by_scores: np.ndarray) -> None:
         """The chain rule, from the last step to the first. `by_x` is the loss's gradient by x."""
         by_observation = np.zeros((self.model.count, 1, self.model.features))
+        by_memory = self.unrolled.by_memory.T.reshape(-1, self.model.count)  # a view
         for step in reversed(range(self.horizon)):
             by_state_and_action = self.model.step_back(step, by_observation, by_scores)
-            limit_outliers(by_state_and_action)
+            limit_outliers(by_state_and_action.T, by_memory)
             by_action = by_state_and_action[:, -self.model.actions :]
             by_observation = self.unrolled.act_back(step, by_action)
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from quad_mj.expressions import may_compile
-from quad_mj.tracing.checked import changing_nothing
+from quad_mj.tracing.checked import Watch, changing_nothing
 from quad_mj.tracing.differentiation import Tape
 from quad_mj.tracing.freezing import recorded
 from quad_mj.tracing.layers import Layers, form_of
@@ -19,71 +19,78 @@ class Unrolled:
     """The steps run as machine code, unless only torch knows what the policy does in training."""
 
     def __init__(self, policy: nn.Module, model: Any, steps: int, parts: int) -> None:
-        self.policy, self.width = policy, model.features // parts
-        self.actions, units = model.actions // parts, getattr(policy, "units", 0)
-        self.tape = tape = Tape(steps + 1, parts * model.count, np.float32)
-        for name, width in {"input": self.width + units, "output": self.actions + units}.items():
-            tape.add(name, width, kept=name == "input")
-            tape.add(f"by {name}", width, kept=name == "output")
-        self.input, self.by_input, self.output, self.by_output = (
-            x.reshape(steps + 1, parts, model.count, -1).swapaxes(1, 2) for x in tape.values()
+        self.policy, width, actions = policy, model.features // parts, model.actions // parts
+        self.tape, units = Tape(steps + 1, parts * model.count), getattr(policy, "units", 0)
+        for name, size in {"input": width + units, "output": actions + units}.items():
+            self.tape.add(name, size, kept=name == "input")
+            self.tape.add(f"by {name}", size, kept=False)
+        given, by_given, found, by_found = (
+            x.reshape(steps + 1, parts, model.count, -1).swapaxes(1, 2) for x in self.tape.values()
         )  # (steps, crafts, parts, ·), with the memory last
-        self.may_compile = may_compile() and _is_a_function(policy, self.width + units)
+        self.observations, self.memories = map(list, np.split(given, [width], -1))
+        self.by_observation, self.by_memory = np.split(by_given[0], [width], -1)
+        self.action, self.next_memory = np.split(found[0], [actions], -1)
+        self.by_action, self.by_next_memory = np.split(by_found[0], [actions], -1)
+        self.may_compile = may_compile() and _is_a_function(policy, width + units)
         self.layers: Any = None
-        self.calls: list[tuple[Tensor, Tensor]] = []  # torch's inputs and outputs
+        self.watch: Watch | None = None  # while it sees no change, the recording holds
 
     def start(self, memory: np.ndarray) -> None:
-        self.input[0, ..., self.width :] = memory.reshape(*self.input.shape[1:3], -1)
-        self.by_input[0], self.calls, self.is_compiled = 0, [], self.may_compile
-        if not self.may_compile:
-            return
-        try:
-            network, self.trained = recorded(self.policy, self.input.shape[-1])
-        except ValueError:
-            self.is_compiled = False
-        else:
-            if not self.layers or self.layers.form != form_of(network, self.trained):
-                self.layers = Layers(network, self.trained, self.tape)
-            self.layers.load(network)
+        self.memories[0][:], self.by_memory[:] = memory.reshape(self.by_memory.shape), 0
+        self.calls: list[list[Tensor]] = []  # torch's input, its output, and the gradient by that
+        if self.may_compile and (not self.watch or self.watch.has_changed()):
+            self._record()
+        if self.layers:
+            for place, x in self.held.items():
+                self.layers.constants[place][:] = x.detach().numpy()
+            for gradient in self.layers.gradients.values():
+                gradient[:] = 0
 
     def act(self, step: int, observation: np.ndarray) -> np.ndarray:
-        own, output = self.input[step, ..., : self.width], self.output[0]
-        own[:] = observation.reshape(own.shape)
-        if self.is_compiled:
-            for call in self.layers.forward:
-                call(step)
+        self.observations[step][:] = observation.reshape(self.by_observation.shape)
+        if self.layers:
+            self.layers.forward(step)
         else:
-            given = torch.tensor(self.tape["input"][step], requires_grad=True)
-            self.calls.append((given, found := self.policy(given.clone())))
+            given = torch.tensor(self.tape["input"][step], dtype=torch.float32, requires_grad=True)
+            self.calls.append([given, found := self.policy(given.clone())])
             self.tape["output"][0] = found.detach()
-        self.input[step + 1, ..., self.width :] = output[..., self.actions :]
-        return output[..., : self.actions].reshape(len(output), -1)
-
-    def memory(self) -> np.ndarray:
-        """After the last step."""
-        return self.input[-1, ..., self.width :].reshape(self.input.shape[1], -1)
+        self.memories[step + 1][:] = self.next_memory
+        return self.action.reshape(len(observation), -1)
 
     def act_back(self, step: int, by_action: np.ndarray) -> np.ndarray:
         """From a loss's gradient by the action, to that by the observation: (crafts, parts, ·)."""
-        by_output, by_input = self.by_output[step], self.by_input[0]
-        by_output[..., : self.actions] = by_action.reshape(*by_output.shape[:2], -1)
-        by_output[..., self.actions :] = by_input[..., self.width :]
-        if self.is_compiled:
-            for call in self.layers.backward:
-                call(step)
+        self.by_action[:] = by_action.reshape(self.by_action.shape)
+        self.by_next_memory[:] = self.by_memory
+        if self.layers:
+            self.layers.backward(step)
         else:
-            (given, found), by = self.calls[step], torch.tensor(self.tape["by output"][step])
+            self.calls[step].append(torch.tensor(self.tape["by output"][0]))
+            given, found, by = self.calls[step]
             (gradient,) = torch.autograd.grad(found, given, by, True, materialize_grads=True)
             self.tape["by input"][0] = gradient
-        return by_input[..., : self.width]
+        return self.by_observation
 
     def loss(self) -> Tensor:
         """A stand-in, with the same gradient by the weights as the loss that was taken back."""
-        if not self.is_compiled:
-            by_outputs = torch.from_numpy(self.tape["by output"][:-1])
-            return (torch.stack([found for _, found in self.calls]) * by_outputs).sum()
-        gradients = ((x, self.layers.gradients[place]) for place, x in self.trained.items())
-        return torch.stack([(x * torch.from_numpy(by)).sum() for x, by in gradients]).sum()
+        pairs = [call[1:] for call in self.calls] or [
+            [x, torch.from_numpy(self.layers.gradients[place])]
+            for place, x in self.held.items()
+            if x.requires_grad
+        ]
+        return torch.stack([(x * by).sum() for x, by in pairs]).sum()
+
+    def _record(self) -> None:
+        try:
+            network, self.held, is_live = recorded(self.policy, self.tape["input"].shape[2])
+        except ValueError:
+            self.layers = self.watch = None
+            return
+        trained = [place for place, x in self.held.items() if x.requires_grad]
+        if not self.layers or self.layers.form != form_of(network, trained):
+            self.layers = Layers(network, trained, self.tape)
+        for (k, j), constant in self.layers.constants.items():
+            constant[:] = network.steps[k].operands[j]
+        self.watch = Watch(self.policy, skip=(Tensor,)) if is_live else None
 
 
 def _is_a_function(policy: nn.Module, width: int) -> bool:

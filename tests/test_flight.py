@@ -67,7 +67,7 @@ def differentiable(reward=SETTINGS.reward):
 
 def test_gradients_match_differences():
     action, along = 0.05 * np.random.default_rng(0).normal(size=(2, 12, 4, 57))
-    check_gradients_of(differentiable(), action, along)
+    check_gradients_of(differentiable, action, along)
 
 
 def test_a_reward_term_without_gradients_is_named():
@@ -92,7 +92,7 @@ class Bowl:
         return np.array([-1 - (self.x - 4) ** 2, self.x / 2, 0])
 
     def step_back(self, step, by_observation, by_scores):
-        return np.array([[by_scores @ [8 - 2 * self.x, 0.5, 0]]])
+        return np.array([[by_scores @ [8 - 2 * self.x, 0.5, 0]]], np.float32)
 
 
 def test_the_multiplier_holds_the_load_to_its_budget():

@@ -304,7 +304,7 @@ def test_a_payload_drops_in_mid_flight():
 
 def test_a_diverged_craft_adds_nothing_to_a_gradient():
     by_state = np.array([[3.0, 4], [0, 5], [5, 0], [0, 500], [np.nan, 1], [np.inf, 1], [0, 0]])
-    limit_outliers(by_state)
+    limit_outliers(*np.split(by_state.T, 2))
     assert by_state.tolist() == [[3, 4], [0, 5], [5, 0], [0, 50], [0, 0], [0, 0], [0, 0]]
 
 

@@ -89,7 +89,7 @@ def differentiable(count):
 
 def test_gradients_match_differences():
     actions, along = 0.05 * np.random.default_rng(0).normal(size=(2, 10, 3, 4))
-    check_gradients_of(differentiable(3), actions, along)
+    check_gradients_of(lambda: differentiable(3), actions, along)
 
 
 @pytest.mark.parametrize("action", [[-9] * 4, [9] * 4], ids=["stopped", "overloaded"])

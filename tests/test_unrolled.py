@@ -62,7 +62,7 @@ def check(unrolled, count, parts):
     actions = [unrolled.act(*each).copy() for each in enumerate(observations.numpy())]
     by_observations = [unrolled.act_back(k, by_actions[k]).copy() for k in reversed(range(STEPS))]
     by_weights = torch.autograd.grad(unrolled.loss(), [*policy.parameters()])
-    found = actions, unrolled.memory(), by_observations[::-1], *by_weights
+    found = actions, unrolled.memories[-1], by_observations[::-1], *by_weights
 
     torch.manual_seed(1)
     outputs = []
@@ -75,12 +75,12 @@ def check(unrolled, count, parts):
         assert np.ravel(ours) == pytest.approx(theirs.detach().numpy().ravel(), rel=1e-3, abs=1e-4)
 
 
-@pytest.mark.parametrize(("count", "parts"), [(3, 1), (3, 2), (8, 4)])  # 1, 2 and all the lanes
+@pytest.mark.parametrize(("count", "parts"), [(3, 1), (3, 2), (20, 4)])  # 1, 2 and all the lanes
 @pytest.mark.parametrize("name", COMPILED)
 def test_machine_code_gives_what_autograd_gives(name, count, parts):
     torch.manual_seed(0)
     check(unrolled := unrolled_of(COMPILED[name](), count, parts), count, parts)
-    assert unrolled.is_compiled
+    assert unrolled.layers
 
 
 @pytest.mark.parametrize("name", BY_TORCH)
@@ -93,7 +93,7 @@ def test_the_switch_leaves_a_policy_to_torch(monkeypatch):
     monkeypatch.setenv("QUAD_MJ_COMPILE", "0")
     torch.manual_seed(0)
     check(unrolled := unrolled_of(COMPILED["recurrent"](), 3, 2), 3, 2)
-    assert not unrolled.is_compiled
+    assert not unrolled.layers
 
 
 def test_edits_reach_the_next_window():
@@ -103,3 +103,22 @@ def test_edits_reach_the_next_window():
     check(unrolled, 4, 1)
     policy.through = torch.sin
     check(unrolled, 4, 1)
+
+
+@pytest.mark.parametrize("name", COMPILED)
+def test_new_weights_reach_the_next_window(name):
+    torch.manual_seed(0)
+    check(unrolled := unrolled_of(policy := COMPILED[name](), 4, 1), 4, 1)
+    assert bool(unrolled.watch) == (name != "scaled")  # only that one is recorded again
+    for weights in policy.parameters():
+        weights.data += 0.1
+    check(unrolled, 4, 1)
+
+
+def test_an_edit_reaches_a_network_that_is_recorded_once():
+    torch.manual_seed(0)
+    check(
+        unrolled := unrolled_of(policy := Mlp(WIDTH, ACTIONS, [37, 19], True, "elu"), 16, 1), 16, 1
+    )
+    policy[1].alpha = 0.3
+    check(unrolled, 16, 1)

@@ -193,7 +193,7 @@ def test_an_edit_to_a_term_reaches_the_model_whether_it_is_compiled_or_not(monke
     monkeypatch.setenv("QUAD_MJ_COMPILE", "0")
     monkeypatch.delattr("quad_mj.tracing.differentiation.Loop")
     plain = first_step(model_with(term))
-    assert plain[0] == pytest.approx(reward + 3) and plain[1] == pytest.approx(gradient)
+    assert plain[0] == pytest.approx(reward + 3) and plain[1] == pytest.approx(gradient, abs=1e-5)
 
 
 def test_a_switch_shows_where_an_error_came_from(monkeypatch, capsys):

@@ -11,16 +11,32 @@ def window_of(model, actions):
     return model.close_window(), observed
 
 
-def check_gradients_of(model, actions, along):
-    by_scores = np.array([1, 2, 0]) * len(actions) * model.count
+def check_gradients_of(new_model, actions, along):
+    """Those of NumPy in float64 against differences, and those of the machine code against them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("QUAD_MJ_COMPILE", "0")
+        model = new_model()
+        higher, lower = (_outcome(model, actions + x * along) for x in (1e-6, -1e-6))
+        exact = _gradient(model, actions)
+    assert exact.dtype == np.float64
+    assert (exact * along).sum() == pytest.approx((higher - lower) / 2e-6, rel=1e-3)
+    quick = _gradient(new_model(), actions)
+    assert quick.dtype == np.float32
+    assert quick == pytest.approx(exact, rel=1e-3, abs=1e-4 * abs(exact).max())
 
-    def outcome(actions):
-        model.reset(0)
-        scores, observed = window_of(model, actions)
-        return scores @ by_scores + observed
 
-    higher, lower, _ = (outcome(actions + x * along) for x in (1e-6, -1e-6, 0))
-    slope, ones = 0, np.ones(model.observation.shape)
-    for step in reversed(range(len(actions))):
-        slope += (model.step_back(step, ones, by_scores)[:, -model.actions :] * along[step]).sum()
-    assert slope == pytest.approx((higher - lower) / 2e-6, rel=1e-3)
+def _outcome(model, actions):
+    model.reset(0)
+    scores, observed = window_of(model, actions)
+    return scores @ _weights(actions) + observed
+
+
+def _gradient(model, actions):
+    _outcome(model, actions)
+    ones, steps = np.ones(model.observation.shape), reversed(range(len(actions)))
+    backwards = [model.step_back(k, ones, _weights(actions)).copy() for k in steps]
+    return np.array(backwards)[::-1, :, -model.actions :]
+
+
+def _weights(actions):
+    return np.array([1, 2, 0]) * len(actions) * actions.shape[1]

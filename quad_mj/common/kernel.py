@@ -39,4 +39,5 @@ def _cached_if_possible(compiler: Any, *signature: Any, **options: Any) -> Calla
 
 # Kernels meet only numbers that were checked, and handling NaN would double the cost of a clamp.
 kernel: Any = _cached_if_possible(numba.njit, fastmath={"nnan"})
+kernel_with_nan: Any = _cached_if_possible(numba.njit)
 callback: Any = partial(_cached_if_possible, numba.cfunc)  # of a signature: a C function for MuJoCo

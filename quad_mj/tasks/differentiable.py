@@ -20,7 +20,7 @@ from quad_mj.tasks.fleet import TRAINING, Fleet
 from quad_mj.tasks.step import Reward
 from quad_mj.tracing.array import entries, symbols
 from quad_mj.tracing.checked import Watch, changing_nothing
-from quad_mj.tracing.differentiation import Tape
+from quad_mj.tracing.differentiation import Tape, costly
 
 Named = Mapping[str, np.ndarray]
 LARGEST = 1e9  # a craft with a larger number in its state has diverged
@@ -89,7 +89,7 @@ class DifferentiableEnv:
 
     def close_window(self) -> np.ndarray:
         """The means of its three scores: the reward, the chatter over its budget, and the error."""
-        tape, sums = self.tape, self.tape["sums"][0].sum(axis=0)
+        tape, sums = self.tape, self.tape["sums"][0].sum(axis=0, dtype=float)
         self.given[:], self.state[:] = tape["now"][-1], tape["state"][-1]
         self.observation[:], self.has_ended[:] = tape["observation"][0], tape["has ended"][0, :, 0]
         self.totals += sums[3:]
@@ -99,9 +99,9 @@ class DifferentiableEnv:
     def step_back(self, step: int, by_observation: np.ndarray, by_scores: np.ndarray) -> np.ndarray:
         """From a loss's gradients by what `step` and `close_window` gave, those by each craft's
         state and then action. The step before goes on from that array, with any change to it."""
-        tape, gradient = self.tape, self.tape["gradient"][0]
-        tape["by observation"][0].reshape(by_observation.shape)[:] = by_observation
-        tape["by scores"][0], gradient[:, -self.actions :] = by_scores / self._samples, 0
+        gradient = self.tape["gradient"][0]
+        self.tape["by observation"][0].reshape(by_observation.shape)[:] = by_observation
+        self._by_scores[:], gradient[:, -self.actions :] = by_scores, 0
         for tick in reversed(range(step * self.hold, (step + 1) * self.hold)):
             self._backward(tick)
         return gradient
@@ -124,7 +124,13 @@ class DifferentiableEnv:
         return self.fleet.schedule() | self._noises(self.count)
 
     def _noises(self, *rows: int) -> dict[str, np.ndarray]:
-        return {k: self.rng.standard_normal((*rows, x)) for k, x in self.model.noises.items()}
+        """By Box and Muller's method, which in float32 is thrice as quick as NumPy's own."""
+        shapes = {name: (width,) for name, width in self.model.noises.items()}
+        shape = *rows[:-1], sum(self.model.noises.values()), rows[-1]
+        radius, angle = self.rng.random((2, (math.prod(shape) + 1) // 2), np.float32)
+        radius, angle = np.sqrt(-2 * np.log(1 - radius)), math.tau * angle
+        normal = np.append(radius * np.cos(angle), radius * np.sin(angle))[: math.prod(shape)]
+        return vars(_named(normal.reshape(shape).mT, shapes))
 
     def _restart(self, ids: np.ndarray) -> None:
         if len(ids):
@@ -203,27 +209,31 @@ class DifferentiableEnv:
         self.tape = tape = Tape(ticks + 1, self.count)
         self._samples, width = ticks * self.count, state.shape[1]
         kept = {"state": width, "action": self.actions, "now": self.given.shape[1], "counts": 1}
-        passing = {"gradient": width + self.actions, "by scores": 3, "has ended": 1}
+        passing = {"gradient": width + self.actions, "has ended": 1}
         passing |= {"observation": self.features, "by observation": self.features}
         passing |= {"sums": 3 + logged.shape[1]}
         own = {name: tape.add(name, x, name in kept) for name, x in (kept | passing).items()}
         tape["next"], tape["coming"] = tape["state"][1:], tape["now"][1:]
         tape["by next"] = tape["gradient"][..., :width]
+        self._by_scores = tape.share("by scores", np.zeros(3))
 
         had_ended = own["has ended"] > 0
         counts, has_ended = is_sound[:, None] & ~had_ended, ends[:, None] | had_ended
         found = {"next": state, "counts": counts, "has ended": has_ended}
         found["observation"] = np.where(has_ended, 0, observation)
         found["sums"] = own["sums"] + np.where(counts, joined(scores, logged), 0)
-        self._forward = tape.loop({name: entries(x) for name, x in found.items()}, shares=True)
+        found = {name: entries(x) for name, x in found.items()}
+        self._forward = tape.loop(tape.stage(found, costly(*found.values())))
 
-        results = {"next": state, "observation": observation, "scores": scores}
+        results = {"next": state, "observation": observation, "scores": scores / self._samples}
         by_state, by_action = tape.gradients(results, ["state", "action"]).values()
         so_far, (counts,) = entries(own["gradient"][:, width:]), entries(own["counts"])
         gradient = [*by_state, *(x + y for x, y in zip(so_far, by_action, strict=True))]
         gradient = [apply("where", counts, x, 0) for x in gradient]
         # Only the last tick of a step is observed.
-        self._backward = tape.loop({"gradient": gradient, "by observation": [0.0] * self.features})
+        self._backward = tape.loop(
+            tape.stage({"gradient": gradient, "by observation": [0.0] * self.features})
+        )
 
     def _given(self, packed: np.ndarray) -> SimpleNamespace:
         """A number in which no craft has differed from the airframe yet is traced as a constant."""

@@ -1,27 +1,33 @@
 """Traced NumPy code as quick loops over the steps of a window, with gradients from CasADi."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import casadi
 import numpy as np
 
-from quad_mj.expressions import NUMPY, Expression, evaluate, in_order, may_compile, substituted
+from quad_mj.expressions import NUMPY, evaluate, in_order, may_compile, substituted
 from quad_mj.tracing.array import entries, symbols
 from quad_mj.tracing.casadi_backend import CASADI, expressions_of
-from quad_mj.tracing.llvm_backend import Loop
+from quad_mj.tracing.llvm_backend import Loop, Stage
 
 LINE = 64  # bytes of the processor's cache: a vector that straddles two lines is slow
 COSTLY = {"exp", "log", "log1p", "power", "tanh", "arcsinh", "sin", "cos", "arctan2", "erf"}
 
 
+def costly(*values: list[Any]) -> list[Any]:
+    """Those on the way to these values that are quicker to read than to compute again."""
+    return [x for x in in_order(chain(*values)) if x.operation in COSTLY]
+
+
 class Tape(dict[str, np.ndarray]):
     """Arrays of (steps, rows, width), by the names of the symbols that stand for one row."""
 
-    def __init__(self, steps: int, rows: int, dtype: type = float) -> None:
-        self.steps, self.rows, self.dtype = steps, rows, dtype
+    def __init__(self, steps: int, rows: int, dtype: type = np.float32) -> None:
+        self.steps, self.rows = steps, rows
+        self.dtype = dtype if may_compile() else np.float64  # NumPy's slow way is the exact one
         self.known: dict[Any, Any] = {}  # expressions, and the symbols that hold them
         self.loops: list[Loop] = []  # which own their machine code
 
@@ -36,6 +42,12 @@ class Tape(dict[str, np.ndarray]):
         self[name] = np.ndarray(shape, self.dtype, memory, aligned, strides)
         return symbols(name, (1, width))
 
+    def share(self, name: str, values: np.ndarray) -> np.ndarray:
+        """A copy, which all the steps and rows read."""
+        held = values.astype(self.dtype, "C")
+        self[name] = np.broadcast_to(held, (self.steps, self.rows, *held.shape))
+        return held
+
     def gradients(self, results: Mapping[str, Any], by: Sequence[str]) -> dict[str, list[Any]]:
         """From a loss's gradients by the results, in the arrays `by NAME`, to those `by` others."""
         given = {name: casadi.SX.sym(name, x.shape[2]) for name, x in self.items()}
@@ -46,24 +58,21 @@ class Tape(dict[str, np.ndarray]):
         flat = iter(expressions_of(gradient, given))
         return {f"by {name}": [*islice(flat, self[name].shape[2])] for name in by}
 
-    def remember(self, name: str, values: list[Any]) -> None:
-        """Later loops read these from the array, and do not compute them again."""
-        pairs = zip(values, entries(symbols(name, (len(values),))), strict=True)
-        self.known |= {x: holder for x, holder in pairs if isinstance(x, Expression)}
-
-    def loop(self, results: Mapping[str, list[Any]], shares: bool = False) -> Callable[[int], None]:
-        """What fills these arrays at a step. It `shares` its costly values with all later loops."""
-        needed = in_order(x for each in results.values() for x in each if shares)
-        costly = [x for x in needed if x.operation in COSTLY and x not in self.known]
-        self.add(name := f"costly {len(self)}", len(costly))
-        results = {**results, name: costly}
+    def stage(self, results: Mapping[str, list[Any]], keeps: Collection[Any] = ()) -> Stage:
+        """What fills these arrays. Later stages read the values that it `keeps`, from a new one."""
+        kept = [x for x in keeps if x not in self.known]
+        holders = entries(self.add(name := f"kept {len(self)}", len(kept)))
+        results = {**results, name: kept}
         flat = iter(substituted([x for each in results.values() for x in each], self.known))
-        results = {key: [*islice(flat, len(each))] for key, each in results.items()}
-        self.remember(name, costly)
-        if may_compile():
-            self.loops.append(loop := Loop(self, results, in_steps=True))
-            return loop.run
-        return partial(self._by_numpy, results)
+        self.known |= zip(kept, holders, strict=True)
+        return {key: [*islice(flat, len(each))] for key, each in results.items()}
+
+    def loop(self, *stages: Any) -> Callable[[int], None]:
+        """What runs these stages at a step."""
+        if not may_compile():
+            return partial(self._by_numpy, *stages)
+        self.loops.append(loop := Loop(self, *stages, in_steps=True))
+        return loop.run
 
     @np.errstate(all="ignore")  # both sides of a `where` are computed
     def _by_numpy(self, results: Mapping[str, list[Any]], step: int) -> None:

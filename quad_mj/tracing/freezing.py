@@ -28,7 +28,7 @@ def freeze(module: nn.Module, width: int) -> Network:
     inputs = torch.tensor(sample).to(weights[0] if weights else torch.zeros(()))
     try:
         with torch.no_grad(), _in_eval_mode(module):
-            with _Recorder(traced := inputs[:TRACED_ROWS].clone()) as recorder:
+            with _Recorder(module, traced := inputs[:TRACED_ROWS].clone()) as recorder:
                 output = module(traced)
             network = _network(width, recorder.steps_to(output))
             module(inputs.clone())  # which may fill caches
@@ -40,18 +40,22 @@ def freeze(module: nn.Module, width: int) -> Network:
     return network
 
 
-def recorded(module: nn.Module, width: int) -> tuple[Network, dict[tuple[int, int], Tensor]]:
-    """The same, unchecked and in its present mode, with the tensors behind its trained constants,
-    by step and operand. Raises ValueError if the module cuts or replaces a gradient."""
+def recorded(module: nn.Module, width: int) -> tuple[Network, dict[tuple[int, int], Tensor], bool]:
+    """The same, unchecked and in its present mode; the tensors behind its constants, by step and
+    operand; and whether those are just views of its weights, and so stay up to date.
+
+    Raises ValueError if the module cuts or replaces a gradient.
+    """
     inputs = torch.ones(TRACED_ROWS, width, requires_grad=True).clone()
-    with _Recorder(inputs) as recorder:
+    with _Recorder(module, inputs) as recorder:
         output = module(inputs)
     if recorder.cuts_gradient:
         raise ValueError("it cuts or replaces a gradient")
     steps = recorder.steps_to(output)
     held = {(k, j): x for k, (_, operands) in enumerate(steps) for j, x in enumerate(operands)}
-    trained = {key: x for key, x in held.items() if isinstance(x, Tensor) and x.requires_grad}
-    return _network(width, steps), trained
+    held = {place: x for place, x in held.items() if isinstance(x, Tensor)}
+    is_live = not recorder.reads_weights and all(map(recorder.is_weight, held.values()))
+    return _network(width, steps), held, is_live
 
 
 def _network(width: int, steps: list[Step]) -> Network:
@@ -81,13 +85,16 @@ def _compare(found: np.ndarray, expected: np.ndarray) -> None:
 class _Recorder(TorchFunctionMode):
     """Follows the tensors that depend on the input. Each is a value: its rows, flattened."""
 
-    def __init__(self, inputs: Tensor) -> None:
+    def __init__(self, module: nn.Module, inputs: Tensor) -> None:
         super().__init__()
         self.steps: list[Step] = []
         # A tensor that cannot be held has the reason instead, which matters only if it is used.
         self._values: dict[int, int | ValueError] = {id(inputs): 0}
         self._alive = [inputs]  # so that no id is used twice
-        self.cuts_gradient = False
+        self._weights = {
+            x.untyped_storage().data_ptr() for x in (*module.parameters(), *module.buffers())
+        }
+        self.cuts_gradient = self.reads_weights = False  # other than in a step
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
@@ -95,6 +102,7 @@ class _Recorder(TorchFunctionMode):
         kwargs, name = kwargs or {}, torch_calls.name_of(func)
         result = func(*args, **kwargs)
         if name in torch_calls.SHAPE_ONLY or not any(map(self.follows, _tensors(args, kwargs))):
+            self.reads_weights |= any(map(self.is_weight, _tensors(args, kwargs)))
             return result
         if name in torch_calls.READS_DATA:
             raise ValueError(f"it reads or writes a tensor's entries from Python, with `{name}`")
@@ -111,13 +119,18 @@ class _Recorder(TorchFunctionMode):
     def follows(self, x: Any) -> bool:
         return id(x) in self._values
 
+    def is_weight(self, x: Tensor) -> bool:
+        return x.untyped_storage().data_ptr() in self._weights
+
     def value(self, x: Tensor) -> int:
         if isinstance(value := self._values[id(x)], ValueError):
             raise value
         return value
 
     def add(self, operation: str, *operands: Any) -> int:
-        held: Any = (x.clone() if isinstance(x, Tensor) else x for x in operands)  # it may change
+        held: Any = (
+            x.clone() if torch.is_tensor(x) and not self.is_weight(x) else x for x in operands
+        )
         self.steps.append(Step(operation, tuple(held)))
         return len(self.steps)
 

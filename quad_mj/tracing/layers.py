@@ -1,13 +1,15 @@
-"""A `Network` over the steps of a window: the BLAS for its products, and loops for all between."""
+"""A `Network` over the steps of a window: its products, and loops for all between them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from quad_mj.expressions import Expression, in_order, substituted
+from quad_mj.tracing import products
 from quad_mj.tracing.array import Traced, entries, symbols
-from quad_mj.tracing.differentiation import Tape
+from quad_mj.tracing.differentiation import Tape, costly
 from quad_mj.tracing.network import OPERATIONS, Network
 
 Place = tuple[int, int]  # of a constant: its step, and which operand it is
@@ -18,14 +20,12 @@ class Layers:
     output`, and adds to the `gradients` by the `trained` constants. Both take the step."""
 
     def __init__(self, network: Network, trained: Collection[Place], shared: Tape) -> None:
-        self.tape = tape = Tape(shared.steps, shared.rows, shared.dtype)
+        self.tape = tape = Tape(shared.steps, shared.rows)
         tape.update(shared)
         self.form = form_of(network, trained)
         self.constants: dict[Place, np.ndarray] = {}
         self.gradients: dict[Place, np.ndarray] = {}  # a vector's has a row for each of the tape's
-        self.forward: list[Callable[[int], Any]] = []
-        self.backward: list[Callable[[int], Any]] = []
-        values, factors = [symbols("input", (1, network.width))], {}
+        values, factors, stages = [symbols("input", (1, network.width))], {}, list[Any]()
         for k, (operation, operands) in enumerate(network.steps):
             given: list[Any] = [
                 values[x] if type(x) is int else x if operation == "take" else self._held((k, j), x)
@@ -34,46 +34,45 @@ class Layers:
             if operation == "linear":  # y = x @ weights
                 factors[k], weights, *bias = given
                 tape.add(f"x{k}", len(weights), kept=False)
-                values.append(sum(bias, tape.add(f"y{k}", weights.shape[1])))
-                self.forward += [tape.loop({f"x{k}": entries(factors[k])}, shares=True)]
-                self.forward += [partial(_product, weights.T, tape[f"x{k}"].mT, tape[f"y{k}"].mT)]
+                values.append(sum(bias, tape.add(f"y{k}", weights.shape[1], kept=False)))
+                stages += [tape.stage({f"x{k}": (x := entries(factors[k]))}, costly(x))]
+                stages += [partial(products.multiply, f"y{k}", f"x{k}", str((k, 1)))]
             else:
                 values.append(OPERATIONS[operation](*given))
-        self.forward += [tape.loop({"output": entries(values[-1])}, shares=True)]
-        self._reverse(values[-1], factors, [x for x in trained if self.constants[x].ndim == 1])
-
-    def load(self, network: Network) -> None:
-        """Take the weights of a network of the same form, and clear the gradients."""
-        for (k, j), constant in self.constants.items():
-            constant[:] = network.steps[k].operands[j]
-        for gradient in self.gradients.values():
-            gradient[:] = 0
-
-    def _reverse(self, output: Any, factors: dict[int, Any], vectors: list[Place]) -> None:
-        tape, by = self.tape, ["input", *map(str, vectors), *(f"y{k}" for k in factors)]
+        output, by = entries(values[-1]), ["input", *(f"y{k}" for k in factors)]
+        by += [str(x) for x in trained if self.constants[x].ndim == 1]
         for name in *by[1:], *(f"x{k}" for k in factors):
             tape.add(f"by {name}", tape[name].shape[2], kept=False)
-        found = tape.gradients({"output": output} | {f"x{k}": x for k, x in factors.items()}, by)
+        results = {"output": values[-1]} | {f"x{k}": x for k, x in factors.items()}
+        found = tape.gradients(results, by)
+        stages += [tape.stage({"output": output}, costly(output))]
+        # Of the products, only the entries that the way back reads are kept.
+        back = [x for each in (*found.values(), *map(entries, factors.values())) for x in each]
+        read = (x for x in in_order(substituted(back, tape.known)) if x.operation == "symbol")
+        stages += [tape.stage({}, [x for x in read if x.operands[0].startswith("y")])]
+        self.forward = tape.loop(*stages)
+        self.backward = tape.loop(*self._reversed(found, factors, trained))
+
+    def _reversed(self, found: Any, factors: dict[int, Any], trained: Collection[Place]) -> Any:
+        tape = self.tape
         for k in reversed(factors):
-            x, by_x, by_y = (tape[name][0].T for name in (f"x{k}", f"by x{k}", f"by y{k}"))
-            weights, results = self.constants[k, 1], {f"by y{k}": found.pop(f"by y{k}")}
-            self.gradients[k, 1] = gradient = np.zeros_like(weights)
-            self.backward += [tape.loop(results | {f"x{k}": entries(factors[k])})]
-            self.backward += [partial(_product_back, weights, x, by_y, by_x, gradient)]
-            tape.remember(f"by y{k}", results[f"by y{k}"])
-        for place in vectors:
+            by_y, weights = found.pop(name := f"by y{k}"), str((k, 1))
+            yield tape.stage({name: by_y, f"x{k}": entries(factors[k])})
+            pairs = zip(by_y, entries(symbols(name, (len(by_y),))), strict=True)
+            tape.known |= {x: holder for x, holder in pairs if isinstance(x, Expression)}
+            tape[f"{weights}.T"] = tape[weights].mT
+            self.gradients[k, 1] = tape.share(f"by {weights}", self.constants[k, 1])
+            yield partial(products.multiply, f"by x{k}", name, f"{weights}.T")
+            yield partial(products.add_outer, f"by {weights}", f"x{k}", name)
+        for place in set(trained) - set(self.gradients):
             self.gradients[place] = tape[name := f"by {place}"][0]
             found[name] = entries(symbols(name, (len(found[name]),)) + Traced(found[name], float))
-        self.backward += [tape.loop(found)]
+        yield tape.stage(found)
 
     def _held(self, place: Place, constant: Any) -> Any:
         """A matrix, or else symbols that all the rows share."""
-        tape, name = self.tape, str(place)
-        held = self.constants[place] = constant.copy()
-        if held.ndim == 2:
-            return held
-        tape[name] = np.broadcast_to(held, (tape.steps, tape.rows, len(held)))
-        return symbols(name, (1, len(held)))
+        held = self.constants[place] = self.tape.share(str(place), constant)
+        return held if held.ndim == 2 else symbols(str(place), (1, len(held)))
 
 
 def form_of(network: Network, trained: Collection[Place]) -> list[Any]:
@@ -83,12 +82,3 @@ def form_of(network: Network, trained: Collection[Place]) -> list[Any]:
         form += name, *(x if isinstance(x, int) else x.shape for x in operands)
         form += np.ravel(operands[1]).tolist() if name == "take" else []
     return form
-
-
-def _product(matrix: np.ndarray, columns: np.ndarray, out: np.ndarray, step: int) -> None:
-    np.dot(matrix, columns[step], out[step])
-
-
-def _product_back(weights: Any, x: Any, by_y: Any, by_x: Any, by_weights: Any, step: int) -> None:
-    np.dot(weights, by_y, by_x)
-    by_weights += np.dot(x, by_y.T)

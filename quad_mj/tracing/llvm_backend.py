@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from typing import Any
@@ -13,15 +13,18 @@ from llvmlite import binding, ir
 from quad_mj.expressions import NUMPY, Backend, evaluate
 
 INDEX, ADDRESS = ir.IntType(64), ir.PointerType()
+_SIGNATURE = ir.FunctionType(ir.VoidType(), [ADDRESS, INDEX])  # the arrays, and the step
 _NUMBERS = {"float64": ir.DoubleType(), "float32": ir.FloatType()}
 _INTRINSICS = {"absolute": "llvm.fabs", "sqrt": "llvm.sqrt", "floor": "llvm.floor"}
 _IN_LIBM = {"power": "pow", "arcsinh": "asinh", "arcsin": "asin", "arccos": "acos"}
 _IN_LIBM |= {"arctan": "atan", "arctan2": "atan2"}
 _VECTOR_ABI = {16: "b", 32: "d", 64: "e"}  # glibc's letter for x86's vectors of so many bytes
 
+Stage = Mapping[str, list[Any]] | Callable[["Code"], None]  # results by name, or code of its own
+
 
 class Loop:
-    """Fills each array that `results` names, from the arrays that its symbols name.
+    """Each stage in turn fills the arrays that it names, from the arrays that its symbols name.
 
     A row is read whole before any of it is written. With `in_steps`, the arrays are (steps, rows,
     …), `run` takes the step, and neighbouring rows share SIMD instructions. So the rows must then
@@ -29,71 +32,88 @@ class Loop:
     """
 
     def __init__(
-        self,
-        arrays: Mapping[str, np.ndarray],
-        results: Mapping[str, list[Any]],
-        in_steps: bool = False,
+        self, arrays: Mapping[str, np.ndarray], *stages: Stage, in_steps: bool = False
     ) -> None:
         self.arrays = dict(arrays)  # the code holds only their addresses
-        arrays = {name: x if in_steps else x[None] for name, x in arrays.items()}
-        kinds = {(x.shape[1], x.dtype.name) for x in arrays.values()} or {(0, "float64")}
-        count, number = kinds.pop()
-        if kinds or number not in (_NUMBERS if in_steps else ["float64"]):
-            raise TypeError("the arrays must be float64, with equally many rows")
-        if any(len(entries) != arrays[name][0, 0].size for name, entries in results.items()):
-            raise TypeError("a result must fill one row")
-        addresses = [array.ctypes.data for array in arrays.values()]
-        self._table = (ctypes.c_void_p * len(addresses))(*addresses)
-        lanes = math.gcd(count, _vector_bytes() // np.dtype(number).itemsize) if in_steps else 1
-        kind = ir.VectorType(_NUMBERS[number], lanes) if lanes > 1 else _NUMBERS[number]
-        self._engine, function = _machine_code(str(_module(arrays, results, count, kind)))
+        code = Code({name: x if in_steps else x[None] for name, x in arrays.items()}, in_steps)
+        for stage in stages:
+            stage(code) if callable(stage) else code.repeat(code.vectors, partial(code.fill, stage))
+        code.ret_void()
+        self._table = (ctypes.c_void_p * len(arrays))(*(x.ctypes.data for x in arrays.values()))
+        self._engine, function = _machine_code(str(code.module))
         self.run = partial(function, self._table, *([] if in_steps else [0]))
 
     def __call__(self) -> None:
         self.run()
 
 
-class _Row:
-    """The entries of an array's current row, numbered in C order."""
+class Code(ir.IRBuilder):  # type: ignore[misc]
+    """Writes a function of values of one `kind`: numbers, or vectors with a lane for each row."""
 
-    def __init__(self, code: "_Code", address: Any, array: np.ndarray, *place: Any) -> None:
-        self.code, self.size, self.is_shared = code, array.itemsize, not array.strides[1]
-        for index, stride in zip(place, array.strides, strict=False):
-            address = code.moved(address, code.mul(index, INDEX(stride)))
-        self.start, strides = address, array.strides[2:]
-        self.offsets = [int(np.dot(index, strides)) for index in np.ndindex(array.shape[2:])]
+    def __init__(self, arrays: Mapping[str, np.ndarray], in_steps: bool) -> None:
+        function = ir.Function(ir.Module(), _SIGNATURE, "loop")
+        super().__init__(function.append_basic_block())
+        kinds = {(x.shape[1], x.dtype.name) for x in arrays.values()} or {(0, "float64")}
+        rows, number = kinds.pop()
+        if kinds or number not in (_NUMBERS if in_steps else ["float64"]):
+            raise TypeError("the arrays must be float64, with equally many rows")
+        self.arrays, self.number, self.size = arrays, _NUMBERS[number], np.dtype(number).itemsize
+        self.lanes = math.gcd(rows, _vector_bytes() // self.size) if in_steps else 1
+        self.kind = ir.VectorType(self.number, self.lanes) if in_steps else self.number
+        self.vectors, self.flags = rows // self.lanes, ["contract"] * in_steps
+        (table, step), self.starts = function.args, {}
+        for k, (name, array) in enumerate(arrays.items()):
+            first = self.load(self.gep(table, [INDEX(k)], source_etype=ADDRESS), typ=ADDRESS)
+            self.starts[name] = self.moved(first, step, array.strides[0])
 
-    def __getitem__(self, index: int) -> Any:
-        code, entry = self.code, self._entry(index)
-        if self.is_shared:
-            return code.joined([code.load(entry, typ=code.number)] * code.lanes)
-        return code.load(entry, typ=code.kind, align=self.size)
+    def repeat(self, times: int, body: Callable[..., Any], carried: Sequence[Any] = ()) -> Any:
+        """`body(k, *carried)` gives the values that are carried on. It runs at least once."""
+        before, firsts = self.block, [INDEX(0), *carried]
+        self.branch(again := self.append_basic_block())
+        self.position_at_end(again)
+        held = [self.phi(x.type) for x in firsts]
+        later = [self.add(held[0], INDEX(1)), *(body(*held) or ())]
+        for each, first, following in zip(held, firsts, later, strict=True):
+            each.add_incoming(first, before)
+            each.add_incoming(following, self.block)
+        after = self.append_basic_block()
+        self.cbranch(self.icmp_signed("<", later[0], INDEX(times)), again, after)
+        self.position_at_end(after)
+        return later[1:]
 
-    def __setitem__(self, index: int, value: Any) -> None:
-        self.code.store(self.code.value(value), self._entry(index), align=self.size)
+    def fill(self, results: Mapping[str, list[Any]], vector: Any) -> None:
+        if any(len(each) != self.arrays[name][0, 0].size for name, each in results.items()):
+            raise TypeError("a result must fill one row")
+        rows = {name: _Row(self, name, vector) for name in self.arrays}
+        places = [(rows[name], k) for name, each in results.items() for k in range(len(each))]
+        values = evaluate((x for each in results.values() for x in each), _backend(self), rows)
+        for (row, k), value in zip(places, values, strict=True):
+            self.store(self.value(value), row.entry(k), align=self.size)
 
-    def _entry(self, index: int) -> Any:
-        return self.code.moved(self.start, INDEX(self.offsets[index]))
+    def place(self, name: str, vector: Any, *index: Any) -> Any:
+        """The address of an entry, in the first row of this vector of rows."""
+        address, (_, row, *strides) = self.starts[name], self.arrays[name].strides
+        for k, stride in zip((vector, *index), (row * self.lanes, *strides), strict=False):
+            address = self.moved(address, k, stride)
+        return address
 
-
-class _Code(ir.IRBuilder):  # type: ignore[misc]
-    """Writes instructions on values of one `kind`: numbers, or vectors with a lane for each row."""
-
-    def __init__(self, block: ir.Block, kind: Any) -> None:
-        super().__init__(block)
-        self.kind, self.number = kind, getattr(kind, "element", kind)
-        self.lanes = getattr(kind, "count", 1)
+    def read(self, name: str, address: Any) -> Any:
+        if self.arrays[name].strides[1]:
+            return self.load(address, typ=self.kind, align=self.size)
+        return self.joined([self.load(address, typ=self.number)] * self.lanes)
 
     def value(self, x: Any) -> Any:
         return self.kind(x) if isinstance(x, float) else x
 
-    def moved(self, address: Any, offset: Any) -> Any:
-        return self.gep(address, [offset], source_etype=ir.IntType(8))
+    def moved(self, address: Any, count: Any, stride: int) -> Any:
+        return self.gep(address, [self.mul(count, INDEX(stride))], source_etype=ir.IntType(8))
 
     def joined(self, numbers: list[Any]) -> Any:
+        if self.kind == self.number:
+            return numbers[0]
         vector = self.kind(ir.Undefined)
         for lane, x in enumerate(numbers):
-            vector = self.insert_element(vector, x, INDEX(lane)) if self.lanes > 1 else x
+            vector = self.insert_element(vector, x, INDEX(lane))
         return vector
 
     def called(self, name: str, *operands: Any) -> Any:
@@ -103,8 +123,8 @@ class _Code(ir.IRBuilder):  # type: ignore[misc]
 
     def from_libm(self, name: str, *operands: Any) -> Any:
         """In glibc's vector form, where the system has that, and else a lane at a time."""
-        name, size = (f"{name}f", 4) if self.number == ir.FloatType() else (name, 8)
-        if self.lanes == 1:
+        name, size = f"{name}f" if self.size == 4 else name, self.size
+        if self.kind == self.number:
             return self.called(name, *operands)
         abi = f"_ZGV{_VECTOR_ABI.get(size * self.lanes)}N{self.lanes}{'v' * len(operands)}_{name}"
         if binding.address_of_symbol(abi):
@@ -113,32 +133,22 @@ class _Code(ir.IRBuilder):  # type: ignore[misc]
         return self.joined([self.called(name, *each) for each in lanes])
 
 
-def _module(
-    arrays: Mapping[str, np.ndarray], results: Mapping[str, list[Any]], count: int, kind: Any
-) -> ir.Module:
-    function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), [ADDRESS, INDEX]), "loop")
-    start, body, end = (function.append_basic_block() for _ in range(3))
-    code, (table, step) = _Code(start, kind), function.args
-    slots = (code.gep(table, [INDEX(k)], source_etype=ADDRESS) for k in range(len(arrays)))
-    addresses = dict(zip(arrays, (code.load(slot, typ=ADDRESS) for slot in slots), strict=True))
-    code.branch(body)
+class _Row:
+    """The entries of an array's current row, numbered in C order."""
 
-    code.position_at_end(body)
-    row = code.phi(INDEX)
-    rows = {name: _Row(code, addresses[name], array, step, row) for name, array in arrays.items()}
-    places = [(rows[name], k) for name, entries in results.items() for k in range(len(entries))]
-    values = evaluate((x for entries in results.values() for x in entries), _backend(code), rows)
-    for (target, k), value in zip(places, values, strict=True):
-        target[k] = value
-    following = code.add(row, INDEX(code.lanes))
-    row.add_incoming(INDEX(0), start)
-    row.add_incoming(following, body)
-    code.cbranch(code.icmp_signed("<", following, INDEX(count)), body, end)
-    ir.IRBuilder(end).ret_void()
-    return function.module
+    def __init__(self, code: Code, name: str, vector: Any) -> None:
+        self.code, self.name, self.start = code, name, code.place(name, vector)
+
+    def __getitem__(self, index: int) -> Any:
+        return self.code.read(self.name, self.entry(index))
+
+    def entry(self, index: int) -> Any:
+        array = self.code.arrays[self.name]
+        offset = np.dot(np.unravel_index(index, array.shape[2:]), array.strides[2:])
+        return self.code.moved(self.start, INDEX(int(offset)), 1)
 
 
-def _backend(code: _Code) -> Backend:
+def _backend(code: Code) -> Backend:
     def truth(relation: str, x: Any, y: Any) -> Any:
         return code.uitofp(code.fcmp_ordered(relation, x, y), code.kind)
 
@@ -152,10 +162,16 @@ def _backend(code: _Code) -> Backend:
         return operation(*map(code.value, operands))
 
     zero = code.value(0.0)
+    arithmetic = {
+        "add": code.fadd,
+        "subtract": code.fsub,
+        "multiply": code.fmul,
+        "divide": code.fdiv,
+    }
     operations: dict[str, Callable[..., Any]] = {
         **{name: partial(code.from_libm, _IN_LIBM.get(name, name)) for name in NUMPY},
         **{name: partial(code.called, intrinsic) for name, intrinsic in _INTRINSICS.items()},
-        **{"add": code.fadd, "subtract": code.fsub, "multiply": code.fmul, "divide": code.fdiv},
+        **{name: partial(each, flags=code.flags) for name, each in arithmetic.items()},
         **{"negative": code.fneg, "minimum": partial(extreme, "<")},
         **{"maximum": partial(extreme, ">"), "less": partial(truth, "<")},
         **{"less_equal": partial(truth, "<="), "equal": partial(truth, "==")},

@@ -117,8 +117,8 @@ def _linear(graph: Graph, input: Tensor, weight: Tensor, bias: Tensor | None = N
     if graph.follows(weight) or graph.follows(bias):
         raise ValueError("it multiplies by a matrix that depends on its input")
     repeats = math.prod(input.shape[1:-1])  # a (rows, k, inputs) tensor meets the layer k times
-    weights = torch.block_diag(*[weight.T] * repeats)
-    biases = [] if bias is None else [bias.tile(repeats)]
+    weights = torch.block_diag(*[weight.T] * repeats) if repeats > 1 else weight.T
+    biases = [] if bias is None else [bias.expand(repeats, -1).ravel()]
     return graph.add("linear", graph.value(input), weights, *biases)
 
 
