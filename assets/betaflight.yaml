@@ -1,4 +1,41 @@
-# What it takes to read Betaflight's settings and flight modes from any version's log.
+# Betaflight's settings, and what it takes to read them and its flight modes from any version's log.
+
+options: # all of a tune but its gains, in the firmware's names and units: [default in 4.5, least, most]
+  release: [4.5, 0, null] # 4.3, 2025.12 and 2026.6 changed formulas
+  pidsum_limit: [500, 100, 1000]
+  pidsum_limit_yaw: [400, 100, 1000]
+  iterm_relax: [1, 0, 4] # off, roll and pitch, or all (2 and 4)
+  iterm_relax_type: [1, 0, 1] # by the gyro, or the setpoint
+  iterm_relax_cutoff: [15, 1, 100]
+  iterm_windup: [80, 0, 100] # I's limit, in percent of the sum's
+  anti_gravity_gain: [80, 0, 255]
+  anti_gravity_p_gain: [100, 0, 255]
+  anti_gravity_cutoff_hz: [5, 1, 100]
+  d_max_gain: [37, 0, 100]
+  d_max_advance: [20, 0, 255]
+  dterm_lpf1_type: [0, 0, 3] # PT1, biquad, PT2 or PT3
+  dterm_lpf1_static_hz: [75, 0, 4000] # 0 turns a filter off
+  dterm_lpf1_dyn_min_hz: [75, 0, 4000]
+  dterm_lpf1_dyn_max_hz: [150, 0, 4000]
+  dterm_lpf1_dyn_expo: [5, 0, 10]
+  dterm_lpf2_type: [0, 0, 3]
+  dterm_lpf2_static_hz: [150, 0, 4000]
+  yaw_lowpass_hz: [100, 0, 4000]
+  feedforward_smooth_factor: [65, 0, 95]
+  feedforward_averaging: [1, 0, 3]
+  feedforward_transition: [0, 0, 100]
+  feedforward_yaw_hold_gain: [0, 0, 100]
+  feedforward_yaw_hold_time: [100, 0, 255] # in ms
+  tpa_mode: [1, 0, 2] # 1 lowers D alone, and the others P too
+  tpa_rate: [65, 0, 100]
+  tpa_breakpoint: [1350, 750, 2250]
+  idle: [0.055, 0, 0.3] # the lowest motor command
+  dyn_idle_min_rpm: [0, 0, 255] # any but 0 takes the idle out of the throttle's range
+  motor_output_limit: [100, 31, 100]
+  thrust_linear: [0, 0, 150]
+  vbat_sag_compensation: [0, 0, 150]
+  vbat_warning_cell_voltage: [350, 200, 500] # in hundredths of a volt
+  vbat_sag_cell_voltage: [380, 0, null] # at hover
 
 before_4_3: # each setting's earlier name
   d_max_gain: d_min_gain

@@ -20,14 +20,14 @@ Slope: filters
 GroundDetector: ground
 RateObserver: observer
 RotorModel: observer
-EndToEnd: policies.end_to_end
+EndToEnd: policies.path_policies
 Generalist: policies.generalist
 GuidedMotors: policies.guided_motors
 Clocked: policies.learned
 Linear: policies.learned
 ObservationTerms: policies.observation_terms
 PathFeatures: policies.path_features
-PolicyOverRates: policies.policy_over_rates
+PolicyOverRates: policies.path_policies
 PilotedRateMotors: policies.rate_motors
 RateMotors: policies.rate_motors
 ErrorFeatures: policies.rate_motors

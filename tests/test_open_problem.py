@@ -18,8 +18,8 @@ import quad_mj
 from quad_mj import Crafts, Mission, QuadError
 from quad_mj.agents.bptt import limit_outliers
 from quad_mj.common.errors import Interrupted
-from quad_mj.control.policies.end_to_end import EndToEnd
 from quad_mj.control.policies.learned import Frontend
+from quad_mj.control.policies.path_policies import EndToEnd
 from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
 from quad_mj.saved import storage

@@ -50,8 +50,10 @@ class Betaflight(Pid):
         self.ground, self.mixer = GroundDetector(frame, dt), Mixer(frame, dt, self.tune)
         self.gyro_slope, self.throttle_slope = Slope(frame, dt, 3), Slope(frame, dt, 1)
         self.feedforward = Feedforward(frame, dt, self.tune)
-        self.first_d_filter = self._d_filter(self.tune.dterm_lpf1_type)
-        self.second_d_filter = self._d_filter(self.tune.dterm_lpf2_type)
+        self.first_d_filter, self.second_d_filter = (
+            Biquad(frame, dt, 3) if kind == BIQUAD else LowPass(frame, dt, 3, order=max(kind, 1))
+            for kind in (self.tune.dterm_lpf1_type, self.tune.dterm_lpf2_type)
+        )
         self.p_filter, self.relax_filter = LowPass(frame, dt, 3), LowPass(frame, dt, 3)
         self.fast_gyro, self.fast_move = LowPass(frame, dt, 3, 2), LowPass(frame, dt, 3, 2)
         self.anti_gravity_filter = LowPass(frame, dt, 1, 2)
@@ -64,7 +66,8 @@ class Betaflight(Pid):
         throttle = self.mixer.throttle(inputs.collective)
         error, anti_gravity = setpoint - gyro, self._anti_gravity(throttle)
         stick_slope = self.feedforward(setpoint, boost=gains[:, -2:-1], jitter=gains[:, -1:])
-        tpa = self._attenuation(throttle)
+        tpa_start = min(tune.tpa_breakpoint / 1000 - 1, 0.99)
+        tpa = 1 - tune.tpa_rate / 100 * np.maximum(throttle - tpa_start, 0.0) / (1 - tpa_start)
 
         p_boost = ANTI_GRAVITY_P * anti_gravity / np.maximum(abs(setpoint) / ANTI_GRAVITY_DEG_S, 1)
         p_boost = p_boost * (tune.anti_gravity_p_gain / 100)
@@ -120,22 +123,12 @@ class Betaflight(Pid):
         second_hz = tune.dterm_lpf2_static_hz
         return self.second_d_filter(slope, second_hz) if second_hz else slope
 
-    def _d_filter(self, kind: int) -> LowPass | Biquad:
-        if kind == BIQUAD:
-            return Biquad(self.airframe, self.dt, 3)
-        return LowPass(self.airframe, self.dt, 3, order=max(kind, 1))
-
     def _anti_gravity(self, throttle: np.ndarray) -> np.ndarray:
         """(n, 3): how fast the throttle moves. A chop counts most, and at a low throttle."""
         slope, room = self.throttle_slope(throttle), 1 - throttle
         pace = room * room * np.maximum(-slope, 0.5 * room * slope)
         pace = self.anti_gravity_filter(pace, self.tune.anti_gravity_cutoff_hz)
         return TILT * self.tune.anti_gravity_gain * pace
-
-    def _attenuation(self, throttle: np.ndarray) -> np.ndarray:
-        """TPA."""
-        start = min(self.tune.tpa_breakpoint / 1000 - 1, 0.99)
-        return 1 - self.tune.tpa_rate / 100 * np.maximum(throttle - start, 0.0) / (1 - start)
 
 
 def with_tune(airframe: Airframe, header: betaflight_tune.Header) -> Betaflight:

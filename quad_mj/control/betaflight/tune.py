@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, create_model
 
 from quad_mj.common import QuadError, files
 from quad_mj.common.checking import Section, checked
@@ -22,56 +22,19 @@ FULL_CELL = 420  # in hundredths of a volt, as all voltages here
 
 Header = Mapping[str, str]
 Version = tuple[int, int]
-Byte = Annotated[int, Field(ge=0, le=255)]
-Percent = Annotated[int, Field(ge=0, le=100)]
-Hertz = Annotated[int, Field(ge=0, le=4000)]  # 0 turns a filter off
-FilterType = Annotated[int, Field(ge=0, le=3)]  # PT1, biquad, PT2 or PT3
-Limit = Annotated[int, Field(ge=100, le=1000)]
 OLDEST, NEWEST = (4, 0), (2025, 12)  # the release after 4.5 took its date for a number
 WITH_BOOST, WITH_SLIDERS = (4, 1), (4, 3)
 SETTINGS = files.read_yaml(files.ASSETS / "betaflight.yaml")
 _OLD_ANTI_GRAVITY = 3500  # the default until 4.4, when 80 took its place
 FEATURE_3D = 12
+_FIELDS: dict[str, Any] = {
+    name: (type(default), Field(default, ge=least, le=most))
+    for name, (default, least, most) in SETTINGS["options"].items()
+}
 
 
-class Options(Section):
-    """All of a tune but its gains, under the firmware's names and in its units."""
-
-    release: Annotated[float, Field(ge=0)] = 4.5  # 4.3, 2025.12 and 2026.6 changed formulas
-    pidsum_limit: Limit = 500
-    pidsum_limit_yaw: Limit = 400
-    iterm_relax: Annotated[int, Field(ge=0, le=4)] = 1  # off, roll and pitch, or all (2 and 4)
-    iterm_relax_type: Annotated[int, Field(ge=0, le=1)] = 1  # by the gyro, or the setpoint
-    iterm_relax_cutoff: Annotated[int, Field(ge=1, le=100)] = 15
-    iterm_windup: Percent = 80  # I's limit, of the sum's
-    anti_gravity_gain: Byte = 80
-    anti_gravity_p_gain: Byte = 100
-    anti_gravity_cutoff_hz: Annotated[int, Field(ge=1, le=100)] = 5
-    d_max_gain: Percent = 37
-    d_max_advance: Byte = 20
-    dterm_lpf1_type: FilterType = 0
-    dterm_lpf1_static_hz: Hertz = 75
-    dterm_lpf1_dyn_min_hz: Hertz = 75
-    dterm_lpf1_dyn_max_hz: Hertz = 150
-    dterm_lpf1_dyn_expo: Annotated[int, Field(ge=0, le=10)] = 5
-    dterm_lpf2_type: FilterType = 0
-    dterm_lpf2_static_hz: Hertz = 150
-    yaw_lowpass_hz: Hertz = 100
-    feedforward_smooth_factor: Annotated[int, Field(ge=0, le=95)] = 65
-    feedforward_averaging: Annotated[int, Field(ge=0, le=3)] = 1
-    feedforward_transition: Percent = 0
-    feedforward_yaw_hold_gain: Percent = 0
-    feedforward_yaw_hold_time: Byte = 100  # in ms
-    tpa_mode: Annotated[int, Field(ge=0, le=2)] = 1  # 1 lowers D alone, and the others P too
-    tpa_rate: Percent = 65
-    tpa_breakpoint: Annotated[int, Field(ge=750, le=2250)] = 1350
-    idle: Annotated[float, Field(ge=0, le=0.3)] = 0.055  # the lowest motor command
-    dyn_idle_min_rpm: Byte = 0  # any but 0 takes the idle out of the throttle's range
-    motor_output_limit: Annotated[int, Field(gt=30, le=100)] = 100
-    thrust_linear: Annotated[int, Field(ge=0, le=150)] = 0
-    vbat_sag_compensation: Annotated[int, Field(ge=0, le=150)] = 0
-    vbat_warning_cell_voltage: Annotated[int, Field(ge=200, le=500)] = 350
-    vbat_sag_cell_voltage: Annotated[int, Field(ge=0)] = 380  # at hover
+class Options(create_model("Options", __base__=Section, **_FIELDS)):  # type: ignore[misc]
+    """All of a tune but its gains. Its fields are the `options` of assets/betaflight.yaml."""
 
     def motor_range(self, voltage: Any = 1.0) -> tuple[float, Any]:
         """The commands at no throttle and at full. `voltage` is a share of that at hover."""

@@ -30,5 +30,4 @@ def by_rotor(*blocks: np.ndarray) -> np.ndarray:
 
 def by_axis(*values: np.ndarray) -> np.ndarray:
     """(n, 3 × k), from k arrays of (n, 3): all those of the first axis, then of the second…"""
-    stacked = np.concatenate([value.T[:, None] for value in values], axis=1)
-    return stacked.reshape(-1, stacked.shape[-1]).T
+    return by_rotor(*map(own, values))

@@ -23,6 +23,7 @@ class GuidedMotors(Architecture):
 
     task: ClassVar[str] = "track"
     dt: ClassVar[float] = 0.01
+    inputs: ClassVar[tuple[str, ...]] = INPUTS
 
     position_gains: Any  # Kp, Ki, Kd for x, y and z
     feedforward: bool = True
@@ -31,10 +32,6 @@ class GuidedMotors(Architecture):
     def __post_init__(self) -> None:
         self.position_loop = PositionLoop(self.airframe, self.dt, self.feedforward)
         self.rotors = RotorModel(self.airframe, self.dt)
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return INPUTS
 
     @property
     def features(self) -> int:

@@ -24,7 +24,7 @@ class ObservationTerms(Part):
     width: int = 0  # of all together
 
     def __post_init__(self) -> None:
-        self.functions = [components.resolve(code) for code in self.code.values()]
+        self.functions = {name: components.resolve(code) for name, code in self.code.items()}
         self.is_traceable = not self.code  # type: ignore[misc]
 
     @classmethod
@@ -46,16 +46,16 @@ class ObservationTerms(Part):
         others' slots. Otherwise a term could never tell the left rotors from the right ones."""
         if not self.code:
             return observation
-        terms = joined(*(self._term(k, inputs, len(observation)) for k in range(len(self.code))))
+        terms = joined(*(self._term(name, inputs, len(observation)) for name in self.code))
         blocks = []
         for slots, own in zip(np.eye(parts), np.split(observation, parts, axis=1), strict=True):
             blocks += [own, *(slot * terms for slot in slots)]
         return joined(*blocks)
 
-    def _term(self, index: int, inputs: Inputs, count: int) -> np.ndarray:
-        given = {name: getattr(inputs, name).copy() for name in self.input_shapes}
-        with components.blaming(f"observation_terms.{list(self.code)[index]}"):
-            values = call_on_rows(self.functions[index], Inputs(**given, airframe=self.airframe))
+    def _term(self, name: str, inputs: Inputs, count: int) -> np.ndarray:
+        given = {key: getattr(inputs, key).copy() for key in self.input_shapes}
+        with components.blaming(f"observation_terms.{name}"):
+            values = call_on_rows(self.functions[name], Inputs(**given, airframe=self.airframe))
             return as_columns(values, count)
 
 

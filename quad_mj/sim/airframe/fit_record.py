@@ -1,21 +1,22 @@
 """What `quad-mj fit` leaves in an airframe beside its numbers: a header, a verdict, real flight."""
 
 import base64
-import json
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
 from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
 from quad_mj.common import QuadError
-from quad_mj.common.checking import Section, checked
+from quad_mj.common.checking import Section
 
 VERDICT_ELEMENT, EXCERPTS_ELEMENT = "fit_verdict", "fit_excerpts"
 HEADER_ELEMENT = "betaflight_header"
 YAW_INERTIA_SHARE = 0.9  # of roll plus pitch, in every fit; it would be 1 on a flat craft
 Grade = Literal["good", "rough", "poor"]
+T = TypeVar("T")
 
 
 class Verdict(Section):
@@ -67,18 +68,14 @@ def verdict_of(airframe_xml: str) -> Verdict | None:
     """None for an airframe that was not fitted to a log."""
     if "rough_air_deg_s2" not in airframe_xml:  # every fit has it
         return None
+    if verdict := _read(airframe_xml, VERDICT_ELEMENT, Verdict.model_validate_json):
+        return verdict
     from quad_mj.sim.airframe import mjcf  # MuJoCo is slow to import
 
-    airframe, spec = mjcf.describe(airframe_xml), mjcf.parse(airframe_xml)
-    if element := spec.text(VERDICT_ELEMENT):
-        try:
-            return checked(Verdict, json.loads(element.data), VERDICT_ELEMENT)
-        except ValueError as error:
-            raise _damaged(VERDICT_ELEMENT) from error
     # A fit with no verdict shows in its header or, without one, in its assumed yaw inertia.
-    roll, pitch, yaw = np.diag(airframe.inertia)
+    roll, pitch, yaw = np.diag((airframe := mjcf.describe(airframe_xml)).inertia)
     is_assumed = abs(yaw / (roll + pitch) - YAW_INERTIA_SHARE) < 2e-5
-    if spec.text(HEADER_ELEMENT) or (is_assumed and airframe.rough_air.all()):
+    if header_of(airframe_xml) or (is_assumed and airframe.rough_air.all()):
         reason = "it comes from an earlier `quad-mj fit`, which gave no verdict"
         return Verdict.of("rough", reason, "Fit the log again.")
     return None
@@ -86,17 +83,13 @@ def verdict_of(airframe_xml: str) -> Verdict | None:
 
 def header_of(airframe_xml: str) -> dict[str, str]:
     """Empty for an airframe that was not fitted to a log with a header."""
-    lines = (line.partition(":") for line in _text(airframe_xml, HEADER_ELEMENT).splitlines())
-    return {key.strip(): value.strip() for key, _, value in lines}
+    lines = _read(airframe_xml, HEADER_ELEMENT, str.splitlines) or ()
+    return {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
 
 
 def excerpts_of(airframe_xml: str) -> Excerpts | None:
     """None unless the airframe was fitted to a log with setpoints."""
-    text = _text(airframe_xml, EXCERPTS_ELEMENT)
-    try:
-        return Excerpts.unpacked(text) if text else None
-    except (ValueError, zlib.error) as error:
-        raise _damaged(EXCERPTS_ELEMENT) from error
+    return _read(airframe_xml, EXCERPTS_ELEMENT, Excerpts.unpacked)
 
 
 def with_text(airframe_xml: str, name: str, text: str) -> str:
@@ -113,11 +106,11 @@ def with_excerpts(airframe_xml: str, excerpts: Excerpts) -> str:
     return with_text(airframe_xml, EXCERPTS_ELEMENT, excerpts.packed())
 
 
-def _text(airframe_xml: str, name: str) -> str:
+def _read(airframe_xml: str, name: str, decode: Callable[[str], T]) -> T | None:
     from quad_mj.sim.airframe import mjcf
 
-    return element.data if (element := mjcf.parse(airframe_xml).text(name)) else ""
-
-
-def _damaged(name: str) -> QuadError:
-    return QuadError(f"the airframe's {name} is damaged: fit the log again")
+    element = mjcf.parse(airframe_xml).text(name)
+    try:
+        return decode(element.data) if element else None
+    except (ValueError, zlib.error) as error:
+        raise QuadError(f"the airframe's {name} is damaged: fit the log again") from error

@@ -22,7 +22,6 @@ def convert(path: Path) -> tuple[str, dict[str, Any]]:
         if (model.actuator_plugin >= 0).any():
             return mjcf.accepted(spec), {}
         craft = RigidBody(model)
-        _check_motors(model)
         gear = model.actuator_gear * _full_output(model)[:, None]
         known = _known(craft, gear)
         estimated = typical_values.estimate(known)
@@ -34,7 +33,8 @@ def convert(path: Path) -> tuple[str, dict[str, Any]]:
         return mjcf.accepted(spec), estimated
 
 
-def _check_motors(model: mujoco.MjModel) -> None:
+def _full_output(model: mujoco.MjModel) -> np.ndarray:
+    """(4,): each motor's greatest output, before its gear. Any but plain motors are refused."""
     on_sites = model.actuator_trntype == mujoco.mjtTrn.mjTRN_SITE
     if on_sites.tolist() != [True] * 4 or len(set(model.actuator_trnid[:, 0])) < 4:
         raise QuadError("the airframe needs four motors, each on a site of its own")
@@ -52,10 +52,6 @@ def _check_motors(model: mujoco.MjModel) -> None:
             or model.actuator_trnid[index, 1] >= 0
         ):
             raise QuadError(f"{motor} is not plain: it may have only a fixed gain and a filter")
-
-
-def _full_output(model: mujoco.MjModel) -> np.ndarray:
-    """(4,): each motor's greatest output, before its gear."""
     command = np.where(model.actuator_ctrllimited, model.actuator_ctrlrange[:, 1], np.inf)
     limit = np.where(model.actuator_forcelimited, model.actuator_forcerange[:, 1], np.inf)
     output = np.minimum(command * model.actuator_gainprm[:, 0], limit)

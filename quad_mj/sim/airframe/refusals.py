@@ -1,7 +1,7 @@
 """Refuse an MJCF that would not fly here as it does in plain MuJoCo, by name where possible."""
 
 import copy
-from typing import Any, NamedTuple
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from quad_mj.common import QuadError
 from quad_mj.sim import dynamics, rotor
 from quad_mj.sim.airframe.nominal import GRAVITY, Airframe
-from quad_mj.sim.airframe.rigid_body import RigidBody, flight_model, sensor_id
+from quad_mj.sim.airframe.rigid_body import RigidBody, flight_model, rotation_matrix, sensor_id
 from quad_mj.sim.arrays import norm, to_body
 from quad_mj.sim.plugin import rotor_spec
 
@@ -20,6 +20,7 @@ MAX_DRAG = 5.0  # in 1/s, at hover
 MAX_SAG = 0.45  # from a half, more throttle would give less speed
 DT = 0.001
 PROBES = 8
+COMPARED = ("specific force", "angular acceleration", "change of rotor speed")  # 3, 3 and 4 columns
 TOLERANCE = 5e-4  # of the largest value; a saved MJCF keeps six digits
 
 
@@ -137,41 +138,25 @@ def _imu_extras(model: mujoco.MjModel) -> dict[str, Any]:
     return found
 
 
-class Probes(NamedTuple):
-    """States to compare in, one a row. `vel` is that of the centre of mass."""
-
-    pos: np.ndarray
-    quat: np.ndarray
-    vel: np.ndarray
-    rate: np.ndarray
-    speed: np.ndarray
-    throttle: np.ndarray
-
-
-class Response(NamedTuple):
-    specific_force: np.ndarray  # in body axes
-    angular_acceleration: np.ndarray
-    change_of_rotor_speed: np.ndarray
-
-
 def cross_check(original: mujoco.MjModel, kept: mujoco.MjModel, airframe: Airframe) -> None:
     """Hold `kept`, which is our text of the user's file, and its airframe to the `original`."""
-    probes, plain = _probes(), _in_free_air(original)
+    plain = _in_free_air(original)
     flown = flight_model(kept, DT, 0, pinned=False, air=False, imu=False)
-    _same("the craft as flown", _simulated(flown, probes), _simulated(plain, probes))
+    _same("the craft as flown", _simulated(flown), _simulated(plain))
 
     # The nominal airframe knows neither the advance ratio nor the side force of tilted rotors.
     plain.actuator_user[:, rotor.USER_VALUES.index("advance_slope")] = 0
-    expected = _simulated(plain, probes)
-    expected.specific_force[:, :2] = 0
-    _same("the nominal airframe", _predicted(airframe, probes), expected)
+    expected = _simulated(plain)
+    expected[:, :2] = 0
+    _same("the nominal airframe", _predicted(airframe), expected)
 
 
-def _probes() -> Probes:
+def _probes() -> tuple[np.ndarray, ...]:
+    """States to compare in, one a row. The velocity is that of the centre of mass."""
     rng = np.random.default_rng(0)
     quat, (pos, vel, rate) = rng.normal(size=(PROBES, 4)), rng.normal(0, 3, (3, PROBES, 3))
     speed, throttle = rng.uniform(-0.2, 1.2, (2, PROBES, 4)).clip(0, 1)
-    return Probes(pos, quat / norm(quat)[:, None], vel, rate, speed, throttle)
+    return pos, quat / norm(quat)[:, None], vel, rate, speed, throttle
 
 
 def _in_free_air(original: mujoco.MjModel) -> mujoco.MjModel:
@@ -184,37 +169,35 @@ def _in_free_air(original: mujoco.MjModel) -> mujoco.MjModel:
     return model
 
 
-def _simulated(model: mujoco.MjModel, probes: Probes) -> Response:
+def _simulated(model: mujoco.MjModel) -> np.ndarray:
+    """What is `COMPARED`, in body axes, with a row for each probe."""
     model.actuator_delay[:] = 0  # a single step would not see the throttle
-    centre = RigidBody(model).centre
-    rows = [_step(model, centre, Probes(*probe)) for probe in zip(*probes, strict=True)]
-    return Response(*map(np.array, zip(*rows, strict=True)))
+    centre, rows = RigidBody(model).centre, []
+    for pos, quat, vel, rate, speed, throttle in zip(*_probes(), strict=True):
+        data, to_world, turn = mujoco.MjData(model), rotation_matrix(quat), np.cross(rate, centre)
+        data.qpos[:], data.qvel[:] = (*pos, *quat), (*(vel - to_world @ turn), *rate)
+        data.act[:], data.ctrl[:] = speed, throttle
+        mujoco.mj_forward(model, data)
+        linear, angular = data.qacc.copy().reshape(2, 3)
+        force = (linear - model.opt.gravity) @ to_world
+        force += np.cross(angular, centre) + np.cross(rate, turn)
+        mujoco.mj_step(model, data)
+        rows.append([*force, *angular, *(data.act - speed)])
+    return np.array(rows)
 
 
-def _step(model: mujoco.MjModel, centre: np.ndarray, probe: Probes) -> Response:
-    data, turn = mujoco.MjData(model), np.empty(3)
-    mujoco.mju_rotVecQuat(turn, np.cross(probe.rate, centre), probe.quat)
-    data.qpos[:], data.qvel[:] = (*probe.pos, *probe.quat), (*(probe.vel - turn), *probe.rate)
-    data.act[:], data.ctrl[:] = probe.speed, probe.throttle
-    mujoco.mj_forward(model, data)
-    linear, angular = data.qacc.copy().reshape(2, 3)
-    force = to_body(probe.quat[None], (linear - model.opt.gravity)[None])[0]
-    force += np.cross(angular, centre) + np.cross(probe.rate, np.cross(probe.rate, centre))
-    mujoco.mj_step(model, data)
-    return Response(force, angular, data.act - probe.speed)
+def _predicted(airframe: Airframe) -> np.ndarray:
+    _, quat, _, rate, speed, throttle = _probes()
+    change = dynamics.next_speed(airframe, speed, throttle, DT) - speed
+    linear = dynamics.linear_acceleration(airframe, quat, speed)
+    angular = dynamics.angular_acceleration(airframe, rate, speed, change / DT)
+    return np.hstack([to_body(quat, linear + np.array([0, 0, GRAVITY])), angular, change])
 
 
-def _predicted(airframe: Airframe, probes: Probes) -> Response:
-    change = dynamics.next_speed(airframe, probes.speed, probes.throttle, DT) - probes.speed
-    linear = dynamics.linear_acceleration(airframe, probes.quat, probes.speed)
-    angular = dynamics.angular_acceleration(airframe, probes.rate, probes.speed, change / DT)
-    return Response(to_body(probes.quat, linear + np.array([0, 0, GRAVITY])), angular, change)
-
-
-def _same(what: str, found: Response, expected: Response) -> None:
-    for name, ours, theirs in zip(Response._fields, found, expected, strict=True):
-        if not (error := np.abs(ours - theirs).max() / np.abs(theirs).max()) <= TOLERANCE:
+def _same(what: str, found: np.ndarray, expected: np.ndarray) -> None:
+    for name, both in zip(COMPARED, np.dsplit(np.array([found, expected]), (3, 6)), strict=True):
+        if not (error := np.ptp(both, axis=0).max() / np.abs(both[1]).max()) <= TOLERANCE:
             raise QuadError(
                 f"{what} would differ from this file in plain MuJoCo, by {error:.2%} in its "
-                f"{name.replace('_', ' ')}: only gravity and the four rotors may act on the body"
+                f"{name}: only gravity and the four rotors may act on the body"
             )

@@ -25,27 +25,18 @@ def _number(value: Any) -> Any:
     return value
 
 
-def _cells(value: Any) -> Any:
-    return value.strip().rstrip("sS") if isinstance(value, str) else value  # "6S"
-
-
-def _per_axis(value: Any) -> Any:
-    return [value] * 3 if np.isscalar(value) else value
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 Number = Annotated[float, BeforeValidator(_number)]
 Positive = Annotated[Number, Field(gt=0)]
 Size = Annotated[Number, Field(ge=0)]
 Vector = tuple[Number, Number, Number]
+ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
+AS_IN_6S = BeforeValidator(lambda cells: str(cells).strip().rstrip("sS"))
+ONE_FOR_ALL = BeforeValidator(lambda value: [value] * 3 if np.isscalar(value) else value)
 
 
 class Rotor(Section):
     position_m: Vector | tuple[Number, Number]
-    spin: Annotated[Literal["cw", "ccw"], BeforeValidator(_lower)]  # seen from above
+    spin: Annotated[Literal["cw", "ccw"], ANY_CASE]  # seen from above
 
     @property
     def place(self) -> tuple[float, ...]:
@@ -87,7 +78,7 @@ class Sheet(Section):
     max_torque_n_m: Positive | None = None
     max_rpm: Annotated[Number, Field(ge=MIN_RPM, le=1e6)] | None = None
     motor_kv: Annotated[Number, Field(ge=20, le=1e5)] | None = None
-    cells: Annotated[int, BeforeValidator(_cells), Field(ge=1, le=24)] | None = None
+    cells: Annotated[int, AS_IN_6S, Field(ge=1, le=24)] | None = None
     motor_lag_s: Positive | None = None
 
     ideal: bool = False  # if true, the effects below are off unless they are given
@@ -99,7 +90,7 @@ class Sheet(Section):
     delay_s: Annotated[Size, Field(le=refusals.MAX_DELAY_S)] | None = None
     gyro_noise_deg_s: Size | None = None
     gyro_filter_s: Annotated[Size, Field(le=refusals.MAX_DELAY_S)] = 0
-    rough_air_deg_s2: Annotated[tuple[Size, Size, Size], BeforeValidator(_per_axis)] = (0, 0, 0)
+    rough_air_deg_s2: Annotated[tuple[Size, Size, Size], ONE_FOR_ALL] = (0, 0, 0)
 
     @model_validator(mode="after")
     def _is_complete_and_possible(self) -> Self:
@@ -144,10 +135,8 @@ def read(path: Path) -> Sheet:
     values = files.read_typed_yaml(path)
     if not isinstance(values, dict):
         raise QuadError(f"{path} must hold one `key: value` a line")
-    try:
+    with mjcf.compiling(f"{path}: "):
         return checked(Sheet, values)
-    except QuadError as error:
-        raise QuadError(f"{path}: {error}") from error
 
 
 def convert(path: Path) -> tuple[str, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """MuJoCo's C structs, which its bindings hide: where their fields lie, and a plugin's own."""
 
 import ctypes
+import math
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,9 @@ from mujoco.introspect import ast_nodes, enums, structs
 
 from quad_mj.common.kernel import callback
 
-_SCALARS: dict[str, Any] = {
-    "char": ctypes.c_char,
-    "mjtByte": ctypes.c_ubyte,
-    "mjtBool": ctypes.c_bool,
-    "int": ctypes.c_int,
-    "float": ctypes.c_float,
-    "mjtNum": ctypes.c_double,
-    "mjtSize": ctypes.c_int64,
-    "size_t": ctypes.c_size_t,
-    "uintptr_t": ctypes.c_size_t,
-    "uint64_t": ctypes.c_uint64,
-}
+# Where ctypes has another name for a scalar.
+_C_NAMES = {"mjtByte": "ubyte", "mjtBool": "bool", "mjtNum": "double", "mjtSize": "int64"}
+_C_NAMES |= {"uintptr_t": "size_t", "uint64_t": "uint64"} | dict.fromkeys(enums.ENUMS, "int")
 _CALLBACKS = (
     *("nstate", "nsensordata", "init", "destroy", "copy", "reset", "compute", "advance"),
     *("visualize", "actuator_act_dot", "sdf_distance", "sdf_gradient", "sdf_staticdistance"),
@@ -47,9 +39,7 @@ def pointers_match(owner: Any, struct: str, fields: tuple[str, ...]) -> bool:
 
 @cache
 def _named_type(name: str) -> Any:
-    if name in enums.ENUMS:
-        return ctypes.c_int
-    return _SCALARS.get(name) or _c_type(structs.STRUCTS[name])
+    return getattr(ctypes, f"c_{_C_NAMES.get(name, name)}", None) or _c_type(structs.STRUCTS[name])
 
 
 def _c_type(node: Any) -> Any:
@@ -58,10 +48,7 @@ def _c_type(node: Any) -> Any:
     if isinstance(node, ast_nodes.ValueType):
         return _named_type(node.name)
     if isinstance(node, ast_nodes.ArrayType):
-        array = _c_type(node.inner_type)
-        for extent in node.extents:
-            array *= extent
-        return array
+        return _c_type(node.inner_type) * math.prod(node.extents)
     fields = [(field.name, _c_type(field.type)) for field in node.fields]
     return type("Struct", (ctypes.Structure,), {"_fields_": fields})
 

@@ -36,10 +36,28 @@ TRACKING_HEADINGS = {
 }
 
 
-class PulseBenchmark(Benchmark):
-    title, headings, main_metric = "rate benchmark", HEADINGS, "mae_deg_s"
-    baselines, sample_s = ("linear", "pid_tuned", "pid"), SAMPLE_S
-    trade_off = "chatter", "settling_ms"
+class RateBenchmark(Benchmark):
+    """Its figures are the rates and the motors, within its `close_up` if it has one."""
+
+    main_metric, sample_s = "mae_deg_s", SAMPLE_S
+
+    def comparison(self, flights: Mapping[str, Flight]) -> Figure:
+        from quad_mj.tasks.rate import figures  # matplotlib is slow to import
+
+        span = self.close_up(next(iter(flights.values())))
+        return figures.response(flights, span, band=bool(span))
+
+    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, Figure]:
+        from quad_mj.tasks.rate import figures
+
+        span = self.close_up(next(iter(flights.values())))
+        name = "step_response" if span else "response"
+        return {name: self.comparison(flights), "motors": figures.motors(flights, span)}
+
+
+class PulseBenchmark(RateBenchmark):
+    title, headings = "rate benchmark", HEADINGS
+    baselines, trade_off = ("linear", "pid_tuned", "pid"), ("chatter", "settling_ms")
 
     def __init__(self, seed: int = BENCHMARK_SEED) -> None:
         self.seed = seed
@@ -80,17 +98,6 @@ class PulseBenchmark(Benchmark):
         """The 120 ms, on the racer, around the first step."""
         step = float(flight["time"][flight["setpoint"].any(axis=1).argmax()])
         return 0.96 * step, 1.2 * step
-
-    def comparison(self, flights: Mapping[str, Flight]) -> Figure:
-        from quad_mj.tasks.rate import figures  # matplotlib is slow to import
-
-        return figures.response(flights, self.close_up(next(iter(flights.values()))))
-
-    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, Figure]:
-        from quad_mj.tasks.rate import figures
-
-        motors = figures.motors(flights, self.close_up(next(iter(flights.values()))))
-        return {"step_response": self.comparison(flights), "motors": motors}
 
     def reference_rows(self, agent: str, conditions: Conditions) -> dict[str, Metrics]:
         return published.RATE.nearest_row(agent, conditions)

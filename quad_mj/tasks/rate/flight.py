@@ -1,6 +1,6 @@
 """The flight task: a pilot's sticks and throttle, on a craft with all its real effects."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -13,9 +13,9 @@ from quad_mj.control.policies.learned import Architecture
 from quad_mj.control.policies.scheduled_law import ScheduledLaw
 from quad_mj.sim import Airframe, Conditions, Crafts
 from quad_mj.sim.world import Imperfections
-from quad_mj.tasks import Benchmark, Figure, Flight, Given, Metrics, Model, fly
+from quad_mj.tasks import Benchmark, Given, Metrics, Model, fly
 from quad_mj.tasks.rate import margins, pilot
-from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, tracking
+from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, RateBenchmark, tracking
 from quad_mj.tasks.rate.commands import Commands
 from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
 from quad_mj.tasks.rate.modest_step import ModestStep
@@ -51,10 +51,9 @@ class RateModel(Model):
         return Inputs(**vars(given), **sensed)
 
 
-class PilotBenchmark(Benchmark):
-    title, main_metric = "flight benchmark", "mae_deg_s"
+class PilotBenchmark(RateBenchmark):
+    title, baselines, trade_off = "flight benchmark", BASELINES, ("chatter", "mae_deg_s")
     headings = {k: x for k, x in TRACKING_HEADINGS.items() if "mse" not in k} | margins.HEADINGS
-    baselines, sample_s, trade_off = BASELINES, SAMPLE_S, ("chatter", "mae_deg_s")
 
     def commands(self, airframe: Airframe) -> Commands:
         return pilot.draw(np.random.default_rng(BENCHMARK_SEED), BENCHMARK_FLIGHTS, airframe)
@@ -71,16 +70,6 @@ class PilotBenchmark(Benchmark):
         every = self.commands(conditions.airframe)
         first = (np.abs(every.setpoint).max(axis=(1, 2)) > np.radians(pilot.FLIP_DEG_S[0])).argmax()
         return RateFleet.on(every[[first]], controller, conditions, BENCHMARK_SEED)
-
-    def comparison(self, flights: Mapping[str, Flight]) -> Figure:
-        from quad_mj.tasks.rate import figures  # matplotlib is slow to import
-
-        return figures.response(flights, band=False)
-
-    def figures(self, flights: Mapping[str, Flight], airframe: Airframe) -> dict[str, Figure]:
-        from quad_mj.tasks.rate import figures
-
-        return {"response": self.comparison(flights), "motors": figures.motors(flights)}
 
 
 class FlightTask(RateTask):

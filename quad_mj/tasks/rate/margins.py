@@ -1,13 +1,11 @@
 """How much more gain, and how much more delay, a controller bears before it oscillates."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from quad_mj.control import Controller
 from quad_mj.control.classical.pid import Pid
-from quad_mj.control.jit import quick
 from quad_mj.sim import Conditions, World
 from quad_mj.tasks import fly
 from quad_mj.tasks.rate import scaling
@@ -23,26 +21,18 @@ HEADINGS = {"gain_margin": "gain margin (×)", "delay_margin_ms": "delay margin 
 THROTTLES, SEED = 3, 5
 
 
-class Strained:
-    """Gives a controller each craft's gyro larger, or later."""
+class StrainedFleet(RateFleet):
+    """Each craft's gyro reaches the controller larger, or later."""
 
-    def __init__(self, controller: Controller, gains: np.ndarray, delays_ms: np.ndarray) -> None:
-        self.controller, self.gains = controller, gains[:, None]
-        self.task, self.dt, self.preview_s = controller.task, controller.dt, controller.preview_s
-        self.inputs = controller.inputs
-        self.calls_late = np.round(delays_ms * SAMPLE_S / self.dt).astype(int)
+    def strain(self, gains: np.ndarray, delays_ms: np.ndarray) -> None:
+        self.gains, call_s = gains[:, None], self.dt * self.ticks_per_call
+        self.calls_late = np.round(delays_ms * SAMPLE_S / call_s).astype(int)
+        self.history = np.zeros((self.calls_late.max() + 1, self.count, 3))
 
-    def reset(self, count: int) -> None:
-        self.controller.reset(count)
-        self.control = quick(self.controller)
-        self.history = np.zeros((self.calls_late.max() + 1, count, 3))
-
-    def __call__(self, **inputs: Any) -> np.ndarray:
-        if "gyro" in inputs:
-            self.history = np.concatenate([inputs["gyro"][None], self.history[:-1]])
-            late = self.history[self.calls_late, np.arange(len(self.gains))]
-            inputs["gyro"] = np.asfortranarray(self.gains * late)
-        return self.control(**inputs)
+    def inputs(self) -> dict[str, np.ndarray]:
+        self.history = np.concatenate([self.gyro[None], self.history[:-1]])
+        late = np.asfortranarray(self.gains * self.history[self.calls_late, np.arange(self.count)])
+        return {name: late if name == "gyro" else x for name, x in super().inputs().items()}
 
 
 def measure(controller: Controller, conditions: Conditions) -> dict[str, float]:
@@ -70,14 +60,14 @@ def _swings(
     controller: Controller, conditions: Conditions, gains: np.ndarray, delays_ms: np.ndarray
 ) -> np.ndarray:
     """(strains, 3), in deg/s: how much too large a swing stays, at the worst throttle."""
-    strained = Strained(controller, np.tile(gains, THROTTLES), np.tile(delays_ms, THROTTLES))
-    hover, count = conditions.airframe.hover_throttle, len(strained.gains)
+    hover, count = conditions.airframe.hover_throttle, THROTTLES * len(gains)
     end = round(FLIGHT_MS * scaling.time_scale(conditions.airframe) ** 0.5)
-    throttles = np.linspace(hover, 1, THROTTLES).repeat(count // THROTTLES)[:, None]
+    throttles = np.linspace(hover, 1, THROTTLES).repeat(len(gains))[:, None]
     kick = pulses(np.full((count, 3), np.radians(KICK_DEG_S)), (20, 60, end), throttles)
-    fleet = RateFleet.on(kick, strained, replace(conditions, world=World()), SEED, distinct=1)
+    fleet = StrainedFleet.on(kick, controller, replace(conditions, world=World()), SEED, distinct=1)
+    fleet.strain(np.tile(gains, THROTTLES), np.tile(delays_ms, THROTTLES))
     fleet.sim.calm("gyro_deviation", "vibration")
-    rate = fly(fleet, strained, ("rate",), SAMPLE_S)["rate"]
+    rate = fly(fleet, controller, ("rate",), SAMPLE_S)["rate"]
     thirds = [third.std(axis=0) for third in np.array_split(rate, 3)[1:]]
     earlier, later = np.degrees(thirds).reshape(2, THROTTLES, -1, 3)
     return (later - np.maximum(CALM_DEG_S, DYING * earlier)).max(axis=0, initial=0)

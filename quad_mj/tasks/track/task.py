@@ -10,10 +10,9 @@ from pydantic import Field, field_validator
 from quad_mj.common import QuadError
 from quad_mj.common.checking import Section, checked
 from quad_mj.control import Controller
-from quad_mj.control.policies.end_to_end import EndToEnd
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.control.policies.path_features import PathFeatures
-from quad_mj.control.policies.policy_over_rates import PolicyOverRates
+from quad_mj.control.policies.path_policies import EndToEnd, PolicyOverRates
 from quad_mj.sim import Airframe, Conditions
 from quad_mj.tasks import Benchmark, Costs, Term
 from quad_mj.tasks.track import rate_loop, rewards, trajectories
