@@ -2,7 +2,7 @@
 
 import importlib
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +41,8 @@ class RotorPyFleet(TrackFleet):
         conditions = Conditions(mjcf_of(craft), EXACT_IMU, ROUGH if rough else World())
         check_same_layout("the controller", controller.airframe, conditions.airframe)
         super().__init__(conditions, len(missions), controller)
-        parameters = importlib.import_module(f"rotorpy.vehicles.{craft}_params").quad_params
-        self.vehicle = Multirotor(parameters, integrator_kwargs={"first_step": self.dt})
+        self.parameters = importlib.import_module(f"rotorpy.vehicles.{craft}_params").quad_params
+        self.vehicle = Multirotor(self.parameters, integrator_kwargs={"first_step": self.dt})
         self.max_tilt[:], ids = np.pi, np.arange(self.count)
         self.seed(UNSEEN_SEED, 0)
         self.start(missions, ids)
@@ -56,14 +56,42 @@ class RotorPyFleet(TrackFleet):
         self.on_their_way = deque([self.sim.rotor_speed.copy()] * round(ticks_late))
 
     def step(self, throttle: np.ndarray) -> None:
+        commands, state = self.commands(throttle), self.rotorpy_state()
+        for k in np.flatnonzero(self.is_flying):
+            own = {name: values[k] for name, values in state.items()}
+            new = self.vehicle.step(own, {"cmd_motor_speeds": commands[k]}, self.dt)
+            for name, values in state.items():
+                values[k] = new[name]
+        self.move_to(state)
+
+    @property
+    def is_flying(self) -> np.ndarray:
+        return ~self.crashed & (self.tick < self.end)
+
+    def commands(self, throttle: np.ndarray) -> np.ndarray:
+        """Send these throttles, and give the rotor speeds that are asked for in this step."""
         self.on_their_way.append(throttle.copy())
-        sim, top_speed = self.sim, self.vehicle.rotor_speed_max
-        commands = top_speed * np.roll(self.on_their_way.popleft(), 1, axis=1)
-        for k in np.flatnonzero(~self.crashed & (self.tick < self.end)):
-            new = self.vehicle.step(self._state(int(k)), {"cmd_motor_speeds": commands[k]}, self.dt)
-            sim.pos[k], sim.vel[k], sim.rate[k] = new["x"], new["v"], new["w"]
-            sim.quat[k] = np.roll(new["q"], 1)
-            sim.rotor_speed[k] = np.roll(new["rotor_speeds"], -1) / top_speed
+        return self.vehicle.rotor_speed_max * np.roll(self.on_their_way.popleft(), 1, axis=1)
+
+    def rotorpy_state(self) -> dict[str, np.ndarray]:
+        sim = self.sim
+        return {
+            "x": sim.pos.copy(),
+            "v": sim.vel.copy(),
+            "q": np.roll(sim.quat, -1, axis=1),
+            "w": sim.rate.copy(),
+            "wind": np.zeros((self.count, 3)),
+            "rotor_speeds": self.vehicle.rotor_speed_max * np.roll(sim.rotor_speed, 1, axis=1),
+        }
+
+    def move_to(self, state: Mapping[str, np.ndarray]) -> None:
+        """End a step. A craft that has crashed or has finished stays where it was."""
+        self.crashed |= ~np.isfinite(np.hstack(list(state.values()))).all(axis=1) & self.is_flying
+        sim, moved = self.sim, self.is_flying
+        sim.pos[moved], sim.vel[moved], sim.rate[moved] = (state[name][moved] for name in "xvw")
+        sim.quat[moved] = np.roll(state["q"][moved], 1, axis=1)
+        speeds = np.roll(state["rotor_speeds"][moved], -1, axis=1)
+        sim.rotor_speed[moved] = speeds / self.vehicle.rotor_speed_max
         self.advance()
         if self.estimate:
             self.estimate.advance()
@@ -79,14 +107,3 @@ class RotorPyFleet(TrackFleet):
             self.vehicle.compute_body_wrench, self.rate, speeds, to_body(self.quat, self.vel)
         )
         return np.array([force for force, _ in wrenches]) / self.vehicle.mass
-
-    def _state(self, k: int) -> dict[str, np.ndarray]:
-        sim = self.sim
-        return {
-            "x": sim.pos[k],
-            "v": sim.vel[k],
-            "q": np.roll(sim.quat[k], -1),
-            "w": sim.rate[k],
-            "wind": np.zeros(3),
-            "rotor_speeds": self.vehicle.rotor_speed_max * np.roll(sim.rotor_speed[k], 1),
-        }
