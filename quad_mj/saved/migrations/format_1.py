@@ -19,8 +19,7 @@ ERRORS = {"class": "ErrorFeatures", "settings": {"dt": 0.001}}
 
 def controller(saved: Saved) -> Saved:
     """It named one of five control laws, and its options."""
-    policy, options = saved["policy"], saved["options"]
-    part = _LAWS[saved["law"]](**options)
+    policy, part = saved["policy"], _architecture(saved["law"], **saved["options"])
     if policy is None:
         return {"airframe": saved["airframe"], "part": part["settings"]["pid"], "policy": None}
     network = Network.from_layers(policy["weights"], policy["biases"], policy["squash"])
@@ -31,37 +30,27 @@ def _part(name: str, **settings: Any) -> Saved:
     return {"class": name, "settings": settings}
 
 
-def _rate_motors(hold: int, observer_hz: float, delay_s: float, pilot: bool, **more: Any) -> Saved:
-    observer = _part("RateObserver", dt=0.001, bandwidth_hz=observer_hz, delay_s=delay_s)
-    name = "PilotedRateMotors" if pilot else "RateMotors"
-    return _part(name, hold=hold, observer=observer, **more)
-
-
-def _rate_pid(gains: Any, derivative_filter_s: float, published: bool, **more: Any) -> Saved:
-    pid = _part("RatePid", gains=gains, derivative_filter_s=derivative_filter_s)
-    return _part("RateScheduling", pid=pid, published=ERRORS if published else None, **more)
-
-
-def _cascade(gains: Any, feedforward: bool, **more: Any) -> Saved:
-    pid = _part("Cascade", gains=gains, feedforward=feedforward)
-    return _part("CascadeScheduling", pid=pid, **more)
-
-
-def _spiral_motors(guidance_gains: Any, **more: Any) -> Saved:
-    return _part("GuidedMotors", position_gains=guidance_gains, **more)
-
-
-def _published(hold: int) -> Saved:
-    return _part("StudyRateMotors", hold=hold, errors=ERRORS)
-
-
-_LAWS: dict[str, Any] = {
-    "rate_motors": _rate_motors,
-    "rate_motors_published": _published,
-    "rate_pid": _rate_pid,
-    "cascade": _cascade,
-    "spiral_motors": _spiral_motors,
-}
+def _architecture(law: str, **options: Any) -> Saved:
+    """The options that are not taken out have kept their names and their place."""
+    take = options.pop
+    match law:
+        case "rate_motors":
+            own = {"bandwidth_hz": take("observer_hz"), "delay_s": take("delay_s")}
+            name = "PilotedRateMotors" if take("pilot") else "RateMotors"
+            return _part(name, observer=_part("RateObserver", dt=0.001, **own), **options)
+        case "rate_motors_published":
+            return _part("StudyRateMotors", errors=ERRORS, **options)
+        case "rate_pid":
+            pid = _part("RatePid", **{key: take(key) for key in ("gains", "derivative_filter_s")})
+            published = ERRORS if take("published") else None
+            return _part("RateScheduling", pid=pid, published=published, **options)
+        case "cascade":
+            pid = _part("Cascade", gains=take("gains"), feedforward=take("feedforward"))
+            return _part("CascadeScheduling", pid=pid, **options)
+        case "spiral_motors":
+            gains = take("guidance_gains")
+            return _part("GuidedMotors", position_gains=gains, **options)
+    raise KeyError(law)
 
 
 def config(saved: Saved) -> Saved:
