@@ -26,6 +26,8 @@ def make_vector_env(
     **keys: Any,
 ) -> QuadVectorEnv:
     """A key that is not a group of the config is one of the task's own."""
+    if autoreset_mode not in (*AutoresetMode, *(modes := [mode.value for mode in AutoresetMode])):
+        raise QuadError(f"autoreset_mode={autoreset_mode}: it must be one of {', '.join(modes)}")
     search = config.search_path(config_dir)
     given = {key: value for key, value in keys.items() if value is not None}
     changes = {(key if key in CONFIG_KEYS else f"task.{key}"): x for key, x in given.items()}
@@ -36,7 +38,7 @@ def make_vector_env(
     airframe = conditions.airframe
     frontend = settings.frontend(action, airframe, lambda: Run.find(tuned_pid).controller())
     arguments = settings.task, conditions, frontend, settings.reward, num_envs, render_mode
-    return QuadVectorEnv(*arguments, _mode(autoreset_mode), _renderer)
+    return QuadVectorEnv(*arguments, AutoresetMode(autoreset_mode), _renderer)
 
 
 def make_env(task: str, **options: Any) -> QuadEnv:
@@ -47,11 +49,3 @@ def _renderer(*arguments: Any) -> Any:
     from quad_mj.viewer.screens import EnvRenderer  # OpenGL stays optional
 
     return EnvRenderer(*arguments)
-
-
-def _mode(given: str | AutoresetMode) -> AutoresetMode:
-    try:
-        return AutoresetMode(given)
-    except ValueError as error:
-        modes = ", ".join(mode.value for mode in AutoresetMode)
-        raise QuadError(f"autoreset_mode={given}: it must be one of {modes}") from error
