@@ -75,7 +75,10 @@ def test_a_crash_is_reported_as_one():
 
 
 def test_iqm_drops_the_outer_quarters_and_its_interval_is_repeatable():
-    values = np.array([[1.0, 2, 3, 4, 5, 6, 7, 100]])
-    (first,), (again,) = statistics.estimates(values), statistics.estimates(values[:, ::-1])
-    assert first == again and first.iqm == 4.5 and 1 < first.low < 4.5 < first.high
-    assert statistics.estimates(np.array([[3.0]])) == [(3.0, None, None)]
+    values = [1.0, 2, 3, 4, 5, 6, 7, 100]
+    first, again = (
+        statistics.interquartile_mean(*values),
+        statistics.interquartile_mean(*values[::-1]),
+    )
+    assert first == again and first.value == 4.5 and 1 < first.low < 4.5 < first.high
+    assert statistics.interquartile_mean(3.0) == (3.0, None, None)

@@ -61,7 +61,7 @@ def test_groups_are_named_by_what_differs_and_summarised_by_the_iqm():
         "sac reward.oscillation=0.4",
     ]
     assert [group.label for group in comparison.groups] == labels
-    assert comparison.groups[0].estimates["settling_ms"].iqm == 22
+    assert comparison.groups[0].estimate("settling_ms").value == 22
 
 
 def test_other_conditions_are_never_pooled_and_a_copy_is_no_second_seed(cli):

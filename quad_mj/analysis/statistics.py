@@ -1,7 +1,7 @@
 """The middle of a few seeds, the chance that one group beats another, and their intervals."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,47 +11,28 @@ RESAMPLES = 2000
 
 
 class Estimate(NamedTuple):
-    iqm: float
-    low: float | None  # of the 95% interval, which one seed cannot give
-    high: float | None
+    value: float | None = None
+    low: float | None = None  # of the 95% interval, which the IQM of one seed does not have
+    high: float | None = None
 
 
-class Probability(NamedTuple):
-    value: float
-    low: float  # of the 95% interval
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.value:.2f} [{self.low:.2f}, {self.high:.2f}]"
-
-
-def interquartile_mean(values: np.ndarray, axis: int = -1) -> np.ndarray:
-    return np.asarray(stats.trim_mean(values, 0.25, axis=axis))
-
-
-def estimates(values: np.ndarray) -> list[Estimate]:
-    """For each row of (metrics, seeds): the IQM and a seeded percentile bootstrap interval."""
-    values = np.sort(values, axis=1)  # so that the order of the runs does not matter
-    middles = interquartile_mean(values).tolist()
-    if values.shape[1] < 2 or not middles:
-        return [Estimate(middle, None, None) for middle in middles]
-    interval = stats.bootstrap(
-        (values,),
-        interquartile_mean,
-        n_resamples=RESAMPLES,
-        batch=max(1, 2_000_000 // values.size),
-        axis=1,
-        method="percentile",
-        rng=np.random.default_rng(0),
-    ).confidence_interval
-    return list(map(Estimate, middles, interval.low.tolist(), interval.high.tolist()))
+@cache
+def interquartile_mean(*values: float) -> Estimate:
+    """With a seeded percentile bootstrap interval."""
+    ordered = np.sort(np.array(values, float))  # so that the order of the runs does not matter
+    middle = partial(stats.trim_mean, proportiontocut=0.25)
+    if len(values) < 2:
+        return Estimate(float(middle(ordered)))
+    rng = np.random.default_rng(0)
+    found = stats.bootstrap([ordered], middle, n_resamples=RESAMPLES, method="percentile", rng=rng)
+    return Estimate(float(middle(ordered)), *map(float, found.confidence_interval))
 
 
-def probability_of_improvement(first: Sequence[float], second: Sequence[float]) -> Probability:
+def probability_of_improvement(first: Sequence[float], second: Sequence[float]) -> Estimate:
     """That a draw of `first` is lower than one of `second`, with a tie as half (Mann-Whitney)."""
     wins, ties = np.less.outer(first, second), np.equal.outer(first, second)
     value = float(np.mean(wins + ties / 2))
-    return Probability(value, *_score_interval(value, len(first), len(second)))
+    return Estimate(value, *_score_interval(value, len(first), len(second)))
 
 
 @cache

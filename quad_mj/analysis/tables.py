@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,11 @@ def numbers(metrics: Mapping[str, Any], keys: Iterable[str]) -> list[str]:
     return [number(metrics[key], key) if key in metrics else "" for key in keys]
 
 
+def crashes_named(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    """Unrounded, for a CSV."""
+    return {key: "crash" if value is None else value for key, value in metrics.items()}
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
@@ -59,6 +64,12 @@ class Table:
     ) -> "Table":
         cells = [[label, *numbers(row, headings)] for label, row in rows.items()]
         return cls(title, ["", *headings.values()], cells)
+
+    @classmethod
+    def of_records(cls, rows: Sequence[Mapping[str, Any]]) -> "Table":
+        """With a column for every key, and no title."""
+        header = list(dict.fromkeys(key for row in rows for key in row)) or ["conditions"]
+        return cls("", header, [[row.get(key) for key in header] for row in rows])
 
     def with_column(self, heading: str, cells: Mapping[str, str]) -> "Table":
         """Its cells go by the rows' labels. With no text in any, there is no such column."""
@@ -78,50 +89,41 @@ class Table:
         return table
 
     def csv(self) -> str:
-        text = io.StringIO()
-        rows = ([_defused(cell) for cell in row] for row in (self.header, *self.rows))
-        csv.writer(text, lineterminator="\n").writerows(rows)
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(self._lines(_defused))
         return text.getvalue()
 
     def markdown(self) -> str:
-        def line(cells: Sequence[Any]) -> str:
-            return f"| {' | '.join(_markdown(str(cell)) for cell in cells)} |\n"
-
-        rule = "|---" + "|--:" * (len(self.header) - 1) + "|\n"
-        return line(self.header) + rule + "".join(map(line, self.rows))
+        head, *body = (f"| {' | '.join(cells)} |\n" for cells in self._lines(_markdown))
+        return head + "|---" + "|--:" * (len(self.header) - 1) + "|\n" + "".join(body)
 
     def latex(self) -> str:
         """A `tabular`; it needs the booktabs package."""
-
-        def line(cells: Sequence[Any]) -> str:
-            return " & ".join(_latex(str(cell)) for cell in cells) + " \\\\\n"
-
-        columns = "l" + "r" * (len(self.header) - 1)
-        body = line(self.header) + "\\midrule\n" + "".join(map(line, self.rows))
-        opening = f"% {_latex(self.title)}\n\\begin{{tabular}}{{{columns}}}\n\\toprule\n"
-        return f"{opening}{body}\\bottomrule\n\\end{{tabular}}\n"
-
-    def with_title_column(self) -> "Table":
-        """For a file that has no other place to say what was flown."""
-        rows = [[*row, self.title] for row in self.rows]
-        return Table(self.title, [*self.header, "conditions"], rows)
+        head, *body = (" & ".join(cells) + r" \\" for cells in self._lines(_latex))
+        opening = [
+            f"% {_latex(self.title)}",
+            rf"\begin{{tabular}}{{l{'r' * len(self.header[1:])}}}",
+        ]
+        ruled = [r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+        return "\n".join([*opening, *ruled, r"\end{tabular}", ""])
 
     def save(self, stem: Path, titled: bool = False) -> None:
+        """`titled` is for files that have no other place to say what was flown."""
+        titles = {row[0]: self.title for row in self.rows if titled}
         caption = f"\n{_markdown(self.title)}\n" * titled
-        for suffix, text in (
-            (".csv", (self.with_title_column() if titled else self).csv()),
-            (".md", self.markdown() + caption),
-            (".tex", self.latex()),
-        ):
-            files.write_text(stem.with_name(stem.name + suffix), text)
+        files.write_text(Path(f"{stem}.csv"), self.with_column("conditions", titles).csv())
+        files.write_text(Path(f"{stem}.md"), self.markdown() + caption)
+        files.write_text(Path(f"{stem}.tex"), self.latex())
+
+    def _lines(self, escaped: Callable[[Any], Any]) -> list[list[Any]]:
+        return [[escaped(cell) for cell in row] for row in (self.header, *self.rows)]
 
 
-def _markdown(text: str) -> str:
-    return re.sub(r"([\\|<*`&$]|\b_|_\b)", r"\\\1", text)
+def _markdown(cell: Any) -> str:
+    return re.sub(r"([\\|<*`&$]|\b_|_\b)", r"\\\1", str(cell))
 
 
-def _latex(text: str) -> str:
-    return "".join(_LATEX.get(char, char) for char in unicodedata.normalize("NFC", text))
+def _latex(cell: Any) -> str:
+    return "".join(_LATEX.get(char, char) for char in unicodedata.normalize("NFC", str(cell)))
 
 
 def _defused(cell: Any) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 from quad_mj.analysis import style
 from quad_mj.commands import sweep, terminal
 from quad_mj.common import Interrupted, QuadError, files
-from quad_mj.paper import data, rate_study, spiral_study, track_study
+from quad_mj.paper import data, figures, tables
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 
@@ -20,14 +20,13 @@ def run(out: Path | None, quick: bool, presets: bool) -> None:
     source = data.COMMITTED if quick else _trained(folder, presets)
 
     (folder / "tables").mkdir(exist_ok=True)
-    for task, study in (("rate", rate_study), ("spiral", spiral_study), ("track", track_study)):
-        results = data.Results(source, task)
-        for name, table in study.tables(results):
-            table.save(folder / "tables" / name)
-            if name.endswith("summary"):
-                terminal.print_table(table)
-        for name, figure in study.drawings(results):
-            style.save(figure, folder / "figures" / name, ("pdf", "png"))
+    results = [data.Results(source, task) for task in ("rate", "spiral", "track")]
+    for name, table in tables.tables(*results):
+        table.save(folder / "tables" / name)
+        if name.endswith("summary"):
+            terminal.print_table(table)
+    for name, figure in figures.drawings(*results):
+        style.save(figure, folder / "figures" / name, ("pdf", "png"))
     print(f"Tables and figures: {folder}")
 
 

@@ -1,18 +1,17 @@
 """Sort runs into comparisons, one for each set of conditions, and those into groups of seeds."""
 
-import itertools
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
 
-from quad_mj.analysis.statistics import Probability, probability_of_improvement
+from quad_mj.analysis.statistics import Estimate, probability_of_improvement
 from quad_mj.analysis.tables import Table, numbers
-from quad_mj.common import QuadError, files
+from quad_mj.common import QuadError
 from quad_mj.reports.groups import CONDITIONS, Entry, Group, labels, swept_keys
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import described, relevant_world
@@ -23,31 +22,32 @@ LONGEST_VALUE = 200  # in a label; a longer text stands as its checksum
 _NOT_SETTINGS = ("seed", "threads", "device", "checkpoint_seconds")  # they change only rounding
 
 
-@dataclass
 class Comparison:
     """Groups that were measured on the same benchmark, airframe, IMU and world."""
 
-    task: str
-    benchmark: str
-    title: str
-    groups: list[Group]
-    references: dict[str, Metrics] = field(default_factory=dict)  # baselines, by their labels
-    given: dict[str, str] = field(default_factory=dict)  # what each row's controller is given
-    notes: list[str] = field(default_factory=list)
+    def __init__(self, benchmark: str, groups: list[Group]) -> None:
+        self.benchmark, self.groups, self.first = benchmark, groups, groups[0].entries[0]
+        self.title = f"{benchmark} on {described(self.first.run.config)}"
+        self.finished = [group for group in groups if group.finished]
+        self.headings = {k: x for g in self.finished for k, x in g.finished[0].headings.items()}
+        self.references: dict[str, Metrics] = {}  # baselines, by their labels
+        self.given: dict[str, str] = {}  # what each of those is given
+        self.notes = [
+            f"{group.entries[0].run.path} has the settings and seed of an earlier folder, but "
+            f"another result: it stands as version={group.settings['version']}."
+            for group in groups
+            if group.settings["version"] > 1
+        ]
+        if len(self.finished) > MOST_PAIRED:
+            self.notes.append(f"Only the {MOST_PAIRED} groups that validate best are paired.")
+        keys = [key for key in swept_keys(groups) if not key.startswith(CONDITIONS)]
+        for group, label in labels(groups, dict.fromkeys(["agent.name", *keys])).items():
+            group.label = label
 
-    @cached_property
-    def finished(self) -> list[Group]:
-        return [group for group in self.groups if group.finished]
-
-    @cached_property
-    def headings(self) -> dict[str, str]:
-        results = (group.finished[0].result for group in self.finished)
-        return {key: text for result in results for key, text in result["headings"].items()}
-
-    @cached_property
+    @property
     def known_benchmark(self) -> Any:
         """The benchmark, if it is the usual one of a task of ours."""
-        usual = self.groups[0].entries[0].usual_benchmark
+        usual = self.first.usual_benchmark
         return usual if usual and usual.title == self.benchmark else None
 
     def best(self, count: int) -> list[Group]:
@@ -66,12 +66,10 @@ class Comparison:
             self.references[label], self.given[label] = metrics, given
 
     @cached_property
-    def pairs(self) -> list[tuple[Group, Group, dict[str, Probability]]]:
+    def pairs(self) -> list[tuple[Group, Group, dict[str, Estimate]]]:
         """For each metric, how likely a seed of the first is to score lower than the second's."""
-        return [
-            (first, second, {m: _improvement(first, second, m) for m in _shared(first, second)})
-            for first, second in itertools.combinations(self.best(MOST_PAIRED), 2)
-        ]
+        pairs = combinations(self.best(MOST_PAIRED), 2)
+        return [(first, second, _chances(first, second)) for first, second in pairs]
 
     def table(self) -> Table:
         rows: list[list[Any]] = [
@@ -87,10 +85,12 @@ class Comparison:
         return Table.of_metrics(f"{self.title}: every seed", self.headings, rows)
 
     def improvement(self) -> Table:
-        rows = [
-            [f"{first.label} < {second.label}", *(str(found.get(m, "")) for m in self.headings)]
-            for first, second, found in self.pairs
-        ]
+        rows = []
+        for first, second, chances in self.pairs:
+            cells = {m: "{:.2f} [{:.2f}, {:.2f}]".format(*each) for m, each in chances.items()}
+            rows += [
+                [f"{first.label} < {second.label}", *(cells.get(m, "") for m in self.headings)]
+            ]
         title = f"{self.title}: probability of improvement"
         return Table(title, ["", *self.headings.values()], rows)
 
@@ -98,14 +98,9 @@ class Comparison:
         return numbers(metrics, self.headings)
 
 
-def _shared(first: Group, second: Group) -> list[str]:
-    return [metric for metric in first.metrics if metric in second.metrics]
-
-
-def _improvement(first: Group, second: Group, metric: str) -> Probability:
-    """A crash is worse than any score."""
-    scores = ([np.inf if v is None else v for v in g.values(metric)] for g in (first, second))
-    return probability_of_improvement(*scores)
+def _chances(first: Group, second: Group) -> dict[str, Estimate]:
+    shared = (metric for metric in first.metrics if metric in second.metrics)
+    return {m: probability_of_improvement(first.scores(m), second.scores(m)) for m in shared}
 
 
 def compare(runs: Iterable[Run]) -> tuple[list[Comparison], dict[Run, str]]:
@@ -120,14 +115,13 @@ def compare(runs: Iterable[Run]) -> tuple[list[Comparison], dict[Run, str]]:
         if entry.is_evaluation and entry.agent in trained:
             settings["agent.name"] += " (eval)"
         benchmark = entry.benchmark or titles.get(entry.task, entry.task)
-        conditions = entry.task, benchmark, entry.mjcf, repr(config["imu"]), relevant_world(config)
+        conditions = benchmark, entry.task, entry.mjcf, repr(config["imu"]), relevant_world(config)
         own = sorted(item for item in settings.items() if not item[0].startswith(CONDITIONS))
         _join(sections[conditions][repr(own)], entry, settings)
-    comparisons = [
-        _comparison(task, benchmark, list(itertools.chain(*versions.values())))
-        for (task, benchmark, *_), versions in sections.items()
-    ]
-    _number_namesakes(comparisons)
+    comparisons = [Comparison(key[0], [*chain(*each.values())]) for key, each in sections.items()]
+    uses = Counter(comparison.title for comparison in comparisons)
+    for number, comparison in enumerate(comparisons, 1):  # two airframe files can have one name
+        comparison.title += f" ({number})" * (uses[comparison.title] > 1)
     return comparisons, problems
 
 
@@ -135,7 +129,7 @@ def _read_all(runs: Iterable[Run]) -> tuple[list[Entry], dict[Run, str]]:
     entries, problems = [], {}
     for run in runs:
         try:
-            entries.append(entry := _read(run))
+            entries.append(entry := Entry(run))
         except QuadError as error:
             problems[run] = f"unreadable: {error}"
             continue
@@ -145,19 +139,6 @@ def _read_all(runs: Iterable[Run]) -> tuple[list[Entry], dict[Run, str]]:
     return entries, problems
 
 
-def _read(run: Run) -> Entry:
-    """Whatever a report cannot do without is read, and so checked, here."""
-    result, _ = run.result, run.config
-    with files.reading(run.path / "result.json"):
-        if result.get("format") == 1 and (task := run.known_task):  # it saved neither
-            result = {"headings": task.benchmark().headings, "error_unit": task.error_unit} | result
-        if result["status"] == "done":
-            result |= {"headings": dict(result["headings"]), "error_unit": result["error_unit"]}
-        if not all(isinstance(value, int | float | None) for value in result["metrics"].values()):
-            raise ValueError("a metric is not a number")
-    return Entry(run, result, run.mjcf)
-
-
 def _join(versions: list[Group], entry: Entry, settings: dict[str, Any]) -> None:
     """The same settings and seed give another result after the code was edited: a new version."""
     for group in versions:
@@ -165,32 +146,6 @@ def _join(versions: list[Group], entry: Entry, settings: dict[str, Any]) -> None
         if not entry.done or all(other.metrics == entry.metrics for other in same_seed):
             return group.entries.append(entry)
     return versions.append(Group(settings | {"version": len(versions) + 1}, [entry]))
-
-
-def _comparison(task: str, benchmark: str, groups: list[Group]) -> Comparison:
-    title = f"{benchmark} on {described(groups[0].entries[0].run.config)}"
-    comparison = Comparison(task, benchmark, title, groups)
-    keys = [key for key in swept_keys(groups) if not key.startswith(CONDITIONS)]
-    for group, label in zip(
-        groups, labels(groups, [*dict.fromkeys(["agent.name", *keys])]), strict=True
-    ):
-        group.label = label
-        if group.settings["version"] > 1:
-            comparison.notes.append(
-                f"{group.entries[0].run.path} has the settings and seed of an earlier folder, but "
-                f"another result: it stands as version={group.settings['version']}."
-            )
-    if len(comparison.finished) > MOST_PAIRED:
-        comparison.notes.append(f"Only the {MOST_PAIRED} groups that validate best are paired.")
-    return comparison
-
-
-def _number_namesakes(comparisons: list[Comparison]) -> None:
-    """Two airframe files can have one name."""
-    titles = [comparison.title for comparison in comparisons]
-    for index, comparison in enumerate(comparisons, 1):
-        if titles.count(comparison.title) > 1:
-            comparison.title += f" ({index})"
 
 
 def _flat(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:

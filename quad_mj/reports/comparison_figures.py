@@ -1,10 +1,8 @@
 """Figures that set groups of runs side by side."""
 
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +11,9 @@ from matplotlib.figure import Figure
 from quad_mj.analysis import figures, style
 from quad_mj.common import QuadError
 from quad_mj.reports.comparison import Comparison, Metrics
-from quad_mj.reports.groups import Entry, Group, differing, is_count, labels, levels, swept_keys
+from quad_mj.reports.groups import Group, collected, differing, is_count, labels, split, swept_keys
+from quad_mj.runs.run import Run
+from quad_mj.runs.settings import described
 
 MOST_FLIGHTS = len(style.PALETTE)  # more lines than colours cannot be told apart
 MOST_CURVES = 2 * len(style.PALETTE)  # the second half is dashed
@@ -34,17 +34,14 @@ class Drawing(NamedTuple):
 
 
 def of_comparison(comparison: Comparison) -> Iterator[Drawing]:
-    """A damaged curve or flight costs its place in a figure, and adds a note to the comparison."""
-    if not comparison.finished:
-        return
-    yield from of_factors(comparison.finished, comparison.headings, comparison.references)
-    yield from _learning(comparison)
-    if comparison.known_benchmark:
-        yield from _responses(comparison, comparison.known_benchmark)
-        if metrics := comparison.known_benchmark.trade_off:
-            x, y = map(comparison.headings.get, metrics)
-            caption = f"Every seed's {y} against its {x}{CRASHES}"
-            yield Drawing("trade_off", caption, trade_off(comparison, *metrics))
+    """A PDF stands alone, so it says what was flown if that is not a stock craft and world."""
+    config = comparison.first.run.config
+    swept = of_factors(comparison.finished, comparison.headings, comparison.references)
+    drawings = chain(swept, _learning(comparison), _of_benchmark(comparison))
+    for drawing in drawings if comparison.finished else ():
+        if described(config) != config["airframe"]["name"]:
+            style.caption(drawing.figure, comparison.title)
+        yield drawing
 
 
 def of_factors(groups: list[Group], headings: Headings, baselines: Baselines) -> Iterator[Drawing]:
@@ -81,11 +78,9 @@ def trade_off(comparison: Comparison, x: str, y: str) -> Figure:
 
 def _learning(comparison: Comparison) -> Iterator[Drawing]:
     shown, which = _shown(comparison, MOST_CURVES)
-    curves = {
-        group.label: [curve for entry in group.finished if (curve := _curve(entry, comparison))]
-        for group in shown
-    }
-    unit = shown[0].finished[0].result["error_unit"]
+    read = {g.label: [_read(e.run, "curve.csv", comparison) for e in g.finished] for g in shown}
+    curves = {label: [curve for curve in runs if curve] for label, runs in read.items()}
+    unit = shown[0].finished[0].error_unit
     for column, axis in (("steps", "env steps"), ("seconds", "wall time")):
         if any(column in curve for runs in curves.values() for curve in runs):
             caption = f"Learning curves against {axis}: the median of the seeds, and their range"
@@ -93,38 +88,33 @@ def _learning(comparison: Comparison) -> Iterator[Drawing]:
             yield Drawing(f"learning_{column}", caption + which, figure)
 
 
-def _curve(entry: Entry, comparison: Comparison) -> dict[str, Any]:
-    with _noting_damage(entry.run.path / "curve.csv", comparison):
-        if entry.curve and not {"steps", "error"} <= entry.curve.keys():
-            raise ValueError("it lacks the column steps or error")
-        return entry.curve
-    return {}
-
-
-def _responses(comparison: Comparison, benchmark: Any) -> Iterator[Drawing]:
-    shown, which = _shown(comparison, MOST_FLIGHTS)
-    flights = {}
-    for group in shown:
-        run = group.finished[0].run
-        with _noting_damage(run.path / "flight.npz", comparison):
-            if flight := run.flight:
-                flights[group.label] = flight
-    if not flights:
+def _of_benchmark(comparison: Comparison) -> Iterator[Drawing]:
+    if not (benchmark := comparison.known_benchmark):
         return
+    shown, which = _shown(comparison, MOST_FLIGHTS)
+    read = {group.label: _read(group.finished[0].run, "flight.npz", comparison) for group in shown}
     try:
-        figure = benchmark.comparison(flights)
+        if flights := {label: flight for label, flight in read.items() if flight}:
+            caption = f"Responses of each group's first seed{which}"
+            yield Drawing("responses", caption, benchmark.comparison(flights))
     except (LookupError, ValueError) as error:  # a file opened, but holds another kind of flight
         comparison.notes += [f"The responses are left out: a flight.npz does not fit ({error!r})"]
-    else:
-        yield Drawing("responses", f"Responses of each group's first seed{which}", figure)
+    if metrics := benchmark.trade_off:
+        x, y = map(comparison.headings.get, metrics)
+        caption = f"Every seed's {y} against its {x}{CRASHES}"
+        yield Drawing("trade_off", caption, trade_off(comparison, *metrics))
 
 
-@contextmanager
-def _noting_damage(path: Path, comparison: Comparison) -> Iterator[None]:
+def _read(run: Run, file: str, comparison: Comparison) -> Any:
+    """A damaged curve or flight costs its place in a figure, and adds a note to the comparison."""
     try:
-        yield
+        if file == "flight.npz":
+            return run.flight
+        if (curve := run.curve) and not {"steps", "error"} <= curve.keys():
+            raise ValueError("it lacks the column steps or error")
+        return curve
     except Exception as error:  # csv, zipfile and NumPy have many ways to say that bytes are wrong
-        cause = error if isinstance(error, QuadError) else f"{path} is damaged: {error}"
+        cause = error if isinstance(error, QuadError) else f"{run.path / file} is damaged: {error}"
         comparison.notes.append(f"A figure leaves out this run: {cause}")
 
 
@@ -136,27 +126,18 @@ def _shown(comparison: Comparison, most: int) -> tuple[list[Group], str]:
 def factors(groups: Sequence[Group]) -> dict[str, list[str]]:
     """Each swept key, with those that changed in step with it, as the keys of one preset do.
     A search changes all its keys in every trial, and each of them is a factor."""
-    in_step: dict[Any, list[str]] = defaultdict(list)
-    for key in swept_keys(groups):
-        pattern = levels(groups, key)
-        in_step[pattern if max(pattern) < FEW_VALUES else key].append(key)
+    parts = {key: tuple(map(tuple, split(groups, key))) for key in swept_keys(groups)}
+    in_step = collected(parts, lambda key: parts[key] if len(parts[key]) <= FEW_VALUES else key)
     return {key: others for key, *others in in_step.values()}
 
 
 def series_of(key: str, groups: Sequence[Group]) -> dict[str, list[Group]]:
     """The groups that have this setting, by the other factors that differ at one value of it."""
     groups = [group for group in groups if key in group.settings]
-    at_value = defaultdict(list)
-    for group in groups:
-        at_value[str(group.settings[key])].append(group)
-    varying = {other for alike in at_value.values() for other in differing(alike)}
-    others = [
-        other for other in factors(groups) if other in varying or other == "agent.name" != key
-    ]
-    found = defaultdict(list)
-    for group, label in zip(groups, labels(groups, others), strict=True):
-        found[label or "the usual settings" * bool(others)].append(group)
-    return found
+    varying = {other for alike in split(groups, key) for other in differing(alike)}
+    others = [x for x in factors(groups) if x in varying or x == "agent.name" != key]
+    names = labels(groups, others)
+    return collected(groups, lambda group: names[group] or "the usual settings" * bool(others))
 
 
 @style.styled()
@@ -228,12 +209,6 @@ def _draw(plot: Any, x: np.ndarray, groups: Sequence[Group], metric: str, **look
     plot.plot(at, y, ".", color=colour, alpha=0.45, markersize=6, markeredgewidth=0)
     plot.plot(at[crashed > 0], y[crashed > 0], "x", color=colour, markersize=5)
     plot.plot(at, np.where(np.isnan(y), 0.97, np.nan), "x", color=colour, transform=top)
-    middle, low, high = np.array([_summary(group, metric) for group in groups], float).T
+    middle, low, high = np.array([group.estimate(metric) for group in groups], float).T
     plot.vlines(x, low, high, color=colour, linewidth=0.8)
     plot.plot(x, middle, markersize=3.5, **look)
-
-
-def _summary(group: Group, metric: str) -> tuple[float | None, ...]:
-    if metric not in group.estimates:
-        return None, None, None
-    return (group.total(metric), None, None) if is_count(metric) else group.estimates[metric]

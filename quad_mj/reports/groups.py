@@ -1,19 +1,20 @@
 """Runs that differ in their seed alone, and the settings that tell such groups apart."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from quad_mj.analysis.statistics import Estimate, estimates
+from quad_mj.analysis.statistics import Estimate, interquartile_mean
 from quad_mj.analysis.tables import number
-from quad_mj.common import QuadError
+from quad_mj.common import QuadError, files
 from quad_mj.runs.run import Run
 
+Item = TypeVar("Item")
 CONDITIONS = ("airframe.", "imu.", "world.")
 
 
@@ -22,37 +23,22 @@ def is_count(metric: str) -> bool:
     return metric.endswith(("crashes", "failures", "_lost"))
 
 
-@dataclass(frozen=True)
 class Entry:
-    """A run or an evaluation, read once."""
+    """A run or an evaluation. Whatever a report cannot do without is read, and so checked, here."""
 
-    run: Run
-    result: dict[str, Any]
-    mjcf: str
-
-    @property
-    def task(self) -> str:
-        return str(self.run.config["task"]["name"])
-
-    @property
-    def agent(self) -> str:
-        return str(self.run.config["agent"]["name"])
-
-    @property
-    def seed(self) -> int:
-        return int(self.run.config["seed"])
-
-    @property
-    def is_evaluation(self) -> bool:
-        return "beside" in self.result
-
-    @property
-    def done(self) -> bool:
-        return bool(self.result["status"] == "done")
-
-    @property
-    def metrics(self) -> dict[str, float | None]:
-        return dict(self.result["metrics"])
+    def __init__(self, run: Run) -> None:
+        result, config = run.result, run.config
+        self.task, self.agent = config["task"]["name"], config["agent"]["name"]
+        self.seed, self.done = config["seed"], result["status"] == "done"
+        self.metrics, self.is_evaluation = result["metrics"], "beside" in result
+        with files.reading(run.path / "result.json"):
+            if result.get("format") == 1 and (task := run.known_task):  # it saved neither
+                result |= {"headings": task.benchmark().headings, "error_unit": task.error_unit}
+            if self.done:
+                self.headings, self.error_unit = dict(result["headings"]), result["error_unit"]
+            if not all(isinstance(value, int | float | None) for value in self.metrics.values()):
+                raise ValueError("a metric is not a number")
+        self.run, self.result, self.mjcf = run, result, run.mjcf
 
     @cached_property
     def usual_benchmark(self) -> Any:
@@ -66,15 +52,11 @@ class Entry:
         """The title. An unfinished run has not saved it."""
         return self.result.get("benchmark") or getattr(self.usual_benchmark, "title", None)
 
-    @cached_property
-    def curve(self) -> dict[str, np.ndarray]:
-        return self.run.curve
-
 
 @dataclass(eq=False)
 class Group:
     settings: dict[str, Any]  # flat, by dotted key
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Entry]
     label: str = ""
 
     @cached_property
@@ -95,52 +77,43 @@ class Group:
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(key for entry in self.finished for key in entry.metrics))
 
-    def values(self, metric: str) -> list[float | None]:
+    def values(self, metric: str) -> list[Any]:
         """Of the seeds that were measured on it. One that crashed has None."""
-        measured = (entry.result["metrics"] for entry in self.finished)
-        return [metrics[metric] for metrics in measured if metric in metrics]
+        return [entry.metrics[metric] for entry in self.finished if metric in entry.metrics]
 
-    def total(self, metric: str) -> float:
-        return sum(filter(None, self.values(metric)))
+    def scores(self, metric: str) -> list[float]:
+        """To rank by: a crash is worse than any value."""
+        return [np.inf if value is None else value for value in self.values(metric)]
 
-    @cached_property
-    def estimates(self) -> dict[str, Estimate]:
-        """Of each metric in which no seed crashed. A crash is never averaged away."""
-        by_seeds = defaultdict(list)
-        for metric in self.metrics:
-            if None not in (values := self.values(metric)):
-                by_seeds[len(values)].append(metric)
-        found: dict[str, Estimate] = {}
-        for metrics in by_seeds.values():
-            table = np.array([self.values(metric) for metric in metrics], float)
-            found |= zip(metrics, estimates(table), strict=True)
-        return found
+    def estimate(self, metric: str) -> Estimate:
+        """The IQM, or a count's total. It is empty after a crash, which is never averaged away."""
+        if not (values := self.values(metric)) or None in values:
+            return Estimate()
+        return Estimate(sum(values)) if is_count(metric) else interquartile_mean(*values)
 
     def cell(self, metric: str) -> str:
-        if not (values := self.values(metric)):
-            return ""
-        if metric not in self.estimates:
-            return f"crash in {values.count(None)} of {len(values)}"
+        values, (middle, low, high) = self.values(metric), self.estimate(metric)
+        if middle is None:
+            return f"crash in {values.count(None)} of {len(values)}" if values else ""
         if is_count(metric):
-            return f"{self.total(metric)} in all" if any(values) else "0"
-        iqm, low, high = self.estimates[metric]
+            return f"{middle} in all" if middle else "0"
         interval = "" if low is None else f" [{number(low, metric)}, {number(high, metric)}]"
-        return number(iqm, metric) + interval
+        return number(middle, metric) + interval
 
 
-def labels(groups: Sequence[Group], keys: Sequence[str]) -> list[str]:
+def labels(groups: Sequence[Group], keys: Collection[str]) -> dict[Group, str]:
     """Each by its values of these settings, less those that over two thirds of them share."""
-    words = [[f"{key}={g.settings[key]}" for key in keys if key in g.settings] for g in groups]
-    count, most = Counter(word for own in words for word in own), max(2 / 3 * len(groups), 2)
-    kept = ([x for x in own if count[x] <= most or x.startswith("agent.name=")] for own in words)
-    return [" ".join(own).replace("agent.name=", "") for own in kept]
+    words = {g: [f"{key}={g.settings[key]}" for key in keys if key in g.settings] for g in groups}
+    count, most = Counter(x for own in words.values() for x in own), max(2 / 3 * len(groups), 2)
+    kept = {x for x in count if count[x] <= most or x.startswith("agent.name=")}
+    return {g: " ".join(x for x in words[g] if x in kept).replace("agent.name=", "") for g in words}
 
 
 def swept_keys(groups: Sequence[Group]) -> list[str]:
     """The settings that tell the groups apart, but for those that follow from task or agent."""
-    tasks = _split(groups, "task.name")
-    agents = [alike for task in tasks for alike in _split(task, "agent.name")]
-    names = [key for key in ("task.name", "agent.name") if len(_split(groups, key)) > 1]
+    tasks = split(groups, "task.name")
+    agents = [alike for task in tasks for alike in split(task, "agent.name")]
+    names = [key for key in ("task.name", "agent.name") if len(split(groups, key)) > 1]
     conditions = [key for task in tasks for key in differing(task) if key.startswith(CONDITIONS)]
     return list(dict.fromkeys(names + conditions + [k for each in agents for k in differing(each)]))
 
@@ -151,14 +124,14 @@ def differing(groups: Sequence[Group]) -> list[str]:
     return [key for key in keys if any(g.settings.get(key) != first.get(key) for g in groups)]
 
 
-def levels(groups: Sequence[Group], key: str) -> tuple[int, ...]:
-    """For each group, which of the setting's values it has, counted as they first appear."""
-    seen: dict[str, int] = {}
-    return tuple(seen.setdefault(str(group.settings.get(key)), len(seen)) for group in groups)
+def split(groups: Sequence[Group], key: str) -> list[list[Group]]:
+    """By their value of this setting."""
+    return list(collected(groups, lambda group: str(group.settings.get(key))).values())
 
 
-def _split(groups: Sequence[Group], key: str) -> list[list[Group]]:
-    parts = defaultdict(list)
-    for level, group in zip(levels(groups, key), groups, strict=True):
-        parts[level].append(group)
-    return list(parts.values())
+def collected(items: Iterable[Item], key: Callable[[Item], Any]) -> dict[Any, list[Item]]:
+    """Those that have the same key, in the order in which they first appear."""
+    found: dict[Any, list[Item]] = {}
+    for item in items:
+        found.setdefault(key(item), []).append(item)
+    return found

@@ -3,20 +3,18 @@
 import base64
 import io
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from quad_mj.analysis import style
-from quad_mj.analysis.tables import Table
+from quad_mj.analysis.statistics import Estimate
+from quad_mj.analysis.tables import Table, crashes_named
 from quad_mj.common import files, templates
-from quad_mj.reports import comparison_figures
 from quad_mj.reports.comparison import Comparison
-from quad_mj.reports.comparison_figures import Drawing
-from quad_mj.reports.groups import Group, is_count, swept_keys
+from quad_mj.reports.comparison_figures import Drawing, of_comparison, of_factors
+from quad_mj.reports.groups import Group, collected, is_count, swept_keys
 from quad_mj.runs.run import Run
-from quad_mj.runs.settings import described
 
 FIGURES = "report_figures"
 Row = dict[str, Any]
@@ -29,71 +27,43 @@ def may_write(folder: Path) -> bool:
 
 
 def write(folder: Path, comparisons: list[Comparison], problems: Mapping[Run, str]) -> None:
-    for name, table in _csv_tables(comparisons).items():
-        files.write_text(folder / name, table.csv())
+    keys = swept_keys([group for comparison in comparisons for group in comparison.groups])
+    for name, rows_of in (("report_runs", _runs), ("report", _summary), ("report_pairs", _pairs)):
+        rows = [{"conditions": c.title} | row for c in comparisons for row in rows_of(c, keys)]
+        files.write_text(folder / f"{name}.csv", Table.of_records(rows).csv())
     tables = [c.table() for c in comparisons] + [c.improvement() for c in comparisons if c.pairs]
     files.write_text(folder / "report.tex", "\n".join(table.latex() for table in tables))
 
-    _remove_last_figures(folder)
-    drawn = [(c.title, c, _drawings(c)) for c in comparisons]
+    if (page := folder / "report.html").exists():  # a figure that it does not name is the user's
+        for last in re.findall(rf"{FIGURES}/\w+\.pdf".encode(), page.read_bytes()):
+            (folder / last.decode()).unlink(missing_ok=True)
     sections = [
-        {"title": title, "comparison": comparison, "figures": _saved(drawings, folder, number)}
-        for number, (title, comparison, drawings) in enumerate([*drawn, *_across(comparisons)], 1)
+        {"title": title, "comparison": comparison, "figures": [*_saved(drawings, folder, number)]}
+        for number, (title, comparison, drawings) in enumerate(_sections(comparisons), 1)
     ]
-    page = templates.render("report.html", sections=sections, problems=problems)
-    files.write_text(folder / "report.html", page)
+    files.write_text(page, templates.render("report.html", sections=sections, problems=problems))
 
 
-def _drawings(comparison: Comparison) -> Iterator[Drawing]:
-    """A PDF stands alone, so it says what was flown if that is not a stock craft and world."""
-    config = comparison.groups[0].entries[0].run.config
-    for drawing in comparison_figures.of_comparison(comparison):
-        if described(config) != config["airframe"]["name"]:
-            style.caption(drawing.figure, comparison.title)
-        yield drawing
-
-
-def _across(comparisons: list[Comparison]) -> Iterator[tuple[str, None, Iterator[Drawing]]]:
-    """A section for each benchmark that was flown under several conditions."""
-    by_benchmark = defaultdict(list)
-    for comparison in comparisons:
-        if comparison.finished:
-            by_benchmark[comparison.benchmark].append(comparison)
-    for benchmark, alike in by_benchmark.items():
+def _sections(comparisons: list[Comparison]) -> Iterator[tuple[str, Any, Iterator[Drawing]]]:
+    """One for each comparison, and for each benchmark that was flown under several conditions."""
+    yield from ((each.title, each, of_comparison(each)) for each in comparisons)
+    flown = (each for each in comparisons if each.finished)
+    for benchmark, alike in collected(flown, lambda each: each.benchmark).items():
         if len(alike) > 1:
             groups = [group for comparison in alike for group in comparison.finished]
-            drawings = comparison_figures.of_factors(groups, alike[0].headings, {})
+            drawings = of_factors(groups, alike[0].headings, {})
             yield f"{benchmark} across all these conditions", None, drawings
 
 
-def _saved(drawings: Iterable[Drawing], folder: Path, section: int) -> list[dict[str, Any]]:
-    """Write each as a PDF, and return what the page shows of it."""
-    shown = []
+def _saved(drawings: Iterable[Drawing], folder: Path, section: int) -> Iterator[Row]:
+    """Write each as a PDF, and give what the page shows of it."""
     for name, caption, figure in drawings:
         stem = f"{FIGURES}/{section}_{re.sub(r'[^A-Za-z0-9]+', '_', name)[:100]}"
         style.save(figure, folder / stem, ["pdf"])
         figure.set_layout_engine("none")  # it is laid out, which takes half the time
         style.render(figure, image := io.BytesIO(), "png")
         png = base64.b64encode(image.getvalue()).decode()
-        shown.append({"caption": caption, "file": f"{stem}.pdf", "png": png})
-    return shown
-
-
-def _remove_last_figures(folder: Path) -> None:
-    """Those that the last page names. Any other file is the user's."""
-    if (page := folder / "report.html").exists():
-        for name in re.findall(rf"{FIGURES}/\w+\.pdf".encode(), page.read_bytes()):
-            (folder / name.decode()).unlink(missing_ok=True)
-
-
-def _csv_tables(comparisons: Sequence[Comparison]) -> dict[str, Table]:
-    """Long tables, with a column for each swept key, by file name."""
-    keys = swept_keys([group for comparison in comparisons for group in comparison.groups])
-    kinds = {"report_runs.csv": _runs, "report.csv": _summary, "report_pairs.csv": _pairs}
-    return {
-        name: _table([{"conditions": c.title} | row for c in comparisons for row in rows(c, keys)])
-        for name, rows in kinds.items()
-    }
+        yield {"caption": caption, "file": f"{stem}.pdf", "png": png}
 
 
 def _runs(comparison: Comparison, keys: list[str]) -> Iterator[Row]:
@@ -101,12 +71,9 @@ def _runs(comparison: Comparison, keys: list[str]) -> Iterator[Row]:
     kept = ("status", "error", "env_steps", "train_seconds")
     for group in comparison.groups:
         for entry in group.entries:
-            yield (
-                {"group": group.label, "folder": str(entry.run.path), "seed": entry.seed}
-                | _settings(group, keys)
-                | {key: entry.result.get(key) for key in kept}
-                | {key: "crash" if value is None else value for key, value in entry.metrics.items()}
-            )
+            head = {"group": group.label, "folder": str(entry.run.path), "seed": entry.seed}
+            result = {key: entry.result.get(key) for key in kept}
+            yield head | _settings(group, keys) | result | crashes_named(entry.metrics)
 
 
 def _summary(comparison: Comparison, keys: list[str]) -> Iterator[Row]:
@@ -114,15 +81,11 @@ def _summary(comparison: Comparison, keys: list[str]) -> Iterator[Row]:
     for group in comparison.groups:
         head = {"group": group.label, "seeds": len(group.finished), "failed": group.failed}
         for metric in group.metrics or [""]:
-            estimate = None if is_count(metric) else group.estimates.get(metric)
-            iqm, low, high = estimate or (None, None, None)
-            yield (
-                head
-                | {"metric": metric, "iqm": iqm, "low": low, "high": high}
-                | {"crashed": group.values(metric).count(None)}
-                | {"total": group.total(metric) if is_count(metric) else None}
-                | _settings(group, keys)
-            )
+            found, counts = group.estimate(metric), is_count(metric)
+            iqm, low, high = Estimate() if counts else found
+            row = head | {"metric": metric, "iqm": iqm, "low": low, "high": high}
+            row["crashed"] = group.values(metric).count(None)
+            yield row | {"total": found.value if counts else None} | _settings(group, keys)
 
 
 def _pairs(comparison: Comparison, keys: list[str]) -> Iterator[Row]:
@@ -136,8 +99,3 @@ def _pairs(comparison: Comparison, keys: list[str]) -> Iterator[Row]:
 
 def _settings(group: Group, keys: list[str], prefix: str = "") -> Row:
     return {prefix + key: group.settings.get(key) for key in keys}
-
-
-def _table(rows: list[Row]) -> Table:
-    header = list(dict.fromkeys(key for row in rows for key in row)) or ["conditions"]
-    return Table("", header, [[row.get(key) for key in header] for row in rows])
