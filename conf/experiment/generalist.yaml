@@ -9,7 +9,7 @@ steps: 48_000_000
 agent:
   envs: 48
   horizon: 100
-  lr: 0.006
+  lr: 0.007
   optimizer: soap
   actor: [48]
   actor_bias: true
@@ -17,6 +17,8 @@ agent:
   actor_network:
     _target_: quad_mj.agents.adaptive.Adaptive
 reward:
+  closeness: 0.0
+  precision: 3.0
   tilt: 1.0
   spin: 0.002
   action_change: 0.0

@@ -26,6 +26,7 @@ EPISODE_S, LONG_EPISODE_S = 6.0, 16.0
 LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
 STATED_ERRORS_S, STATED_SHARES = (0.002, 0.007, np.inf), (0.6, 0.32, 0.08)  # the last is not told
 MODEL_SUBSTEPS = 2
+EDGES = 0.8  # of a beta distribution: below 1, the ends of a range come up more than its middle
 
 
 def draw_crafts(rng: np.random.Generator, count: int, layout: Airframe) -> Crafts:
@@ -35,7 +36,7 @@ def draw_crafts(rng: np.random.Generator, count: int, layout: Airframe) -> Craft
         return rng.uniform(low, high, (count, 1))
 
     def spread(low: Any, high: Any) -> np.ndarray:
-        return np.exp(even(np.log(low), np.log(high)))
+        return low * (high / low) ** rng.beta(EDGES, EDGES, (count, 1))
 
     def some(share: float) -> np.ndarray:
         return even(0, 1) < share

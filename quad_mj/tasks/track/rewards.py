@@ -13,7 +13,7 @@ from quad_mj.tasks import Step, Term
 from quad_mj.tasks.track.fleet import CRASH_ERROR_M, may_turn_over
 
 SAFE_ANGLE, STEEP_TILT = np.radians(30), np.radians(60)
-CLOSE_M = 0.05
+CLOSE_M, PRECISE_M = 0.05, 0.02
 
 
 class TrackStep(Step):
@@ -114,6 +114,11 @@ def closeness(step: TrackStep) -> np.ndarray:
     return -np.log1p(step.distance / CLOSE_M) / np.log1p(CRASH_ERROR_M / CLOSE_M)
 
 
+def precision(step: TrackStep) -> np.ndarray:
+    """As `closeness`, but millimetres count too."""
+    return -np.log1p(step.distance / PRECISE_M) / np.log1p(CRASH_ERROR_M / PRECISE_M)
+
+
 def tilt(step: TrackStep) -> np.ndarray:
     return -np.maximum(np.cos(STEEP_TILT) - dot(body_z(step.quat), step.up), 0)
 
@@ -135,7 +140,7 @@ def _saturating(error: np.ndarray, half: float) -> np.ndarray:
 UNGUIDED_TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (
-        *(closeness, position, velocity, yaw, yaw_overshoot, tilt, safety),
+        *(closeness, precision, position, velocity, yaw, yaw_overshoot, tilt, safety),
         *(spin, smoothness, effort, action_change, crash),
     )
 }
