@@ -22,6 +22,8 @@ def run(
     evaluation = Evaluation(controller, changes_of(overrides), beside, trust_code, config_dir)
     if degrade and evaluation.benchmark.is_one_flight:
         raise QuadError(f"--degrade needs many drawn crafts, and {evaluation.title} is one flight")
+    if degrade and evaluation.benchmark.has_own_conditions:
+        raise QuadError("--degrade changes the world about one craft: add airframe=NAME")
     terminal.print_verdict(evaluation.conditions.mjcf)
     for note in evaluation.notes:
         print(note)

@@ -40,8 +40,7 @@ class Evaluation:
         config_dir: str | PathLike[str] | None = None,
     ) -> None:
         self.trust_code = trust_code
-        self.run, changes = self._run_of(controller), dict(changes)
-        lateness_s = changes.pop("lateness_s", None)
+        self.run = self._run_of(controller)
         self._set_scene(controller, changes, config.search_path(config_dir))
         self.controllers: dict[str, Any] = {}
         self._given: dict[str, str] = {}
@@ -49,7 +48,7 @@ class Evaluation:
             if self.controllers and each in self.benchmark.baselines and not Path(each).exists():
                 self._add_baseline(each, self._baselines(each))
             else:
-                self._add(each, None if self.controllers else lateness_s)
+                self._add(each, None if self.controllers else changes.get("lateness_s"))
         self.label = next(iter(self.controllers))
         self._metrics: dict[str, Metrics] = {}
         self._flights: dict[str, Flight] = {}
@@ -136,6 +135,7 @@ class Evaluation:
         usual = task.usual_changes(changes)
         trained, changes = config.changed(trained, _of_config(usual), search), usual | changes
         options = {key: x for key, x in changes.items() if key not in _of_config(changes)}
+        options.pop("lateness_s", None)  # it is the controller's
         own = {key: x for key, x in _of_config(changes).items() if x != usual.get(key)}
         self.task = Settings(config.changed(trained, own, search)).task
         self.benchmark = self.task.benchmark(**options)

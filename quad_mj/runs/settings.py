@@ -158,7 +158,7 @@ def relevant_world(config: Config) -> World:
 
 def titled(benchmark: "Benchmark", config: Config) -> str:
     """Says what was flown."""
-    return f"{benchmark.title} on {described(config)}"
+    return benchmark.title + f" on {described(config)}" * (not benchmark.has_own_conditions)
 
 
 def described(config: Config) -> str:

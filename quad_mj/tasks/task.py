@@ -43,6 +43,7 @@ class Benchmark(ABC):
     sample_s: float | None = None  # of a recorded flight; by default every tick
     trade_off: tuple[str, str] | None = None  # two metrics that a report plots against each other
     is_one_flight = False  # of one craft
+    has_own_conditions = False  # its crafts and worlds are fixed
     remakes_baselines = False  # for the craft that flies, and not as they were made for the run
     mjcf: str | None = None  # of the craft that flies, if it is not the controller's own
 

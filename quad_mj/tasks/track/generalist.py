@@ -149,16 +149,14 @@ class GeneralistTask(TrackTask):
         return Generalist(airframe, 1, preview_s, self.lateness_s, self.reactive, self.any_craft)
 
     def usual_changes(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """A named craft or path is flown as any other controller would fly it."""
-        if self.any_craft and not any(
-            key.startswith(("airframe", "trajectory")) for key in changes
-        ):
+        """With any key, it flies the track benchmark as other controllers do."""
+        if self.any_craft and changes.keys() <= {"threads"}:
             return {"world": "perfect"}
         return {"task": "track", "world": "perfect", "max_tilt_deg": self.max_tilt_deg}
 
     def benchmark(self, **options: Any) -> Benchmark:
         if self.any_craft:
-            self.refuse_options(options, ("trajectory", "lateness_s"))
+            self.refuse_options(options)
             return GeneralistBenchmark(told)
         benchmark = super().benchmark(**options)
         benchmark.baselines = ()  # they would be tuned on these episodes

@@ -91,6 +91,7 @@ class GeneralistBenchmark(TrackBenchmark):
         "throws_lost": "throws lost",
         "chatter": "chatter, rough",
     }
+    has_own_conditions = True
     main_metric, baselines, slow_baselines = "rough_m", (), ()
 
     def __init__(self, told: Callable[[Controller, float], Controller]) -> None:
