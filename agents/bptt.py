@@ -35,6 +35,7 @@ class Bptt(ActorSettings):
     lr: Positive
     horizon: Annotated[int, Field(ge=1, le=256)]
     optimizer: Literal["adam", "soap"] = "adam"
+    start_from: str | None = None  # a run, or a shipped controller
 
     def check(self, steps: int) -> None:
         check_updates(steps // (self.envs * self.horizon), steps, "lower agent.envs")

@@ -24,6 +24,7 @@ OURS = (
     "task=track world=robust agent.memory=32 task.mirrored=false",
     "task=track world=robust agent.memory=32",
     "experiment=flight",
+    "experiment=generalist",
 )
 
 

@@ -10,6 +10,7 @@ agent:
   memory: 0 # units of a recurrent actor, for each rotor
   actor_network:
     _target_: quad_mj.agents.networks.Mlp
+  start_from: null # a run or a shipped controller, whose weights the actor starts with
   lr: 0.012
   optimizer: adam # or soap
   horizon: 32 # steps that a gradient reaches back through

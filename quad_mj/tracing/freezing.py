@@ -1,7 +1,7 @@
 """Turn a torch module into a `Network`, by recording the calls of one forward pass."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,14 @@ def recorded(module: nn.Module, width: int) -> tuple[Network, dict[tuple[int, in
     held = {place: x for place, x in held.items() if isinstance(x, Tensor)}
     is_live = not recorder.reads_weights and all(map(recorder.is_weight, held.values()))
     return _network(width, steps), held, is_live
+
+
+def thaw(network: Network, module: nn.Module, width: int) -> bool:
+    """Give a module the weights of a network, and say whether it now freezes to that network."""
+    with suppress(ValueError, IndexError, RuntimeError), _in_eval_mode(module):
+        for (k, j), weights in recorded(module, width)[1].items():
+            weights.data.copy_(torch.tensor(network.steps[k].operands[j]))
+    return bool(freeze(module, width).to_dict()["steps"] == network.to_dict()["steps"])
 
 
 def _network(width: int, steps: list[Step]) -> Network:

@@ -16,7 +16,8 @@ from quad_mj.common import Diverged, QuadError, components, files
 from quad_mj.control.policies.learned import LearnedController
 from quad_mj.runs.run import Run
 from quad_mj.saved.migrations import format_1, format_2
-from quad_mj.tracing.freezing import freeze
+from quad_mj.saved.storage import Folder
+from quad_mj.tracing.freezing import freeze, thaw
 from quad_mj.tracing.network import Network
 from quad_mj.training import checkpoint
 from quad_mj.training.monitor import Monitor, Row
@@ -56,6 +57,16 @@ class Training:
         env.fleet.stagger()
         if run.checkpoint.exists():
             self._restore()
+        elif name := getattr(self.agent, "start_from", None):
+            saved, width = (
+                getattr(Folder.find(name).controller(), "policy", 0),
+                self.untrained["width"],
+            )
+            if not (isinstance(saved, Network) and thaw(saved, self.learner.policy(), width)):
+                raise QuadError(
+                    f"agent.start_from={name} holds no network of this actor's form: use its task, "
+                    "agent.action, agent.actor, agent.memory and agent.actor_network"
+                )
 
     @property
     def steps(self) -> int:
