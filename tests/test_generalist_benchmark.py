@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from quad_mj.common import files
+from quad_mj.control.policies import generalist
+from quad_mj.runs.run import Run
 from quad_mj.sim import Conditions, Imu, World
 from quad_mj.sim.airframe import mjcf, sheet
 from quad_mj.tasks.track import generalist_benchmark as benchmark
@@ -91,10 +93,22 @@ def test_a_craft_that_falls_has_no_distance():
 def test_copies_of_a_fleet_are_the_same_crafts_in_the_same_gusts():
     conditions = Conditions("", EXACT, World(**files.read_preset("world", "robust")))
     missions, _ = benchmark.flights(benchmark.airframes()[:2])
-    one, two = (benchmark.fleet_on(missions, Steady(), conditions, copies) for copies in (1, 2))
+    one, two = (benchmark.fleet_on(missions * k, Steady(), conditions, 6) for k in (1, 2))
     for fleet in (one, two):
         for _ in range(20):
             fleet.step(np.full((fleet.count, 4), 0.4))
     assert len(np.unique(one.craft.mass)) == 6
     np.testing.assert_array_equal(two.craft.rows, np.tile(one.craft.rows, (2, 1)))
     np.testing.assert_array_equal(two.vel, np.tile(one.vel, (2, 1)))
+
+
+def test_only_a_generalist_that_is_not_reactive_is_told_its_lateness():
+    full, reactive = (Run.find(f"track/generalist{x}").controller() for x in ("", "_reactive"))
+    assert benchmark.knowing(full, 0.01).architecture.lateness_s == 0.01
+    assert benchmark.knowing(reactive, 0.01).architecture.lateness_s == 0
+    assert benchmark.knowing(steady := Steady(), 0.01) is steady
+
+
+def test_every_craft_is_within_the_generalists_range():
+    for craft in benchmark.airframes():
+        generalist.check(craft)

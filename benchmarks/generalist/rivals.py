@@ -6,6 +6,7 @@
 import argparse
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ WEIGHTS = (
 Gains = dict[str, float]
 
 
+@cache
 def robust() -> Conditions:
     return Run.find("track/mpc_robust").conditions
 
@@ -46,7 +48,7 @@ class EachItsOwn:
 
     def fleet_on(self, missions: Sequence[Mission], copies: int = 1) -> Any:
         """An MPC's preview starts at its craft's delay, so each row has times of its own."""
-        fleet = benchmark.fleet_on(missions, self, robust(), copies)
+        fleet = benchmark.fleet_on([*missions] * copies, self, robust(), len(missions))
         fleet.preview_s = np.tile(self.preview_s, (self.count, 1))
         for own, rows in self.flying:
             fleet.preview_s[rows] = own.preview_s

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from quad_mj.common.checking import Positive
-from quad_mj.control.installing import told
 from quad_mj.control.policies.generalist import RANGE, Generalist
 from quad_mj.sim import GRAVITY, Airframe, Conditions, Crafts
 from quad_mj.sim.arrays import columns
@@ -157,7 +156,7 @@ class GeneralistTask(TrackTask):
     def benchmark(self, **options: Any) -> Benchmark:
         if self.any_craft:
             self.refuse_options(options)
-            return GeneralistBenchmark(told)
+            return GeneralistBenchmark()
         benchmark = super().benchmark(**options)
         benchmark.baselines = ()  # they would be tuned on these episodes
         return benchmark

@@ -1,6 +1,6 @@
 """The generalist's benchmark: 64 crafts that no training meets, and the five stock airframes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from quad_mj.common import files
 from quad_mj.control import Controller
+from quad_mj.control.installing import told
+from quad_mj.control.policies.generalist import Generalist
 from quad_mj.sim import Airframe, Conditions, World
 from quad_mj.sim.airframe import mjcf, sheet
 from quad_mj.tasks import Metrics
@@ -54,12 +56,23 @@ def flights(crafts: Sequence[Airframe]) -> tuple[list[Mission], list[Mission]]:
 
 
 def fleet_on(
-    missions: Sequence[Mission], controller: Controller, conditions: Conditions, copies: int = 1
+    missions: Sequence[Mission], controller: Controller, conditions: Conditions, draws: int = 0
 ) -> TrackFleet:
-    """MuJoCo's model is that of the craft with the longest delay, so it has room for them all."""
+    """With `draws`, only so many crafts' imperfections and gusts are drawn, and dealt out in turn.
+
+    MuJoCo's model is that of the craft with the longest delay, so that it has room for them all.
+    """
     roomiest = max(unseen_mjcfs(), key=lambda text: mjcf.describe(text).delay)
-    scene = [*missions] * copies, controller, replace(conditions, mjcf=roomiest)
-    return TrackFleet.on(*scene, max_tilt_deg=180, distinct=len(missions))
+    conditions, draws = replace(conditions, mjcf=roomiest), draws or len(missions)
+    return TrackFleet.on(missions, controller, conditions, max_tilt_deg=180, distinct=draws)
+
+
+def knowing(controller: Controller, lateness_s: float) -> Controller:
+    """A generalist is told how late its estimate is, unless it is reactive. No other is."""
+    own = getattr(controller, "architecture", None)
+    return told(
+        controller, lateness_s if isinstance(own, Generalist) and not own.reactive else None
+    )
 
 
 def on_paths(fleet: TrackFleet, controller: Controller) -> dict[str, np.ndarray]:
@@ -94,17 +107,16 @@ class GeneralistBenchmark(TrackBenchmark):
     has_own_conditions = True
     main_metric, baselines, slow_baselines = "rough_m", (), ()
 
-    def __init__(self, told: Callable[[Controller, float], Controller]) -> None:
-        """`told(controller, lateness_s)` is a controller that knows its estimate to be so late."""
+    def __init__(self) -> None:
         super().__init__(NAMED[MIX], max_tilt_deg=180)
-        self.told, self.title = told, "benchmark of 64 unseen crafts and 5 stock ones"
+        self.title = "benchmark of 64 unseen crafts and 5 stock ones"
 
     def per_craft(
         self, controller: Controller, conditions: Conditions, world: str
     ) -> dict[str, np.ndarray]:
-        """A value for each of `airframes()`. The controller is told the world's mean lateness."""
+        """A value for each of `airframes()`, in the world of that name."""
         conditions = replace(conditions, world=World(**files.read_preset("world", world)))
-        controller = self.told(controller, conditions.world.estimate_delay_s / 2)
+        controller = knowing(controller, conditions.world.estimate_delay_s / 2)
         paths, throws = (fleet_on(x, controller, conditions) for x in flights(airframes()))
         return on_paths(paths, controller) | {"throws_lost": throws_lost(throws, controller)}
 
