@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,13 +10,14 @@ import numpy as np
 from quad_mj.common.checking import Positive
 from quad_mj.control.policies.generalist import RANGE, Generalist
 from quad_mj.sim import GRAVITY, Airframe, Conditions, Crafts
-from quad_mj.sim.arrays import columns
+from quad_mj.sim.arrays import columns, norm
 from quad_mj.tasks import Benchmark
 from quad_mj.tasks.track.benchmark import CHATTER_STEP_S
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.generalist_benchmark import GeneralistBenchmark
 from quad_mj.tasks.track.missions import Mission
 from quad_mj.tasks.track.model import TrackModel
+from quad_mj.tasks.track.rewards import TrackStep
 from quad_mj.tasks.track.task import TrackTask
 from quad_mj.tasks.track.trajectories import NAMED
 
@@ -24,6 +25,7 @@ THROWN_SHARE, GROUNDED_SHARE, LOOPED_SHARE, CHANGED_SHARE, LONG_SHARE = 0.15, 0.
 EPISODE_S, LONG_EPISODE_S = 6.0, 16.0
 LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
 STATED_ERRORS_S, STATED_SHARES = (0.002, 0.007, np.inf), (0.6, 0.32, 0.08)  # the last is not told
+MOST_SPIN = 70.0  # rad/s, twice a gyro's range. Faster, the model's long steps diverge
 MODEL_SUBSTEPS = 2
 EDGES = 0.8  # of a beta distribution: below 1, the ends of a range come up more than its middle
 
@@ -110,10 +112,17 @@ class GeneralistFleet(TrackFleet):
         )
 
 
+class GeneralistStep(TrackStep):
+    @cached_property
+    def crashed(self) -> np.ndarray:
+        return super().crashed | (norm(self.rate) > MOST_SPIN)
+
+
 class GeneralistTask(TrackTask):
     """With `any_craft` false it flies the run's own airframe, to train a generalist further."""
 
     fleet: ClassVar = GeneralistFleet
+    step: ClassVar = GeneralistStep
 
     any_craft: bool
     reactive: bool
