@@ -48,6 +48,7 @@ nav:
       - docs/tasks.md
       - docs/tracking.md
       - docs/agile.md
+      - docs/generalist.md
       - docs/flight.md
       - docs/agents.md
       - docs/learners.md

@@ -3,6 +3,7 @@
 defaults:
   - generalist
   - _self_
+  - override /world: robust
 
 steps: 3_000_000
 task:

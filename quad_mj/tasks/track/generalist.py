@@ -158,9 +158,10 @@ class GeneralistTask(TrackTask):
 
     def usual_changes(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """With any key, it flies the track benchmark as other controllers do."""
-        if self.any_craft and changes.keys() <= {"threads"}:
-            return {"world": "perfect"}
-        return {"task": "track", "world": "perfect", "max_tilt_deg": self.max_tilt_deg}
+        world = {"world": "perfect"} if self.any_craft else {}
+        if world and changes.keys() <= {"threads"}:
+            return world
+        return world | {"task": "track", "max_tilt_deg": self.max_tilt_deg}
 
     def benchmark(self, **options: Any) -> Benchmark:
         if self.any_craft:
