@@ -12,6 +12,9 @@ from quad_mj.control.inputs import INPUTS, input_shapes
 from quad_mj.control.jit import quick
 from quad_mj.control.part import Part
 
+DT_RANGE = (1e-4, 1.0)
+MAX_PREVIEW_S = 10.0
+
 
 class Checked:
     """A controller for your own code to call. Bad inputs are refused before they reach it."""
@@ -63,10 +66,6 @@ class Checked:
             f"this is a {self.task} controller: it takes {', '.join(self.inputs)}, "
             f"and was given {', '.join(given) or 'nothing'}"
         )
-
-
-DT_RANGE = (1e-4, 1.0)
-MAX_PREVIEW_S = 10.0
 
 
 @dataclass

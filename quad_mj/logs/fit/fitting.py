@@ -19,6 +19,18 @@ from quad_mj.sim.airframe.sheet import Sheet, build
 BLOCK_S = 4
 MAX_DOUBT = 0.3  # the relative deviation past which a number that matters is not known
 _MUST_BE_KNOWN = ("motor_lag_s", "max_thrust_n", "roll_inertia")
+_FITTED: dict[str, Callable[[Airframe], Any]] = {  # by their keys in a sheet
+    "inertia_kg_m2": lambda airframe: np.diag(airframe.inertia),
+    "max_thrust_n": lambda airframe: airframe.wrench[0, 0],
+    "max_torque_n_m": lambda airframe: abs(airframe.wrench[3, 0]),
+    "max_rpm": lambda airframe: airframe.max_rpm[0],
+    "motor_lag_s": lambda airframe: airframe.lag[0],
+    "motor_lag_down_s": lambda airframe: airframe.lag_down[0],
+    "rotor_inertia_kg_m2": lambda airframe: airframe.rotor_inertia[0],
+    "speed_curve": lambda airframe: airframe.speed_curve,
+    "battery_sag": lambda airframe: airframe.battery_sag,
+    "delay_s": lambda airframe: airframe.delay,
+}
 
 
 class Fit:
@@ -67,7 +79,7 @@ class Fit:
         rotors = zip(airframe.rotor_pos[:, :2].tolist(), airframe.spin, strict=True)
         return {
             "mass_kg": problem.mass,
-            **{key: np.asarray(x).tolist() for key, x in _numbers(airframe).items()},
+            **{key: np.asarray(number(airframe)).tolist() for key, number in _FITTED.items()},
             "delay_s": max(airframe.delay - filter_delay, 0),
             "gyro_noise_deg_s": float(np.degrees(noise)),
             "gyro_filter_s": filter_delay,
@@ -78,10 +90,7 @@ class Fit:
     @cached_property
     def deviations(self) -> dict[str, Any]:
         """One standard deviation of each fitted number of the sheet."""
-        spreads = {
-            key: self.deviation(lambda airframe, key=key: _numbers(airframe)[key]).tolist()  # type: ignore[misc]
-            for key in _numbers(self.airframe)
-        }
+        spreads = {key: self.deviation(number).tolist() for key, number in _FITTED.items()}
         return {key: value for key, value in spreads.items() if value}
 
     def deviation(self, number: Callable[[Airframe], Any]) -> np.ndarray:
@@ -143,18 +152,3 @@ def fit_flights(flights: list[airborne.Flight], mass: float, arm: float) -> Fit:
     if min(found.held_out.sum(), (problem.flying & ~found.held_out).sum()) * DT < 2:
         raise airborne.unfit("it has too little flight to test a fit on")
     return found
-
-
-def _numbers(airframe: Airframe) -> dict[str, Any]:
-    return {
-        "inertia_kg_m2": np.diag(airframe.inertia),
-        "max_thrust_n": airframe.wrench[0, 0],
-        "max_torque_n_m": abs(airframe.wrench[3, 0]),
-        "max_rpm": airframe.max_rpm[0],
-        "motor_lag_s": airframe.lag[0],
-        "motor_lag_down_s": airframe.lag_down[0],
-        "rotor_inertia_kg_m2": airframe.rotor_inertia[0],
-        "speed_curve": airframe.speed_curve,
-        "battery_sag": airframe.battery_sag,
-        "delay_s": airframe.delay,
-    }

@@ -1,6 +1,6 @@
 """A log on the simulator's own clock, ready to be fitted."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,21 +11,15 @@ from quad_mj.logs.flight_log import FlightLog
 
 DT = 0.001  # the simulator's step, so that a fitted delay means there what it means here
 SCORE_BAND_HZ = (2, 30)
+SIGNALS = ("setpoint", "gyro", "throttle", "motors", "rpm", "accel", "voltage", "self_levelling")
 
 
 @dataclass(frozen=True)
-class Motion:
-    """Signals with a row for each step. Their units are those of `FlightLog`."""
+class Motion(FlightLog):
+    """A log's signals, with a row for each step."""
 
-    time: np.ndarray
-    gyro: np.ndarray
-    accel: np.ndarray | None
-    motors: np.ndarray
-    throttle: np.ndarray | None
-    setpoint: np.ndarray
-    rpm: np.ndarray | None
-    voltage: np.ndarray | None
-    self_levelling: np.ndarray | None
+    gyro: np.ndarray = field(kw_only=True)
+    motors: np.ndarray = field(kw_only=True)
 
     @classmethod
     def resampled(cls, log: FlightLog, start: float, end: float) -> "Motion":
@@ -35,31 +29,28 @@ class Motion:
         rows_per_step = max(round(DT / np.median(np.diff(log.time[rows]))), 1)
         window = np.ones(rows_per_step) / rows_per_step
 
-        def on_steps(values: np.ndarray | None) -> Any:
-            if values is None or not values.size:
-                return None if values is None else np.empty((len(time), 0))
+        def on_steps(values: np.ndarray) -> Any:
             smooth = ndimage.convolve1d(1.0 * values[rows], window, axis=0)
             return np.apply_along_axis(lambda x: np.interp(time, log.time[rows], x), 0, smooth)
 
-        return cls(time, *(on_steps(getattr(log, field.name)) for field in fields(cls)[1:]))
+        signals = {name: on_steps(getattr(log, name)) for name in _signals_of(log)}
+        return cls(time, signals.pop("setpoint", np.empty((len(time), 0))), **signals)
 
     @classmethod
     def joined(cls, motions: list["Motion"]) -> "Motion":
         """One after another, with the signals that all of them have."""
-        steps = sum(len(motion.time) for motion in motions)
-
-        def signal(name: str) -> Any:
-            parts = [getattr(motion, name) for motion in motions]
-            if any(part is None or not part.size for part in parts):
-                return np.empty((steps, 0)) if name == "setpoint" else None
-            return np.concatenate(parts)
-
-        time = motions[0].time[0] + DT * np.arange(steps)
-        return cls(time, *(signal(field.name) for field in fields(cls)[1:]))
+        time = motions[0].time[0] + DT * np.arange(sum(len(motion.time) for motion in motions))
+        shared = set.intersection(*map(_signals_of, motions))
+        signals: Any = {key: np.concatenate([getattr(x, key) for x in motions]) for key in shared}
+        return cls(time, signals.pop("setpoint", np.empty((len(time), 0))), **signals)
 
     @cached_property
     def angular_acceleration(self) -> np.ndarray:
         return slope(self.gyro)
+
+
+def _signals_of(log: FlightLog) -> set[str]:
+    return {name for name in SIGNALS if (values := getattr(log, name)) is not None and values.size}
 
 
 def slope(values: np.ndarray) -> np.ndarray:

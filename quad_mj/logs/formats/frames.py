@@ -50,13 +50,11 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
         if is_lost and kind != INTRA:
             at += 1
             continue
-        if kind == EVENT and _is_end(data, at):
-            break
         if kind < EVENT:
             after = _fields(data, at + 1, form.encodings[kind], raw)
         else:
             after = _event(data, at + 1) if kind == EVENT else BROKEN
-        if len(data) < after < BROKEN and not is_lost:  # the power was cut
+        if len(data) < after < BROKEN and not is_lost:  # the flight's end, or the power was cut
             break
         is_sound = after == len(data) or (after < len(data) and KIND_OF[data[after]] != NO_FRAME)
         if is_sound and kind in (INTRA, INTER):
@@ -99,14 +97,10 @@ def decode(data: np.ndarray, form: Format, wanted: np.ndarray, out: np.ndarray) 
 
 
 @kernel
-def _is_end(data: np.ndarray, at: int) -> bool:
-    text = data[at + 2 : at + 2 + len(END_TEXT)]
-    return _byte(data, at + 1) == END and np.array_equal(text, END_TEXT[: len(text)])
-
-
-@kernel
 def _event(data: np.ndarray, at: int) -> int:
-    event = _byte(data, at)
+    event, text = _byte(data, at), data[at + 1 : at + 1 + len(END_TEXT)]
+    if event == END and np.array_equal(text, END_TEXT[: len(text)]):
+        return len(data) + 1  # what follows is not of this flight
     if event == ADJUSTMENT:  # what was adjusted, then a float or an integer
         return at + 6 if _byte(data, at + 1) > 127 else _unsigned(data, at + 2)[1]
     if event in (RESUME, FLIGHT_MODE):

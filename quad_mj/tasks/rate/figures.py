@@ -65,9 +65,8 @@ def tracking(label: str, flight: Flight) -> Figure:
     rates.plot(time, rate, label=style.AXES)
     throttles.plot(time, flight["throttle"], linewidth=0.6, label=[f"rotor {n}" for n in "1234"])
     accelerations.plot(time, np.gradient(flight["rate"], time, axis=0), label=style.AXES)
-    for plot, name in zip(
-        axes.flat, ("rate (deg/s)", "throttle", "acceleration (rad/s²)"), strict=True
-    ):
+    names = "rate (deg/s)", "throttle", "acceleration (rad/s²)"
+    for plot, name in zip(axes.flat, names, strict=True):
         plot.set_ylabel(name)
         plot.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     rates.set_title(label, loc="left")

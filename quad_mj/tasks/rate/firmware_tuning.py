@@ -59,7 +59,7 @@ class TunedFirmware(Baseline):
     def check(self, task: Task, conditions: Conditions) -> None:
         if not task.has_model or Betaflight.task not in task.controller_tasks:
             raise QuadError(f"agent={self.name} is tuned on a pilot's sticks: use task=flight")
-        with_tune(conditions.airframe, header_of(conditions.mjcf))
+        self.first_guess(task, conditions)
 
     def first_guess(self, task: Task, conditions: Conditions) -> Betaflight:
         return with_tune(conditions.airframe, header_of(conditions.mjcf))

@@ -44,8 +44,9 @@ def measure(controller: Controller, conditions: Conditions) -> dict[str, float]:
     gains = np.concatenate([GAINS, np.ones(len(DELAYS_MS))])
     delays = np.concatenate([np.zeros(len(GAINS)), DELAYS_MS])
     is_calm = ~_swings(controller, conditions, gains, delays).any(axis=1)
-    by_gain, by_delay = np.split(is_calm, [len(GAINS)])
-    return {"gain_margin": _last(GAINS, by_gain), "delay_margin_ms": _last(DELAYS_MS, by_delay)}
+    by_gain, by_delay = map(np.logical_and.accumulate, np.split(is_calm, [len(GAINS)]))
+    highest = GAINS[by_gain].max(initial=0), DELAYS_MS[by_delay].max(initial=0)
+    return dict(zip(HEADINGS, map(float, highest), strict=True))
 
 
 def swings(tunes: Pid, conditions: Conditions, gain: float, delay_ms: float) -> np.ndarray:
@@ -71,8 +72,3 @@ def _swings(
     thirds = [third.std(axis=0) for third in np.array_split(rate, 3)[1:]]
     earlier, later = np.degrees(thirds).reshape(2, THROTTLES, -1, 3)
     return (later - np.maximum(CALM_DEG_S, DYING * earlier)).max(axis=0, initial=0)
-
-
-def _last(levels: np.ndarray, is_calm: np.ndarray) -> float:
-    """The highest level up to which all are calm."""
-    return float(levels[np.logical_and.accumulate(is_calm)].max(initial=0))

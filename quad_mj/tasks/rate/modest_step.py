@@ -132,20 +132,17 @@ class Trial:
     def reason_to_replace(self, flown: "Trial") -> Literal["margin", "error"] | None:
         if not (self.has_margin or np.greater_equal(self.margins, flown.margins).all()):
             return None
-        if self._tracks_better_than(flown):
-            return "error"
-        return None if flown.has_margin or self.margins == flown.margins else "margin"
-
-    def _tracks_better_than(self, other: "Trial") -> bool:
-        """By enough to matter, by twice the standard error, and in other air too."""
-        saved = other.errors - self.errors
-        share = saved / other.errors
-        return bool(
-            saved.mean() > CLEARLY_BETTER * other.errors.mean()
+        # It must track better by enough to matter, by twice the standard error, and in other air.
+        saved = flown.errors - self.errors
+        share = saved / flown.errors
+        if (
+            saved.mean() > CLEARLY_BETTER * flown.errors.mean()
             and len(share) > 1
             and share.mean() > 2 * share.std(ddof=1) / np.sqrt(len(share))
-            and self.error_in_rough_air < other.error_in_rough_air
-        )
+            and self.error_in_rough_air < flown.error_in_rough_air
+        ):
+            return "error"
+        return None if flown.has_margin or self.margins == flown.margins else "margin"
 
 
 class ModestStep:

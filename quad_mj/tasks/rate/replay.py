@@ -12,9 +12,8 @@ from quad_mj.analysis.metrics import by_axis, chatter
 from quad_mj.common import QuadError
 from quad_mj.common.checking import Config, Count, Section, checked
 from quad_mj.control import Controller
-from quad_mj.control.betaflight import tune as betaflight_tune
+from quad_mj.control.betaflight import tune
 from quad_mj.control.betaflight.controller import Betaflight, with_tune
-from quad_mj.control.betaflight.tune import collective_of
 from quad_mj.control.ground import SHARE_OF_HOVER, STILL_RAD_S
 from quad_mj.sim import Airframe, Conditions, World
 from quad_mj.sim.arrays import norm
@@ -56,9 +55,8 @@ class Replay(Benchmark):
         self.options = options = checked(Options, given)
         path = options.setpoints.expanduser()
         self.log = log = logs.read(path, options.time_unit, options.rate_unit, options.flight)
-        if options.throttle == "pilot" and (
-            log.throttle is None or abs(log.throttle - 0.5).max() > 0.5
-        ):
+        has_throttle = log.throttle is not None and abs(log.throttle - 0.5).max() <= 0.5
+        if options.throttle == "pilot" and not has_throttle:
             raise QuadError(f"throttle=pilot: {path} has no throttle column that runs from 0 to 1")
         self.notes = tuple(log.notes)
         self.title = f"{log.time[-1]:.0f} s of {path.name} at {options.throttle} throttle"
@@ -66,7 +64,7 @@ class Replay(Benchmark):
 
     def set_beside_firmware(self, baselines: tuple[str, ...]) -> None:
         """A tune that is not modelled is left out, so that the others can still fly the log."""
-        if found := "; ".join(betaflight_tune.unmodelled(self.log.header)):
+        if found := "; ".join(tune.unmodelled(self.log.header)):
             self.notes = (*self.notes, f"betaflight is left out, since its model lacks: {found}.")
             baselines = tuple(name for name in baselines if name != "betaflight")
         self.baselines, self.remakes_baselines = baselines, False
@@ -79,8 +77,8 @@ class Replay(Benchmark):
         if self.options.throttle == "pilot" and "collective" not in controller.inputs:
             raise QuadError(f"throttle=pilot: {label} chooses its own thrust; use rate/flight")
         is_open = isinstance(controller, Betaflight) and controller.takes_log_tune
-        if is_open and betaflight_tune.has_tune(self.log.header):
-            betaflight_tune.check_modelled(self.log.header)
+        if is_open and tune.has_tune(self.log.header):
+            tune.check_modelled(self.log.header)
             return label, with_tune(controller.airframe, self.log.header)
         return label, controller
 
@@ -89,7 +87,7 @@ class Replay(Benchmark):
         collective: Any = airframe.hover_throttle
         if self.options.throttle == "pilot":  # Betaflight's throttle starts at the motors' idle
             throttle = np.asarray(log.throttle)
-            collective = collective_of(log.header, throttle) if log.header else throttle
+            collective = tune.collective_of(log.header, throttle) if log.header else throttle
         return Commands(1000 * log.time[None], log.setpoint[None], collective, duration)
 
     def example(self, controller: Controller, conditions: Conditions) -> RateFleet:
