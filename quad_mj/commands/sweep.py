@@ -171,9 +171,11 @@ class Job:
         if self.parent and os.getpid() != self.parent:
             stopping.exit_with(parent=self.parent)
             stop.listen()
-        work = partial(_finish, run, label)
         with suppress(Interrupted):
-            stopping.until_requeued(work, stop) if self.is_submitit else work(stop)
+            if self.is_submitit:
+                stopping.until_requeued(partial(_finish, run, label), stop)
+            else:
+                _finish(run, label, stop)
         return float(run.result.get("validation_cost", math.inf))
 
 

@@ -54,7 +54,10 @@ def progress(label: str, unit: str, is_alone: bool = True) -> Iterator[Show]:
         status = f"{steps / max(seconds, 1e-9):,.0f} steps/s, error {row['error']:.3g} {unit}"
         if is_alone and screen.is_terminal:
             bar.update(job, completed=done, status=status)
-            bar.start() if done < 1 else bar.stop()  # another bar may follow
+            if done >= 1:  # another bar may follow
+                bar.stop()
+            else:
+                bar.start()
         elif now[0] - last > LINE_EVERY_S or done >= 1:
             left, last = seconds * max(1 - done, 0) / max(share, 1e-9), now[0]
             print(f"{label}: {min(done, 1):.0%}, {status}, {left:.0f} s left", flush=True)

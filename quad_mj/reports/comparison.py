@@ -85,12 +85,11 @@ class Comparison:
         return Table.of_metrics(f"{self.title}: every seed", self.headings, rows)
 
     def improvement(self) -> Table:
-        rows = []
-        for first, second, chances in self.pairs:
-            cells = {m: "{:.2f} [{:.2f}, {:.2f}]".format(*each) for m, each in chances.items()}
-            rows += [
-                [f"{first.label} < {second.label}", *(cells.get(m, "") for m in self.headings)]
-            ]
+        def cells(chances: dict[str, Estimate]) -> list[str]:
+            form = "{:.2f} [{:.2f}, {:.2f}]"
+            return [form.format(*chances[key]) if key in chances else "" for key in self.headings]
+
+        rows = [[f"{a.label} < {b.label}", *cells(chances)] for a, b, chances in self.pairs]
         title = f"{self.title}: probability of improvement"
         return Table(title, ["", *self.headings.values()], rows)
 

@@ -193,7 +193,10 @@ def write_video(
     with closing(Offscreen(stage, width, height)) as screen, files.atomic(path) as file:
         shown = track(times, "Rendering", transient=True)
         pictures = (screen.draw(source.moments(time), time, playback) for time in shown)
-        _write_gif(file, pictures) if kind == ".gif" else _write_mp4(file, pictures, width, height)
+        if kind == ".gif":
+            _write_gif(file, pictures)
+        else:
+            _write_mp4(file, pictures, width, height)
 
 
 def _write_gif(file: IO[bytes], pictures: Iterable[np.ndarray]) -> None:
