@@ -29,6 +29,8 @@ TUNED = {
     "task=rate": ("pid_tuned", "linear"),
     "world=robust": ("pid_tuned", "linear"),
     "task=spiral": ("pid_tuned", "geometric"),
+    "task=track": ("bptt", "pid_tuned", "geometric", "geometric_preview", "indi"),
+    "task=track world=robust": ("bptt", "pid_tuned", "geometric", "geometric_preview", "indi"),
 }
 # From a small process in between, since a child's peak memory starts at its parent's.
 _WATCH = """

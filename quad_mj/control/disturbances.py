@@ -107,12 +107,8 @@ class AdaptiveDisturbances(Disturbances):
         change, surprise = driven - state.steady_driven, missing - state.steady_missing
         state.steady_driven = state.steady_driven + self._share(k.lift_filter) * change
         state.steady_missing = state.steady_missing + self._share(k.lift_filter) * surprise
-        step = (surprise - state.extra_agility * change) * change / (change**2 + self._slight**2)
+        slight = 0.1 * frame.authority  # a change of angular acceleration that tells little
+        step = (surprise - state.extra_agility * change) * change / (change**2 + slight**2)
         agility = self.agility + TILTING * self._share(k.agility_filter) * step
         state.extra_agility = clamp(agility, *FACTOR_RANGE) - 1
         return missing - state.extra_agility * driven
-
-    @property
-    def _slight(self) -> np.ndarray:
-        """A change of angular acceleration that tells little."""
-        return 0.1 * self.airframe.authority

@@ -5,3 +5,4 @@ from quad_mj.tasks.fleet import TESTING, Fleet, Flight, fly, rollout
 from quad_mj.tasks.model import Given, Model, delayed
 from quad_mj.tasks.step import Reward, Step, Term
 from quad_mj.tasks.task import Benchmark, Costs, Figure, Metrics, PidTask, Search, Task
+from quad_mj.tasks.trials import TrialTask

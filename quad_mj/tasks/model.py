@@ -4,7 +4,6 @@ Each task's model adds the rest, and a test holds it to MuJoCo. The advance rati
 """
 
 import math
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import ClassVar
@@ -22,7 +21,7 @@ LEAST_THROTTLE = 1e-4  # the speed curve is infinitely steep at zero
 
 
 @dataclass
-class Model(Part, ABC):
+class Model(Part):
     noises: ClassVar[dict[str, int]] = {"gyro_noise": 3, "air_noise": 3}  # standard normal
 
     conditions: Conditions
@@ -38,12 +37,11 @@ class Model(Part, ABC):
         rates = dict.fromkeys(("rate", "gyro", "rough_air"), (3,))
         return rates | {"speed": (4,), "sent": (4 * self.depth,)}  # the newest throttles first
 
-    @abstractmethod
     def harden(self, crafts: Crafts, nominal: Crafts, world: Imperfections) -> None:
         """A crash has no gradient, so some crafts are made harder than any that the world draws."""
 
-    @abstractmethod
-    def inputs(self, given: Given) -> Inputs: ...
+    def inputs(self, given: Given) -> Inputs:
+        return Inputs(**vars(given), gyro=self.state.gyro, rotor_speed=self.state.speed)
 
     def truth(self, given: Given) -> dict[str, np.ndarray]:
         """The signals that a reward may read, beside what is given."""

@@ -1,7 +1,7 @@
 """The controllers that do not learn, which a result is shown beside or starts from."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,9 +25,8 @@ from quad_mj.tasks import Baseline, Log, Metrics, Search, Task
 Progress = Callable[[str], AbstractContextManager[Log]]  # from a label
 
 
-@contextmanager
-def silent(label: str) -> Iterator[Log]:
-    yield lambda row, done: None
+def silent(label: str) -> AbstractContextManager[Log]:
+    return nullcontext(lambda row, done: None)
 
 
 @dataclass(frozen=True)

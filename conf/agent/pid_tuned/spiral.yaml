@@ -2,4 +2,4 @@
 agent:
   generations: 50
   population: 12
-  flights: 40
+  flights: 48

@@ -2,4 +2,4 @@
 agent:
   generations: 40
   population: 12
-  flights: 24
+  flights: 32

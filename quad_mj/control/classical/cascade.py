@@ -90,17 +90,10 @@ class PositionLoop(Part):
         forward, left = ax * cos + ay * sin, ay * cos - ax * sin
         roll = np.arctan2(-left, np.sqrt(forward * forward + az * az))
         target = columns(roll, np.arctan2(forward, az), yaw + wrap(inputs.ref_yaw - yaw))
-        return Errors(
-            position,
-            velocity,
-            target - euler,
-            euler,
-            inputs.gyro,
-            target,
-            self.state.target_rate,
-            thrust=dot(columns(ax, ay, az), body_z(inputs.quat)),
-            is_limited=np.logical_or(level > most, az <= MIN_LIFT),
-        )
+        thrust = dot(columns(ax, ay, az), body_z(inputs.quat))
+        is_limited = np.logical_or(level > most, az <= MIN_LIFT)
+        turning = euler, inputs.gyro, target, self.state.target_rate
+        return Errors(position, velocity, target - euler, *turning, thrust, is_limited)
 
     def advance(self, errors: Errors) -> None:
         state, smoothing = self.state, self.dt / (self.dt + TARGET_RATE_SMOOTHING_S)

@@ -18,19 +18,7 @@ from quad_mj.control.classical.tunable import Tunable, pace_of
 from quad_mj.control.disturbances import UP, carried_forward
 from quad_mj.control.observer import RotorModel
 from quad_mj.sim import GRAVITY, Airframe, dynamics
-from quad_mj.sim.arrays import (
-    body_z,
-    clamp,
-    cross,
-    dot,
-    euler_angles,
-    joined,
-    norm,
-    to_body,
-    to_world,
-    transform,
-    wrap,
-)
+from quad_mj.sim.arrays import body_z, clamp, cross, dot, euler_angles, joined, norm, to_body, wrap
 
 MOST_INTEGRAND, MOST_INTEGRAL = 2.0, 6.0  # m/s²: a jump of the reference must not wind it up
 MOST_FEEDFORWARD = 0.3  # of the angular acceleration that the rotors can give
@@ -72,13 +60,6 @@ class FlatnessControl(Tunable):
             "drag": 0.0,  # of the rotors at hover, in 1/s
         }
 
-    def against_drag(self, now: Inputs, speed: np.ndarray) -> Inputs:
-        """With the reference's acceleration and jerk as the thrust must give them."""
-        drag = self.k.drag
-        dragged = drag * to_world(now.quat, self.unit_drag(now.quat, now.ref_vel, speed))
-        needed = {"ref_acc": now.ref_acc - dragged, "ref_jerk": now.ref_jerk + drag * now.ref_acc}
-        return Inputs(**vars(now) | needed)
-
     def needed_thrust(self, now: Inputs, more: Any = 0.0) -> np.ndarray:
         """(n, 3): the reference's specific thrust and `more`, within the limit on tilt."""
         axis, thrust_w = self.tilt_axis(now.ref_acc), more + now.ref_acc + GRAVITY * UP
@@ -117,8 +98,8 @@ class FlatnessControl(Tunable):
     def throttle(self, thrust: np.ndarray, turn: np.ndarray, speed: np.ndarray) -> np.ndarray:
         """For a specific thrust and an angular acceleration, from rotors that are at `speed`."""
         frame = self.airframe
-        wanted = joined(frame.mass * thrust, transform(frame.inertia, turn))
-        present = transform(frame.wrench, speed * speed)
+        wanted = joined(frame.mass * thrust, turn @ frame.inertia.T)
+        present = (speed * speed) @ frame.wrench.T
         lead = joined(self.k.thrust_lead, self.k.tilt_lead, self.k.tilt_lead, self.k.yaw_lead)
         led = present + lead * (wanted - present)
         target = tilt_first(frame, led[:, 0], led[:, 1:])

@@ -12,12 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from quad_mj.control import Inputs, Shapes
-from quad_mj.control.classical.real_time_iteration import (
-    Integrator,
-    Outcome,
-    RealTimeIteration,
-    runge_kutta,
-)
+from quad_mj.control.classical.real_time_iteration import Outcome, RealTimeIteration, runge_kutta
 from quad_mj.control.classical.tunable import Tunable, pace_of
 from quad_mj.control.disturbances import UP, AdaptiveDisturbances, carried_forward
 from quad_mj.control.policies.path_features import Lateness
@@ -105,34 +100,25 @@ class Mpc(Tunable):
         self.state.sent = plan[:, 0] - frame.hover_speed
         return clamp(dynamics.throttle_for(frame, plan[:, 0]), 0.0, 1.0)
 
-    def stage(
-        self, state: np.ndarray, target: np.ndarray, p: Any, integrate: Integrator
-    ) -> Outcome:
+    def stage(self, state: np.ndarray, target: np.ndarray, p: Any, integrate: Any) -> Outcome:
         """The cost of one stage. Past the knee it grows with the distance, not with its square."""
         next_state = self.flown(state, target, p, integrate)
         (start, *_, speed), (pos, _, quat, rate, _) = unpacked(state), unpacked(next_state)
         distance = norm(pos - p.ref_pos)[:, None]
-        soft_tilt = SOFT_TILT * self.max_tilt_deg / 90
+        yaw_error = wrap(euler_angles(quat)[:, 2:] - p.ref_yaw)
+        cos_tilt = dot(body_z(quat), self.tilt_axis(p.ref_acc))[:, None]
         costs = [
             (1 / np.sqrt(np.sqrt(1 + (distance / p.knee_m) ** 2)), pos - p.ref_pos),
             (p.velocity, (pos - start) / p.span_s - p.ref_vel),
-            (
-                p.yaw * self.heed_of_yaw(quat, p.ref_acc),
-                wrap(euler_angles(quat)[:, 2:] - p.ref_yaw),
-            ),
+            (p.yaw * self.heed_of_yaw(quat, p.ref_acc), yaw_error),
             (p.tilt_rate, rate[:, :2]),
             (p.yaw_rate, rate[:, 2:]),
             (p.effort, target - speed),
-            (
-                TILT_WEIGHT,
-                np.maximum(
-                    np.cos(soft_tilt) - dot(body_z(quat), self.tilt_axis(p.ref_acc))[:, None], 0.0
-                ),
-            ),
+            (TILT_WEIGHT, np.maximum(np.cos(SOFT_TILT * self.max_tilt_deg / 90) - cos_tilt, 0.0)),
         ]
         return Outcome(next_state, [(np.sqrt(p.span_s) * weight, r) for weight, r in costs])
 
-    def flown(self, state: np.ndarray, target: np.ndarray, p: Any, integrate: Integrator) -> Any:
+    def flown(self, state: np.ndarray, target: np.ndarray, p: Any, integrate: Any) -> Any:
         """The state after `p.span_s`. The rotors' lag is solved exactly."""
         frame, (*body, first_speed) = self.airframe, unpacked(state)
         last_speed = dynamics.lagged(frame, first_speed, target, p.span_s)

@@ -18,6 +18,7 @@ from quad_mj.tracing import array as tracing
 from quad_mj.tracing.casadi_backend import CASADI, InPlace
 
 Named = Mapping[str, np.ndarray]
+Bounds = tuple[float, float]
 Slope = Callable[[np.ndarray, Any], np.ndarray]  # of a state, so long after a stage's start
 Integrator = Callable[[Slope, np.ndarray, np.ndarray], np.ndarray]
 
@@ -56,12 +57,7 @@ class RealTimeIteration:
         self.stage, self.trust, self._built = stage, trust, cache(self._build)
 
     def improved(
-        self,
-        state: np.ndarray,
-        plan: np.ndarray,
-        parameters: Named,
-        bounds: tuple[float, float],
-        damping: np.ndarray,
+        self, state: np.ndarray, plan: np.ndarray, parameters: Named, bounds: Bounds, damping: Any
     ) -> tuple[np.ndarray, np.ndarray]:
         """Better (n, stages, inputs) plans, and the states in which their stages end.
 
@@ -77,7 +73,7 @@ class RealTimeIteration:
         return np.clip(plan + np.where(np.isfinite(change), change, 0.0), *bounds), ends
 
     @np.errstate(over="ignore", invalid="ignore")  # a step that diverges is not taken
-    def _step(self, sizes: Any, bounds: tuple[float, float], *batch: np.ndarray) -> Any:
+    def _step(self, sizes: Any, bounds: Bounds, *batch: np.ndarray) -> Any:
         state, plan, parameters, damping = batch
         (count, stages, _), states, is_multiple = plan.shape, state.shape[-1], state.ndim == 3
         rollout, qp = self._built(states, plan.shape, sizes, is_multiple)

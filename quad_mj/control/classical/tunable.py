@@ -11,7 +11,7 @@ from quad_mj.control import Inputs, Part
 from quad_mj.control.classical.cascade import MIN_LIFT
 from quad_mj.control.disturbances import UP
 from quad_mj.sim import GRAVITY, Airframe, dynamics
-from quad_mj.sim.arrays import body_z, clamp, norm, to_body
+from quad_mj.sim.arrays import body_z, clamp, norm, to_body, to_world
 
 LATER_GAINS = ("drag", "anticipation")  # 0 in a controller that was saved without
 AEROBATIC_M_S2 = 1.5 * GRAVITY  # a path that accelerates harder has no yaw to keep
@@ -73,6 +73,13 @@ class Tunable(Part, ABC):
         """(n, 3), in body axes: the acceleration from a rotor drag of 1/s at hover."""
         of_hover = speed.mean(axis=1)[:, None] / self.airframe.hover_speed
         return -of_hover * to_body(quat, vel) * dynamics.ROTOR_PLANE
+
+    def against_drag(self, now: Inputs, speed: np.ndarray) -> Inputs:
+        """With the reference's acceleration and jerk as the thrust must give them."""
+        drag = self.k.drag
+        dragged = drag * to_world(now.quat, self.unit_drag(now.quat, now.ref_vel, speed))
+        needed = {"ref_acc": now.ref_acc - dragged, "ref_jerk": now.ref_jerk + drag * now.ref_acc}
+        return Inputs(**vars(now) | needed)
 
     def less_drag(self, now: Inputs) -> Inputs:
         """Without the rotor drag that it knows of in `accel`."""

@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from quad_mj.common import QuadError
-from quad_mj.control import Controller, Inputs
+from quad_mj.control import Controller
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.control.policies.scheduled_law import ScheduledLaw
 from quad_mj.sim import Airframe, Conditions, Crafts
 from quad_mj.sim.world import Imperfections
-from quad_mj.tasks import Benchmark, Given, Metrics, Model, fly
+from quad_mj.tasks import Benchmark, Metrics, Model, fly
 from quad_mj.tasks.rate import margins, pilot
 from quad_mj.tasks.rate.benchmark import BENCHMARK_SEED, TRACKING_HEADINGS, RateBenchmark, tracking
 from quad_mj.tasks.rate.commands import Commands
@@ -45,10 +45,6 @@ class RateModel(Model):
         crafts.inertia[strained] /= self.gain_margin
         crafts.rough_air[strained] *= self.gain_margin
         crafts.rotor_momentum[strained] *= (1 + self.world.rotor_inertia) ** 0.3
-
-    def inputs(self, given: Given) -> Inputs:
-        sensed = {"gyro": self.state.gyro, "rotor_speed": self.state.speed}
-        return Inputs(**vars(given), **sensed)
 
 
 class PilotBenchmark(RateBenchmark):

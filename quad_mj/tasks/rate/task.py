@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field
 
 from quad_mj.common.checking import Positive, Section
-from quad_mj.control import Controller
 from quad_mj.control.classical.pid import RatePid, RateScheduling
 from quad_mj.control.observer import RateObserver
 from quad_mj.control.policies.learned import Architecture
@@ -18,11 +17,11 @@ from quad_mj.control.policies.rate_motors import (
     StudyRateMotors,
 )
 from quad_mj.sim import Airframe, Conditions
-from quad_mj.tasks import Benchmark, Costs, Fleet, PidTask, Search, Step, Term
+from quad_mj.tasks import Benchmark, Fleet, Flight, Search, Step, Term, TrialTask
 from quad_mj.tasks.rate import cost, pids, rewards, scaling
 from quad_mj.tasks.rate.benchmark import PulseBenchmark
 from quad_mj.tasks.rate.commands import DRAWS, Commands
-from quad_mj.tasks.rate.fleet import RateFleet
+from quad_mj.tasks.rate.fleet import SAMPLE_S, RateFleet
 
 RUNAWAY = 12  # deviations of the setpoints
 SCHEDULING_S = 0.005  # between two choices of gains, on the racer
@@ -42,7 +41,7 @@ class Knees(Section):
         return np.outer(racers, scaling.setpoint_scale(airframe)).ravel()
 
 
-class RateTask(PidTask):
+class RateTask(TrialTask):
     """Follow commanded body rates, on a craft that can turn but not move."""
 
     family: ClassVar[str] = "rate"
@@ -52,7 +51,9 @@ class RateTask(PidTask):
     reward_terms: ClassVar[Mapping[str, Term]] = rewards.TERMS
     error_unit: ClassVar[str] = "deg/s"
     validation_flights: ClassVar[int] = 64
-    untuned: ClassVar[set[str]] = PidTask.untuned | {
+    judged_on: ClassVar = "rate", "setpoint", "throttle"
+    judged_every_s: ClassVar = SAMPLE_S
+    untuned: ClassVar[set[str]] = TrialTask.untuned | {
         *("observation", "knees", "centre_on_hover", "observer_hz", "observer_delay_s"),
         *("commands", "setpoint_std_deg_s"),
     }
@@ -105,21 +106,20 @@ class RateTask(PidTask):
 
         return Replay(**options)
 
-    def costs(
-        self,
-        controller: Controller,
-        conditions: Conditions,
-        rng: np.random.Generator,
-        flights: int,
-        candidates: int = 1,
-        chatter_budget: float | None = None,
-    ) -> Costs:
+    def trials(self, controller: Any, conditions: Conditions, rng: Any, *counts: int) -> Fleet:
+        if self._has_our_episodes:
+            return cost.short_pulses(controller, conditions, rng, *counts)
+        return super().trials(controller, conditions, rng, *counts)
+
+    def judge(self, fleet: RateFleet, flight: Flight, flights: int, chatter_budget: Any) -> Any:
+        judged = cost.of_pulses if self._has_our_episodes else cost.of_episodes
+        return judged(fleet, flight, flights, self.budget(chatter_budget))
+
+    @property
+    def _has_our_episodes(self) -> bool:
         """Our own kinds of commands share the pulses' cost. Any other episodes are flown whole."""
-        budget, episodic = self.budget(chatter_budget), ("start_episodes", "draw_commands")
-        if all(getattr(type(self), name) is getattr(RateTask, name) for name in episodic):
-            return cost.pulse_costs(controller, conditions, rng, flights, candidates, budget)
-        fleet = self.episodes(controller, conditions, int(rng.integers(2**32)), flights, candidates)
-        return cost.episode_costs(fleet, controller, candidates, budget)
+        episodic = "start_episodes", "draw_commands"
+        return all(getattr(type(self), name) is getattr(RateTask, name) for name in episodic)
 
     def budget(self, asked: float | None) -> float:
         """Of chatter, for a tuner that asks for this one."""

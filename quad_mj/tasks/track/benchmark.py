@@ -45,6 +45,10 @@ class Scores(NamedTuple):
         return float(values[~self.crashed].mean()) if self.crashed.mean() < 0.5 else None
 
 
+def yaw_miss(quat: np.ndarray, ref_yaw: np.ndarray, ref_acc: np.ndarray) -> np.ndarray:
+    return (norm(ref_acc) < AEROBATIC_M_S2) * np.abs(wrap(ref_yaw - euler_angles(quat)[..., 2]))
+
+
 def scores(fleet: TrackFleet, controller: Controller) -> Scores:
     """Fly a started fleet whose flights are equally long."""
     ticks, stride = int(fleet.end.max()), max(round(SAMPLE_S / fleet.dt), 1)
@@ -58,8 +62,7 @@ def scores(fleet: TrackFleet, controller: Controller) -> Scores:
             square += fleet.distance**2
             farthest = np.maximum(farthest, fleet.distance)
             arrival_s[fleet.distance > ARRIVED_M] = (tick + stride) * fleet.dt
-            has_yaw = norm(fleet.ref_acc) < AEROBATIC_M_S2
-            yaw_error += has_yaw * np.abs(wrap(fleet.ref_yaw - euler_angles(fleet.quat)[:, 2]))
+            yaw_error += yaw_miss(fleet.quat, fleet.ref_yaw, fleet.ref_acc)
     fleet.sim.check()
     count, chatter = -(-ticks // stride), change * CHATTER_STEP_S / (ticks * fleet.dt)
     errors = distance / count, np.sqrt(square / count), farthest, yaw_error / count

@@ -8,13 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from quad_mj.common.checking import Positive, Section
-from quad_mj.control import Controller
 from quad_mj.control.classical.cascade import Cascade, by_loop
 from quad_mj.control.policies.guided_motors import GuidedMotors
 from quad_mj.control.policies.learned import Architecture
-from quad_mj.sim import Airframe, Conditions
+from quad_mj.sim import Airframe
 from quad_mj.sim.arrays import euler_angles, wrap
-from quad_mj.tasks import Benchmark, Costs, Term, fly
+from quad_mj.tasks import Benchmark, Flight, Term
 from quad_mj.tasks.track import pids, rewards
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.free_flight import SCHEDULING_S, FreeFlightTask
@@ -45,6 +44,8 @@ class SpiralTask(FreeFlightTask):
 
     family: ClassVar[str] = "spiral"
     validation_flights: ClassVar[int] = 192
+    judged_on: ClassVar = "distance", "quat", "crashed"
+    judged_every_s: ClassVar = 0.02
     untuned: ClassVar[set[str]] = FreeFlightTask.untuned | {
         *("observation", "knees", "scheduling_s", "linear_gains", "smoothness_per_step"),
         "missions",
@@ -83,34 +84,23 @@ class SpiralTask(FreeFlightTask):
         self.refuse_options(options, ("inner",))
         return OverRates(inner) if inner else SpiralBenchmark()
 
-    def costs(
-        self,
-        controller: Controller,
-        conditions: Conditions,
-        rng: np.random.Generator,
-        flights: int,
-        candidates: int = 1,
-        chatter_budget: float | None = None,
-    ) -> Costs:
+    def trials(self, *arguments: Any) -> Any:
+        """Always of spirals, since the study's recoveries never leave a hover."""
+        return FreeFlightTask.trials(self.model_copy(update={"missions": "spirals"}), *arguments)
+
+    def judge(self, fleet: TrackFleet, flight: Flight, flights: int, chatter_budget: Any) -> Any:
         """The geometric mean of the position error, raised by yaw error, overshoot and crashes.
 
-        A window on the path counts its RMS error, and a stop the error of its last second. The
-        study's recoveries never leave a hover, so what trains on them is judged on spirals.
+        A window on the path counts its RMS error, and a stop the error of its last second.
         """
-        task, seed = self.model_copy(update={"missions": "spirals"}), int(rng.integers(2**63))
-        fleet = task.episodes(controller, conditions, seed, flights, candidates)
-        flight = fly(fleet, controller, ("distance", "quat"), period=0.02)
-        squares = flight["distance"] ** 2
-        is_stop = fleet.paths.moves_for == 0
+        squares, is_stop = flight["distance"] ** 2, fleet.paths.moves_for == 0
         error = np.sqrt(np.where(is_stop, squares[-len(squares) // 5 :].mean(0), squares.mean(0)))
-        _, _, yaw = np.moveaxis(euler_angles(flight["quat"]), 2, 0)
-        yaw_error = wrap(yaw - fleet.ref_yaw)
+        yaw_error = wrap(euler_angles(flight["quat"])[..., 2] - fleet.ref_yaw)
         overshoot = (yaw_error * fleet.yaw_direction).max(axis=0).clip(0)
         cost = np.log(error + np.where(is_stop, 0.05, 0.005))
         cost += 0.5 * np.log1p((np.abs(yaw_error).mean(axis=0) + 2 * overshoot) / 0.02)
-        cost = np.where(fleet.crashed, CRASH_COST, cost).reshape(candidates, flights)
-        median = np.median(error.reshape(candidates, flights), axis=1)
-        return Costs(np.exp(cost.mean(axis=1)), median, int(fleet.end.sum()))
+        cost = np.where(flight["crashed"].any(axis=0), CRASH_COST, cost).reshape(-1, flights)
+        return np.exp(cost.mean(axis=1)), np.median(error.reshape(-1, flights), axis=1)
 
 
 def _smoothness_per_step(step: rewards.TrackStep) -> np.ndarray:

@@ -7,17 +7,17 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
+from quad_mj.analysis.metrics import chatter
 from quad_mj.common import QuadError
 from quad_mj.common.checking import Section, checked
-from quad_mj.control import Controller
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.control.policies.path_features import PathFeatures
 from quad_mj.control.policies.path_policies import EndToEnd, PolicyOverRates
 from quad_mj.sim import Airframe, Conditions
-from quad_mj.tasks import Benchmark, Costs, Term
-from quad_mj.tasks.track import rate_loop, rewards, trajectories
+from quad_mj.tasks import Benchmark, Flight, Term
+from quad_mj.tasks.track import benchmark, rate_loop, rewards, trajectories
 from quad_mj.tasks.track.agile_benchmark import AgileBenchmark, LoopBenchmark, ThrowBenchmark
-from quad_mj.tasks.track.benchmark import CHATTER_STEP_S, FamiliesBenchmark, TrackBenchmark, scores
+from quad_mj.tasks.track.benchmark import CHATTER_STEP_S, FamiliesBenchmark, TrackBenchmark
 from quad_mj.tasks.track.fleet import MAX_TILT_DEG, TrackFleet
 from quad_mj.tasks.track.free_flight import FreeFlightTask
 from quad_mj.tasks.track.model import TrackModel
@@ -54,6 +54,7 @@ class TrackTask(FreeFlightTask):
     family: ClassVar[str] = "track"
     reward_terms: ClassVar[Mapping[str, Term]] = rewards.UNGUIDED_TERMS
     validation_flights: ClassVar[int] = 128
+    judged_on: ClassVar = "distance", "quat", "ref_yaw", "ref_acc", "throttle", "crashed"
     untuned: ClassVar[set[str]] = FreeFlightTask.untuned | {
         *("preview_s", "integral", "disturbances", "senses_rotors", "lateness_s", "mirrored"),
         *("adapts_lateness", "rotor_lag_s", "inner"),
@@ -123,24 +124,16 @@ class TrackTask(FreeFlightTask):
         kind = BENCHMARKS.get(flown.name, TrackBenchmark)
         return kind(flown, asked.payload, asked.max_tilt_deg or self.tilt_limit_deg)
 
-    def costs(
-        self,
-        controller: Controller,
-        conditions: Conditions,
-        rng: np.random.Generator,
-        flights: int,
-        candidates: int = 1,
-        chatter_budget: float | None = None,
-    ) -> Costs:
+    def judge(self, fleet: TrackFleet, flight: Flight, flights: int, chatter_budget: Any) -> Any:
         """The geometric mean of episodes' mean distances, raised by yaw, chatter and crashes."""
-        seed = int(rng.integers(2**63))  # new crafts every time, and never the benchmark's
-        fleet = self.episodes(controller, conditions, seed, flights, candidates)
-        flown = scores(fleet, controller)
-        cost = np.log(flown.distance + CLOSE_M)
-        cost += np.log1p(flown.yaw_error / YAW_RAD + flown.chatter / CHATTER)
-        cost = np.where(flown.crashed, CRASH_COST, cost).reshape(candidates, flights)
-        error = np.median(flown.distance.reshape(candidates, flights), axis=1)
-        return Costs(np.exp(cost.mean(axis=1)), error, int(fleet.end.sum()))
+        stride = max(round(benchmark.SAMPLE_S / fleet.dt), 1)
+        distance = flight["distance"][::stride].mean(axis=0)
+        seen = (flight[name][::stride] for name in ("quat", "ref_yaw", "ref_acc"))
+        yaw = benchmark.yaw_miss(*seen).mean(axis=0)
+        changes = chatter(flight["throttle"]) * CHATTER_STEP_S / fleet.dt
+        cost = np.log(distance + CLOSE_M) + np.log1p(yaw / YAW_RAD + changes / CHATTER)
+        cost = np.where(flight["crashed"].any(axis=0), CRASH_COST, cost).reshape(-1, flights)
+        return np.exp(cost.mean(axis=1)), np.median(distance.reshape(-1, flights), axis=1)
 
     def model(self, fleet: TrackFleet, conditions: Conditions) -> TrackModel:
         substeps, budget = fleet.sim.substeps, MOST_CHATTER * fleet.dt / CHATTER_STEP_S
