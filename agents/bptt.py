@@ -43,10 +43,6 @@ class Bptt(ActorSettings):
     def learner(self, env: VectorEnv, steps: int, seed: int, device: str, threads: int) -> Learner:
         return BpttLearner(self, env, steps, seed)
 
-    def descent(self, actor: nn.Module, model: Any, parts: int) -> "Descent":
-        optimizer = {"adam": Adam, "soap": Soap}[self.optimizer]
-        return Descent(actor, model, self.horizon, parts, optimizer)
-
 
 @kernel_with_nan
 def limit_outliers(by_state: np.ndarray, by_memory: np.ndarray) -> None:
@@ -70,43 +66,33 @@ class Descent(nn.Module):
     """Improves any torch policy on a differentiable env, one window at a time."""
 
     def __init__(
-        self,
-        policy: nn.Module,
-        model: Any,
-        horizon: int,
-        parts: int = 1,
-        optimizer: type[Adam] = Adam,
+        self, policy: nn.Module, model: Any, horizon: int, parts: int = 1, optimizer: type = Adam
     ) -> None:
         super().__init__()
         torch.set_num_threads(1)  # more would only wait, by spinning, on steps this small
         self.policy, self.model, self.horizon = policy, model, horizon
+        self.optimizer = optimizer(policy, max_grad_norm=1.0)  # which moves the weights, so first
         self.unrolled = Unrolled(policy, model, horizon, parts)
-        self.optimizer = optimizer(policy, max_grad_norm=1.0)
         self.multiplier = nn.Buffer(torch.tensor(FIRST_MULTIPLIER))
         self.reward_size = nn.Buffer(torch.zeros(()))
         self.memory = nn.Buffer(torch.zeros(model.count, parts * getattr(policy, "units", 0)))
 
     def update(self, lr: float) -> dict[str, float]:
-        reward, chatter_share, error = self._fly()
-        with torch.no_grad():
-            self.reward_size.lerp_(
-                reward.abs(), max(SMOOTHING, 1 / (1 + self.optimizer.steps.item()))
-            )
-            self.multiplier.mul_(torch.exp(MULTIPLIER_RATE * (chatter_share - 1).clamp(max=1)))
-            self.multiplier.clamp_(*MULTIPLIERS)
-        # The loss is −reward / reward_size + multiplier × chatter_share.
+        reward, load, error = self._fly()
+        self.reward_size.lerp_(reward.abs(), max(SMOOTHING, 1 / (1 + self.optimizer.steps.item())))
+        self.multiplier.mul_(torch.exp(MULTIPLIER_RATE * (load - 1).clamp(max=1)))
+        self.multiplier.clamp_(*MULTIPLIERS)
+        # The loss is −reward / reward_size + multiplier × load.
         self._sweep_back(np.array([-1 / max(self.reward_size.item(), 1e-12), self.multiplier, 0]))
-        self.optimizer.descend(self.unrolled.loss(), torch.tensor(lr))
+        tensors, by_tensors = self.unrolled.gradients()
+        self.optimizer.descend(tensors, torch.tensor(lr), by_tensors)
         if isinstance(self.optimizer, Soap) and self.optimizer.steps % ALIGN_EVERY == 1:
             self.optimizer.align()
-        return {
-            "model_error": error.item(),
-            "load": chatter_share.item(),
-            "multiplier": float(self.multiplier),
-        }
+        found = {"model_error": error, "load": load, "multiplier": self.multiplier}
+        return {name: x.item() for name, x in found.items()}
 
     def _fly(self) -> Tensor:
-        """A window's mean reward, chatter over its budget, and error."""
+        """A window's mean reward, load and error. The load is the chatter over its budget."""
         observation, restarted = self.model.open_window(self.horizon)
         self.unrolled.start(np.where(restarted[:, None], 0, self.memory))
         for step in range(self.horizon):
@@ -134,7 +120,8 @@ class BpttLearner(Learner):
         self.flown = env.task.differentiable(env.conditions, env.frontend, env.reward, env.num_envs)
         self.flown.reset(seed)
         actor = settings.build_actor(self.width, self.actions // self.parts)
-        self.descent = settings.descent(actor, self.flown, self.parts)
+        optimizer = {"adam": Adam, "soap": Soap}[settings.optimizer]
+        self.descent = Descent(actor, self.flown, settings.horizon, self.parts, optimizer)
         self.latest: dict[str, float] = {}
 
     def iterate(self) -> None:

@@ -6,6 +6,7 @@ a CPU, it reads no tensor as a Python number, so it compiles together with the l
 
 import copy
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -33,9 +34,9 @@ class Sgd(nn.Module):
         self.trained, self.max_grad_norm = trainable(module), max_grad_norm
         self.vector = nn.Buffer(flatten(self.trained), persistent=False)
 
-    def descend(self, loss: Tensor, lr: Tensor) -> None:
-        """One step down the gradient of `loss`."""
-        gradients = torch.autograd.grad(loss, self.trained, materialize_grads=True)
+    def descend(self, loss: Any, lr: Tensor, by: Any = None) -> None:
+        """One step down the gradient of `loss`, or of tensors `by` which a loss's is known."""
+        gradients = torch.autograd.grad(loss, self.trained, by, materialize_grads=True)
         gradient = torch.cat([part.reshape(-1) for part in gradients])
         if self.max_grad_norm is not None:
             gradient *= (self.max_grad_norm / torch.linalg.vector_norm(gradient)).clamp(max=1)

@@ -1,6 +1,6 @@
 """A policy over the steps of a window: forwards, back again, and then to its weights."""
 
-import copy
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from quad_mj.expressions import may_compile
-from quad_mj.tracing.checked import Watch, changing_nothing
+from quad_mj.tracing.checked import Watch
 from quad_mj.tracing.differentiation import Tape
 from quad_mj.tracing.freezing import recorded
-from quad_mj.tracing.layers import Layers, form_of
+from quad_mj.tracing.layers import Layers
 
 
 class Unrolled:
@@ -31,20 +31,21 @@ class Unrolled:
         self.by_observation, self.by_memory = np.split(by_given[0], [width], -1)
         self.action, self.next_memory = np.split(found[0], [actions], -1)
         self.by_action, self.by_next_memory = np.split(by_found[0], [actions], -1)
-        self.may_compile = may_compile() and _is_a_function(policy, width + units)
         self.layers: Any = None
-        self.watch: Watch | None = None  # while it sees no change, the recording holds
+        with suppress(ValueError, TypeError):  # as with running statistics
+            chance, (network, self.held) = torch.get_rng_state(), recorded(policy, width + units)
+            if may_compile() and self.held and chance.equal(torch.get_rng_state()):
+                weights = {place: x.detach().numpy() for place, x in self.held.items()}
+                self.layers = Layers(network, weights, self.tape)
+        self.watch = Watch(policy, skip=(Tensor,))
 
     def start(self, memory: np.ndarray) -> None:
         self.memories[0][:], self.by_memory[:] = memory.reshape(self.by_memory.shape), 0
         self.calls: list[list[Tensor]] = []  # torch's input, its output, and the gradient by that
-        if self.may_compile and (not self.watch or self.watch.has_changed()):
-            self._record()
-        if self.layers:
-            for place, x in self.held.items():
-                self.layers.constants[place][:] = x.detach().numpy()
-            for gradient in self.layers.gradients.values():
-                gradient[:] = 0
+        if self.layers and self.watch.has_changed():
+            self.layers = None
+        for gradient in self.layers.gradients.values() if self.layers else ():
+            gradient[:] = 0
 
     def act(self, step: int, observation: np.ndarray) -> np.ndarray:
         self.observations[step][:] = observation.reshape(self.by_observation.shape)
@@ -70,36 +71,11 @@ class Unrolled:
             self.tape["by input"][0] = gradient
         return self.by_observation
 
-    def loss(self) -> Tensor:
-        """A stand-in, with the same gradient by the weights as the loss that was taken back."""
+    def gradients(self) -> Iterator[tuple[Tensor, ...]]:
+        """Tensors that rest on the weights, and then the loss's gradients by them."""
         pairs = [call[1:] for call in self.calls] or [
-            [x, torch.from_numpy(self.layers.gradients[place])]
+            [x, torch.from_numpy(self.layers.gradients[place]).sum_to_size(x.shape)]
             for place, x in self.held.items()
             if x.requires_grad
         ]
-        return torch.stack([(x * by).sum() for x, by in pairs]).sum()
-
-    def _record(self) -> None:
-        try:
-            network, self.held, is_live = recorded(self.policy, self.tape["input"].shape[2])
-        except ValueError:
-            self.layers = self.watch = None
-            return
-        trained = [place for place, x in self.held.items() if x.requires_grad]
-        if not self.layers or self.layers.form != form_of(network, trained):
-            self.layers = Layers(network, trained, self.tape)
-        for (k, j), constant in self.layers.constants.items():
-            constant[:] = network.steps[k].operands[j]
-        self.watch = Watch(self.policy, skip=(Tensor,)) if is_live else None
-
-
-def _is_a_function(policy: nn.Module, width: int) -> bool:
-    """It is not with dropout, running statistics, or any other chance or state in training."""
-    rows = torch.linspace(-1, 1, 4 * width).view(4, width)
-    with suppress(TypeError, RuntimeError), torch.random.fork_rng([]):
-        trial, chance = copy.deepcopy(policy), torch.get_rng_state()
-        with changing_nothing(trial):
-            is_same = trial(rows.clone()).equal(trial(rows.clone()))
-        kept = all(map(torch.equal, trial.buffers(), policy.buffers()))
-        return is_same and kept and chance.equal(torch.get_rng_state())
-    return False
+        return zip(*pairs, strict=True)

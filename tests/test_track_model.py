@@ -133,7 +133,7 @@ def test_a_leap_gives_what_the_ticks_give_one_by_one():
     for _ in range(3):
         found = quick.leap(20)
         for name, expected in Fleet.leap(plain, 20).items():
-            assert (found[name] == expected).all(), name
+            assert np.allclose(found[name], expected, rtol=0, atol=1e-9), name
     assert (quick.craft.mass / started().craft.mass).ravel() == pytest.approx([1, 1.5, 1])
 
 
@@ -141,3 +141,11 @@ def test_a_short_training_flies_in_mujoco():
     words = ["task=track", "agent=bptt", "trajectory=smooth", "steps=300000", "agent.horizon=50"]
     metrics = quad_mj.train(*words, out="run", threads=1).metrics
     assert metrics["crashes"] == 0 and metrics["distance_m"] < 0.015
+
+
+def test_the_noises_are_standard_normal_and_independent():
+    env = differentiable(64)
+    env.reset(0)
+    noise = np.concatenate([*env._noises(200, 64).values()], axis=2).reshape(200 * 64, -1)
+    assert np.cov(noise.T) == pytest.approx(np.eye(noise.shape[1]), abs=0.05)
+    assert abs(noise.mean()) < 0.01 and (noise**4).mean() == pytest.approx(3, abs=0.15)

@@ -15,16 +15,16 @@ WIDTH, ACTIONS, STEPS = 5, 2, 4
 
 
 class Scaled(nn.Module):
-    """Its constants are functions of its parameters, and one layer serves twice."""
+    """One layer serves twice."""
 
-    def __init__(self, through=lambda x: x):
+    def __init__(self, through=lambda x: x, gained=lambda x: x):
         super().__init__()
         self.layer, self.gain = nn.Linear(WIDTH, WIDTH), nn.Parameter(torch.ones(1))
-        self.through, self.power = through, 2
+        self.through, self.gained, self.power = through, gained, 2
 
     def forward(self, x):
         y = self.layer(self.through(self.layer(x).asinh())) ** self.power
-        return self.gain.exp() * y[:, :ACTIONS] + x[:, -ACTIONS:]
+        return self.gained(self.gain) * y[:, :ACTIONS] + x[:, -ACTIONS:]
 
 
 class StraightThrough(torch.autograd.Function):
@@ -39,6 +39,9 @@ COMPILED = {
     "scaled": Scaled,
 }
 BY_TORCH = {
+    "a function of a weight": lambda: Scaled(gained=torch.exp),
+    "a weight as a number": lambda: Scaled(gained=lambda x: x + x.item()),
+    "rare dropout": lambda: Scaled(nn.Dropout(1e-6)),
     "dropout": lambda: Scaled(nn.Dropout(0.3)),
     "batch statistics": lambda: Scaled(nn.BatchNorm1d(WIDTH)),
     "detached": lambda: Scaled(lambda x: x + x.detach()),
@@ -61,7 +64,8 @@ def check(unrolled, count, parts):
     unrolled.start(memory.numpy())
     actions = [unrolled.act(*each).copy() for each in enumerate(observations.numpy())]
     by_observations = [unrolled.act_back(k, by_actions[k]).copy() for k in reversed(range(STEPS))]
-    by_weights = torch.autograd.grad(unrolled.loss(), [*policy.parameters()])
+    tensors, by_tensors = unrolled.gradients()
+    by_weights = torch.autograd.grad(tensors, [*policy.parameters()], by_tensors)
     found = actions, unrolled.memories[-1], by_observations[::-1], *by_weights
 
     torch.manual_seed(1)
@@ -86,7 +90,8 @@ def test_machine_code_gives_what_autograd_gives(name, count, parts):
 @pytest.mark.parametrize("name", BY_TORCH)
 def test_what_only_torch_knows_is_left_to_torch(name):
     torch.manual_seed(0)
-    check(unrolled_of(BY_TORCH[name](), 6, 1), 6, 1)
+    check(unrolled := unrolled_of(BY_TORCH[name](), 6, 1), 6, 1)
+    assert not unrolled.layers
 
 
 def test_the_switch_leaves_a_policy_to_torch(monkeypatch):
@@ -101,21 +106,19 @@ def test_edits_reach_the_next_window():
     check(unrolled := unrolled_of(policy := Scaled(), 4, 1), 4, 1)
     policy.power = 3
     check(unrolled, 4, 1)
-    policy.through = torch.sin
-    check(unrolled, 4, 1)
 
 
 @pytest.mark.parametrize("name", COMPILED)
 def test_new_weights_reach_the_next_window(name):
     torch.manual_seed(0)
     check(unrolled := unrolled_of(policy := COMPILED[name](), 4, 1), 4, 1)
-    assert bool(unrolled.watch) == (name != "scaled")  # only that one is recorded again
     for weights in policy.parameters():
         weights.data += 0.1
     check(unrolled, 4, 1)
+    assert unrolled.layers
 
 
-def test_an_edit_reaches_a_network_that_is_recorded_once():
+def test_an_edit_to_a_layer_reaches_the_next_window():
     torch.manual_seed(0)
     check(
         unrolled := unrolled_of(policy := Mlp(WIDTH, ACTIONS, [37, 19], True, "elu"), 16, 1), 16, 1

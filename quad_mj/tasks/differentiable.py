@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -24,6 +25,8 @@ from quad_mj.tracing.differentiation import Tape, costly
 
 Named = Mapping[str, np.ndarray]
 LARGEST = 1e9  # a craft with a larger number in its state has diverged
+# To pick from these, whose mean is zero, is thrice as quick as to draw anew.
+NORMALS = np.kron(np.float32([1, -1]), np.random.default_rng(0).standard_normal(2**15, np.float32))
 
 
 class DifferentiableEnv:
@@ -75,7 +78,7 @@ class DifferentiableEnv:
         tape = self.tape
         tape["now"][0], tape["state"][0] = self.given, self.state
         for name, place in vars(_named(tape["coming"], self.shapes)).items():
-            place[:] = coming[name]
+            place[:] = np.asfortranarray(x) if (x := coming[name]).ndim < place.ndim else x
         tape["has ended"][0, :, 0], tape["sums"][0], tape["gradient"][0] = self.has_ended, 0, 0
         return self.observation, restarted
 
@@ -124,13 +127,9 @@ class DifferentiableEnv:
         return self.fleet.schedule() | self._noises(self.count)
 
     def _noises(self, *rows: int) -> dict[str, np.ndarray]:
-        """By Box and Muller's method, which in float32 is thrice as quick as NumPy's own."""
-        shapes = {name: (width,) for name, width in self.model.noises.items()}
-        shape = *rows[:-1], sum(self.model.noises.values()), rows[-1]
-        radius, angle = self.rng.random((2, (math.prod(shape) + 1) // 2), np.float32)
-        radius, angle = np.sqrt(-2 * np.log(1 - radius)), math.tau * angle
-        normal = np.append(radius * np.cos(angle), radius * np.sin(angle))[: math.prod(shape)]
-        return vars(_named(normal.reshape(shape).mT, shapes))
+        shapes = {name: (*rows[:-1], x, rows[-1]) for name, x in self.model.noises.items()}
+        pick = partial(self.rng.integers, 0, len(NORMALS), dtype=np.uint16)
+        return {name: NORMALS.take(pick(shape)).mT for name, shape in shapes.items()}
 
     def _restart(self, ids: np.ndarray) -> None:
         if len(ids):
@@ -215,7 +214,8 @@ class DifferentiableEnv:
         own = {name: tape.add(name, x, name in kept) for name, x in (kept | passing).items()}
         tape["next"], tape["coming"] = tape["state"][1:], tape["now"][1:]
         tape["by next"] = tape["gradient"][..., :width]
-        self._by_scores = tape.share("by scores", np.zeros(3))
+        self._by_scores: np.ndarray = np.zeros(3, tape.dtype)
+        tape.share("by scores", self._by_scores)
 
         had_ended = own["has ended"] > 0
         counts, has_ended = is_sound[:, None] & ~had_ended, ends[:, None] | had_ended
@@ -231,9 +231,8 @@ class DifferentiableEnv:
         gradient = [*by_state, *(x + y for x, y in zip(so_far, by_action, strict=True))]
         gradient = [apply("where", counts, x, 0) for x in gradient]
         # Only the last tick of a step is observed.
-        self._backward = tape.loop(
-            tape.stage({"gradient": gradient, "by observation": [0.0] * self.features})
-        )
+        found = {"gradient": gradient, "by observation": [0.0] * self.features}
+        self._backward = tape.loop(tape.stage(found))
 
     def _given(self, packed: np.ndarray) -> SimpleNamespace:
         """A number in which no craft has differed from the airframe yet is traced as a constant."""

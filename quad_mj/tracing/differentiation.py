@@ -33,20 +33,17 @@ class Tape(dict[str, np.ndarray]):
 
     def add(self, name: str, width: int, kept: bool = True) -> Any:
         """A new array's symbols. If it is not `kept`, all the steps share its memory."""
-        size = np.dtype(self.dtype).itemsize
-        memory: np.ndarray = np.zeros(
-            (self.steps if kept else 1) * width * self.rows + LINE, self.dtype
-        )
+        size, steps = np.dtype(self.dtype).itemsize, self.steps if kept else 1
+        memory: np.ndarray = np.zeros(steps * width * self.rows + LINE, self.dtype)
         strides = size * width * self.rows * kept, size, size * self.rows
         shape, aligned = (self.steps, self.rows, width), -memory.ctypes.data % LINE
         self[name] = np.ndarray(shape, self.dtype, memory, aligned, strides)
         return symbols(name, (1, width))
 
-    def share(self, name: str, values: np.ndarray) -> np.ndarray:
-        """A copy, which all the steps and rows read."""
-        held = values.astype(self.dtype, "C")
-        self[name] = np.broadcast_to(held, (self.steps, self.rows, *held.shape))
-        return held
+    def share(self, name: str, values: np.ndarray) -> Any:
+        """The symbols of a live array that all the steps and rows read, or that matrix itself."""
+        self[name] = np.broadcast_to(values, (self.steps, self.rows, *values.shape))
+        return values if values.ndim == 2 else symbols(name, (1, len(values)))
 
     def gradients(self, results: Mapping[str, Any], by: Sequence[str]) -> dict[str, list[Any]]:
         """From a loss's gradients by the results, in the arrays `by NAME`, to those `by` others."""

@@ -20,42 +20,13 @@ TOLERANCE = 1e-3  # of the largest output: float32 sums differ with their order
 
 def freeze(module: nn.Module, width: int) -> Network:
     """A copy of a feed-forward module that maps (rows, width) to (rows, outputs), in eval mode."""
-    weights = [x for x in (*module.parameters(), *module.buffers()) if x.is_floating_point()]
     if any(not x.isfinite().all() for x in module.parameters()):
         raise Diverged("the network's weights are not all finite")
-    rng = np.random.default_rng(0)  # torch's generator belongs to the learner
-    sample = rng.normal(size=(CHECKED_ROWS, width)) * np.geomspace(0.1, 10, CHECKED_ROWS)[:, None]
-    inputs = torch.tensor(sample).to(weights[0] if weights else torch.zeros(()))
     try:
         with torch.no_grad(), _in_eval_mode(module):
-            with _Recorder(module, traced := inputs[:TRACED_ROWS].clone()) as recorder:
-                output = module(traced)
-            network = _network(width, recorder.steps_to(output))
-            module(inputs.clone())  # which may fill caches
-            with changing_nothing(module):
-                expected = module(inputs.clone())
-            _compare(network(sample), expected.float().numpy(force=True))
+            return recorded(module, width)[0]
     except (ValueError, TypeError) as error:
         raise QuadError(f"the network {type(module).__name__} cannot be saved: {error}") from None
-    return network
-
-
-def recorded(module: nn.Module, width: int) -> tuple[Network, dict[tuple[int, int], Tensor], bool]:
-    """The same, unchecked and in its present mode; the tensors behind its constants, by step and
-    operand; and whether those are just views of its weights, and so stay up to date.
-
-    Raises ValueError if the module cuts or replaces a gradient.
-    """
-    inputs = torch.ones(TRACED_ROWS, width, requires_grad=True).clone()
-    with _Recorder(module, inputs) as recorder:
-        output = module(inputs)
-    if recorder.cuts_gradient:
-        raise ValueError("it cuts or replaces a gradient")
-    steps = recorder.steps_to(output)
-    held = {(k, j): x for k, (_, operands) in enumerate(steps) for j, x in enumerate(operands)}
-    held = {place: x for place, x in held.items() if isinstance(x, Tensor)}
-    is_live = not recorder.reads_weights and all(map(recorder.is_weight, held.values()))
-    return _network(width, steps), held, is_live
 
 
 def thaw(network: Network, module: nn.Module, width: int) -> bool:
@@ -66,11 +37,30 @@ def thaw(network: Network, module: nn.Module, width: int) -> bool:
     return bool(freeze(module, width).to_dict()["steps"] == network.to_dict()["steps"])
 
 
-def _network(width: int, steps: list[Step]) -> Network:
-    def plain(x: Any) -> Any:
-        return x.float().numpy(force=True) if isinstance(x, Tensor) else x
+def recorded(module: nn.Module, width: int) -> tuple[Network, dict[tuple[int, int], Tensor]]:
+    """In its present mode, and with the views of its weights that are the network's constants, by
+    step and operand. There are none if it computes with its weights alone, or cuts a gradient."""
+    weights = [x for x in (*module.parameters(), *module.buffers()) if x.is_floating_point()]
+    rng = np.random.default_rng(0)  # torch's generator belongs to the learner
+    sample = rng.normal(size=(CHECKED_ROWS, width)) * np.geomspace(0.1, 10, CHECKED_ROWS)[:, None]
+    inputs = torch.tensor(sample).to(weights[0] if weights else torch.zeros(())).requires_grad_()
+    with _Recorder(traced := inputs[:TRACED_ROWS].clone(), weights) as recorder:
+        output = module(traced)
+    steps = recorder.steps_to(output)
+    network = Network(width, [step(name, *map(_plain, operands)) for name, operands in steps])
+    module(inputs.clone())  # which may fill caches
+    with changing_nothing(module):
+        expected = module(inputs.clone())
+    _compare(network(sample), _plain(expected))
+    held = {(k, j): x for k, (_, operands) in enumerate(steps) for j, x in enumerate(operands)}
+    held = {place: x for place, x in held.items() if isinstance(x, Tensor)}
+    return network, held if recorder.is_plain and all(
+        map(recorder.is_weight, held.values())
+    ) else {}
 
-    return Network(width, [step(name, *map(plain, operands)) for name, operands in steps])
+
+def _plain(x: Any) -> Any:
+    return x.float().numpy(force=True) if isinstance(x, Tensor) else x
 
 
 @contextmanager
@@ -93,16 +83,14 @@ def _compare(found: np.ndarray, expected: np.ndarray) -> None:
 class _Recorder(TorchFunctionMode):
     """Follows the tensors that depend on the input. Each is a value: its rows, flattened."""
 
-    def __init__(self, module: nn.Module, inputs: Tensor) -> None:
+    def __init__(self, inputs: Tensor, weights: list[Tensor]) -> None:
         super().__init__()
         self.steps: list[Step] = []
         # A tensor that cannot be held has the reason instead, which matters only if it is used.
         self._values: dict[int, int | ValueError] = {id(inputs): 0}
         self._alive = [inputs]  # so that no id is used twice
-        self._weights = {
-            x.untyped_storage().data_ptr() for x in (*module.parameters(), *module.buffers())
-        }
-        self.cuts_gradient = self.reads_weights = False  # other than in a step
+        self._weights = {x.untyped_storage().data_ptr() for x in weights}
+        self.is_plain = True  # while its steps alone read the weights, and pass every gradient on
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
@@ -110,7 +98,7 @@ class _Recorder(TorchFunctionMode):
         kwargs, name = kwargs or {}, torch_calls.name_of(func)
         result = func(*args, **kwargs)
         if name in torch_calls.SHAPE_ONLY or not any(map(self.follows, _tensors(args, kwargs))):
-            self.reads_weights |= any(map(self.is_weight, _tensors(args, kwargs)))
+            self.is_plain &= not any(map(self.is_weight, _tensors(args, kwargs)))
             return result
         if name in torch_calls.READS_DATA:
             raise ValueError(f"it reads or writes a tensor's entries from Python, with `{name}`")
@@ -121,7 +109,7 @@ class _Recorder(TorchFunctionMode):
             values = [error] * len(results)
         self._values |= zip(map(id, results), values, strict=True)
         self._alive += results
-        self.cuts_gradient |= not all(x.requires_grad for x in results)
+        self.is_plain &= all(x.requires_grad for x in results)
         return result
 
     def follows(self, x: Any) -> bool:
@@ -136,10 +124,8 @@ class _Recorder(TorchFunctionMode):
         return value
 
     def add(self, operation: str, *operands: Any) -> int:
-        held: Any = (
-            x.clone() if torch.is_tensor(x) and not self.is_weight(x) else x for x in operands
-        )
-        self.steps.append(Step(operation, tuple(held)))
+        kept = (x.clone() if torch.is_tensor(x) and not self.is_weight(x) else x for x in operands)
+        self.steps.append(Step(operation, tuple(kept)))  # the module may yet change the others
         return len(self.steps)
 
     def steps_to(self, output: Any) -> list[Step]:

@@ -1,6 +1,6 @@
 """A `Network` over the steps of a window: its products, and loops for all between them."""
 
-from collections.abc import Collection
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -17,30 +17,26 @@ Place = tuple[int, int]  # of a constant: its step, and which operand it is
 
 class Layers:
     """`forward` fills the tape's `output` from its `input`. `backward` fills `by input` from `by
-    output`, and adds to the `gradients` by the `trained` constants. Both take the step."""
+    output`, and adds to the `gradients` by the `weights`, which are live. Both take the step."""
 
-    def __init__(self, network: Network, trained: Collection[Place], shared: Tape) -> None:
-        self.tape = tape = Tape(shared.steps, shared.rows)
-        tape.update(shared)
-        self.form = form_of(network, trained)
-        self.constants: dict[Place, np.ndarray] = {}
-        self.gradients: dict[Place, np.ndarray] = {}  # a vector's has a row for each of the tape's
+    def __init__(self, network: Network, weights: Mapping[Place, np.ndarray], tape: Tape) -> None:
+        self.tape, self.gradients = tape, dict[Place, np.ndarray]()  # a vector's: one for each row
         values, factors, stages = [symbols("input", (1, network.width))], {}, list[Any]()
         for k, (operation, operands) in enumerate(network.steps):
-            given: list[Any] = [
-                values[x] if type(x) is int else x if operation == "take" else self._held((k, j), x)
-                for j, x in enumerate(operands)
-            ]
-            if operation == "linear":  # y = x @ weights
-                factors[k], weights, *bias = given
-                tape.add(f"x{k}", len(weights), kept=False)
-                values.append(sum(bias, tape.add(f"y{k}", weights.shape[1], kept=False)))
+            given: list[Any] = [values[x] if type(x) is int else x for x in operands]
+            for j, x in enumerate(operands):
+                if not isinstance(x, int) and operation != "take":
+                    given[j] = tape.share(str((k, j)), weights.get((k, j), x))
+            if operation == "linear":  # y = x @ matrix
+                factors[k], matrix, *bias = given
+                tape.add(f"x{k}", len(matrix), kept=False)
+                values.append(sum(bias, tape.add(f"y{k}", matrix.shape[1], kept=False)))
                 stages += [tape.stage({f"x{k}": (x := entries(factors[k]))}, costly(x))]
                 stages += [partial(products.multiply, f"y{k}", f"x{k}", str((k, 1)))]
             else:
                 values.append(OPERATIONS[operation](*given))
         output, by = entries(values[-1]), ["input", *(f"y{k}" for k in factors)]
-        by += [str(x) for x in trained if self.constants[x].ndim == 1]
+        by += map(str, vectors := [place for place, x in weights.items() if x.ndim == 1])
         for name in *by[1:], *(f"x{k}" for k in factors):
             tape.add(f"by {name}", tape[name].shape[2], kept=False)
         results = {"output": values[-1]} | {f"x{k}": x for k, x in factors.items()}
@@ -51,34 +47,20 @@ class Layers:
         read = (x for x in in_order(substituted(back, tape.known)) if x.operation == "symbol")
         stages += [tape.stage({}, [x for x in read if x.operands[0].startswith("y")])]
         self.forward = tape.loop(*stages)
-        self.backward = tape.loop(*self._reversed(found, factors, trained))
+        self.backward = tape.loop(*self._reversed(found, factors, vectors))
 
-    def _reversed(self, found: Any, factors: dict[int, Any], trained: Collection[Place]) -> Any:
+    def _reversed(self, found: Any, factors: dict[int, Any], vectors: list[Place]) -> Iterator[Any]:
         tape = self.tape
         for k in reversed(factors):
-            by_y, weights = found.pop(name := f"by y{k}"), str((k, 1))
+            by_y, matrix = found.pop(name := f"by y{k}"), str((k, 1))
             yield tape.stage({name: by_y, f"x{k}": entries(factors[k])})
             pairs = zip(by_y, entries(symbols(name, (len(by_y),))), strict=True)
             tape.known |= {x: holder for x, holder in pairs if isinstance(x, Expression)}
-            tape[f"{weights}.T"] = tape[weights].mT
-            self.gradients[k, 1] = tape.share(f"by {weights}", self.constants[k, 1])
-            yield partial(products.multiply, f"by x{k}", name, f"{weights}.T")
-            yield partial(products.add_outer, f"by {weights}", f"x{k}", name)
-        for place in set(trained) - set(self.gradients):
+            tape[f"{matrix}.T"], shape = tape[matrix].mT, tape[matrix].shape[2:]
+            self.gradients[k, 1] = tape.share(f"by {matrix}", np.zeros(shape, tape.dtype))
+            yield partial(products.multiply, f"by x{k}", name, f"{matrix}.T")
+            yield partial(products.add_outer, f"by {matrix}", f"x{k}", name)
+        for place in vectors:
             self.gradients[place] = tape[name := f"by {place}"][0]
             found[name] = entries(symbols(name, (len(found[name]),)) + Traced(found[name], float))
         yield tape.stage(found)
-
-    def _held(self, place: Place, constant: Any) -> Any:
-        """A matrix, or else symbols that all the rows share."""
-        held = self.constants[place] = self.tape.share(str(place), constant)
-        return held if held.ndim == 2 else symbols(str(place), (1, len(held)))
-
-
-def form_of(network: Network, trained: Collection[Place]) -> list[Any]:
-    """All but its weights."""
-    form: list[Any] = list(trained)
-    for name, operands in network.steps:
-        form += name, *(x if isinstance(x, int) else x.shape for x in operands)
-        form += np.ravel(operands[1]).tolist() if name == "take" else []
-    return form

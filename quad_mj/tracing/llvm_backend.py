@@ -2,9 +2,10 @@
 
 import ctypes
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from quad_mj.expressions import NUMPY, Backend, evaluate
 
 INDEX, ADDRESS = ir.IntType(64), ir.PointerType()
 _SIGNATURE = ir.FunctionType(ir.VoidType(), [ADDRESS, INDEX])  # the arrays, and the step
+_TO_CACHE = [*map(ir.IntType(32), (0, 2, 1))]  # a prefetch: to read, into the second level, of data
 _NUMBERS = {"float64": ir.DoubleType(), "float32": ir.FloatType()}
 _INTRINSICS = {"absolute": "llvm.fabs", "sqrt": "llvm.sqrt", "floor": "llvm.floor"}
 _IN_LIBM = {"power": "pow", "arcsinh": "asinh", "arcsin": "asin", "arccos": "acos"}
@@ -37,7 +39,7 @@ class Loop:
         self.arrays = dict(arrays)  # the code holds only their addresses
         code = Code({name: x if in_steps else x[None] for name, x in arrays.items()}, in_steps)
         for stage in stages:
-            stage(code) if callable(stage) else code.repeat(code.vectors, partial(code.fill, stage))
+            stage(code) if callable(stage) else code.fill(stage)
         code.ret_void()
         self._table = (ctypes.c_void_p * len(arrays))(*(x.ctypes.data for x in arrays.values()))
         self._engine, function = _machine_code(str(code.module))
@@ -66,29 +68,30 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
             first = self.load(self.gep(table, [INDEX(k)], source_etype=ADDRESS), typ=ADDRESS)
             self.starts[name] = self.moved(first, step, array.strides[0])
 
-    def repeat(self, times: int, body: Callable[..., Any], carried: Sequence[Any] = ()) -> Any:
-        """`body(k, *carried)` gives the values that are carried on. It runs at least once."""
+    def counting(self, times: int, carried: list[Any]) -> Iterator[Any]:
+        """The count of a loop whose body is written meanwhile, and may change the `carried`."""
         before, firsts = self.block, [INDEX(0), *carried]
         self.branch(again := self.append_basic_block())
         self.position_at_end(again)
-        held = [self.phi(x.type) for x in firsts]
-        later = [self.add(held[0], INDEX(1)), *(body(*held) or ())]
-        for each, first, following in zip(held, firsts, later, strict=True):
+        count, *carried[:] = held = [self.phi(x.type) for x in firsts]
+        yield count
+        count = self.add(count, INDEX(1))
+        for each, first, later in zip(held, firsts, [count, *carried], strict=True):
             each.add_incoming(first, before)
-            each.add_incoming(following, self.block)
+            each.add_incoming(later, self.block)
         after = self.append_basic_block()
-        self.cbranch(self.icmp_signed("<", later[0], INDEX(times)), again, after)
+        self.cbranch(self.icmp_signed("<", count, INDEX(times)), again, after)
         self.position_at_end(after)
-        return later[1:]
 
-    def fill(self, results: Mapping[str, list[Any]], vector: Any) -> None:
+    def fill(self, results: Mapping[str, list[Any]]) -> None:
         if any(len(each) != self.arrays[name][0, 0].size for name, each in results.items()):
             raise TypeError("a result must fill one row")
-        rows = {name: _Row(self, name, vector) for name in self.arrays}
-        places = [(rows[name], k) for name, each in results.items() for k in range(len(each))]
-        values = evaluate((x for each in results.values() for x in each), _backend(self), rows)
-        for (row, k), value in zip(places, values, strict=True):
-            self.store(self.value(value), row.entry(k), align=self.size)
+        places = [(name, k) for name, each in results.items() for k in range(len(each))]
+        for vector in self.counting(self.vectors, []):
+            rows = {name: _Row(self, name, vector) for name in self.arrays}
+            values = evaluate(chain(*results.values()), _backend(self), rows)
+            for (name, k), value in zip(places, values, strict=True):
+                self.store(self.value(value), rows[name].entry(k), align=self.size)
 
     def place(self, name: str, vector: Any, *index: Any) -> Any:
         """The address of an entry, in the first row of this vector of rows."""
@@ -105,7 +108,7 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
     def value(self, x: Any) -> Any:
         return self.kind(x) if isinstance(x, float) else x
 
-    def moved(self, address: Any, count: Any, stride: int) -> Any:
+    def moved(self, address: Any, count: Any, stride: int = 1) -> Any:
         return self.gep(address, [self.mul(count, INDEX(stride))], source_etype=ir.IntType(8))
 
     def joined(self, numbers: list[Any]) -> Any:
@@ -116,8 +119,8 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
             vector = self.insert_element(vector, x, INDEX(lane))
         return vector
 
-    def called(self, name: str, *operands: Any) -> Any:
-        kind = ir.FunctionType(operands[0].type, [x.type for x in operands])
+    def called(self, name: str, *operands: Any, result: Any = None) -> Any:
+        kind = ir.FunctionType(result or operands[0].type, [x.type for x in operands])
         function = self.module.globals.get(name) or ir.Function(self.module, kind, name)
         return self.call(function, operands)
 
@@ -143,9 +146,13 @@ class _Row:
         return self.code.read(self.name, self.entry(index))
 
     def entry(self, index: int) -> Any:
-        array = self.code.arrays[self.name]
-        offset = np.dot(np.unravel_index(index, array.shape[2:]), array.strides[2:])
-        return self.code.moved(self.start, INDEX(int(offset)), 1)
+        """Its address. A window outgrows the cache, so the steps on either side are sent for."""
+        code, array = self.code, self.code.arrays[self.name]
+        offset = int(np.dot(np.unravel_index(index, array.shape[2:]), array.strides[2:]))
+        for away in {array.strides[0], -array.strides[0]} - {0}:
+            address = code.moved(self.start, INDEX(offset + away))
+            code.called("llvm.prefetch.p0", address, *_TO_CACHE, result=ir.VoidType())
+        return code.moved(self.start, INDEX(offset))
 
 
 def _backend(code: Code) -> Backend:

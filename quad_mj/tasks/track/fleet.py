@@ -157,19 +157,20 @@ class TrackFleet(Fleet):
         """All the ticks at once, unless a subclass may schedule more."""
         if not is_ours(self):
             return super().leap(ticks)
-        tick, rows = self.tick + np.arange(1, ticks + 1)[:, None], self.craft.rows.copy()
+        tick, rows = self.tick + np.arange(1, ticks + 1)[:, None], self.craft.rows.T.copy()
         time, reference = tick * self.dt, np.empty((DERIVATIVES, 4, ticks, self.count))
         self.paths.follow(time.ravel(), reference.reshape(DERIVATIVES, 4, -1))
-        ahead = self.paths.positions(time.reshape(-1, 1) + self.preview_s)
+        later = np.arange(1, ticks + 1)[:, None] * self.dt + self.preview_s
+        later, which = np.unique(later.round(12), return_inverse=True)  # most are seen again
+        ahead = self.paths.positions(self.tick[:, None] * self.dt + later).T[:, which]
         own = dict(zip(REFERENCE, np.moveaxis(reference[:, :3], 1, -1), strict=False))
         own |= {"tick": tick, "ref_yaw": self.mission_yaw + reference[0, 3]}
-        own["ref_ahead"] = ahead.reshape(*tick.shape, *ahead.shape[1:])
-        own["pushing"] = self._push_at(time)
+        own |= {"ref_ahead": ahead.transpose(1, 3, 2, 0), "pushing": self._push_at(time)}
         is_changed = (self.tick < self.change_tick) & (self.change_tick <= tick)
         self.change_tick[is_changed[-1]], self.tick[:] = tick[-1, is_changed[-1]], tick[-1] - 1
         self.advance()
         if is_changed.any():
-            own["craft"] = np.where(is_changed[..., None], self.craft.rows, rows)
+            own["craft"] = np.where(is_changed[:, None], self.craft.rows.T.copy(), rows).mT
         return self.schedule() | own
 
     @property

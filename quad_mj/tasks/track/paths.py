@@ -51,18 +51,18 @@ class SampledPaths:
         )
         self._make_room(len(steps))
         self.samples[craft, : len(steps)] = sampled(mission.path, first + SPACING_S * steps)
-        return _at(self.samples[craft], float(lead))
+        own, start = slice(craft, craft + 1), np.empty((DERIVATIVES, 4, 1))
+        _follow(self.samples[own], self.lead[own], np.ones(1), np.zeros(1), start)
+        return start[..., 0]
 
     def follow(self, time: np.ndarray, out: np.ndarray) -> None:
-        """Fill `out`, (DERIVATIVES, 4, n), for each craft's time since its start.
-
-        Here and in `positions`, the times may go round the crafts again and again.
-        """
+        """Fill `out`, (derivatives, axes, n). The times may go round the crafts again and again."""
         _follow(self.samples, self.lead, self.moves_for, time, out)
 
     def positions(self, times: np.ndarray) -> np.ndarray:
         """(n, k, 3), at (n, k) times since each craft's start."""
-        return _positions(self.samples, self.lead, self.moves_for, times).T
+        self.follow(times.T.ravel(), out := np.empty((1, 3, times.size)))
+        return out.reshape(3, *times.shape[::-1]).T
 
     def points(self, craft: int) -> np.ndarray:
         """(k, 3): the path as a line to draw."""
@@ -140,42 +140,15 @@ def _on_piece(
 
 
 @kernel
-def _at(samples: np.ndarray, place: float) -> np.ndarray:
-    (k, way), out = _piece(samples, place), np.empty((DERIVATIVES, 4))
-    for axis in range(4):
-        out[:, axis] = _on_piece(samples, k, way, place, axis)
-    return out
-
-
-@kernel
 def _follow(
-    samples: np.ndarray,
-    lead: np.ndarray,
-    moves_for: np.ndarray,
-    time: np.ndarray,
-    out: np.ndarray,
+    samples: np.ndarray, lead: np.ndarray, moves_for: np.ndarray, time: np.ndarray, out: np.ndarray
 ) -> None:
     for n in range(len(time)):
         craft = n % len(samples)
         own, moving = samples[craft], time[n] + 1e-9 < moves_for[craft]
         place = lead[craft] + min(time[n], moves_for[craft]) / SPACING_S
         k, way = _piece(own, place)
-        for axis in range(4):
-            for order, value in enumerate(_on_piece(own, k, way, place, axis)):
-                out[order, axis, n] = moving * value if order else value
-
-
-@kernel
-def _positions(
-    samples: np.ndarray, lead: np.ndarray, moves_for: np.ndarray, times: np.ndarray
-) -> np.ndarray:
-    out = np.zeros((3, times.shape[1], len(times)))
-    for n in range(len(times)):
-        craft = n % len(samples)
-        own = samples[craft]
-        for i in range(times.shape[1]):
-            place = lead[craft] + min(times[n, i], moves_for[craft]) / SPACING_S
-            k, way = _piece(own, place)
-            for axis in range(3):
-                out[axis, i, n] = _on_piece(own, k, way, place, axis)[0]
-    return out
+        for axis in range(out.shape[1]):
+            found = _on_piece(own, k, way, place, axis)
+            for order in range(len(out)):
+                out[order, axis, n] = moving * found[order] if order else found[order]
