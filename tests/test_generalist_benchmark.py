@@ -112,3 +112,31 @@ def test_only_a_generalist_that_is_not_reactive_is_told_its_lateness():
 def test_every_craft_is_within_the_generalists_range():
     for craft in benchmark.airframes():
         generalist.check(craft)
+
+
+@pytest.fixture
+def study(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1])
+    return importlib.import_module("benchmarks.generalist.tables")
+
+
+def test_a_run_is_compared_with_the_mpc_craft_by_craft(study):
+    mpc = study.rivals.kept()["mpc"]
+    assert list(mpc.index) == [craft.name for craft in benchmark.airframes()]
+    twice = mpc.assign(distance_m=2 * mpc.distance_m)
+    shuffled = mpc.assign(distance_m=[*sorted(mpc.distance_m[:64]), *mpc.distance_m[64:]])
+    table = study.unseen({"twice": twice, "shuffled": shuffled})
+    *_, twice, shuffled = (row[table.header.index("over mpc, at its best")] for row in table.rows)
+    assert twice == "2.00; 2.00"
+    assert shuffled.startswith("1.00; ") and shuffled != "1.00; 1.00"
+
+
+def test_a_craft_of_the_map_has_its_cells_thrust_and_lag(study):
+    for craft in study.studies.mapped_crafts():
+        remade = study.studies.remade(craft, 8, 0.04)
+        assert (remade.most_load, remade.lag[0]) == pytest.approx((8, 0.04))
+        for key in (
+            lambda x: x.peak_authority[2] / x.authority[2],
+            lambda x: x.rotor_drag * x.hover_speed,
+        ):
+            assert key(remade) == pytest.approx(key(craft))

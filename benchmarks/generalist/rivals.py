@@ -132,6 +132,9 @@ def specialists() -> pd.DataFrame:
     """`bptt`, trained in the robust world for each stock craft. It is not trained for throws."""
     trained = {}
     for k, name in enumerate(benchmark.STOCK, benchmark.UNSEEN.stop):
+        if name == "cruiser":
+            trained[k] = Run.find("track/bptt_robust").controller()
+            continue
         with tempfile.TemporaryDirectory() as folder:
             (file := Path(folder, f"{name}.xml")).write_text(in_default_layout(name))
             words = "task=track", "agent=bptt", "world=robust", f"airframe.mjcf={file}", "threads=1"

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import quad_mj
+from benchmarks import pages
 from benchmarks.rotorpy import batched
 from benchmarks.rotorpy.fleet import CRAFTS, ROUGH, RotorPyFleet
 from benchmarks.rotorpy.flights import FLIGHTS, LOST_M, PATHS, SKIPPED_S
@@ -114,6 +115,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog=command, description=__doc__)
     parser.add_argument("runs", nargs="*", metavar="RUN", help="a run folder, or a shipped name")
     parser.add_argument("--crafts", nargs="+", choices=CRAFTS, default=list(CRAFTS))
+    parser.add_argument("--docs", action="store_true", help="update docs/rotorpy.md")
     asked = parser.parse_args()
     makers: dict[str, Maker] = {RAPTOR: lambda _: Raptor()}
     makers |= {name: partial(generalist, name) for name in asked.runs}
@@ -121,6 +123,6 @@ if __name__ == "__main__":
         results = fly(makers, list(product(dict.fromkeys(asked.crafts), (False, True))))
     except QuadError as error:
         parser.error(str(error))
-    for table in (each_case(results), summary(results)):
-        print(f"### {table.title}\n\n{table.markdown()}")
+    for place, table in {"cases": each_case(results), "ratios": summary(results)}.items():
+        pages.show(table, "rotorpy.md" if asked.docs else None, place)
     print(FLOWN)
