@@ -66,6 +66,7 @@ nav:
       - docs/pasted-gains.md
   - Evidence:
       - docs/results.md
+      - docs/generalist-results.md
       - docs/reproduction.md
       - docs/speed.md
   - Reference:
