@@ -14,6 +14,8 @@ COMPILER = (
 FLASH, RAM, SIZE = 0x8000, 0x20000000, 0x100000
 RETURN = FLASH + SIZE - 4
 THUMB = 1  # the lowest bit of an address to jump to
+REGISTERS = 4  # for pointers; any more go on the stack
+UNTOUCHED, DEEPEST = b"\xa5", 0x4000  # what fills the stack beforehand, and how far down
 FIRST_WIDE_HALFWORD = 0xE800  # from here up, a halfword begins a 32-bit instruction
 
 
@@ -30,7 +32,7 @@ class CortexM4:
         frames = [line for path in folder.glob("*.su") for line in path.read_text().splitlines()]
         symbols = [line.split() for line in output("arm-none-eabi-nm arm").splitlines()]
         self.flash_bytes = int(text) + int(data)
-        self.stack_bytes = sum(int(frame.split("\t")[1]) for frame in frames)
+        self._frame_bytes = sum(int(frame.split("\t")[1]) for frame in frames)
         self.entry = next(int(words[0], 16) for words in symbols if words[-1] == entry)
 
         self.cpu = Uc(UC_ARCH_ARM, UC_MODE_THUMB | UC_MODE_MCLASS)
@@ -38,28 +40,38 @@ class CortexM4:
         self.cpu.mem_map(FLASH, SIZE)
         self.cpu.mem_map(RAM, SIZE)
         self.cpu.mem_write(FLASH, (folder / "arm.bin").read_bytes())
+        self._top = RAM + SIZE - 0x100
+        self.cpu.mem_write(self._top - DEEPEST, UNTOUCHED * DEEPEST)
         self._blocks: list[int] = []
         counted = cache(self._instructions_in)
         self.cpu.hook_add(
             UC_HOOK_BLOCK, lambda _, address, size, __: self._blocks.append(counted(address, size))
         )
 
+    @property
+    def stack_bytes(self) -> int:
+        """All of its frames together or, if that is more, the deepest that its calls have gone."""
+        below = self.cpu.mem_read(self._top - DEEPEST, DEEPEST)
+        return max(self._frame_bytes, len(below.lstrip(UNTOUCHED)))
+
     def call(self, *arguments: np.ndarray | float) -> int:
-        """Gives the instructions that it took. It takes floats, and up to four float32 arrays."""
+        """Gives the instructions that it took. It takes floats and float32 arrays."""
         cpu, arrays = self.cpu, [x for x in arguments if isinstance(x, np.ndarray)]
         floats = np.array([x for x in arguments if not isinstance(x, np.ndarray)], np.float32)
         addresses = (RAM + np.cumsum([0, *(x.nbytes for x in arrays)])).tolist()
-        for index, array in enumerate(arrays):
-            cpu.mem_write(addresses[index], array.tobytes())
-            cpu.reg_write(getattr(arm_const, f"UC_ARM_REG_R{index}"), addresses[index])
+        for array, address in zip(arrays, addresses, strict=False):
+            cpu.mem_write(address, array.tobytes())
+        for index, address in enumerate(addresses[:REGISTERS]):
+            cpu.reg_write(getattr(arm_const, f"UC_ARM_REG_R{index}"), address)
+        cpu.mem_write(self._top, np.array(addresses[REGISTERS:], "<u4").tobytes())
         for index, bits in enumerate(floats.view(np.uint32).tolist()):
             cpu.reg_write(getattr(arm_const, f"UC_ARM_REG_S{index}"), bits)
-        cpu.reg_write(arm_const.UC_ARM_REG_SP, RAM + SIZE)
+        cpu.reg_write(arm_const.UC_ARM_REG_SP, self._top)
         cpu.reg_write(arm_const.UC_ARM_REG_LR, RETURN | THUMB)
         self._blocks.clear()
         cpu.emu_start(self.entry | THUMB, RETURN)
         for array, address in zip(arrays, addresses, strict=False):
-            array[:] = np.frombuffer(cpu.mem_read(address, array.nbytes), np.float32)
+            array.flat = np.frombuffer(cpu.mem_read(address, array.nbytes), np.float32)
         return sum(self._blocks)
 
     def _instructions_in(self, address: int, size: int) -> int:

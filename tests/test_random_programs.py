@@ -191,7 +191,7 @@ def on_c(results, x, *flags):
     given = {name: [f"x[{3 * k + i}]" for i in range(3)] for k, name in enumerate(x)}
     texts = evaluate(results, {k: statement(f) for k, f in c.BACKEND.items()}, given)
     lines += [f"y[{k}] = {c.text_of(text)};" for k, text in enumerate(texts)]
-    head = ["#include <math.h>", *c.HELPERS.values(), "void f(float *x, float *y) {"]
+    head = ["#include <math.h>", c.render("quad_helpers.c"), "void f(float *x, float *y) {"]
     Path("f.c").write_text("\n".join([*head, *lines, "}"]))
     subprocess.run(["cc", *flags, "-fPIC", "-c", "f.c"], check=True)
     subprocess.run(["cc", "-shared", "f.o", "-o", "f.so", "-lm"], check=True)

@@ -42,27 +42,13 @@ _FORMS = {
     **{f"arc{name}": f"a{name}f({{}})" for name in ("sin", "cos", "tan", "sinh")},
     **{name: f"{name}f({{}})" for name in _SAME_NAME},
 }
-# As NumPy's do, they pass a NaN on, so that it makes the sample a bad one.
-HELPERS = {
-    name: f"static inline float {name}({parameters}) {{ return {result}; }}"
-    for name, parameters, result in (
-        ("lesser", "float a, float b", "a > b || b != b ? b : a"),
-        ("greater", "float a, float b", "a < b || b != b ? b : a"),
-        ("root", "float x, float power", "x == 0.0f ? 0.0f : expf(power * logf(x))"),
-        ("sign", "float x", "x > 0.0f ? 1.0f : x < 0.0f ? -1.0f : x"),
-        ("is_below", "float a, float b", "(float)(a < b)"),
-        ("is_at_most", "float a, float b", "(float)(a <= b)"),
-        ("is_equal", "float a, float b", "(float)(a == b)"),
-        ("choose", "float condition, float a, float b", "condition != 0.0f ? a : b"),
-    )
-}
 
 
 def sources(program: Program, notes: list[str], gains: dict[str, Any]) -> dict[str, str]:
     """By file name."""
     writer = _Writer(program)
     statements, networks = list(writer.statements()), [x.operands[0] for x in writer.calls]
-    network = _networks(networks) if networks else ""
+    network = _networks(networks, writer.work) if networks else ""
     code = "\n".join([network, *statements])
     parameters = [
         f"const float {name}[{math.prod(shape)}]" if shape else f"float {name}"
@@ -72,11 +58,11 @@ def sources(program: Program, notes: list[str], gains: dict[str, Any]) -> dict[s
         "program": program,
         "notes": notes,
         "gains": {_macro(name): gain for name, gain in gains.items()},
-        "helpers": [helper for name, helper in HELPERS.items() if re.search(rf"\b{name}\(", code)],
+        "words": set(re.findall(r"\w+", code)),
         "network": network,
         "statements": statements,
         "parameters": parameters,
-        "unused": [x for x in ("memory", *program.inputs) if not re.search(rf"\b{x}\b", code)],
+        "work_size": writer.work.size,
         "sizes": {name: math.prod(shape) for name, shape in program.inputs.items()},
         "result_limit": RESULT_LIMIT,
         "comment": comment,
@@ -101,11 +87,11 @@ def betaflight_adapter(program: Program, airframe: Airframe) -> tuple[dict[str, 
     return {x: render(x, **values) for x in ("quad_betaflight.h", "quad_betaflight.c")}, note
 
 
-def _networks(networks: list[Network]) -> str:
-    """Defines `network(x, y)`, for one part, then `network_2` and so on."""
+def _networks(networks: list[Network], work: "_Work") -> str:
+    """Defines `network(x, y, work)`, for one part, then `network_2` and so on."""
     tables: dict[str, np.ndarray] = {}
     functions = [
-        (_suffix(index), network, list(_NetworkWriter(network, tables).statements()))
+        (_suffix(index), network, list(_NetworkWriter(network, tables, work).statements()))
         for index, network in enumerate(networks)
     ]
     has_layers = any(step.operation == "linear" for each in networks for step in each.steps)
@@ -123,6 +109,16 @@ def _macro(name: str) -> str:
     return f"QUAD_{name.upper()}"
 
 
+class _Work:
+    """Arrays lie in the caller's struct, since a firmware's task has little stack."""
+
+    size = 0
+
+    def array(self, name: str, size: int) -> str:
+        self.size += size
+        return f"float *const {name} = work + {self.size - size};"
+
+
 class _Writer:
     """Turns expressions into statements. Only what is shared or long gets a variable."""
 
@@ -131,7 +127,7 @@ class _Writer:
         operands = [each for x in self.expressions for each in x.operands]
         self.uses = Counter(operands + program.results)
         self.texts: dict[Expression, str] = {}
-        self.variables = 0
+        self.variables, self.work = 0, _Work()
         self.calls = [x for x in self.expressions if x.operation == "network"]
         self.holds = {call: hold for call in self.calls if (hold := self._hold(call))}
 
@@ -183,12 +179,12 @@ class _Writer:
         (network, *observation), suffix = call.operands, _suffix(self.calls.index(call))
         parts = len(observation) // network.width
         x, y, actions = f"observation{suffix}", f"action{suffix}", parts * network.outputs
+        arguments = f"{x} + part * {network.width}, {y} + part * {network.outputs}, work"
         deciding = [
             *(f"{x}[{k}] = {bare(self._text(each))};" for k, each in enumerate(observation)),
-            f"for (int part = 0; part < {parts}; ++part)",
-            f"    network{suffix}({x} + part * {network.width}, {y} + part * {network.outputs});",
+            f"for (int part = 0; part < {parts}; ++part) network{suffix}({arguments});",
         ]
-        yield f"float {x}[{len(observation)}], {y}[{actions}];"
+        yield from (self.work.array(x, len(observation)), self.work.array(y, actions))
         if call not in self.holds:
             yield from deciding
             return
@@ -205,10 +201,10 @@ class _Writer:
 class _NetworkWriter:
     """Turns a network into constant tables, and a loop for each step."""
 
-    def __init__(self, network: Network, tables: dict[str, np.ndarray]) -> None:
+    def __init__(self, network: Network, tables: dict[str, np.ndarray], work: _Work) -> None:
         self.steps, self.widths = network.steps, network.widths
         self.arrays = ["x"]  # that holds each value
-        self.tables = tables
+        self.tables, self.work = tables, work
         self.last_use = {
             x: number
             for number, step in enumerate(self.steps, 1)
@@ -220,12 +216,12 @@ class _NetworkWriter:
         for number, (operation, operands) in enumerate(self.steps, 1):
             array = "y" if number == len(self.steps) else self._spare_array(number)
             if array is None:
-                yield f"float {(array := f'x{number}')}[{self.widths[number]}];"
+                yield self.work.array(array := f"x{number}", self.widths[number])
             self.arrays.append(array)
             yield from self._step(operation, operands, array, self.widths[number])
 
     def _spare_array(self, number: int) -> str | None:
-        """An elementwise step overwrites a value that is finished with, which spares the stack."""
+        """An elementwise step overwrites a value that is finished with, which spares memory."""
         operation, operands = self.steps[number - 1]
         for x in operands if operation in ELEMENTWISE else ():
             is_finished = type(x) is int and x > 0 and self.last_use[x] == number

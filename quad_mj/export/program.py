@@ -31,7 +31,7 @@ from quad_mj.tracing.network import Network
 
 CHECKED_CRAFTS, SMALLEST_INPUT = 32, 1e-3
 CHECKED_TICKS, OUR_CHECKED_TICKS = 3000, 100  # our own parts have tests besides
-TAKEN = ("memory", "next", "next_memory", "throttle", "state", "observation", "action", "network")
+TAKEN = ("memory", "next", "next_memory", "work", "throttle", "observation", "action", "network")
 PATIENCE_S = 0.1
 RESULT_LIMIT = 1e30
 DEFAULT_LIMIT = 1e5  # positions, yaw and jerk
