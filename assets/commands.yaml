@@ -99,10 +99,16 @@ commands:
     arguments:
       controller: *controller
       --trust-code: *trust
+      overrides: *overrides
       --format: {required: true, choices: [c, onnx, mjcf, betaflight-cli]}
-      --layout: {choices: [betaflight, px4], help: "its axes and motors, after a preflight"}
+      --layout: {choices: [betaflight, px4, crazyflie], help: "its axes and motors, after a preflight"}
+      --lateness-s: {metavar: SECONDS, help: the same as lateness_s=SECONDS}
       --out: {type: path, metavar: DIR, help: by default a new folder in outputs/}
       --force: *force
+    epilog: |-
+      keys, for c and onnx:
+        lateness_s=X         how late a free-flight controller's state estimate is
+        airframe=NAME|FILE   the craft that it will fly; a generalist is mapped to its motors
 
   airframe:
     help: make an MJCF from a data sheet, or from a stock MJCF

@@ -103,6 +103,7 @@ PARTS: dict[str, Callable[[int], Table]] = {
     "sweep": interfaces.sweep,
     "tuning": interfaces.tuning,
     "firmware": firmware.sizes,
+    "drift": firmware.drift,
     "mpc": firmware.against_mpc,
     "rotorpy": every_agent,
 }

@@ -64,6 +64,7 @@ nav:
       - docs/export.md
       - docs/betaflight.md
       - docs/pasted-gains.md
+      - docs/crazyflie.md
   - Evidence:
       - docs/results.md
       - docs/generalist-results.md

@@ -205,8 +205,8 @@ def test_on_a_craft_with_the_other_spins_betaflight_flies_alone(library):
 
 def test_an_export_takes_the_motors_only_with_its_own_airframes_spins(tmp_path):
     airframe = mjcf.describe(sheet.build(props_in_sheet()))
-    traced = program.trace(Betaflight(airframe, DEFAULT_GAINS), Frame.of(airframe, "betaflight"))
-    adapter, _ = c.betaflight_adapter(traced, airframe)
+    controller, frame = Betaflight(airframe, DEFAULT_GAINS), Frame.of(airframe, "betaflight")
+    adapter, _ = c.adapter(traced := program.trace(controller, frame), controller, frame)
     for name, text in (c.sources(traced, [], {}) | adapter).items():
         (tmp_path / name).write_text(text)
     library = compiled(tmp_path)

@@ -3,15 +3,21 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import TINY
+from conftest import TINY, make_conditions
 from exported import SHIPPED, built, exported, flown, shipped, wandering
 
 import quad_mj
+from quad_mj.control import named_state
 from quad_mj.runs.run import Run
+from quad_mj.tasks.fleet import rollout
+from quad_mj.tasks.track import families
+from quad_mj.tasks.track.fleet import TrackFleet
+from quad_mj.tasks.track.missions import Mission
 
 KINDS = ["c", "onnx"]
 OWN_CODE = """
@@ -57,6 +63,52 @@ def test_every_shipped_controller_exports_whole(name, kind):
 def test_gives_the_same_benchmark_in_closed_loop(name, kind):
     found = quad_mj.evaluate(shipped(name, kind), task=name.split("/")[0], threads=1).metrics
     assert found == pytest.approx(Run.find(name).result["metrics"], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "told"),
+    [
+        ("track/generalist", {"airframe": "five_inch", "lateness_s": 0.02}),
+        ("track/generalist_reactive", {"airframe": "racer"}),
+    ],
+)
+def test_a_generalist_matches_python_over_a_whole_flight_with_its_memory(cli, name, told):
+    """Each flies its own copy of one craft: a throw, and then a zigzag."""
+    python, words = quad_mj.load_controller(name, **told), [f"{k}={x}" for k, x in told.items()]
+    path = families.zigzag(np.random.default_rng(0))
+    thrown = Mission(path, 10, 10, attitude=(2, 0.5, 1), rate=(3, -2, 1))
+    conditions = make_conditions(told["airframe"], world="robust")
+
+    def flight(controller, memory):
+        fleet = TrackFleet.on([thrown], python, conditions, max_tilt_deg=180)
+        ticks = islice(rollout(fleet, controller), 1000)
+        flown = np.array([np.hstack([throttle[0], memory()]) for throttle in ticks])
+        assert fleet.distance < 0.5
+        return flown
+
+    def state():
+        arrays = {key: getattr(own, x) for key, own, x in named_state(python.controller)}
+        return [arrays[key].ravel()[int(k)] for key, k in entries]
+
+    for kind in KINDS:
+        cli("export", name, *words, "--format", kind, "--out", ".")
+    entries = re.findall(r"memory\[\d+\]: (\S+)\[(\d+)\]", Path("quad_controller.c").read_text())
+    assert {"memory", "architecture.trim"} <= dict(entries).keys()
+    expected = flight(python, state)
+    for export in (built(".", kind) for kind in KINDS):
+        gap = abs(flight(export, lambda x=export: x.memory[0, : len(entries)]) - expected)
+        assert gap[:, :4].max() < 1e-3 and gap[:, 4:].max() < 1e-2
+
+
+def test_the_lateness_is_built_in_by_its_key_or_its_flag(cli, refused):
+    words = ["export", "track/bptt_robust", "--format", "c", "--out"]
+    assert "0.03 s late" in cli(*words, "key", "lateness_s=0.03")
+    cli(*words, "flag", "--lateness-s", 0.03)
+    assert len({Path(x, "quad_controller.c").read_text() for x in ("key", "flag")}) == 1
+    told = quad_mj.load_controller("track/bptt_robust", lateness_s=0.03)
+    assert_same_throttles(built("key", "c"), told)
+    assert "free-flight" in refused("export", "rate/pid", "--format", "c", "lateness_s=0.03")
+    assert "does not apply" in refused("export", "rate/pid", "--format", "mjcf", "airframe=nf1")
 
 
 def test_biases_and_the_published_observation(cli):

@@ -10,6 +10,9 @@ from quad_mj.common.errors import QuadError
 from quad_mj.export import preflight
 from quad_mj.export.preflight import realistic
 from quad_mj.runs.run import Run
+from quad_mj.sim import dynamics
+from quad_mj.sim.arrays import to_body
+from quad_mj.tasks.track.preflight import faults
 
 
 class Faulty:
@@ -79,3 +82,54 @@ def test_an_ideal_airframe_gets_typical_effects_and_a_real_one_keeps_its_own():
 def test_a_layout_refuses_the_racers_controllers(refused, name, kind, layout, cause):
     error = refused("export", f"rate/{name}", "--format", kind, "--layout", layout, "--out", "out")
     assert re.search(cause, error) and not list(Path().iterdir())
+
+
+class Cascade:
+    """A plain controller for free flight, whose settings a test can spoil."""
+
+    task, dt, preview_s = "track", 0.01, ()
+    inputs = ("pos", "vel", "quat", "gyro", "ref_pos", "ref_yaw")
+
+    def __init__(self, airframe, **spoilt):
+        sound = {"stiffness": 10, "damping": 5, "tilting": 7, "turning": 3}
+        vars(self).update(sound | {"airframe": airframe, "rate": 20, "dither": 0} | spoilt)
+
+    def reset(self, count):
+        pass
+
+    def __call__(self, pos, vel, quat, gyro, ref_pos, ref_yaw):
+        frame, error = self.airframe, ref_pos - pos
+        self.dither = -self.dither
+        wanted = self.stiffness * error - self.damping * vel
+        x, y, z = to_body(quat, wanted + np.array([0, 0, 9.81])).T
+        yaw = ref_yaw - 2 * np.arctan2(quat[:, 3], quat[:, 0])
+        rate = [-self.tilting * y / 9.81, self.tilting * x / 9.81, self.turning * np.sin(yaw)]
+        torque = (self.rate * (np.transpose(rate) - gyro) * (1, 1, 0.3)) @ frame.inertia
+        squared = np.column_stack([frame.mass * z, torque]) @ frame.mixer.T
+        return dynamics.throttle_for(frame, np.sqrt(squared.clip(0))) + self.dither
+
+
+def free_flight_faults(lateness_s=0, **spoilt):
+    conditions = realistic(Run.find("rate/pid").conditions)
+    return faults(Cascade(conditions.airframe, **spoilt), conditions, lateness_s)
+
+
+def test_a_sound_controller_passes_in_free_flight_unless_its_estimate_is_very_late():
+    assert not list(free_flight_faults())
+    assert list(free_flight_faults(lateness_s=0.15))
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "cause"),
+    [
+        ({"tilting": -7}, "in a hover it turns over or flies away"),
+        ({"damping": 1.5, "stiffness": 7}, "towards a target 7 m away it reaches"),
+        ({"rate": 50}, "with longer delays it oscillates"),
+        ({"stiffness": 3}, "in a hover it stays 0.\\d+ m off"),
+        ({"turning": 0.1}, "in a hover its yaw stays"),
+        ({"dither": 0.06}, "in a hover its motors chatter, by 12%"),
+    ],
+)
+def test_each_check_in_free_flight_can_fail(spoilt, cause):
+    with pytest.raises(QuadError, match=f"nothing is written: {cause}"):
+        preflight.refuse(free_flight_faults(**spoilt))

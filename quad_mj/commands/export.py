@@ -2,50 +2,55 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from quad_mj.common import QuadError, files
-from quad_mj.export import c, program, stock_mjcf
-from quad_mj.export.layouts import Frame
+from quad_mj.control import installing
+from quad_mj.export import c, layouts, program, stock_mjcf
 from quad_mj.runs import config
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import Settings
-from quad_mj.sim import Conditions
+from quad_mj.sim import Conditions, check_same_layout
+from quad_mj.sim.airframe.fit_record import verdict_of
 
 Export = tuple[Mapping[str, str | bytes], list[str]]  # each file's content, and what to print
+KEYS = ("lateness_s", "airframe", "airframe.mjcf")
 
 
 def run(
     controller: str,
+    overrides: list[str],
     format: str,
     layout: str | None,
+    lateness_s: str | None,
     out: Path | None,
     force: bool,
     trust_code: bool = False,
 ) -> None:
+    changes = config.changes_of(overrides) | ({"lateness_s": lateness_s} if lateness_s else {})
+    if odd := changes.keys() - (KEYS if format in ("c", "onnx") else ()):
+        raise QuadError(f"{min(odd)} does not apply: c and onnx take only {', '.join(KEYS)}")
     if format == "betaflight-cli":
         contents, lines = _gains(*_flight(controller, trust_code), layout)
     elif format == "mjcf":
         contents, lines = _airframe(Run.find(controller, trust_code), layout)
     else:
-        contents, lines = _controller(Run.find(controller, trust_code), format, layout)
-    if not contents:
-        print(*lines, sep="\n")
-        return
-
-    folder = out or files.new_folder("export")
-    files.make_way([folder / name for name in contents], force)
-    for name, content in contents.items():
-        with files.atomic(folder / name) as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-    print("\n".join(lines))
-    print(f"Wrote {', '.join(contents)} in {folder}")
+        contents, lines = _controller(Run.find(controller, trust_code), format, layout, changes)
+    if contents:
+        folder = out or files.new_folder("export")
+        files.make_way([folder / name for name in contents], force)
+        for name, content in contents.items():
+            with files.atomic(folder / name) as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+        lines = [*lines, f"Wrote {', '.join(contents)} in {folder}"]
+    print(*lines, sep="\n")
 
 
 def _airframe(source: Run, layout: str | None) -> Export:
     if layout:
-        raise QuadError("--layout applies to rate controllers, as c or onnx")
+        raise QuadError("--layout applies to controllers, as c or onnx")
     return {"airframe_stock.xml": stock_mjcf.without_plugin(source.mjcf)}, stock_mjcf.NOTES
 
 
@@ -79,35 +84,55 @@ def _gains(task: Any, conditions: Conditions, layout: str | None) -> Export:
 
 
 def _check_fit(mjcf: str) -> None:
-    from quad_mj.sim.airframe.fit_record import verdict_of  # MuJoCo is slow to import
-
     if (verdict := verdict_of(mjcf)) and verdict.grade == "poor":
         raise QuadError(f"nothing is exported for a board. {verdict} {verdict.advice}")
     if verdict:
         print(verdict)
 
 
-def _preflight(controller: Any, source: Run) -> str:
+def _installed(source: Run, layout: str | None, changes: dict[str, Any]) -> tuple[Any, Conditions]:
+    """The controller, told what the changes tell, and the craft that it is for."""
+    controller, conditions = source.controller(), source.conditions
+    layouts.check_runs(controller, layout)
+    craft = {key: x for key, x in changes.items() if key != "lateness_s"}
+    if layout == "crazyflie" and not craft:
+        if getattr(source.settings.task, "any_craft", False):
+            craft = {"airframe": files.ASSETS / "crazyflie_2_1/airframe.xml"}
+        elif (mass := controller.airframe.mass) > layouts.LAYOUTS[layout]["heaviest_kg"]:
+            raise QuadError(f"it was made for {mass:g} kg, which is no Crazyflie: add airframe=")
+    if craft:
+        named = Settings(config.changed(source.config, craft)).airframe
+        conditions = replace(conditions, mjcf=named.read())
+        controller = installing.installed(controller, conditions.airframe)
+        check_same_layout("it", controller.airframe, conditions.airframe)
+    for mjcf in dict.fromkeys([source.mjcf, conditions.mjcf]):
+        _check_fit(mjcf)
+    return installing.told(controller, changes.get("lateness_s")), conditions
+
+
+def _preflight(controller: Any, conditions: Conditions, lateness_s: float) -> str:
     from quad_mj.export import preflight  # MuJoCo is slow to import
 
-    preflight.check(controller, source.conditions)
+    if "pos" in controller.inputs:
+        faults = Settings(config.default("task=track")).task.preflight_faults  # type: ignore[attr-defined]
+        preflight.refuse(faults(controller, preflight.realistic(conditions), lateness_s))
+    else:
+        preflight.check(controller, conditions)
     return preflight.PASSED
 
 
-def _controller(source: Run, format: str, layout: str | None) -> Export:
-    _check_fit(source.mjcf)
-    controller = source.controller()
-    if layout and "pos" in controller.inputs:
-        raise QuadError("--layout applies to rate controllers, and this one is for free flight")
-    frame = Frame.of(controller.airframe, layout)
+def _controller(source: Run, format: str, layout: str | None, changes: dict[str, Any]) -> Export:
+    controller, conditions = _installed(source, layout, changes)
+    frame = layouts.Frame.of(controller.airframe, layout)
     traced, listed = program.trace(controller, frame), program.fixed_gains(controller)
-    lines = program.notes(controller, traced, frame)
-    last_lines = [_preflight(controller, source)] if layout else []
+    lateness_s = float(changes.get("lateness_s", getattr(source.settings.task, "lateness_s", 0)))
+    lines = program.notes(controller, traced, frame, lateness_s)
+    last_lines = [_preflight(controller, conditions, lateness_s)] if layout else []
     contents: dict[str, str | bytes] = {}
     if format == "c":
         contents |= c.sources(traced, lines, listed)
-        if layout == "betaflight":
-            adapter, note = c.betaflight_adapter(traced, controller.airframe)
+        if layout:
+            adapter, note = c.adapter(traced, controller, frame)
             contents, last_lines = contents | adapter, [*last_lines, note]
     else:
         from quad_mj.export import onnx_model  # onnx is slow to import
@@ -115,4 +140,4 @@ def _controller(source: Run, format: str, layout: str | None) -> Export:
         contents["quad_controller.onnx"] = onnx_model.build(traced, lines)
     if listed:
         contents["gains.json"] = json.dumps(listed, indent=1) + "\n"
-    return contents, lines + program.gain_notes(listed) + last_lines
+    return contents, lines + last_lines

@@ -9,39 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from quad_mj.common import QuadError
+from quad_mj.common import QuadError, files
 from quad_mj.common.templates import literal, render
 from quad_mj.control.betaflight.tune import DSHOT
 from quad_mj.control.ground import LAUNCH_THROTTLE, SHARE_OF_HOVER
-from quad_mj.export.layouts import is_props_out
+from quad_mj.export.layouts import LAYOUTS, Frame
 from quad_mj.export.program import RESULT_LIMIT, Program
 from quad_mj.expressions import Expression, in_order
-from quad_mj.sim import Airframe
 from quad_mj.tracing.array import translated
 from quad_mj.tracing.network import ELEMENTWISE, Network
 
 LONGEST_EXPRESSION = 48  # characters; a longer one gets a name
-_SAME_NAME = ("floor", "sqrt", "exp", "log", "log1p", "tanh", "erf", "sin", "cos", "tan")
-_FORMS = {
-    "add": "({} + {})",
-    "subtract": "({} - {})",
-    "multiply": "({} * {})",
-    "divide": "({} / {})",
-    "negative": "(-{})",
-    "power": "powf({}, {})",
-    "root": "root({}, {})",
-    "minimum": "lesser({}, {})",
-    "maximum": "greater({}, {})",
-    "absolute": "fabsf({})",
-    "sign": "sign({})",
-    "less": "is_below({}, {})",
-    "less_equal": "is_at_most({}, {})",
-    "equal": "is_equal({}, {})",
-    "where": "choose({}, {}, {})",
-    "arctan2": "atan2f({}, {})",
-    **{f"arc{name}": f"a{name}f({{}})" for name in ("sin", "cos", "tan", "sinh")},
-    **{name: f"{name}f({{}})" for name in _SAME_NAME},
-}
+_FORMS = files.read_yaml(files.ASSETS / "c_operations.yaml")
 
 
 def sources(program: Program, notes: list[str], gains: dict[str, Any]) -> dict[str, str]:
@@ -70,21 +49,14 @@ def sources(program: Program, notes: list[str], gains: dict[str, Any]) -> dict[s
     return {name: render(name, **values) for name in ("quad_controller.h", "quad_controller.c")}
 
 
-def betaflight_adapter(program: Program, airframe: Airframe) -> tuple[dict[str, str], str]:
-    """The files that run a program inside Betaflight, if its inputs allow, and a note on them."""
-    if program.inputs.keys() != {"gyro", "setpoint", "collective"}:
-        note = "There is no quad_betaflight.c, which passes on only gyro, setpoint and collective."
-        return {}, note
-    values = {
-        "program": program,
-        "comment": comment,
-        "dshot_zero": DSHOT[0],
-        "dshot_span": DSHOT[1] - DSHOT[0],
-        "is_props_out": is_props_out(airframe),
-        "launch_collective": min(LAUNCH_THROTTLE, SHARE_OF_HOVER * airframe.hover_throttle),
-    }
-    note = "Call quad_betaflight_step, which takes Betaflight's units: see docs/betaflight.md."
-    return {x: render(x, **values) for x in ("quad_betaflight.h", "quad_betaflight.c")}, note
+def adapter(program: Program, controller: Any, frame: Frame) -> tuple[dict[str, str], str]:
+    """The files that run a program inside a firmware, if its inputs allow, and a note on them."""
+    layout, names, hover = frame.layout, frame.layout["files"], controller.airframe.hover_throttle
+    if layout is LAYOUTS["betaflight"] and {*program.inputs} != {"gyro", "setpoint", "collective"}:
+        return {}, f"There is no {names[1]}, which passes on only gyro, setpoint and collective."
+    facts = {"program": program, "controller": controller, "frame": frame, "comment": comment}
+    facts |= {"dshot": DSHOT, "launch_collective": min(LAUNCH_THROTTLE, SHARE_OF_HOVER * hover)}
+    return {name: render(name, **facts) for name in names}, layout["next"]
 
 
 def _networks(networks: list[Network], work: "_Work") -> str:
@@ -94,8 +66,7 @@ def _networks(networks: list[Network], work: "_Work") -> str:
         (_suffix(index), network, list(_NetworkWriter(network, tables, work).statements()))
         for index, network in enumerate(networks)
     ]
-    has_layers = any(step.operation == "linear" for each in networks for step in each.steps)
-    return render("quad_network.c", functions=functions, tables=tables, has_layers=has_layers)
+    return render("quad_network.c", functions=functions, tables=tables)
 
 
 def _suffix(index: int) -> str:

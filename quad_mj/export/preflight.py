@@ -28,9 +28,13 @@ PASSED = "It passed the preflight in simulation. It has not flown."
 
 
 def check(controller: Any, conditions: Conditions) -> None:
+    refuse(_faults(copy.deepcopy(controller), conditions))
+
+
+def refuse(faults: Iterator[str]) -> None:
     """Raises a QuadError with the first fault."""
     try:
-        fault = next(_faults(copy.deepcopy(controller), conditions), None)
+        fault = next(faults, None)
     except QuadError as error:
         fault = str(error)
     if fault:

@@ -91,9 +91,10 @@ def trace(controller: Any, frame: Frame) -> Program:
     return program
 
 
-def notes(controller: Any, program: Program, frame: Frame) -> list[str]:
+def notes(controller: Any, program: Program, frame: Frame, lateness_s: float) -> list[str]:
     """What a caller must know. None of it is text from a run, so none of it can become code."""
     facts = {"controller": controller, "program": program, "frame": frame, "inputs": INPUTS}
+    facts |= {"gains": fixed_gains(controller), "lateness_s": lateness_s}
     return render("export_notes.txt", **facts).splitlines()
 
 
@@ -105,11 +106,6 @@ def fixed_gains(controller: Any) -> dict[str, dict[str, Any]]:
     if hasattr(controller, "derivative_filter_s"):
         rows.append(("derivative_filter", controller.derivative_filter_s, "s"))
     return {name: {"value": float(value), "unit": unit} for name, value, unit in rows}
-
-
-def gain_notes(gains: dict[str, dict[str, Any]]) -> list[str]:
-    rows = [f"  {name:18}{gain['value']:10.5g}  {gain['unit']}" for name, gain in gains.items()]
-    return ["Its gains are:", *rows] if rows else []
 
 
 def _fresh(controller: Any, count: int) -> Any:

@@ -9,7 +9,7 @@ from quad_mj.common import QuadError, components
 from quad_mj.control.classical.cascade import Cascade, CascadeScheduling
 from quad_mj.sim import Airframe, Conditions
 from quad_mj.tasks import Fleet, Model, Search, Step, Term, TrialTask
-from quad_mj.tasks.track import pids, rewards
+from quad_mj.tasks.track import pids, preflight, rewards
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.missions import Mission
 from quad_mj.tasks.track.model import TrackModel
@@ -24,6 +24,7 @@ class FreeFlightTask(TrialTask):
     step: ClassVar[type[Step]] = rewards.TrackStep
     reward_terms: ClassVar[Mapping[str, Term]] = rewards.TERMS
     error_unit: ClassVar[str] = "m"
+    preflight_faults: ClassVar = staticmethod(preflight.faults)
 
     feedforward: bool
     draw_mission: components.CodeName | None = None  # from a generator to a Mission
