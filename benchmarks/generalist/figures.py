@@ -31,7 +31,7 @@ def beside_mpc(ours: pd.DataFrame, mpc: pd.DataFrame) -> Figure:
         for label, (own, colour, marker) in looks.items():
             millimetres = 1000 * own.distance_m[UNSEEN]
             panel.plot(values, millimetres, marker, color=colour, ms=2.5, label=label)
-        panel.set_xlabel(name)
+        panel.set(xlabel=name, xlim=(min(values) / 1.15, max(values) * 1.15))
         style.log_scale(panel.xaxis)
     style.log_scale(axes[0].yaxis)
     axes[0].set_ylabel("mean distance (mm)")
@@ -52,7 +52,7 @@ def adapting(distances: Mapping[str, np.ndarray], dt: float) -> Figure:
         usual = 1000 * np.median(undisturbed, axis=1)
         panel.plot(time, usual, "--", color=GREY, label="undisturbed, and switched on 4 s before")
         panel.set(title=name, xlabel="time since (s)", xlim=(0, time[-1]))
-    axes[0].set(ylabel="distance (mm)", ylim=(2, None))
+    axes[0].set(ylabel="distance (mm)", ylim=(1, None))
     style.log_scale(axes[0].yaxis)
     style.legend(figure, axes[0])
     style.caption(figure, "The 64 unseen crafts on their smooth paths, in the robust world.")
@@ -69,7 +69,7 @@ def failure_map(flown: Map) -> Figure:
     _cells(axes[2], "throws lost (%)", 100 * flown.throws_lost, **share)
     axes[0].set_yticks(range(len(LAGS_S)), [f"{1000 * lag:g}" for lag in LAGS_S])
     axes[0].set_ylabel("motor lag (ms)")
-    style.caption(figure, "In the robust world. The frame is the trained range. ×: half crashed.")
+    style.caption(figure, "The frame is the trained range. ×: half or more crashed.")
     return figure
 
 

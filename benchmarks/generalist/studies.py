@@ -11,7 +11,7 @@ from benchmarks.generalist.rivals import robust
 from quad_mj.common import QuadError
 from quad_mj.control.policies import generalist
 from quad_mj.runs.run import Run
-from quad_mj.sim import Airframe, Crafts, World
+from quad_mj.sim import Airframe, Crafts, Imu, World
 from quad_mj.tasks.track import generalist_benchmark as benchmark
 from quad_mj.tasks.track.missions import HOVER, Mission
 
@@ -20,7 +20,8 @@ THRUSTS_TO_WEIGHT = (1.2, 1.4, 1.6, 2, 3, 5, 8, 12, 18)
 LAGS_S = (0.002, 0.005, 0.015, 0.04, 0.08, 0.16, 0.24, 0.32)
 MAPPED_CRAFTS = 4
 NUDGED = Mission(HOVER, 0, 10, yaw=0, offset=(0.2, -0.2, -0.1), attitude=(0.2, 0.2, 0.3))
-SETTLED_S, SETTLED_M, SETTLED_RAD_S = 2.0, 0.05, 0.2
+LAST_S = 2.0
+EXACT = Imu(gyro_mean_deg_s=(0, 0, 0), gyro_std_deg_s=(0, 0, 0), accelerometer_std_m_s2=0)
 
 
 def rough(run: Run) -> Any:
@@ -113,22 +114,23 @@ def delays_s(run: Run, factor: float) -> tuple[float, float]:
     return factor * trained.delay_s, factor * trained.estimate_delay_s
 
 
-def unsettled(run: Run, factor: float) -> list[str]:
-    """The crafts that a nudge leaves astray or swinging, with both `delays_s` at once."""
+def after_a_nudge(run: Run, factor: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each craft's farthest distance and RMS body rate at the end, with both `delays_s` at once.
+
+    There is no noise, so all that is left is the controller's doing.
+    """
     delay_s, lateness_s = delays_s(run, factor)
-    controller, crafts = benchmark.knowing(run.controller(), lateness_s), benchmark.airframes()
-    conditions = replace(robust(), world=World(delay_s=delay_s, estimate_delay_s=lateness_s))
-    missions = [replace(NUDGED, airframe=craft) for craft in crafts]
-    fleet = benchmark.fleet_on(missions, controller, conditions)
+    controller = benchmark.knowing(run.controller(), lateness_s)
+    world = World(delay_s=delay_s, estimate_delay_s=lateness_s)
+    missions = [replace(NUDGED, airframe=craft) for craft in benchmark.airframes()]
+    fleet = benchmark.fleet_on(missions, controller, replace(robust(), imu=EXACT, world=world))
     late = fleet.craft[:]
     late.delay, late.lateness = delay_s, lateness_s
     fleet.sim.change(np.arange(fleet.count), late)
-    fleet.sim.calm()
+    fleet.sim.calm("vibration")
     flown = quad_mj.fly(fleet, controller, ["distance", "rate"])
-    distance, rate = (flown[name][-round(SETTLED_S / fleet.dt) :] for name in ("distance", "rate"))
-    swing = np.sqrt((rate**2).sum(axis=2).mean(axis=0))
-    is_settled = (distance.max(axis=0) < SETTLED_M) & (swing < SETTLED_RAD_S)
-    return [craft.name for craft, settled in zip(crafts, is_settled, strict=True) if not settled]
+    distance, rate = (flown[name][-round(LAST_S / fleet.dt) :] for name in ("distance", "rate"))
+    return distance.max(axis=0), np.sqrt((rate**2).sum(axis=2).mean(axis=0))
 
 
 def on_the_cruiser(run: Run) -> Any:

@@ -1,6 +1,7 @@
 """The tables of docs/generalist-results.md."""
 
 from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from quad_mj.runs.run import Run
 from quad_mj.tasks.track import generalist_benchmark as benchmark
 
 RIVALS = {"mpc": "mpc, at its best", "mpc_as_shipped": "mpc, as shipped", "bptt": "bptt"}
-DELAY_FACTORS = (1, 1.5, 2)
+DELAY_FACTORS = (0, 0.5, 1, 1.5)
+NEAR_M, STILL_RAD_S = 0.05, 0.2
 BACK_WITHIN = 1.5  # times the undisturbed distance
 Runs = Mapping[str, Run]
 
@@ -81,18 +83,18 @@ def events(distances: Mapping[str, np.ndarray], dt: float) -> Table:
 
 
 def settling(runs: Runs) -> Table:
-    count, rows = len(benchmark.airframes()), []
-    for label, run in runs.items():
-        cells = [
-            "{} ({:g} and {:g} ms)".format(
-                count - len(studies.unsettled(run, factor)),
-                *(round(1000 * x, 1) for x in studies.delays_s(run, factor)),
-            )
-            for factor in DELAY_FACTORS
-        ]
-        rows.append([label, *cells])
-    header = ["", *(f"{factor:g} × the trained delays" for factor in DELAY_FACTORS)]
-    return Table(f"Crafts that settle, of {count}", header, rows)
+    rows = []
+    for (label, run), factor in product(runs.items(), DELAY_FACTORS):
+        farthest, swing = studies.after_a_nudge(run, factor)
+        is_near = farthest < NEAR_M
+        delays = " and ".join(f"{1000 * x:g}" for x in studies.delays_s(run, factor))
+        counts = farthest > benchmark.STRAYED_M, is_near, is_near & (swing < STILL_RAD_S)
+        rows.append([label, f"{factor:g}", delays, *map(sum, counts), f"{np.median(swing):.2f}"])
+    header = (
+        *("", "times trained", "delays (ms)", "crashed", f"within {NEAR_M:g} m", "and still"),
+        "median RMS rate (rad/s)",
+    )
+    return Table(f"After a nudge: of {len(benchmark.airframes())} crafts", header, rows)
 
 
 def cruiser(runs: Runs) -> Table:

@@ -78,7 +78,8 @@ def knowing(controller: Controller, lateness_s: float) -> Controller:
 def on_paths(fleet: TrackFleet, controller: Controller) -> dict[str, np.ndarray]:
     """Each craft's figures. A flight that crashed has an infinite distance."""
     flown = scores(fleet, controller)
-    crashed = flown.crashed | (flown.farthest > STRAYED_M) | (flown.final > LOST_M)
+    ends_off = (flown.final > LOST_M) & bool(controller.preview_s)  # others overshoot every corner
+    crashed = flown.crashed | (flown.farthest > STRAYED_M) | ends_off
     distance = np.where(crashed, np.inf, flown.distance).reshape(-1, len(PATHS))
     return {f"{name}_m": own for name, own in zip(PATHS, distance.T, strict=True)} | {
         "distance_m": distance.mean(axis=1),
