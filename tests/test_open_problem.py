@@ -129,7 +129,7 @@ def test_a_policy_with_memory_flies_alike_in_python_c_and_onnx(words, cli):
     assert not python.controller.state.memory.any()
 
 
-@pytest.mark.parametrize("words", [BPTT, PPO], ids=["bptt", "ppo"])
+@pytest.mark.parametrize("words", [[*BPTT, "agent.optimizer=soap"], PPO], ids=["bptt", "ppo"])
 def test_a_run_with_memory_and_changing_crafts_resumes_to_the_same_bits(words):
     own = ["task._target_=my_lab.weak_rotor.WeakRotor", "+task.loss=0.3", "world=robust"]
     words = [*words, *own, "agent.memory=4", "steps=4096", "agent.envs=32"]

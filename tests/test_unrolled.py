@@ -7,6 +7,7 @@ import pytest
 import torch
 from torch import nn
 
+from quad_mj.agents.bptt import Descent
 from quad_mj.agents.memory import Gru, Recurrent, recall
 from quad_mj.agents.networks import Mlp
 from quad_mj.agents.unrolled import Unrolled
@@ -125,3 +126,18 @@ def test_an_edit_to_a_layer_reaches_the_next_window():
     )
     policy[1].alpha = 0.3
     check(unrolled, 16, 1)
+
+
+def test_a_craft_whose_gradient_by_its_memory_is_not_finite_spoils_no_weight():
+    def step_back(step, by_observation, by_scores):
+        descent.unrolled.by_memory[2, 1] = np.nan
+        return np.ones((2 * ACTIONS, 4), np.float32).T
+
+    model = SimpleNamespace(count=4, features=2 * WIDTH, actions=2 * ACTIONS, step_back=step_back)
+    seen = np.ones((4, 2 * WIDTH))
+    model.open_window, model.step = lambda _: (seen, np.zeros(4, bool)), lambda *_: seen
+    model.close_window = lambda: np.ones(3)
+    descent = Descent(COMPILED["recurrent"](), model, STEPS, parts=2)
+    before = descent.optimizer.vector.clone()
+    descent.update(0.01)
+    assert 0 < (descent.optimizer.vector - before).abs().max() < 0.011

@@ -26,7 +26,7 @@ from quad_mj.tracing.differentiation import Tape, costly
 Named = Mapping[str, np.ndarray]
 LARGEST = 1e9  # a craft with a larger number in its state has diverged
 # To pick from these, whose mean is zero, is thrice as quick as to draw anew.
-NORMALS = np.kron(np.float32([1, -1]), np.random.default_rng(0).standard_normal(2**15, np.float32))
+NORMALS = np.kron([1, -1], np.random.default_rng(0).standard_normal(2**15)).astype(np.float32)
 
 
 class DifferentiableEnv:

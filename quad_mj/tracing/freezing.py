@@ -125,7 +125,7 @@ class _Recorder(TorchFunctionMode):
 
     def add(self, operation: str, *operands: Any) -> int:
         kept = (x.clone() if torch.is_tensor(x) and not self.is_weight(x) else x for x in operands)
-        self.steps.append(Step(operation, tuple(kept)))  # the module may yet change the others
+        self.steps.append(Step(operation, tuple[Any, ...](kept)))  # the others may yet change
         return len(self.steps)
 
     def steps_to(self, output: Any) -> list[Step]:

@@ -31,7 +31,7 @@ class Layers:
                 factors[k], matrix, *bias = given
                 tape.add(f"x{k}", len(matrix), kept=False)
                 values.append(sum(bias, tape.add(f"y{k}", matrix.shape[1], kept=False)))
-                stages += [tape.stage({f"x{k}": (x := entries(factors[k]))}, costly(x))]
+                stages += [tape.stage({f"x{k}": (row := entries(factors[k]))}, costly(row))]
                 stages += [partial(products.multiply, f"y{k}", f"x{k}", str((k, 1)))]
             else:
                 values.append(OPERATIONS[operation](*given))
