@@ -11,7 +11,7 @@ agent:
   horizon: 100
   lr: 0.007
   optimizer: soap
-  actor: [48]
+  actor: [64]
   actor_bias: true
   memory: 32
   actor_network:

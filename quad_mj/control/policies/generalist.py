@@ -15,6 +15,7 @@ from quad_mj.sim.arrays import clamp, columns, joined, norm, to_body, transform
 
 REACTIVE_INPUTS = ("pos", "vel", "quat", "gyro", "ref_pos", "ref_vel", "ref_yaw")
 FARTHEST_M = 1.0  # a target beyond this is seen at this distance, which bounds the approach
+MOST_CORRECTION_S = {False: 0.012, True: 0.035}  # of the lateness, which a reactive one is not told
 # What brings each feature to about ±1.
 GYRO, GYRO_CHANGE, ACCEL, SENT = 0.4, 4.0, 0.3, 4.0
 ECHO_S = np.array([0.0, 0.03, 0.12])[:, None]  # the throttles through these lags stand for rotors
@@ -46,6 +47,7 @@ class Generalist(Architecture):
 
     def __post_init__(self) -> None:
         self.preview_s = tuple(self.preview_s)
+        self.lateness = path_features.Lateness(self.airframe, self.dt)
         self.axes, signs = as_default_layout(self.airframe)
         self.mixer = np.column_stack([np.ones(4), signs])
 
@@ -64,6 +66,7 @@ class Generalist(Architecture):
 
     def update(self, inputs: Inputs) -> None:
         """`recent_imu` trails by half the lateness, so it stands for the mean over all of it."""
+        self.lateness.update(inputs)
         state, now = self.state, joined(inputs.gyro, inputs.vel - inputs.ref_vel)
         imu = joined(inputs.gyro, GRAVITY * UP + 0 * inputs.vel if self.reactive else inputs.accel)
         share = self.dt / (self.dt + state.started * self._lateness(inputs) / 2)
@@ -101,8 +104,12 @@ class Generalist(Architecture):
         return throttle
 
     def _lateness(self, inputs: Inputs) -> Any:
-        """In training, each craft is told its own."""
-        return getattr(inputs, "stated_lateness", self.lateness_s)
+        """As it is stated, and then fitted. In training, each craft states its own."""
+        stated, most = (
+            getattr(inputs, "stated_lateness", self.lateness_s),
+            MOST_CORRECTION_S[self.reactive],
+        )
+        return np.maximum(stated + clamp(self.lateness.correction(stated), -most, most), 0)
 
     def _seen(self, inputs: Inputs) -> Inputs:
         """The inputs at the present time, with the path moved to within `FARTHEST_M`."""

@@ -41,12 +41,17 @@ class Lateness(Part):
     }
 
     dt: float
-    guess_s: float
+    guess_s: float = 0.0
 
     @property
     def seconds(self) -> np.ndarray:
-        found = self.guess_s + self.state.evidence / (self.state.excitation + GUESS_WEIGHT)
+        found = self.guess_s + self.correction(self.guess_s - self.airframe.gyro_filter)
         return clamp(found, 0.0, 3 * self.guess_s)
+
+    def correction(self, guess_s: Any) -> np.ndarray:
+        """(n, 1): what to add to a guess of how much later than the gyro the attitude is."""
+        state = self.state
+        return (state.evidence - guess_s * state.excitation) / (state.excitation + GUESS_WEIGHT)
 
     def update(self, inputs: Inputs) -> None:
         state, quat, gyro = self.state, inputs.quat, inputs.gyro
@@ -57,8 +62,7 @@ class Lateness(Part):
         sensed = side**2 * self.dt * (gyro + state.last_gyro) / 2
         state.shortfall = recent * state.shortfall + sensed - turned
         state.rate_change = change = recent * state.rate_change + side**2 * (gyro - state.last_gyro)
-        miss = state.shortfall - (self.guess_s - self.airframe.gyro_filter) * change
-        state.evidence = kept * state.evidence + columns(dot(miss, change))
+        state.evidence = kept * state.evidence + columns(dot(state.shortfall, change))
         state.excitation = kept * state.excitation + columns(dot(change, change))
         state.last_quat, state.last_gyro = quat, gyro
 
