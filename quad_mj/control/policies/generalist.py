@@ -69,7 +69,7 @@ class Generalist(Architecture):
         self.lateness.update(inputs)
         state, now = self.state, joined(inputs.gyro, inputs.vel - inputs.ref_vel)
         imu = joined(inputs.gyro, GRAVITY * UP + 0 * inputs.vel if self.reactive else inputs.accel)
-        share = self.dt / (self.dt + state.started * self._lateness(inputs) / 2)
+        share = self.dt / (self.dt + state.started * np.maximum(self._lateness(inputs), 0) / 2)
         state.recent_imu = state.recent_imu + share * (imu - state.recent_imu)
         state.change, state.last = state.started * (now - state.last), now
         state.started = 1 + 0 * state.started
@@ -109,7 +109,7 @@ class Generalist(Architecture):
             getattr(inputs, "stated_lateness", self.lateness_s),
             MOST_CORRECTION_S[self.reactive],
         )
-        return np.maximum(stated + clamp(self.lateness.correction(stated), -most, most), 0)
+        return stated + clamp(self.lateness.correction(stated), -most, most)
 
     def _seen(self, inputs: Inputs) -> Inputs:
         """The inputs at the present time, with the path moved to within `FARTHEST_M`."""

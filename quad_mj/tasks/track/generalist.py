@@ -25,8 +25,7 @@ THROWN_SHARE, GROUNDED_SHARE, LOOPED_SHARE, CHANGED_SHARE, LONG_SHARE = 0.15, 0.
 EPISODE_S, LONG_EPISODE_S = 6.0, 16.0
 LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
 STATED_ERRORS_S, STATED_SHARES = (0.002, 0.007, np.inf), (0.6, 0.32, 0.08)  # the last is not told
-MOST_SPIN = 70.0  # rad/s, twice a gyro's range. Faster, the model's long steps diverge
-MODEL_SUBSTEPS = 2
+MOST_SPIN = 70.0  # rad/s, twice a gyro's range. Much faster, the model's steps diverge
 EDGES = 0.8  # of a beta distribution: below 1, the ends of a range come up more than its middle
 
 
@@ -172,9 +171,10 @@ class GeneralistTask(TrackTask):
         return benchmark
 
     def model(self, fleet: TrackFleet, conditions: Conditions) -> TrackModel:
-        budget = self.chatter_budget * fleet.dt / CHATTER_STEP_S
-        dt = fleet.dt / MODEL_SUBSTEPS
-        return TrackModel(fleet.airframe, conditions, dt, budget, MODEL_SUBSTEPS)
+        return replace(
+            super().model(fleet, conditions),
+            chatter_budget=self.chatter_budget * fleet.dt / CHATTER_STEP_S,
+        )
 
     def _episode(self, lift: float, rng: np.random.Generator) -> Mission:
         kind, changed, long = rng.random(3)
