@@ -10,7 +10,7 @@ task:
   name: generalist
   any_craft: true # false flies the run's own airframe
   reactive: false # true has no accelerometer, no preview and no word of its lateness
-  preview_s: [0.08, 0.16, 0.26, 0.4, 0.6]
+  preview_s: [0.04, 0.08, 0.13, 0.2, 0.3, 0.42, 0.6]
   lateness_s: 0.0 # what the saved controller is told; in training each craft is told its own
   chatter_budget: 0.008 # the mean change of a throttle in 2 ms
   feedforward: true
