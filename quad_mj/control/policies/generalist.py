@@ -115,12 +115,11 @@ class Generalist(Architecture):
         """The inputs at the present time, with the path moved to within `FARTHEST_M`."""
         gyro, accel = self.state.recent_imu[:, :3], self.state.recent_imu[:, 3:]
         late = Inputs(**vars(inputs) | {"gyro": gyro})
+        if self.reactive:
+            late.vel, late.ref_vel, late.ref_acc = late.vel - late.ref_vel, 0 * gyro, 0 * gyro
         seen = carried_forward(late, accel, self._lateness(inputs))
         error = seen.ref_pos - seen.pos
         seen.pos = seen.ref_pos - error / np.maximum(norm(error) / FARTHEST_M, 1)[:, None]
-        if self.reactive:
-            still = 0 * seen.vel
-            seen.vel, seen.ref_vel, seen.ref_acc = seen.vel - seen.ref_vel, still, still
         return seen
 
 

@@ -4,13 +4,15 @@ task:
   any_craft: true
   reactive: true
   preview_s:
+  - 0.04
   - 0.08
-  - 0.16
-  - 0.26
-  - 0.4
+  - 0.13
+  - 0.2
+  - 0.3
+  - 0.42
   - 0.6
   lateness_s: 0.0
-  chatter_budget: 0.006
+  chatter_budget: 0.008
   feedforward: true
   max_tilt_deg: 180.0
   flight_s: null
@@ -29,12 +31,13 @@ agent:
   action: motors
   envs: 48
   actor:
-  - 48
+  - 64
   actor_bias: true
   memory: 32
   actor_network:
     _target_: quad_mj.agents.adaptive.Adaptive
-  lr: 0.006
+  start_from: null
+  lr: 0.007
   optimizer: soap
   horizon: 100
   validations: 0
@@ -42,10 +45,11 @@ agent:
 reward:
   closeness: 3.0
   yaw: 0.2
-  tilt: 1.0
+  tilt: 0.5
   action_change: 0.0
-  spin: 0.002
+  spin: 0.0005
   crash: 0.0
+  precision: 0.0
 reward_terms: {}
 observation_terms: {}
 critic_terms: {}
@@ -64,16 +68,16 @@ imu:
   - 0.13
   accelerometer_std_m_s2: 0.05
 world:
-  mass: 0.1
-  inertia: 0.15
+  mass: 0.2
+  inertia: 0.3
   cog_m: 0.005
   rotor: 0.1
-  lag: 0.15
+  lag: 0.3
   delay_s: 0.015
   gyro_noise_deg_s: 0.05
   gyro_bias_deg_s: 0.5
   drag: 1.0
-  rotor_drag_1_s: 0.0
+  rotor_drag_1_s: 0.2
   wind_m_s: 3.0
   gust_m_s: 1.0
   rotor_inertia: 0.0
@@ -84,7 +88,7 @@ world:
   attitude_noise_deg: 0.3
   estimate_delay_s: 0.03
 seed: 10
-steps: 6000000
+steps: 14400000
 threads: 2
 device: cpu
 checkpoint_seconds: 30.0
