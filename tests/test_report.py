@@ -17,6 +17,7 @@ from quad_mj.analysis.statistics import probability_of_improvement
 from quad_mj.analysis.tables import Table
 from quad_mj.reports import comparison_figures
 from quad_mj.reports.comparison import compare
+from quad_mj.runs import config
 from quad_mj.runs.run import Run
 
 ODD = "=a<script>&_%$x$ é"
@@ -25,15 +26,15 @@ ODD = "=a<script>&_%$x$ é"
 def copied(folder, source="rate/ppo_penalty", metrics=None, **changes):
     """A shipped run with other settings, written `agent__lr`, and other metrics."""
     shutil.copytree(Run.find(source).path, folder)
-    config, result = (
+    saved, result = (
         yaml.safe_load(Path(folder, "config.yaml").read_text()),
         Run(Path(folder)).result,
     )
     for key, value in changes.items():
         section, _, name = key.rpartition("__")
-        (config[section] if section else config)[name] = value
+        (saved[section] if section else saved)[name] = value
     result["metrics"] |= metrics or {}
-    Path(folder, "config.yaml").write_text(yaml.safe_dump(config))
+    Path(folder, "config.yaml").write_text(yaml.safe_dump(saved))
     Path(folder, "result.json").write_text(json.dumps(result))
 
 
@@ -80,6 +81,15 @@ def test_other_conditions_are_never_pooled_and_a_copy_is_no_second_seed(cli):
     sections = cli("report", "s").split("benchmark on ")[1:]
     assert ["shipped pid_tuned" in each for each in sections] == [True, False, True, False, False]
     assert "world.lag=0.1" in sections[1] and "imu.gyro_std_deg_s=[1" in sections[3]
+
+
+def test_a_benchmark_with_its_own_conditions_has_one_table_whatever_the_training_world():
+    for name in ("robust", "generalist", "flight"):
+        copied(f"s/{name}", "track/generalist", world=config.default(f"world={name}")["world"])
+    (comparison,) = compared()
+    assert comparison.title == "benchmark of 64 unseen crafts and 5 stock ones"
+    worlds = [group.label.rpartition("cruiser, ")[2] for group in comparison.finished]
+    assert worlds == ["world=flight", "world=generalist", "world=robust"]
 
 
 def test_a_crash_in_one_seed_is_not_averaged_away(cli):

@@ -49,7 +49,7 @@ def _add_baselines(comparison: Comparison) -> None:
     """The shipped ones that apply to every group, and those that evaluations flew."""
     entries = [group.finished[0] for group in comparison.finished]
     by_task = {repr(entry.run.config["task"]): entry for entry in entries}.values()
-    if entries and comparison.known_benchmark and all(each.usual_benchmark for each in by_task):
+    if entries and all(each.known_benchmark for each in by_task):
         first, *others = (shipped_runs(each.run) for each in by_task)
         for name, shipped in first.items():
             if all(name in other for other in others):

@@ -27,7 +27,8 @@ class Comparison:
 
     def __init__(self, benchmark: str, groups: list[Group]) -> None:
         self.benchmark, self.groups, self.first = benchmark, groups, groups[0].entries[0]
-        self.title = f"{benchmark} on {described(self.first.run.config)}"
+        flown_on = f" on {described(self.first.run.config)}"
+        self.title = benchmark + flown_on * (not self.first.has_own_conditions)
         self.finished = [group for group in groups if group.finished]
         self.headings = {k: x for g in self.finished for k, x in g.finished[0].headings.items()}
         self.references: dict[str, Metrics] = {}  # baselines, by their labels
@@ -43,12 +44,6 @@ class Comparison:
         keys = [key for key in swept_keys(groups) if not key.startswith(CONDITIONS)]
         for group, label in labels(groups, dict.fromkeys(["agent.name", *keys])).items():
             group.label = label
-
-    @property
-    def known_benchmark(self) -> Any:
-        """The benchmark, if it is the usual one of a task of ours."""
-        usual = self.first.usual_benchmark
-        return usual if usual and usual.title == self.benchmark else None
 
     def best(self, count: int) -> list[Group]:
         """Those that validate best, in their own order. An evaluation has no cost, and is kept."""
@@ -114,9 +109,13 @@ def compare(runs: Iterable[Run]) -> tuple[list[Comparison], dict[Run, str]]:
         if entry.is_evaluation and entry.agent in trained:
             settings["agent.name"] += " (eval)"
         benchmark = entry.benchmark or titles.get(entry.task, entry.task)
-        conditions = benchmark, entry.task, entry.mjcf, repr(config["imu"]), relevant_world(config)
+        conditions = [entry.task, entry.mjcf, repr(config["imu"]), relevant_world(config)]
+        if entry.has_own_conditions:  # those of the config only say how a run was trained
+            conditions = []
+            if not entry.is_evaluation:
+                settings |= _flat({"agent.trained_on": described(config)})
         own = sorted(item for item in settings.items() if not item[0].startswith(CONDITIONS))
-        _join(sections[conditions][repr(own)], entry, settings)
+        _join(sections[benchmark, *conditions][repr(own)], entry, settings)
     comparisons = [Comparison(key[0], [*chain(*each.values())]) for key, each in sections.items()]
     uses = Counter(comparison.title for comparison in comparisons)
     for number, comparison in enumerate(comparisons, 1):  # two airframe files can have one name

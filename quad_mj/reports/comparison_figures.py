@@ -89,7 +89,7 @@ def _learning(comparison: Comparison) -> Iterator[Drawing]:
 
 
 def _of_benchmark(comparison: Comparison) -> Iterator[Drawing]:
-    if not (benchmark := comparison.known_benchmark):
+    if not (benchmark := comparison.first.known_benchmark):
         return
     shown, which = _shown(comparison, MOST_FLIGHTS)
     read = {group.label: _read(group.finished[0].run, "flight.npz", comparison) for group in shown}

@@ -52,6 +52,17 @@ class Entry:
         """The title. An unfinished run has not saved it."""
         return self.result.get("benchmark") or getattr(self.usual_benchmark, "title", None)
 
+    @property
+    def known_benchmark(self) -> Any:
+        """The benchmark, if it is the usual one of a task of ours."""
+        usual = self.usual_benchmark
+        return usual if usual and usual.title == self.benchmark else None
+
+    @property
+    def has_own_conditions(self) -> bool:
+        """Whether the benchmark fixes its crafts and worlds, whatever the config says."""
+        return getattr(self.known_benchmark, "has_own_conditions", False)
+
 
 @dataclass(eq=False)
 class Group:

@@ -1,7 +1,7 @@
 """A run's settings. The task and the agent check their own, beside their code."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from quad_mj.common import QuadError, components
 from quad_mj.common.checking import Config, Count, Section, Size, checked
-from quad_mj.common.files import read_preset
+from quad_mj.common.files import CONF, read_preset
 from quad_mj.sim import Airframe, Conditions, Imu, World
 
 if TYPE_CHECKING:
@@ -164,15 +164,22 @@ def titled(benchmark: "Benchmark", config: Config) -> str:
 def described(config: Config) -> str:
     """The airframe or its file, and whatever differs from the perfect world and the stock IMU."""
     world = relevant_world(config)
-    is_robust = world == relevant_world(config | {"world": read_preset("world", "robust")})
+    presets = {relevant_world(config | {"world": x}): name for name, x in _worlds().items()}
+    named = [f"world={presets[world]}"] if world in presets and world != World() else []
     changes = [
         f"{group}.{key}={list(value) if isinstance(value, tuple) else value}"
         for group, own, usual in (
-            ("world", world, world if is_robust else World()),
+            ("world", world, world if named else World()),
             ("imu", Imu(**config["imu"]), Imu(**read_preset("imu", "study"))),
         )
         for key, value in own
         if value != getattr(usual, key)
     ]
-    airframe = config["airframe"]["mjcf"] or config["airframe"]["name"]
-    return ", ".join([airframe, *["world=robust"] * is_robust, *changes])
+    return ", ".join([config["airframe"]["mjcf"] or config["airframe"]["name"], *named, *changes])
+
+
+@cache
+def _worlds() -> dict[str, Config]:
+    """Our presets. One may start from another, which it lists first in its `defaults`."""
+    own = {path.stem: read_preset("world", path.stem) for path in CONF.glob("world/*.yaml")}
+    return {name: own[x.pop("defaults", [name])[0]] | x for name, x in own.items()}
