@@ -4,6 +4,7 @@ import contextlib
 import io
 import math
 import tempfile
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -33,10 +34,6 @@ class Env(IVecEnv):
         time_outs = (truncated & ~terminated).astype(np.float32)
         return observation, reward, terminated | truncated, {"time_outs": time_outs}
 
-    def get_env_info(self) -> dict[str, Any]:
-        observations, actions = self.env.single_observation_space, self.env.single_action_space
-        return {"observation_space": observations, "action_space": actions}
-
 
 class Network(NetworkBuilder.BaseNetwork):
     """rl-games' own networks cannot apply one actor to each part, nor leave out its biases."""
@@ -53,14 +50,6 @@ class Network(NetworkBuilder.BaseNetwork):
         mean = by_part(self.actor, inputs["obs"][:, : self.features], self.parts)
         log_std = self.log_std.repeat(self.parts).expand_as(mean)
         return mean, log_std, self.critic(inputs["obs"]), None
-
-
-class Builder(NetworkBuilder):
-    def __init__(self, network: Network) -> None:
-        self.network = network
-
-    def build(self, name: str, **_: Any) -> Network:
-        return self.network
 
 
 class Normalised(nn.Module):
@@ -81,7 +70,7 @@ class RlGamesLearner(Learner):
     def __init__(self, settings: Any, env: VectorEnv, budget: int, seed: int, device: str) -> None:
         super().__init__(env, seed, device)
         self.network = Network(settings, self)
-        self.agent = _agent(settings, Env(env), self.network, settings.epochs(budget), device)
+        self.agent = _agent(settings, env, self.network, settings.epochs(budget), device)
         self.agent.obs = self.agent.obs_to_tensors(self.observation)
         self.losses = {"kl": 0.0, "value_loss": 0.0}
         if settings.config.normalize_input:  # each part then has a scale of its own
@@ -117,14 +106,16 @@ class RlGamesLearner(Learner):
         agent.dones = state["dones"].to(self.device)
 
 
-def _agent(settings: Any, env: Env, network: Network, epochs: int, device: str) -> Any:
-    model_builder.register_network("quad_mj", lambda: Builder(network))
+def _agent(settings: Any, env: VectorEnv, network: Network, epochs: int, device: str) -> Any:
+    builder = SimpleNamespace(load=lambda params: None, build=lambda name, **options: network)
+    model_builder.register_network("quad_mj", lambda: builder)
+    spaces = {x: getattr(env, f"single_{x}") for x in ("observation_space", "action_space")}
     config = settings.config.model_dump() | {
         "name": settings.name,
         "full_experiment_name": "run",
         "env_name": "quad_mj",
-        "env_info": env.get_env_info(),
-        "vec_env": env,
+        "env_info": spaces,
+        "vec_env": Env(env),
         "num_actors": settings.envs,
         "max_epochs": epochs,
         "device": device,

@@ -42,7 +42,8 @@ class Sb3VecEnv(VecEnv):
         self.env.close()
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self.env, attr_name)] * self._count(indices)
+        count = self.num_envs if indices is None else np.size(indices)
+        return [getattr(self.env, attr_name)] * count
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         raise NotImplementedError("the crafts are one batch: set the attribute on `.env`")
@@ -51,7 +52,4 @@ class Sb3VecEnv(VecEnv):
         raise NotImplementedError("the crafts are one batch: call the method on `.env`")
 
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        return [False] * self._count(indices)
-
-    def _count(self, indices: Any) -> int:
-        return self.num_envs if indices is None else np.size(indices)
+        return [False for _ in self.get_attr("num_envs", indices)]

@@ -35,7 +35,7 @@ def fitted(header, grade="good"):
     )
     if grade:
         verdict = Verdict(grade=grade, reasons=("it is EVIL",), advice="Fly some flips.")
-        mjcf = fit_record.with_verdict(mjcf, verdict)
+        mjcf = verdict.added_to(mjcf)
     return mjcf
 
 
@@ -228,7 +228,7 @@ def test_the_search_betters_soft_gains_without_seeing_the_stretches_that_judge(m
     soft = {"rollPID": "20,40,30", "pitchPID": "20,40,30", "yawPID": "20,40,0"}
     made_up = Stretches.made_up(np.random.default_rng(0), 8, SHIPPED.conditions.airframe)
     excerpts = Excerpts(*(x[:, np.r_[0:1996:4, -1]] for x in vars(made_up).values()))
-    step = step_for(fit_record.with_excerpts(fitted(soft | {"ff_weight": "60,60,60"}), excerpts))
+    step = step_for(excerpts.added_to(fitted(soft | {"ff_weight": "60,60,60"})))
     flown, scores = [], Stretches.scores
     monkeypatch.setattr(Stretches, "scores", lambda x, *more: flown.append(x) or scores(x, *more))
     old, new = step.trials()
@@ -242,7 +242,7 @@ def test_the_search_betters_soft_gains_without_seeing_the_stretches_that_judge(m
 
 def test_a_log_too_short_to_split_is_not_replayed():
     still = np.zeros((1, Excerpts.STEPS, 3))
-    mjcf = fit_record.with_excerpts(fitted(LOGGED), Excerpts(still, still[..., 0], still))
+    mjcf = Excerpts(still, still[..., 0], still).added_to(fitted(LOGGED))
     assert step_for(mjcf).logged is None
 
 

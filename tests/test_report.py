@@ -47,7 +47,7 @@ def rows(name="s/report.csv", **wanted):
 
 
 def drawings():
-    return {each.name: each.figure for each in comparison_figures.of_comparison(compared()[0])}
+    return {name: figure for name, _, figure in comparison_figures.of_comparison(compared()[0])}
 
 
 def test_groups_are_named_by_what_differs_and_summarised_by_the_iqm():
@@ -228,7 +228,7 @@ def test_figures_show_the_baselines_and_cross_the_seeds_that_crashed():
     copied("s/2", "track/indi", agent__flights=3)
     (comparison,) = compared()
     comparison.add_reference("shipped mpc", {"eight_m": 0.25}, "preview")
-    drawn = next(comparison_figures.of_comparison(comparison)).figure
+    *_, drawn = next(comparison_figures.of_comparison(comparison))
     lines = drawn.axes[0].lines
     crosses = np.concatenate([line.get_xydata() for line in lines if line.get_marker() == "x"])
     assert crosses[np.isfinite(crosses[:, 1])].tolist() == [[2, 0.5], [0, 0.97]]

@@ -170,7 +170,7 @@ def test_a_pickle_in_a_checkpoint_is_not_loaded():
 
 
 def test_folders_made_in_the_same_second_differ():
-    assert len({files.new_folder("sweep") for _ in range(20)}) == 20
+    assert len({files.output_folder(None, "sweep") for _ in range(20)}) == 20
 
 
 def test_a_moved_run_repeats_itself_without_its_airframe_file(cli):

@@ -50,7 +50,7 @@ def test_a_good_verdict_travels_with_nothing_personal(cli):
 def test_the_commands_that_use_an_airframe_show_its_verdict(cli, monkeypatch):
     monkeypatch.setattr("quad_mj.tasks.rate.benchmark.PulseBenchmark.baselines", ())
     said = Verdict.of("rough", "it is <made> up")
-    Path("a.xml").write_text(fit_record.with_verdict(mjcf.shipped("five_inch"), said))
+    Path("a.xml").write_text(said.added_to(mjcf.shipped("five_inch")))
     assert str(said) in cli("train", "agent=pid", "airframe.mjcf=a.xml", "hydra.run.dir=run")
     assert str(said) in cli("eval", "run") and str(said) in cli("report", "run")
 
@@ -154,7 +154,8 @@ def test_excerpts_keep_the_air_and_drop_noise_trim_and_the_ground():
 @given(st.integers(0, 2**32), st.integers(1, 4))
 def test_excerpts_come_back_to_their_resolution(seed, count):
     values = np.random.default_rng(seed).normal(0, 300, (count, Excerpts.STEPS, 7))
-    back = Excerpts.unpacked(Excerpts(values[..., :3], values[..., 3], values[..., 4:]).packed())
+    excerpts = Excerpts(values[..., :3], values[..., 3], values[..., 4:])
+    back = fit_record.excerpts_of(excerpts.added_to("<mujoco></mujoco>"))
     error = np.dstack([back.setpoint, back.throttle, back.unexplained]) - values
     assert (abs(error) <= 0.501 * Excerpts.RESOLUTION).all()
 

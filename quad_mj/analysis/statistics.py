@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
+from scipy.special import ndtri
 
 RESAMPLES = 2000
 
@@ -29,17 +30,13 @@ def interquartile_mean(*values: float) -> Estimate:
 
 
 def probability_of_improvement(first: Sequence[float], second: Sequence[float]) -> Estimate:
-    """That a draw of `first` is lower than one of `second`, with a tie as half (Mann-Whitney)."""
+    """That a draw of `first` is lower than one of `second`, with a tie as half (Mann-Whitney).
+
+    The interval is Newcombe's method 5 (Statistics in Medicine 25, 2006): every probability within
+    1.96 standard errors of it. A bootstrap would call three wins out of three a certainty.
+    """
     wins, ties = np.less.outer(first, second), np.equal.outer(first, second)
-    value = float(np.mean(wins + ties / 2))
-    return Estimate(value, *_score_interval(value, len(first), len(second)))
-
-
-@cache
-def _score_interval(value: float, m: int, n: int) -> tuple[float, float]:
-    """Newcombe's method 5 (Statistics in Medicine 25, 2006): every probability from which `value`
-    is within 1.96 standard errors. A bootstrap would call three wins out of three a certainty."""
-    p = np.arange(1001) / 1000
+    value, (m, n), p = float(np.mean(wins + ties / 2)), wins.shape, np.arange(1001) / 1000
     variance = p * (1 - p) * (1 + ((m + n) / 2 - 1) * ((1 - p) / (2 - p) + p / (1 + p))) / (m * n)
-    plausible = p[(value - p) ** 2 <= stats.norm.ppf(0.975) ** 2 * variance]
-    return float(plausible.min(initial=value)), float(plausible.max(initial=value))
+    plausible = p[(value - p) ** 2 <= ndtri(0.975) ** 2 * variance]
+    return Estimate(value, float(plausible.min(initial=value)), float(plausible.max(initial=value)))

@@ -4,6 +4,7 @@ import logging
 import textwrap
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +23,8 @@ DASHES = ("-", "--", ":", "-.")
 LEGEND_LINES = (90, 45, 20)  # the lengths, in characters, at which to try breaking labels
 RC = matplotlib.rc_params_from_file(files.ASSETS / "figures.mplstyle", use_default_template=False)
 RC["axes.prop_cycle"] = cycler(color=PALETTE)
+styled: Any = partial(matplotlib.rc_context, RC)  # figures get this look within `styled()`
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
-
-
-def styled() -> Any:
-    """A context, or a decorator, within which figures get this look."""
-    return matplotlib.rc_context(RC)
 
 
 def colours(labels: Iterable[str]) -> dict[str, str]:

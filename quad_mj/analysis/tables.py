@@ -76,10 +76,6 @@ class Table:
         rows = [[*row, cells.get(row[0], "")] for row in self.rows]
         return Table(self.title, [*self.header, heading], rows) if any(cells.values()) else self
 
-    def transposed(self) -> "Table":
-        header, *rows = zip(self.header, *self.rows, strict=True)
-        return Table(self.title, header, rows)
-
     def __rich__(self) -> rich.table.Table:
         table = rich.table.Table(title=Text(self.title), title_justify="left", box=rich.box.SIMPLE)
         for index, heading in enumerate(self.header):
@@ -99,12 +95,9 @@ class Table:
     def latex(self) -> str:
         """A `tabular`; it needs the booktabs package."""
         head, *body = (" & ".join(cells) + r" \\" for cells in self._lines(_latex))
-        opening = [
-            f"% {_latex(self.title)}",
-            rf"\begin{{tabular}}{{l{'r' * len(self.header[1:])}}}",
-        ]
+        opening = rf"\begin{{tabular}}{{l{'r' * len(self.header[1:])}}}"
         ruled = [r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-        return "\n".join([*opening, *ruled, r"\end{tabular}", ""])
+        return "\n".join([f"% {_latex(self.title)}", opening, *ruled, r"\end{tabular}", ""])
 
     def save(self, stem: Path, titled: bool = False) -> None:
         """`titled` is for files that have no other place to say what was flown."""

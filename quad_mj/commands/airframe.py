@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from quad_mj.commands import terminal
 from quad_mj.common import files
 from quad_mj.sim import Airframe
@@ -17,8 +15,7 @@ def run(sheet: Path, out: Path | None, force: bool) -> None:
     if out:
         files.make_way([out], force)
         files.write_text(out, text)
-    for name, figure in _figures(mjcf.describe(text)).items():
-        print(f"{name:<18}{figure}")
+    _print_figures(mjcf.describe(text))
     terminal.print_verdict(text)
     if estimated:
         print(f"Estimated, as typical of such a craft, since {sheet} does not give them:")
@@ -28,22 +25,16 @@ def run(sheet: Path, out: Path | None, force: bool) -> None:
         print(f"Train on it: quad-mj train airframe.mjcf={out}")
 
 
-def _figures(airframe: Airframe) -> dict[str, str]:
-    sagged = f", or {airframe.thrust_to_weight * airframe.top_speed**2:.2f} as the battery sags"
-    down = f" up, {1000 * airframe.lag_down.mean():.4g} ms down"
-    return {
-        "mass": f"{airframe.mass:.4g} kg",
-        "inertia": _per_axis(np.diag(airframe.inertia), "kg m²"),
-        "hover throttle": f"{airframe.hover_throttle:.3f}",
-        "thrust to weight": f"{airframe.thrust_to_weight:.2f}" + sagged * (airframe.top_speed < 1),
-        "authority": _per_axis(airframe.peak_authority, "rad/s²"),
-        "motor lag": f"{1000 * airframe.lag.mean():.4g} ms" + down * any(airframe.lag_ratio != 1),
-    }
-
-
-def _per_axis(values: np.ndarray, unit: str) -> str:
-    roll, pitch, yaw = values
-    return f"roll {roll:.4g}, pitch {pitch:.4g}, yaw {yaw:.4g} {unit}"
+def _print_figures(craft: Airframe) -> None:
+    per_axis = "roll {:.4g}, pitch {:.4g}, yaw {:.4g}".format
+    sagged = f", or {craft.most_load:.2f} as the battery sags" * (craft.top_speed < 1)
+    down = f" up, {1000 * craft.lag_down.mean():.4g} ms down" * any(craft.lag_ratio != 1)
+    print(f"mass              {craft.mass:.4g} kg")
+    print(f"inertia           {per_axis(*craft.inertia.diagonal())} kg m²")
+    print(f"hover throttle    {craft.hover_throttle:.3f}")
+    print(f"thrust to weight  {craft.thrust_to_weight:.2f}{sagged}")
+    print(f"authority         {per_axis(*craft.peak_authority)} rad/s²")
+    print(f"motor lag         {1000 * craft.lag.mean():.4g} ms{down}")
 
 
 def _as_yaml(value: float | list[float]) -> str:

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from quad_mj.commands import terminal
 from quad_mj.common import QuadError, files
@@ -10,16 +11,8 @@ from quad_mj.runs.config import changes_of
 from quad_mj.training.baselines import left_out
 
 
-def run(
-    controller: str,
-    overrides: list[str],
-    out: Path | None,
-    degrade: bool,
-    beside: list[str],
-    trust_code: bool,
-    config_dir: Path | None,
-) -> None:
-    evaluation = Evaluation(controller, changes_of(overrides), beside, trust_code, config_dir)
+def run(controller: str, overrides: list[str], out: Path | None, degrade: bool, **how: Any) -> None:
+    evaluation = Evaluation(controller, changes_of(overrides), **how)
     if degrade and evaluation.benchmark.is_one_flight:
         raise QuadError(f"--degrade needs many drawn crafts, and {evaluation.title} is one flight")
     if degrade and evaluation.benchmark.has_own_conditions:

@@ -39,7 +39,7 @@ def run(
     else:
         contents, lines = _controller(Run.find(controller, trust_code), format, layout, changes)
     if contents:
-        folder = out or files.new_folder("export")
+        folder = out or files.output_folder(None, "export")
         files.make_way([folder / name for name in contents], force)
         for name, content in contents.items():
             with files.atomic(folder / name) as file:

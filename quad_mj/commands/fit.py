@@ -15,7 +15,7 @@ from quad_mj.control.betaflight.tune import has_tune
 from quad_mj.logs.fit import airborne, fitting, verdict
 from quad_mj.logs.fit import figures as fit_figures
 from quad_mj.logs.fit.motion import DT
-from quad_mj.logs.reading import about, read_motion
+from quad_mj.logs.reading import read_motion
 from quad_mj.sim.airframe import fit_record
 
 MAX_LOGS = 10
@@ -35,14 +35,14 @@ def run(
     if len({path.expanduser().resolve() for path in logs}) < len(logs):
         raise QuadError("a log is named twice, which would make the fit seem surer than it is")
     flights = [_flight(path, flight, len(logs)) for path in logs]
-    with about(*logs), airborne.blaming([flaw for each in flights for flaw in each.flaws]):
+    with files.about(*logs), airborne.blaming([flaw for each in flights for flaw in each.flaws]):
         fit = fitting.fit_flights(flights, mass_kg, arm_m)
         text = fit.mjcf()
         replay = verdict.replay(fit.problem.flights, text)
     judged = verdict.judge(fit, replay)
 
     folder = files.output_folder(out, "fit_" + re.sub(r"[^\w -]+", "_", logs[0].stem))
-    files.write_text(airframe := folder / "airframe.xml", fit_record.with_verdict(text, judged))
+    files.write_text(airframe := folder / "airframe.xml", judged.added_to(text))
     files.write_json(folder / "fit.json", _summary(fit, judged, replay))
     style.save(fit_figures.turning(fit), folder / "figures" / "turning")
     style.save(fit_figures.rotors(fit), folder / "figures" / "rotors")
@@ -73,7 +73,7 @@ def _flight(path: Path, number: int | None, logs: int) -> airborne.Flight:
         print(label + note)
     for flaw in verdict.header_flaws(log):
         print(f"{label}Note that {flaw.reasons[0]}.", flush=True)
-    with about(path):
+    with files.about(path):
         flight = airborne.flight_of(log, logs)
     for note in flight.log.notes[len(log.notes) :]:
         print(label + note)

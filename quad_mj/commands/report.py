@@ -15,7 +15,11 @@ from quad_mj.training.baselines import shipped_runs
 
 def run(folders: Sequence[Path], out: Path | None = None) -> dict[Run, str]:
     """Returns what is wrong with each run that has no result."""
-    runs = {each.path.resolve(): each for folder in folders for each in _runs_of(folder)}
+    runs: dict[Path, Run] = {}
+    for name in folders:
+        if not (found := [*Run.under(name)] if name.is_dir() else [Run.find(name)]):
+            raise QuadError(f"{name} holds no run")
+        runs |= {each.path.resolve(): each for each in found}
     comparisons, problems = compare(runs.values())
     for comparison in comparisons:
         _add_baselines(comparison)
@@ -35,14 +39,6 @@ def run(folders: Sequence[Path], out: Path | None = None) -> dict[Run, str]:
         print(f"{each.path}: {problem}")
     print(f"Report: {target / 'report.html'}")
     return problems
-
-
-def _runs_of(name: Path) -> list[Run]:
-    if not name.is_dir():
-        return [Run.find(name)]
-    if not (found := list(Run.under(name))):
-        raise QuadError(f"{name} holds no run")
-    return found
 
 
 def _add_baselines(comparison: Comparison) -> None:

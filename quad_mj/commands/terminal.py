@@ -29,13 +29,11 @@ def print_verdict(mjcf: str, label: str = "") -> None:
 
 def print_table(table: Table) -> None:
     """Turned on its side, if that is what fits."""
-    screen = console()
-
-    def width(shown: Table) -> int:
-        return screen.measure(shown, options=screen.options.update_width(10_000)).maximum
-
+    header, *rows = zip(table.header, *table.rows, strict=True)
+    screen, both = console(), (table, Table(table.title, header, rows))
+    measure = partial(screen.measure, options=screen.options.update_width(10_000))
     screen.print()
-    screen.print(min(table, table.transposed(), key=lambda each: max(width(each), screen.width)))
+    screen.print(min(both, key=lambda each: max(measure(each).maximum, screen.width)))
 
 
 @contextmanager

@@ -32,17 +32,17 @@ def run(
         raise QuadError(f"--speed must be between {SPEED_RANGE[0]:.3f} and {SPEED_RANGE[1]}")
     if live and (video or span):
         raise QuadError("--live flies in a window, so it takes no --video or --span")
-    if video and video.suffix.lower() not in (".mp4", ".gif"):
+    if video and video.suffix.lower() not in screens.VIDEOS:
         raise QuadError(f"{video}: a video's name must end in .mp4 or .gif")
     files.make_way([video] if video else [], force)
     if size and video is None:
         raise QuadError("--size is that of a video: add --video FILE")
 
-    shown = {
-        name: (not (live or changes) and _recorded(name, trust_code))
-        or Evaluation(name, changes, (), trust_code, config_dir)
-        for name in names
-    }
+    shown: dict[str, Any] = {}
+    for name in names:  # a shipped run holds no flight, to keep the package small
+        is_flown = live or changes or components.is_code_name(name)
+        if is_flown or not shown.setdefault(name, Run.find(name, trust_code)).flight:
+            shown[name] = Evaluation(name, changes, (), trust_code, config_dir)
     pinned, *others = {each.settings.task.fleet.pinned for each in shown.values()}
     if others:
         raise QuadError("rate controllers and free-flight controllers cannot fly together")
@@ -66,9 +66,3 @@ def run(
         print(f"Wrote {video}")
     else:
         screens.play(stage, source, playback)
-
-
-def _recorded(name: str, trust_code: bool) -> Any:
-    """The run, if it holds a flight. A shipped one does not, to keep the package small."""
-    run = None if components.is_code_name(name) else Run.find(name, trust_code)
-    return run if run and run.flight else None

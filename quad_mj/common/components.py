@@ -55,23 +55,17 @@ def resolve(code: Any) -> Any:
 
 def build(node: Mapping[str, Any], key: str, **more: Any) -> Any:
     """Instantiate a config node with a `_target_`. Nodes within it stay plain, for it to build."""
-    from hydra.utils import instantiate  # so that loading a controller needs no Hydra
-
     if not isinstance(name := node.get("_target_"), str):
         raise QuadError(f"{key}._target_ is missing: it names the class to build")
     target, values = resolve(name), {k: v for k, v in node.items() if k != "_target_"}
     if special := [k for k in values if str(k).startswith("_")]:
         raise QuadError(f"unknown key {key}.{special[0]}")
-    if "${" in repr(values):  # Hydra would evaluate it, and a saved run is only data
-        raise QuadError(f"{key} holds a ${{…}} that was never resolved")
-    more |= {key: values.pop(key) for key in list(values) if callable(values[key])}  # as they are
-    options = {"_partial_": True, "_recursive_": False, "_convert_": "all"}
-    try:
-        return instantiate({"_target_": target, **values}, **options)(**more)
-    except ValidationError as error:
-        raise explained(error, target, values, key) from error
-    except Exception as error:
-        raise _blamed(name, error) from error
+    with blaming(name):
+        try:
+            return target(**values | more)
+        except ValidationError as error:
+            invalid = error
+    raise explained(invalid, target, values, key) from invalid
 
 
 @contextmanager
@@ -81,8 +75,16 @@ def blaming(name: str) -> Iterator[None]:
         yield
     except Interrupted:
         raise
+    except QuadError as error:
+        is_named = name.startswith("quad_mj.") or name in str(error)
+        raise type(error)(str(error) if is_named else f"{name}: {error}") from error
     except Exception as error:
-        raise _blamed(name, error) from error
+        where, reason = "", " ".join(str(error).split())
+        for frame in traceback.extract_tb(error.__traceback__):
+            file = Path(frame.filename)
+            if file.is_file() and not any(map(file.is_relative_to, _OUR_FOLDERS)):
+                where = f" ({file.name}, line {frame.lineno})"
+        raise QuadError(f"{name}: {type(error).__name__}: {reason}{where}") from error
 
 
 def finite(values: Any, shape: tuple[int, ...], what: str) -> np.ndarray:
@@ -122,18 +124,3 @@ def _our_components() -> frozenset[str]:
     """The fixed list: those that our own config files name."""
     texts = (path.read_text("utf-8") for path in files.CONF.rglob("*.yaml"))
     return frozenset(name for text in texts for name in re.findall(r"quad_mj\.[\w.:]*\w", text))
-
-
-def _blamed(name: str, error: Exception) -> QuadError:
-    if isinstance(error, QuadError):
-        is_named = name.startswith("quad_mj.") or name in str(error)
-        return type(error)(str(error) if is_named else f"{name}: {error}")
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [
-        f" ({Path(frame.filename).name}, line {frame.lineno})"
-        for frame in frames
-        if Path(frame.filename).is_file()
-        and not any(Path(frame.filename).is_relative_to(folder) for folder in _OUR_FOLDERS)
-    ]
-    reason = " ".join(str(error).split())
-    return QuadError(f"{name}: {type(error).__name__}: {reason}{''.join(theirs[-1:])}")

@@ -61,14 +61,23 @@ def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
         raise QuadError(f"{path} is malformed or cut off: {reason}") from error
 
 
-def read_yaml(path: Path) -> Any:
+@contextmanager
+def about(*paths: Path) -> Iterator[None]:
+    """A refusal starts with the names of these files."""
+    try:
+        yield
+    except QuadError as error:
+        raise QuadError(f"{', '.join(map(str, paths))}: {error}") from error
+
+
+def read_yaml(path: Path, loader: Any = yaml.CSafeLoader) -> Any:
     """Plain data only: tags and `${…}` in the file are never evaluated."""
     with reading(path):
-        return yaml.load(path.read_bytes(), yaml.CSafeLoader)
+        return yaml.load(path.read_bytes(), loader)
 
 
-class _TypedLoader(yaml.CBaseLoader):
-    """Leaves every value a string, so that YAML's guesses (`no`, `1e-3`, `010`) change none."""
+class TypedByHand(yaml.CBaseLoader):
+    """Keys in any case, each once. Values stay text, since YAML would misread `no` or `010`."""
 
     def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
         mapping = {}
@@ -80,16 +89,10 @@ class _TypedLoader(yaml.CBaseLoader):
         return mapping
 
 
-def read_typed_yaml(path: Path) -> Any:
-    """YAML that a person typed: keys in any letter case, each once, and values as strings."""
+def read_versioned(path: Path, text: str | None = None) -> dict[str, Any]:
+    """A JSON file that this package saved. If its `text` is given, `path` only names it."""
     with reading(path):
-        return yaml.load(path.read_bytes(), _TypedLoader)
-
-
-def read_versioned(path: Path) -> dict[str, Any]:
-    """A JSON file that this package saved."""
-    with reading(path):
-        saved: dict[str, Any] = json.loads(path.read_bytes())
+        saved: dict[str, Any] = json.loads(path.read_bytes() if text is None else text)
         if saved["format"] > FORMAT:
             raise QuadError(f"{path} has format {saved['format']}: upgrade quad_mj to open it")
     return saved
@@ -107,13 +110,6 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def new_folder(label: str) -> Path:
-    """A folder under outputs/ that no one else has, even if they asked in the same second."""
-    stem = f"outputs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{re.sub(r'[^A-Za-z0-9_-]+', '_', label)}"
-    folders = (Path(stem if number == 1 else f"{stem}_{number}") for number in itertools.count(1))
-    return next(filter(_take, folders))
-
-
 def _take(folder: Path) -> bool:
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -127,12 +123,14 @@ def _take(folder: Path) -> bool:
 
 
 def output_folder(named: str | os.PathLike[str] | None, label: str) -> Path:
-    """Make the named folder, or take it if it is empty. One that holds anything is refused."""
-    if not named:
-        return new_folder(label)
-    if not _take(folder := Path(named).expanduser()):
-        raise QuadError(f"{folder} is already in use: name a new or empty folder")
-    return folder
+    """The named folder, which must be new or empty, or else one of its own under outputs/."""
+    if named:
+        if not _take(folder := Path(named).expanduser()):
+            raise QuadError(f"{folder} is already in use: name a new or empty folder")
+        return folder
+    stem = f"outputs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{re.sub(r'[^A-Za-z0-9_-]+', '_', label)}"
+    folders = (Path(stem if number == 1 else f"{stem}_{number}") for number in itertools.count(1))
+    return next(filter(_take, folders))
 
 
 def make_way(paths: list[Path], force: bool) -> None:

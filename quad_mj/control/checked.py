@@ -40,7 +40,13 @@ class Checked:
         `collective` may be left out, and is then that of hover.
         """
         if {*self._defaults, *given} != {*self.inputs}:
-            raise QuadError(self._mismatch(given))
+            raise QuadError(
+                "this controller chooses its own thrust and takes no collective: "
+                "use rate/flight, or train with experiment=flight"
+                if set(given) - set(self.inputs) == {"collective"}
+                else f"this is a {self.task} controller: it takes {', '.join(self.inputs)}, "
+                f"and was given {', '.join(given) or 'nothing'}"
+            )
         inputs = {name: self._array(name, values) for name, values in given.items()}
         if "collective" in inputs and np.count_nonzero(abs(inputs["collective"] - 0.5) > 0.5):
             raise QuadError("collective must be between 0 and 1")
@@ -55,17 +61,6 @@ class Checked:
         if np.count_nonzero(np.isfinite(array)) < array.size:  # far quicker than all()
             raise QuadError(f"{name} is not finite")
         return array
-
-    def _mismatch(self, given: dict[str, Any]) -> str:
-        if set(given) - set(self.inputs) == {"collective"}:
-            return (
-                "this controller chooses its own thrust and takes no collective: "
-                "use rate/flight, or train with experiment=flight"
-            )
-        return (
-            f"this is a {self.task} controller: it takes {', '.join(self.inputs)}, "
-            f"and was given {', '.join(given) or 'nothing'}"
-        )
 
 
 @dataclass
@@ -84,7 +79,15 @@ class UserController(Part):
             self.task, self.dt, self.inputs = self.inner.task, self.inner.dt, self.inner.inputs
             self.preview_s = tuple(map(float, getattr(self.inner, "preview_s", ())))
             self.own_inputs = dict(getattr(self.inner, "own_inputs", {}))
-            self._check_attributes()
+            known, (low, high) = [*INPUTS, *self.own_inputs], DT_RANGE
+            if isinstance(self.inputs, str) or not set(self.inputs) <= set(known):
+                raise QuadError(f"inputs={self.inputs!r} must be a tuple of {', '.join(known)}")
+            if not isinstance(self.dt, Real) or not low <= float(self.dt) <= high:
+                raise QuadError(f"dt={self.dt!r} must be between {low} and {high} s")
+            if not all(0 <= time <= MAX_PREVIEW_S for time in self.preview_s):
+                raise QuadError(f"the times in preview_s must be between 0 and {MAX_PREVIEW_S} s")
+            if "ref_ahead" in self.inputs and not self.preview_s:
+                raise QuadError("it takes ref_ahead, so it needs preview_s, the look-ahead times")
 
     def reset(self, count: int) -> None:
         self.count = count
@@ -95,14 +98,3 @@ class UserController(Part):
         with components.blaming(self.name):
             throttle = self.inner(**{name: values.copy() for name, values in inputs.items()})
             return components.finite(throttle, (self.count, 4), "throttles").clip(0, 1)
-
-    def _check_attributes(self) -> None:
-        known = [*INPUTS, *self.own_inputs]
-        if isinstance(self.inputs, str) or not set(self.inputs) <= set(known):
-            raise QuadError(f"inputs={self.inputs!r} must be a tuple of {', '.join(known)}")
-        if not isinstance(self.dt, Real) or not DT_RANGE[0] <= float(self.dt) <= DT_RANGE[1]:
-            raise QuadError(f"dt={self.dt!r} must be between {DT_RANGE[0]} and {DT_RANGE[1]} s")
-        if not all(0 <= time <= MAX_PREVIEW_S for time in self.preview_s):
-            raise QuadError(f"the times in preview_s must be between 0 and {MAX_PREVIEW_S} s")
-        if "ref_ahead" in self.inputs and not self.preview_s:
-            raise QuadError("it takes ref_ahead, so it needs preview_s, the look-ahead times")

@@ -10,11 +10,15 @@ from quad_mj.control.part import Part, Shapes
 
 
 @dataclass
-class LowPass(Part):
+class Filter(Part):
+    dt: float
+    width: int  # of the signal
+
+
+@dataclass
+class LowPass(Filter):
     """`order` equal first-order stages in a row: Betaflight's PT1, PT2 and PT3."""
 
-    dt: float
-    width: int
     order: int = 1
 
     def shapes(self) -> Shapes:
@@ -34,12 +38,8 @@ class LowPass(Part):
         return signal
 
 
-@dataclass
-class Biquad(Part):
+class Biquad(Filter):
     """A second-order Butterworth low-pass, as trapezoidal integrators, so its cutoff may move."""
-
-    dt: float
-    width: int
 
     def shapes(self) -> Shapes:
         return dict.fromkeys(("band", "low"), (self.width,))
@@ -53,11 +53,9 @@ class Biquad(Part):
 
 
 @dataclass
-class FilterBank(Part):
+class FilterBank(Filter):
     """Ever slower first-order stages in a row, which split a signal into bands."""
 
-    dt: float
-    width: int
     times_s: Any  # of the stages
 
     def shapes(self) -> Shapes:
@@ -68,10 +66,10 @@ class FilterBank(Part):
         """The signal itself comes first."""
         return list(vars(self.state).values())
 
-    @property
-    def bands(self) -> list[np.ndarray]:
-        """What each stage takes out. With the last stage's output they add up to the signal."""
-        return [quick - slow for quick, slow in pairwise(self.stages)]
+    def bands(self, scales: np.ndarray) -> list[np.ndarray]:
+        """What each stage takes out, scaled. Unscaled, with the last stage, they are the signal."""
+        pairs = zip(scales, pairwise(self.stages), strict=True)
+        return [scale * (quick - slow) for scale, (quick, slow) in pairs]
 
     def update(self, signal: np.ndarray) -> None:
         for name, time_s in zip(self.shapes(), (0, *self.times_s), strict=True):
@@ -86,12 +84,8 @@ class FilterBank(Part):
         setattr(self.state, name, np.where(where, 0.0, stage))
 
 
-@dataclass
-class Slope(Part):
+class Slope(Filter):
     """The change of a signal since the last tick, per second. It is zero at the first."""
-
-    dt: float
-    width: int
 
     def shapes(self) -> Shapes:
         return {"last": (self.width,), "started": (1,)}

@@ -36,8 +36,9 @@ class Jit:
         self.function, self.part, self.compilations = function, part, 0
         self._call: Any = None
 
-    def __call__(self, *arguments: Any) -> Any:
-        call = self._call
+    def __call__(self, *arguments: Any, **inputs: np.ndarray) -> Any:
+        """Keywords make one argument, of `Inputs`."""
+        call, arguments = self._call, arguments or (Inputs(**inputs),)
         if call is None or (call is not _PLAIN and call.is_stale(arguments)):
             call = self._call = self._compiled(arguments) or _PLAIN
         return self.function(self.part, *arguments) if call is _PLAIN else call.run(arguments)
@@ -89,13 +90,8 @@ def traced_step(
 
 def quick(controller: Any) -> Callable[..., np.ndarray]:
     """What to call in place of a controller that has just been reset."""
-    if not (isinstance(controller, Part) and controller.is_traceable):
-        return controller  # type: ignore[no-any-return]
-    return partial(_by_keyword, Jit(_tick, controller))  # unlike a closure, it can be copied
-
-
-def _by_keyword(jit: Jit, **inputs: np.ndarray) -> np.ndarray:
-    return jit(Inputs(**inputs))  # type: ignore[no-any-return]
+    is_traceable = isinstance(controller, Part) and controller.is_traceable
+    return Jit(_tick, controller) if is_traceable else controller
 
 
 def _tick(controller: Any, inputs: Inputs) -> Any:

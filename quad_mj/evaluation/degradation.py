@@ -16,7 +16,7 @@ from quad_mj.common import files
 from quad_mj.evaluation.evaluation import Evaluation
 from quad_mj.runs.settings import titled
 from quad_mj.sim import World
-from quad_mj.tasks import Benchmark, Metrics, Task
+from quad_mj.tasks import Benchmark, Metrics
 
 LEVELS = (0, 2 / 3, 4 / 3, 2)  # times the spreads of `world=robust`
 ROBUST = files.read_preset("world", "robust")
@@ -29,7 +29,9 @@ def save(evaluation: Evaluation, folder: Path) -> None:
         conditions = replace(evaluation.conditions, world=world)
         return benchmark.measure(evaluation.controllers[label], conditions)
 
-    benchmark, names, rows = evaluation.benchmark, disturbances(evaluation.task), []
+    benchmark, task, rows = evaluation.benchmark, evaluation.task, []
+    unfelt = _NEED_FREE_FLIGHT if task.fleet.pinned else ()
+    names = [name for name, x in task.relevant(World(**ROBUST)) if x and name not in unfelt]
     quick = [name for name in benchmark.baselines if name not in benchmark.slow_baselines]
     weaker = set(quick[1:]) - {evaluation.label}
     labels = [label for label in evaluation.controllers if label not in weaker]
@@ -41,11 +43,6 @@ def save(evaluation: Evaluation, folder: Path) -> None:
         rows.append(point | crashes_named(metrics) | {"conditions": title})
     files.write_text(folder / "degradation.csv", Table.of_records(rows).csv())
     style.save(_figure(pd.DataFrame(rows), benchmark), folder / "figures" / "degradation")
-
-
-def disturbances(task: Task) -> list[str]:
-    spreads = (name for name, spread in task.relevant(World(**ROBUST)) if spread)
-    return [name for name in spreads if not task.fleet.pinned or name not in _NEED_FREE_FLIGHT]
 
 
 @style.styled()

@@ -30,11 +30,6 @@ _OFFSETS = {0: 0, 6: 0, 8: 1500}  # 6 counts iterations, which are of use only i
 _FROM_HISTORY = {frames.PREVIOUS, frames.STRAIGHT_LINE, frames.AVERAGE}
 
 
-def is_raw(path: Path) -> bool:
-    with path.open("rb") as file:
-        return path.suffix.lower() in (".bbl", ".bfl") or MARKER in file.read(16_000_000)
-
-
 @dataclass(frozen=True)
 class Flight:
     """What was logged between arming and disarming."""

@@ -45,13 +45,6 @@ class Stream(NamedTuple):
     def step(self) -> float:
         return float(np.median(np.diff(self.time)))
 
-    def even_time(self) -> np.ndarray:
-        """Its own times or, if the logger often skips a sample, times a usual step apart."""
-        steps = np.diff(self.time) / self.step
-        if steps[steps <= GAP_STEPS].mean() < 1.02 or steps.sum() > MAX_ROWS:
-            return self.time
-        return np.arange(self.time[0], self.time[-1], self.step)
-
     def at(self, time: np.ndarray) -> np.ndarray:
         return np.squeeze(np.transpose([np.interp(time, self.time, x) for x in self.values.T]))
 
@@ -97,7 +90,9 @@ def joined(
     if absent := [name for name in required if name not in streams]:
         raise QuadError(f"it has no {', '.join(absent)}. Unless it is cut or damaged, {advice}")
     clock = streams.get("gyro") or streams["setpoint"]
-    time = clock.even_time()
+    time, strides = clock.time, np.diff(clock.time) / clock.step
+    if strides[strides <= GAP_STEPS].mean() >= 1.02 and strides.sum() <= MAX_ROWS:
+        time = np.arange(time[0], time[-1], clock.step)  # the logger often skips a sample
     time = time[np.all([clock.covers(time), *(streams[x].covers(time) for x in required)], axis=0)]
     rates = {name: 1 / streams[name].step for name in LEAST_HZ if name in streams}
     slow = [name for name, rate in rates.items() if rate < LEAST_HZ[name]]

@@ -2,8 +2,6 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,7 +32,7 @@ def read(
 
     `flight` counts a raw log's flights from 1; by default the longest is taken.
     """
-    with files.reading(path, csv.Error), about(path):
+    with files.reading(path, csv.Error), files.about(path):
         log = _read(path, ("setpoint",), flight, time_unit, rate_unit)
         if log.time[-1] > MAX_SECONDS:
             raise QuadError(
@@ -46,26 +44,17 @@ def read(
 
 def read_motion(path: Path, flight: int | None = None) -> FlightLog:
     """A log that has what a fit needs: the gyro and the motor commands."""
-    with files.reading(path, csv.Error), about(path):
+    with files.reading(path, csv.Error), files.about(path):
         return _read(path, ("gyro", "motors"), flight, None, None)
-
-
-@contextmanager
-def about(*paths: Path) -> Iterator[None]:
-    """A refusal starts with the names of these files."""
-    try:
-        yield
-    except QuadError as error:
-        raise QuadError(f"{', '.join(map(str, paths))}: {error}") from error
 
 
 def _read(path: Path, wanted: tuple[str, ...], flight: int | None, *units: Unit) -> FlightLog:
     with path.open("rb") as file:
-        start = file.read(16)
+        start = file.read(16_000_000)  # a raw log's first header may come that late
     if re.match(_ARDUPILOT, start):
         raise QuadError(_THROUGH_A_CSV)
     reader = next((r for r in (crazyflie, px4) if re.match(r.FIRST_BYTES, start)), None)
-    if not reader and blackbox.is_raw(path):
+    if not reader and (path.suffix.lower() in (".bbl", ".bfl") or blackbox.MARKER in start):
         return _from_table(blackbox.read(path, flight, ("time", *wanted)), *units)
     if flight not in (None, 1):
         raise QuadError(f"there is no flight {flight}: such a file holds one")

@@ -11,8 +11,9 @@ from quad_mj.analysis import figures, style
 from quad_mj.paper.data import Results
 from quad_mj.sim import Conditions
 from quad_mj.sim.simulator import Simulator
-from quad_mj.tasks import Flight, fly
+from quad_mj.tasks import Flight
 from quad_mj.tasks.rate import figures as rate_figures
+from quad_mj.tasks.rate.benchmark import PulseBenchmark
 from quad_mj.tasks.rate.commands import draw_steps
 from quad_mj.tasks.rate.fleet import RateFleet
 from quad_mj.tasks.track import figures as track_figures
@@ -28,7 +29,7 @@ def drawings(rate: Results, spiral: Results, track: Results) -> Iterator[tuple[s
         yield f"rate_learning{name}", _learning(rate, *agents)
         yield f"rate_learning{name}_first_million", _learning(rate, *agents, most_steps=1e6)
     for agent in ("ppo_penalty", "sac", "pid", "pid_tuned"):
-        flight = _on_steps(rate.first_run(agent).controller(), conditions)
+        flight = _Steps().record(rate.first_run(agent).controller(), conditions)
         yield f"rate_tracking_{agent}", rate_figures.tracking(agent, flight)
     flights = _flights(rate, "ppo_penalty", "sac", "linear", "pid_tuned", "pid")
     yield "rate_step_whole", rate_figures.response(flights, band=False)
@@ -67,13 +68,11 @@ def _flights(results: Results, *agents: str) -> dict[str, Flight]:
     }
 
 
-def _on_steps(controller: Any, conditions: Conditions) -> Flight:
-    """One episode like those of training."""
-    commands = draw_steps(np.random.default_rng(0), 1, conditions.airframe, 100)
-    fleet = RateFleet.on(commands, controller, conditions, seed=1)
-    signals = fly(fleet, controller, ("rate", "gyro_bias", "setpoint", "throttle"))
-    flight = {name: values[:, 0] for name, values in signals.items()}
-    return flight | {"time": fleet.dt * np.arange(commands.duration_ms)}
+class _Steps(PulseBenchmark):
+    def example(self, controller: Any, conditions: Conditions) -> RateFleet:
+        """One episode like those of training."""
+        commands = draw_steps(np.random.default_rng(0), 1, conditions.airframe, 100)
+        return RateFleet.on(commands, controller, conditions, self.seed)
 
 
 @style.styled()

@@ -1,10 +1,9 @@
 """Sort runs into comparisons, one for each set of conditions, and those into groups of seeds."""
 
-import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import chain, combinations
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,12 @@ import numpy as np
 from quad_mj.analysis.statistics import Estimate, probability_of_improvement
 from quad_mj.analysis.tables import Table, numbers
 from quad_mj.common import QuadError
-from quad_mj.reports.groups import CONDITIONS, Entry, Group, labels, swept_keys
+from quad_mj.reports.groups import CONDITIONS, Entry, Group, collected, labels, swept_keys
 from quad_mj.runs.run import Run
 from quad_mj.runs.settings import described, relevant_world
 
 Metrics = Mapping[str, float | None]
 MOST_PAIRED = 50  # groups, which make 1,225 pairs
-LONGEST_VALUE = 200  # in a label; a longer text stands as its checksum
-_NOT_SETTINGS = ("seed", "threads", "device", "checkpoint_seconds")  # they change only rounding
 
 
 class Comparison:
@@ -32,7 +29,6 @@ class Comparison:
         self.finished = [group for group in groups if group.finished]
         self.headings = {k: x for g in self.finished for k, x in g.finished[0].headings.items()}
         self.references: dict[str, Metrics] = {}  # baselines, by their labels
-        self.given: dict[str, str] = {}  # what each of those is given
         self.notes = [
             f"{group.entries[0].run.path} has the settings and seed of an earlier folder, but "
             f"another result: it stands as version={group.settings['version']}."
@@ -44,6 +40,7 @@ class Comparison:
         keys = [key for key in swept_keys(groups) if not key.startswith(CONDITIONS)]
         for group, label in labels(groups, dict.fromkeys(["agent.name", *keys])).items():
             group.label = label
+        self.given = {group.label: group.given for group in self.finished}
 
     def best(self, count: int) -> list[Group]:
         """Those that validate best, in their own order. An evaluation has no cost, and is kept."""
@@ -63,8 +60,12 @@ class Comparison:
     @cached_property
     def pairs(self) -> list[tuple[Group, Group, dict[str, Estimate]]]:
         """For each metric, how likely a seed of the first is to score lower than the second's."""
-        pairs = combinations(self.best(MOST_PAIRED), 2)
-        return [(first, second, _chances(first, second)) for first, second in pairs]
+        found = []
+        for a, b in combinations(self.best(MOST_PAIRED), 2):
+            shared = (metric for metric in a.metrics if metric in b.metrics)
+            chances = {m: probability_of_improvement(a.scores(m), b.scores(m)) for m in shared}
+            found.append((a, b, chances))
+        return found
 
     def table(self) -> Table:
         rows: list[list[Any]] = [
@@ -73,7 +74,7 @@ class Comparison:
         ]
         rows += [[label, 1, 0, *self._cells(metrics)] for label, metrics in self.references.items()]
         table = Table(self.title, ["", "seeds", "failed", *self.headings.values()], rows)
-        return table.with_column("given", self.given | {g.label: g.given for g in self.finished})
+        return table.with_column("given", self.given)
 
     def seeds(self) -> Table:
         rows = {f"{g.label}, seed {e.seed}": e.metrics for g in self.groups for e in g.finished}
@@ -92,31 +93,23 @@ class Comparison:
         return numbers(metrics, self.headings)
 
 
-def _chances(first: Group, second: Group) -> dict[str, Estimate]:
-    shared = (metric for metric in first.metrics if metric in second.metrics)
-    return {m: probability_of_improvement(first.scores(m), second.scores(m)) for m in shared}
-
-
 def compare(runs: Iterable[Run]) -> tuple[list[Comparison], dict[Run, str]]:
     """The comparisons, and what is wrong with each run that has no result."""
     entries, problems = _read_all(runs)
     titles = {entry.task: entry.benchmark for entry in entries if entry.benchmark}
     trained = {entry.agent for entry in entries if not entry.is_evaluation}
-    sections: dict[Any, dict[str, list[Group]]] = defaultdict(lambda: defaultdict(list))
+    sections: dict[Any, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     for entry in entries:
-        config = entry.run.config
-        settings = _flat({key: node for key, node in config.items() if key not in _NOT_SETTINGS})
         if entry.is_evaluation and entry.agent in trained:
-            settings["agent.name"] += " (eval)"
-        benchmark = entry.benchmark or titles.get(entry.task, entry.task)
-        conditions = [entry.task, entry.mjcf, repr(config["imu"]), relevant_world(config)]
-        if entry.has_own_conditions:  # those of the config only say how a run was trained
-            conditions = []
-            if not entry.is_evaluation:
-                settings |= _flat({"agent.trained_on": described(config)})
-        own = sorted(item for item in settings.items() if not item[0].startswith(CONDITIONS))
-        _join(sections[benchmark, *conditions][repr(own)], entry, settings)
-    comparisons = [Comparison(key[0], [*chain(*each.values())]) for key, each in sections.items()]
+            entry.settings["agent.name"] += " (eval)"
+        benchmark, config = entry.benchmark or titles.get(entry.task, entry.task), entry.run.config
+        conditions = entry.task, entry.mjcf, repr(config["imu"]), relevant_world(config)
+        own = sorted(item for item in entry.settings.items() if not item[0].startswith(CONDITIONS))
+        sections[benchmark, entry.has_own_conditions or conditions][repr(own)].append(entry)
+    comparisons = [
+        Comparison(benchmark, [group for alike in each.values() for group in _versions(alike)])
+        for (benchmark, _), each in sections.items()
+    ]
     uses = Counter(comparison.title for comparison in comparisons)
     for number, comparison in enumerate(comparisons, 1):  # two airframe files can have one name
         comparison.title += f" ({number})" * (uses[comparison.title] > 1)
@@ -137,20 +130,11 @@ def _read_all(runs: Iterable[Run]) -> tuple[list[Entry], dict[Run, str]]:
     return entries, problems
 
 
-def _join(versions: list[Group], entry: Entry, settings: dict[str, Any]) -> None:
+def _versions(entries: list[Entry]) -> Iterator[Group]:
     """The same settings and seed give another result after the code was edited: a new version."""
-    for group in versions:
-        same_seed = (other for other in group.entries if other.seed == entry.seed and other.done)
-        if not entry.done or all(other.metrics == entry.metrics for other in same_seed):
-            return group.entries.append(entry)
-    return versions.append(Group(settings | {"version": len(versions) + 1}, [entry]))
-
-
-def _flat(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, node in tree.items():
-        name = f"{prefix}{key}"
-        if isinstance(node, str) and len(node) > LONGEST_VALUE:  # such as a trajectory's samples
-            node = f"#{zlib.crc32(node.encode()):08x}"
-        flat |= _flat(node, f"{name}.") if isinstance(node, dict) else {name: node}
-    return flat
+    results: dict[int, list[Metrics]] = defaultdict(list)  # each seed's, in their order
+    for entry in entries:
+        if entry.done and entry.metrics not in results[entry.seed]:
+            results[entry.seed].append(entry.metrics)
+    versions = collected(entries, lambda x: results[x.seed].index(x.metrics) if x.done else 0)
+    return (Group(own[0].settings | {"version": n + 1}, own) for n, own in versions.items())

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -21,16 +21,11 @@ MOST_FACTORS, MOST_BASELINES = 12, 6
 CRASHES = ". A cross marks a seed that crashed"
 Headings = Mapping[str, str]
 Baselines = Mapping[str, Metrics]
+Drawing = tuple[str, str, Figure]  # its file's name, and its caption
 FEW_VALUES = 8  # these are easier to read evenly spaced
 MOST_NAMED = 30
 MOST_SERIES = len(style.MARKERS) * len(style.PALETTE)
 COLUMNS = 3
-
-
-class Drawing(NamedTuple):
-    name: str  # for its file
-    caption: str
-    figure: Figure
 
 
 def of_comparison(comparison: Comparison) -> Iterator[Drawing]:
@@ -38,21 +33,21 @@ def of_comparison(comparison: Comparison) -> Iterator[Drawing]:
     config = comparison.first.run.config
     swept = of_factors(comparison.finished, comparison.headings, comparison.references)
     drawings = chain(swept, _learning(comparison), _of_benchmark(comparison))
-    for drawing in drawings if comparison.finished else ():
+    for name, caption, figure in drawings if comparison.finished else ():
         if described(config) != config["airframe"]["name"]:
-            style.caption(drawing.figure, comparison.title)
-        yield drawing
+            style.caption(figure, comparison.title)
+        yield name, caption, figure
 
 
 def of_factors(groups: list[Group], headings: Headings, baselines: Baselines) -> Iterator[Drawing]:
     for key, in_step in list(factors(groups).items())[:MOST_FACTORS]:
-        series = series_of(key, groups)
+        series = _series(key, [group for group in groups if key in group.settings])
         shown = dict(list(series.items())[:MOST_SERIES])
         caption = f"Each metric against {key}: every seed, and the IQM with its 95% interval"
         caption += ", or a count's total" * any(map(is_count, headings))
         caption += f" (the first {len(shown)} of {len(series)} series)" * (shown != series)
         caption += f". These changed with it: {', '.join(in_step)}" * bool(in_step)
-        yield Drawing(f"against_{key}", caption + CRASHES, against(key, shown, headings, baselines))
+        yield f"against_{key}", caption + CRASHES, against(key, shown, headings, baselines)
 
 
 @style.styled()
@@ -85,7 +80,7 @@ def _learning(comparison: Comparison) -> Iterator[Drawing]:
         if any(column in curve for runs in curves.values() for curve in runs):
             caption = f"Learning curves against {axis}: the median of the seeds, and their range"
             figure = figures.learning_curves(curves, unit, against=column)
-            yield Drawing(f"learning_{column}", caption + which, figure)
+            yield f"learning_{column}", caption + which, figure
 
 
 def _of_benchmark(comparison: Comparison) -> Iterator[Drawing]:
@@ -96,13 +91,13 @@ def _of_benchmark(comparison: Comparison) -> Iterator[Drawing]:
     try:
         if flights := {label: flight for label, flight in read.items() if flight}:
             caption = f"Responses of each group's first seed{which}"
-            yield Drawing("responses", caption, benchmark.comparison(flights))
+            yield "responses", caption, benchmark.comparison(flights)
     except (LookupError, ValueError) as error:  # a file opened, but holds another kind of flight
         comparison.notes += [f"The responses are left out: a flight.npz does not fit ({error!r})"]
     if metrics := benchmark.trade_off:
         x, y = map(comparison.headings.get, metrics)
         caption = f"Every seed's {y} against its {x}{CRASHES}"
-        yield Drawing("trade_off", caption, trade_off(comparison, *metrics))
+        yield "trade_off", caption, trade_off(comparison, *metrics)
 
 
 def _read(run: Run, file: str, comparison: Comparison) -> Any:
@@ -131,9 +126,8 @@ def factors(groups: Sequence[Group]) -> dict[str, list[str]]:
     return {key: others for key, *others in in_step.values()}
 
 
-def series_of(key: str, groups: Sequence[Group]) -> dict[str, list[Group]]:
-    """The groups that have this setting, by the other factors that differ at one value of it."""
-    groups = [group for group in groups if key in group.settings]
+def _series(key: str, groups: Sequence[Group]) -> dict[str, list[Group]]:
+    """By the other factors that differ at one value of this setting."""
     varying = {other for alike in split(groups, key) for other in differing(alike)}
     others = [x for x in factors(groups) if x in varying or x == "agent.name" != key]
     names = labels(groups, others)
@@ -171,8 +165,12 @@ def against(
             plot.locator_params(axis="y", integer=True)
         else:
             _log_if_wide(plot)
+    slant = {"rotation": 30, "ha": "right"} if len("".join(names)) > 20 else {}
     for plot in plots[-COLUMNS:]:
-        _name_axis(plot, key, [] if is_scale else names)
+        plot.set_xlabel(key)
+        plot.tick_params(labelbottom=True)
+        if not is_scale and len(names) <= MOST_NAMED:
+            plot.set_xticks(range(len(names)), [textwrap.fill(x, 24) for x in names], **slant)
     if is_scale and float(names[-1]) > 30 * float(names[0]) > 0:
         style.log_scale(plots[0].xaxis)
     if len(series) > 1 or baselines:
@@ -190,14 +188,6 @@ def _log_if_wide(plot: Any) -> None:
     """So that a poor baseline does not flatten the rest."""
     if plot.dataLim.y1 > 10 * plot.dataLim.y0 > 0:
         style.log_scale(plot.yaxis)
-
-
-def _name_axis(plot: Any, key: str, names: list[str]) -> None:
-    plot.set_xlabel(key)
-    plot.tick_params(labelbottom=True)
-    if 0 < len(names) <= MOST_NAMED:
-        slant = {"rotation": 30, "ha": "right"} if len("".join(names)) > 20 else {}
-        plot.set_xticks(range(len(names)), [textwrap.fill(name, 24) for name in names], **slant)
 
 
 def _draw(plot: Any, x: np.ndarray, groups: Sequence[Group], metric: str, **look: Any) -> None:

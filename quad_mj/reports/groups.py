@@ -1,10 +1,9 @@
 """Runs that differ in their seed alone, and the settings that tell such groups apart."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,9 +12,12 @@ from quad_mj.analysis.statistics import Estimate, interquartile_mean
 from quad_mj.analysis.tables import number
 from quad_mj.common import QuadError, files
 from quad_mj.runs.run import Run
+from quad_mj.runs.settings import described
 
 Item = TypeVar("Item")
 CONDITIONS = ("airframe.", "imu.", "world.")
+LONGEST_VALUE = 200  # in a label; a longer text stands as its checksum
+_NOT_SETTINGS = ("seed", "threads", "device", "checkpoint_seconds")  # they change only rounding
 
 
 def is_count(metric: str) -> bool:
@@ -40,53 +42,26 @@ class Entry:
                 raise ValueError("a metric is not a number")
         self.run, self.result, self.mjcf = run, result, run.mjcf
 
-    @cached_property
-    def usual_benchmark(self) -> Any:
-        """Of its task, unless that is outside code or names a file that is gone."""
+        usual: Any = None  # it stays so if the task is outside code, or names a file that is gone
         with suppress(QuadError):
-            return (task := self.run.known_task) and task.benchmark()
-        return None
-
-    @property
-    def benchmark(self) -> str | None:
-        """The title. An unfinished run has not saved it."""
-        return self.result.get("benchmark") or getattr(self.usual_benchmark, "title", None)
-
-    @property
-    def known_benchmark(self) -> Any:
-        """The benchmark, if it is the usual one of a task of ours."""
-        usual = self.usual_benchmark
-        return usual if usual and usual.title == self.benchmark else None
-
-    @property
-    def has_own_conditions(self) -> bool:
-        """Whether the benchmark fixes its crafts and worlds, whatever the config says."""
-        return getattr(self.known_benchmark, "has_own_conditions", False)
+            usual = (task := run.known_task) and task.benchmark()
+        title = getattr(usual, "title", None)
+        self.benchmark = result.get("benchmark") or title  # an unfinished run has not saved it
+        self.known_benchmark = usual if title == self.benchmark else None
+        self.has_own_conditions = getattr(self.known_benchmark, "has_own_conditions", False)
+        self.settings = _flat({key: x for key, x in config.items() if key not in _NOT_SETTINGS})
+        if self.has_own_conditions and not self.is_evaluation:  # the config's are those of training
+            self.settings |= _flat({"agent.trained_on": described(config)})
 
 
-@dataclass(eq=False)
 class Group:
-    settings: dict[str, Any]  # flat, by dotted key
-    entries: list[Entry]
-    label: str = ""
-
-    @cached_property
-    def finished(self) -> list[Entry]:
-        """One for each seed: a copy of a run is no further evidence."""
-        by_seed = {entry.seed: entry for entry in self.entries if entry.done}
-        return [by_seed[seed] for seed in sorted(by_seed)]
-
-    @property
-    def given(self) -> str:
-        return str(self.finished[0].result.get("given", ""))
-
-    @property
-    def failed(self) -> int:
-        return sum(entry.result["status"] == "failed" for entry in self.entries)
-
-    @cached_property
-    def metrics(self) -> list[str]:
-        return list(dict.fromkeys(key for entry in self.finished for key in entry.metrics))
+    def __init__(self, settings: dict[str, Any], entries: list[Entry]) -> None:
+        self.settings, self.entries, self.label = settings, entries, ""
+        by_seed = {entry.seed: entry for entry in entries if entry.done}  # a copy is no evidence
+        self.finished = [by_seed[seed] for seed in sorted(by_seed)]
+        self.failed = sum(entry.result["status"] == "failed" for entry in entries)
+        self.metrics = list(dict.fromkeys(key for entry in self.finished for key in entry.metrics))
+        self.given = str(self.finished[0].result.get("given", "")) if self.finished else ""
 
     def values(self, metric: str) -> list[Any]:
         """Of the seeds that were measured on it. One that crashed has None."""
@@ -146,3 +121,14 @@ def collected(items: Iterable[Item], key: Callable[[Item], Any]) -> dict[Any, li
     for item in items:
         found.setdefault(key(item), []).append(item)
     return found
+
+
+def _flat(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """By dotted key."""
+    flat: dict[str, Any] = {}
+    for key, node in tree.items():
+        name = f"{prefix}{key}"
+        if isinstance(node, str) and len(node) > LONGEST_VALUE:  # such as a trajectory's samples
+            node = f"#{zlib.crc32(node.encode()):08x}"
+        flat |= _flat(node, f"{name}.") if isinstance(node, dict) else {name: node}
+    return flat

@@ -68,15 +68,13 @@ def to_settings(composed: DictConfig, threads: int) -> Settings:
     return Settings(values | {"threads": threads} if values.get("threads") is None else values)
 
 
+_of_our_files = cache(lambda overrides: plain(compose(overrides)))
+
+
 def default(*overrides: str) -> Config:
     """A user's own files are read every time, since they may have been edited."""
     is_ours = not any(word.startswith("hydra.searchpath") for word in overrides)
     return copy.deepcopy(_of_our_files(overrides)) if is_ours else plain(compose(overrides))
-
-
-@cache
-def _of_our_files(overrides: tuple[str, ...]) -> Config:
-    return plain(compose(overrides))
 
 
 def changed(config: Config, changes: Mapping[str, Any], search: Sequence[str] = ()) -> Config:

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import yaml
 
-from quad_mj.common import QuadError, components, files
+from quad_mj.common import components, files
 from quad_mj.common.checking import Config
 from quad_mj.runs.settings import Settings
 from quad_mj.saved.migrations import format_1, format_2
@@ -64,11 +64,8 @@ class Run(Folder):
     @cached_property
     def _settings(self) -> Settings:
         saved = files.read_yaml(path := self.path / "config.yaml")
-        with files.reading(path, AttributeError):
-            try:
-                return Settings(format_2.config(format_1.config(saved)))
-            except QuadError as error:
-                raise QuadError(f"{path}: {error}") from error
+        with files.reading(path, AttributeError), files.about(path):
+            return Settings(format_2.config(format_1.config(saved)))
 
     @cached_property
     def conditions(self) -> Conditions:

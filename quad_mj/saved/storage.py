@@ -29,16 +29,6 @@ def save(controller: Any, path: Path) -> None:
     files.write_text(path, to_text(controller) + "\n")
 
 
-def load(path: Path, trust_code: bool = False) -> Any:
-    return _controller(files.read_versioned(path), path, trust_code)
-
-
-def from_text(text: str, source: Path) -> Any:
-    """`source` names it in errors."""
-    with files.reading(source):
-        return _controller(json.loads(text), source, trust_code=False)
-
-
 def to_text(controller: Any) -> str:
     saved = {"format": files.FORMAT, "airframe": controller.airframe.to_dict()}
     if isinstance(controller, LearnedController):
@@ -50,7 +40,8 @@ def to_text(controller: Any) -> str:
     return json.dumps(saved, allow_nan=False)
 
 
-def _controller(saved: dict[str, Any], path: Path, trust_code: bool) -> Any:
+def load(path: Path, trust_code: bool = False, text: str | None = None) -> Any:
+    saved = files.read_versioned(path, text)
     with files.reading(path, IndexError, AttributeError):
         if saved["format"] == 1:
             saved = format_1.controller(saved)

@@ -6,6 +6,7 @@ is the advance ratio. The actuator's gear scales that into thrust and drag torqu
 it also steers the lag, and turns and brakes the body, by the equations of `dynamics.py`.
 """
 
+import ctypes
 import math
 from collections import namedtuple
 from functools import cache
@@ -193,7 +194,11 @@ def _dot(a: Any, b: Any) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-def _compile_forces(at: Any) -> Any:
+@cache
+def register() -> object:
+    """Register the plugin with MuJoCo, once. The cached result keeps its code alive."""
+    at = _checked_offsets()
+
     # A closure, because numba keys its cache on closed-over values: new offsets recompile.
     @callback(numba.void(intp, intp, int32, int32))
     def forces(m: int, d: int, instance: int, _capability: int) -> None:
@@ -214,29 +219,25 @@ def _compile_forces(at: Any) -> Any:
             if rotor.rotor_drag_n_s_m:
                 _brake_body(m, d, at, rotor)
 
+    structs.register_actuator(PLUGIN.encode(), forces.address)
     return forces
 
 
 def _checked_offsets() -> Any:
+    """The pointers that lie there must be the arrays that the bindings expose."""
     model = mujoco.MjModel.from_xml_string(
         '<mujoco><worldbody><body><freejoint/><geom size="1"/><site name="s"/></body></worldbody>'
         '<actuator><general site="s" dyntype="filter" user="1"/></actuator></mujoco>'
     )
-    owned = (model, "mjModel", _MODEL_ARRAYS), (mujoco.MjData(model), "mjData", _DATA_ARRAYS)
-    if not all(structs.pointers_match(*each) for each in owned):
-        raise QuadError(
-            f"the rotor plugin cannot read the structs of MuJoCo {mujoco.__version__}: "
-            "install mujoco~=4.2.0"
-        )
-    return Offsets(
+    at = Offsets(
         *(structs.offset("mjModel", name) for name in _MODEL_ARRAYS + _MODEL_VALUES),
         *(structs.offset("mjData", name) for name in _DATA_ARRAYS),
     )
-
-
-@cache
-def register() -> object:
-    """Register the plugin with MuJoCo, once. The cached result keeps its code alive."""
-    forces = _compile_forces(_checked_offsets())
-    structs.register_actuator(PLUGIN.encode(), forces.address)
-    return forces
+    for owner, names in ((model, _MODEL_ARRAYS), (mujoco.MjData(model), _DATA_ARRAYS)):
+        pointers = [ctypes.c_void_p.from_address(owner._address + getattr(at, x)) for x in names]
+        if [x.value for x in pointers] != [getattr(owner, name).ctypes.data for name in names]:
+            raise QuadError(
+                f"the rotor plugin cannot read the structs of MuJoCo {mujoco.__version__}: "
+                "install mujoco~=4.2.0"
+            )
+    return at

@@ -11,6 +11,7 @@ that branches on its data, or hands it to anything but NumPy.
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,8 @@ class Traced(NDArrayOperatorsMixin):
             result = Traced(getattr(scalar, method)(*_bare(inputs), **options), dtype)
         if dtype.kind == "b":  # so that True + True is True
             result = Traced(_on_scalars("truth", 1)(result.objects), bool)
-        if target is None or (isinstance(target, Traced) and target._is_scalar):
+        is_scalar = isinstance(target, Traced) and not target.ndim and target.objects.base is None
+        if target is None or is_scalar:  # NumPy's scalars never change: `+=` makes a new one
             return result
         target[...] = result if mask is True else np.where(mask, result, target)
         return target
@@ -128,11 +130,6 @@ class Traced(NDArrayOperatorsMixin):
         is_same = dtype == self.dtype and not copy
         return self if is_same else Traced(cast.objects.copy(order), dtype)
 
-    @property
-    def _is_scalar(self) -> bool:
-        """NumPy's scalars never change: `+=` makes a new one."""
-        return self.objects.ndim == 0 and self.objects.base is None
-
 
 def _refusal(what: str) -> TypeError:
     return TypeError(f"it uses {what}, which cannot be traced")
@@ -145,9 +142,8 @@ def _name(ufunc: np.ufunc, dtype: np.dtype) -> str:
         return name.replace("bitwise", "logical").replace("invert", "logical_not")
     if dtype.kind == "i" and name == "reciprocal":
         raise _refusal("np.reciprocal on integers")
-    return (
-        f"integer_{name}" if dtype.kind == "i" and name in ("floor_divide", "remainder") else name
-    )
+    is_division = name in ("floor_divide", "remainder")
+    return f"integer_{name}" if dtype.kind == "i" and is_division else name
 
 
 def _on_scalars(name: str, operands: int) -> np.ufunc:
@@ -157,14 +153,9 @@ def _on_scalars(name: str, operands: int) -> np.ufunc:
 
 def _on_plain(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     """The same call with ones for all that is traced, for the shape and the dtype."""
-
-    def plain(x: Any) -> Any:
-        if isinstance(x, tuple | list):
-            return type(x)(map(plain, x))
-        return np.ones(x.shape, x.dtype) if isinstance(x, Traced) else x
-
+    ones = partial(_bare, by=lambda x: np.ones(x.shape, x.dtype))
     with np.errstate(all="ignore"):
-        return function(*plain(args), **{key: plain(x) for key, x in kwargs.items()})
+        return function(*ones(args), **{key: ones(x) for key, x in kwargs.items()})
 
 
 def _traced(x: Any) -> Traced:
@@ -173,10 +164,11 @@ def _traced(x: Any) -> Traced:
     return x if isinstance(x, Traced) else Traced(x, np.asarray(x).dtype)
 
 
-def _bare(x: Any) -> Any:
+def _bare(x: Any, by: Callable[[Traced], Any] = attrgetter("objects")) -> Any:
+    """With each traced array in it replaced: by default, by its bare objects."""
     if isinstance(x, tuple | list):
-        return type(x)(map(_bare, x))
-    return x.objects if isinstance(x, Traced) else x
+        return type(x)(_bare(each, by) for each in x)
+    return by(x) if isinstance(x, Traced) else x
 
 
 def _wrapped(x: Any, plain: Any) -> Any:
@@ -194,9 +186,8 @@ def _accumulation(ufunc: np.ufunc) -> Callable[..., Any]:
 
 
 def _where(*operands: Any) -> Traced:
-    return Traced(
-        _on_scalars("where", 3)(*_bare(operands)), _on_plain(np.where, operands, {}).dtype
-    )
+    dtype = _on_plain(np.where, operands, {}).dtype
+    return Traced(_on_scalars("where", 3)(*_bare(operands)), dtype)
 
 
 def _full_like(x: Traced, fill_value: Any, dtype: Any = None) -> Any:

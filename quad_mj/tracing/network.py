@@ -1,7 +1,8 @@
 """A trained network as a short list of named operations, so that flying it needs only NumPy."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,12 +61,25 @@ class Network:
     width: int
     steps: Sequence[Step]
     memory: int = 0
-    widths: list[int] = field(init=False)  # of every value
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "widths", _checked_widths(self.width, self.steps))
-        if type(self.memory) is not int or not 0 <= self.memory < min(self.width, self.outputs):
+        if type(self.width) is not int or not 0 < self.width <= 2**20 or not self.steps:
+            raise ValueError("the network needs a width and at least one step")
+        if self.memory not in range(min(self.width, self.outputs)) or type(self.memory) is not int:
             raise ValueError("the network's memory does not fit it")
+
+    @cached_property
+    def widths(self) -> list[int]:
+        """Of every value. Finding them checks the steps."""
+        widths = [self.width]
+        for number, (operation, operands) in enumerate(self.steps, 1):
+            if not all(np.isfinite(x).all() for x in operands):
+                raise ValueError("the network's weights are not all finite")
+            try:
+                widths.append(_width(operation, operands, widths))
+            except (ValueError, TypeError, IndexError) as error:
+                raise ValueError(f"step {number} of the network, {operation!r}: {error}") from None
+        return widths
 
     @property
     def outputs(self) -> int:
@@ -113,20 +127,6 @@ def _plain(operand: int | np.ndarray) -> Any:
     return np.asarray(operand).tolist()
 
 
-def _checked_widths(width: int, steps: Sequence[Step]) -> list[int]:
-    if type(width) is not int or not 0 < width <= 2**20 or not steps:
-        raise ValueError("the network needs a width and at least one step")
-    widths = [width]
-    for number, (operation, operands) in enumerate(steps, 1):
-        if not all(np.isfinite(x).all() for x in operands):
-            raise ValueError("the network's weights are not all finite")
-        try:
-            widths.append(_width(operation, operands, widths))
-        except (ValueError, TypeError, IndexError) as error:
-            raise ValueError(f"step {number} of the network, {operation!r}: {error}") from None
-    return widths
-
-
 def _width(operation: str, operands: Sequence[Any], widths: list[int]) -> int:
     if operation not in OPERATIONS:
         raise ValueError("there is no such operation")
@@ -139,12 +139,10 @@ def _width(operation: str, operands: Sequence[Any], widths: list[int]) -> int:
     allowed = {"linear": ([0, 2], [0, 2, 1]), "take": ([0, 1],)}.get(operation, ([0] * len(ranks),))
     if ranks not in allowed and not (operation in ELEMENTWISE and max(ranks) <= 1):
         raise ValueError("its constants have the wrong shape")
-    if operation == "take" and operands[1].min() < 0:
-        raise ValueError("a column is negative")
     if ranks == [0, 2, 1] and len(operands[2]) != operands[1].shape[1]:
         raise ValueError("its bias does not fit its weights")
     no_rows = [np.empty((0, widths[x]), np.float32) if type(x) is int else x for x in operands]
-    if operation == "take" and operands[1].max() >= widths[values[0]]:
+    if operation == "take" and not 0 <= operands[1].min() <= operands[1].max() < widths[values[0]]:
         raise ValueError("a column does not exist")
     if not (width := OPERATIONS[operation](*no_rows).shape[1]):
         raise ValueError("its result is empty")

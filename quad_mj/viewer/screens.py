@@ -7,11 +7,11 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -26,9 +26,8 @@ from quad_mj.viewer.stage import Moment, Stage
 Size = tuple[int, int]
 FRAME_S = 1 / 60
 LONGEST_FRAME_S = 0.25  # after a longer stall the clock skips, so that it never has to catch up
-FPS = {".mp4": 30, ".gif": 12.5}
-SIZE = {".mp4": (960, 540), ".gif": (640, 360)}
-MOST_PIXELS = {".mp4": 1e11, ".gif": 1e9}  # a GIF is built in memory
+# Frames a second, the usual size, and the most pixels in all: a GIF is built in memory.
+VIDEOS = {".mp4": (30, (960, 540), 1e11), ".gif": (12.5, (640, 360), 1e9)}
 CORNER = mujoco.mjtGridPos
 _PROBE = (
     "import mujoco, mujoco.{0} as gl; context = gl.GLContext(8, 8); context.make_current(); "
@@ -49,15 +48,6 @@ def _works(kind: str) -> bool:
     return probe.returncode == 0
 
 
-def _offscreen_context(width: int, height: int) -> Any:
-    """Of the kind that MUJOCO_GL names, or else the first that works."""
-    kinds, named = _OFFSCREEN.get(sys.platform, ("glfw",)), os.environ.get("MUJOCO_GL", "").lower()
-    for kind in filter(_works, [k for k in kinds if k == named or not named]):
-        return importlib.import_module(f"mujoco.{kind}").GLContext(width, height)
-    advice = f"unset MUJOCO_GL={named}, or " * bool(named) + "install OSMesa"
-    raise QuadError(f"OpenGL is not available: {advice} (Debian: apt install libosmesa6)")
-
-
 def require_window() -> None:
     if sys.platform == "darwin" and "MJPYTHON_BIN" not in os.environ:
         raise QuadError("on macOS, run `mjpython -m quad_mj view …`, or use --video FILE")
@@ -72,9 +62,14 @@ def require_window() -> None:
 
 class Offscreen:
     def __init__(self, stage: Stage, width: int, height: int) -> None:
+        """Its OpenGL is of the kind that MUJOCO_GL names, or else the first that works."""
+        kinds, named = _OFFSCREEN.get(sys.platform, ("glfw",)), os.getenv("MUJOCO_GL", "").lower()
+        if not (kind := next((x for x in kinds if named in (x, "") and _works(x)), None)):
+            advice = f"unset MUJOCO_GL={named}, or " * bool(named) + "install OSMesa"
+            raise QuadError(f"OpenGL is not available: {advice} (Debian: apt install libosmesa6)")
         self.stage, self.viewport = stage, mujoco.MjrRect(0, 0, width, height)
         stage.model.vis.global_.offwidth, stage.model.vis.global_.offheight = width, height
-        self.gl = _offscreen_context(width, height)
+        self.gl = importlib.import_module(f"mujoco.{kind}").GLContext(width, height)
         self.gl.make_current()
         self.context = mujoco.MjrContext(stage.model, 100 if height < 700 else 150)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self.context)
@@ -165,51 +160,42 @@ def play(stage: Stage, source: Recording | Live, playback: Playback) -> None:
             window.draw(source.moments(playback.time), playback.time, playback)
 
 
-class EnvRenderer:
+class EnvRenderer(Watcher):
     """Gymnasium's render modes."""
 
     def __init__(self, fleet: Fleet, mjcf: str, mode: str) -> None:
-        self.fleet, self.watcher = fleet, Watcher(fleet)
-        lowest = 0.0 if fleet.pinned else min(self.watcher.lowest, 0.0) - 3.0
-        stage = Stage({"craft": mjcf}, fleet.pinned, lowest)
+        super().__init__(fleet)
+        stage = Stage({"craft": mjcf}, fleet.pinned, 0 if fleet.pinned else min(self.lowest, 0) - 3)
         self.screen = Window(stage) if mode == "human" else Offscreen(stage, 640, 480)
         self.close = self.screen.close
 
     def render(self) -> np.ndarray | None:
-        return self.screen.draw([self.watcher.moment()], self.fleet.tick[0] * self.fleet.dt)
+        return self.screen.draw([self.moment()], self.fleet.tick[0] * self.fleet.dt)
 
 
 def write_video(
     path: Path, stage: Stage, source: Recording | Live, playback: Playback, size: Size | None
 ) -> None:
-    kind = path.suffix.lower()
-    width, height = size or SIZE[kind]
+    fps, usual_size, most_pixels = VIDEOS[kind := path.suffix.lower()]
+    width, height = size or usual_size
     if not all(16 <= side <= 4096 and side % 2 == 0 for side in (width, height)):
         raise QuadError("--size takes two even numbers from 16 to 4096")
-    times = np.arange(playback.start, playback.end, playback.speed / FPS[kind])
-    if len(times) * width * height > MOST_PIXELS[kind]:
+    times = np.arange(playback.start, playback.end, playback.speed / fps)
+    if len(times) * width * height > most_pixels:
         raise QuadError(f"{len(times):,} frames are too many for a {kind}: use --span or --speed")
 
     with closing(Offscreen(stage, width, height)) as screen, files.atomic(path) as file:
         shown = track(times, "Rendering", transient=True)
-        pictures = (screen.draw(source.moments(time), time, playback) for time in shown)
+        pictures = (Image.fromarray(screen.draw(source.moments(t), t, playback)) for t in shown)
         if kind == ".gif":
-            _write_gif(file, pictures)
-        else:
-            _write_mp4(file, pictures, width, height)
+            first, *rest = (x.quantize(32, Image.Quantize.FASTOCTREE) for x in pictures)
+            first.save(file, "GIF", save_all=True, append_images=rest, duration=1000 / fps, loop=0)
+            return
+        import av  # it is slow to import
 
-
-def _write_gif(file: IO[bytes], pictures: Iterable[np.ndarray]) -> None:
-    first, *rest = (Image.fromarray(p).quantize(32, Image.Quantize.FASTOCTREE) for p in pictures)
-    first.save(file, "GIF", save_all=True, append_images=rest, duration=1000 / FPS[".gif"], loop=0)
-
-
-def _write_mp4(file: IO[bytes], pictures: Iterable[np.ndarray], width: int, height: int) -> None:
-    import av  # it is slow to import
-
-    with av.open(file, "w", format="mp4") as container:
-        stream = container.add_stream("libx264", int(FPS[".mp4"]), options={"preset": "veryfast"})
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-        for picture in pictures:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
-        container.mux(stream.encode())
+        with av.open(file, "w", format="mp4") as container:
+            stream = container.add_stream("libx264", int(fps), options={"preset": "veryfast"})
+            stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+            for picture in pictures:
+                container.mux(stream.encode(av.VideoFrame.from_image(picture)))
+            container.mux(stream.encode())

@@ -64,10 +64,10 @@ class Stage:
         self.model = scene.compile()
         self.data = mujoco.MjData(self.model)
         self.bodies = self.model.jnt_bodyid
-        self.moments: Sequence[Moment] = ()
 
     def show(self, moments: Sequence[Moment]) -> None:
-        self.moments = moments
+        """The camera and the shown reference are the leader's: the first craft that still flies."""
+        self.moments, self.leader = moments, min(moments, key=lambda moment: moment.is_over)
         for index, (signals, *_) in enumerate(moments):
             joint, quat = self.data.joint(index), signals["quat"]
             (centre_w,) = to_world(quat[None], self.model.body_ipos[self.bodies[index]])
@@ -75,11 +75,6 @@ class Stage:
             # The spring that the mouse pulls with is scaled by inertia and damped by velocity.
             joint.qvel[:3], joint.qvel[3:] = signals.get("vel", 0), signals["rate"]
         mujoco.mj_forward(self.model, self.data)
-
-    @property
-    def leader(self) -> Moment:
-        """The first craft that still flies. The camera and the shown reference are its."""
-        return min(self.moments, key=lambda moment: moment.is_over)
 
     def frame_camera(self, camera: mujoco.MjvCamera, following: bool = True) -> None:
         """Close to the leader, or far enough for its whole path."""

@@ -75,7 +75,7 @@ class Betaflight(Pid):
         state.p = p * error
         if tune.yaw_lowpass_hz:
             state.p = TILT * state.p + YAW * self.p_filter(state.p, tune.yaw_lowpass_hz)
-        state.i = self._integral(I_SCALE * i + ANTI_GRAVITY_I * anti_gravity, gyro, setpoint)
+        state.i = self._integral(I_SCALE * i + ANTI_GRAVITY_I * anti_gravity, error, setpoint)
         state.d = tpa * self._derivative(gyro, throttle, stick_slope, d, d_max)
         state.f = F_SCALE * f * stick_slope
 
@@ -86,21 +86,19 @@ class Betaflight(Pid):
         """The terms, as a log has them."""
         return {f"{name}_term": values for name, values in vars(self.state).items()}
 
-    def _integral(self, gain: np.ndarray, gyro: np.ndarray, setpoint: np.ndarray) -> np.ndarray:
-        most = self.tune.iterm_windup / 100 * self.sum_limit
-        integral = clamp(self.state.i + self.dt * gain * self._relaxed(gyro, setpoint), -most, most)
-        return np.where(self.ground.grounded, 0.0, integral)
-
-    def _relaxed(self, gyro: np.ndarray, setpoint: np.ndarray) -> np.ndarray:
-        """The error, of which I-term relax hides more as the sticks move faster."""
-        tune, error = self.tune, setpoint - gyro
+    def _integral(self, gain: np.ndarray, error: np.ndarray, setpoint: np.ndarray) -> np.ndarray:
+        """I-term relax hides more of the error as the sticks move faster."""
+        tune, most = self.tune, self.tune.iterm_windup / 100 * self.sum_limit
         axes = (tune.iterm_relax > 0) * TILT + (tune.iterm_relax in (2, 4)) * YAW
         moving = axes * (setpoint - self.relax_filter(setpoint, tune.iterm_relax_cutoff))
         if tune.iterm_relax > 2:  # it then lets I shrink freely
             moving = np.where(self.state.i * error < 0, 0.0, moving)
         if tune.iterm_relax_type:
-            return error * np.maximum(1 - abs(moving) / RELAX_DEG_S, 0.0)
-        return error - moving - clamp(error - moving, -abs(moving), abs(moving))
+            relaxed = error * np.maximum(1 - abs(moving) / RELAX_DEG_S, 0.0)
+        else:
+            relaxed = error - moving - clamp(error - moving, -abs(moving), abs(moving))
+        integral = clamp(self.state.i + self.dt * gain * relaxed, -most, most)
+        return np.where(self.ground.grounded, 0.0, integral)
 
     def _derivative(
         self, gyro: np.ndarray, throttle: np.ndarray, stick_slope: np.ndarray, d: Any, d_max: Any

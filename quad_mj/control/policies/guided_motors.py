@@ -32,14 +32,7 @@ class GuidedMotors(Architecture):
     def __post_init__(self) -> None:
         self.position_loop = PositionLoop(self.airframe, self.dt, self.feedforward)
         self.rotors = RotorModel(self.airframe, self.dt)
-
-    @property
-    def features(self) -> int:
-        return 15 if self.published else 4 * 22
-
-    @property
-    def parts(self) -> int:
-        return 1 if self.published else 4
+        self.features, self.parts = (15, 1) if self.published else (4 * 22, 4)  # type: ignore[misc]
 
     def errors(self, inputs: Inputs) -> Errors:
         return self.position_loop.errors(inputs, np.reshape(self.position_gains, (1, 9)))

@@ -27,30 +27,14 @@ class Architecture(Part, ABC):
 
     task: ClassVar[str]
     dt: ClassVar[float]
+    # Each of these is a constant, unless it follows from the settings.
+    inputs: ClassVar[Any]
+    features: ClassVar[Any]  # the length of an observation
+    actions: ClassVar[Any] = 4
+    parts: ClassVar[Any] = 1  # alike ones of observation and action: one network serves each
+    preview_s = tuple[float, ...]()  # no ClassVar, so that it may become a setting
 
     hold: int
-
-    @property
-    @abstractmethod
-    def inputs(self) -> tuple[str, ...]: ...
-
-    @property
-    @abstractmethod
-    def features(self) -> int:
-        """The length of an observation."""
-
-    @property
-    def actions(self) -> int:
-        return 4
-
-    @property
-    def parts(self) -> int:
-        """How many alike parts observation and action have, so that one network can serve each."""
-        return 1
-
-    @property
-    def preview_s(self) -> tuple[float, ...]:
-        return ()
 
     def shapes(self) -> Shapes:
         return {**self.state_shapes, "action": (self.actions,)}
@@ -98,7 +82,7 @@ class Frontend(Part):
         self.inputs = tuple(dict.fromkeys([*own.inputs, *read]))
         self.own_inputs = {name: tuple(read[name]) for name in read if name not in INPUTS}
         self.own_inputs |= getattr(own, "own_inputs", {})
-        self.features = own.features + self.terms.features(own.parts)
+        self.features = own.features + own.parts**2 * self.terms.width  # a slot for each part
 
     def observe(self, inputs: Inputs, quick: Quick | None = None) -> np.ndarray:
         features = (quick or self.architecture).observe(inputs)

@@ -37,10 +37,6 @@ class ObservationTerms(Part):
         read = {name: shape for name, shape in offered.items() if name in vars(trial)}
         return cls(airframe, dict(code), read, width)
 
-    def features(self, parts: int) -> int:
-        """How many they add to an observation of so many parts."""
-        return parts * parts * self.width
-
     def appended(self, observation: np.ndarray, inputs: Inputs, parts: int) -> np.ndarray:
         """One network serves all parts, so each sees them in a slot of its own, and zeros in the
         others' slots. Otherwise a term could never tell the left rotors from the right ones."""

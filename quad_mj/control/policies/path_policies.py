@@ -25,17 +25,9 @@ class PathPolicy(Architecture):
 
     path: PathFeatures
 
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return self.path.inputs
-
-    @property
-    def preview_s(self) -> tuple[float, ...]:
-        return tuple(self.path.preview_s)
-
-    @property
-    def features(self) -> int:
-        return self.parts * self.path.shared_count + 4
+    def __post_init__(self) -> None:
+        self.inputs, self.preview_s = self.path.inputs, tuple(self.path.preview_s)  # type: ignore[misc]
+        self.features = self.parts * self.path.shared_count + 4  # type: ignore[misc]
 
     def update(self, inputs: Inputs) -> None:
         self.path.update(inputs)
@@ -57,6 +49,8 @@ class EndToEnd(PathPolicy):
     rotor_lag_s: float = 0.04  # a slower rotor is overdriven, to answer as quickly while it can
 
     def __post_init__(self) -> None:
+        self.parts = 4 if self.mirrored else 1  # type: ignore[misc]
+        super().__post_init__()
         frame, path = self.airframe, self.path
         self.overdrive = max(frame.motor_lag / self.rotor_lag_s, 1.0)
         roll, pitch, yaw = frame.mixer_signs.T
@@ -64,10 +58,6 @@ class EndToEnd(PathPolicy):
         vectors = np.tile(along, path.vector_count)
         turns = np.tile(frame.mixer_signs, path.turn_count)
         self.signs = np.column_stack([vectors, turns, yaw, np.ones((4, path.size_count))])
-
-    @property
-    def parts(self) -> int:
-        return 4 if self.mirrored else 1
 
     def observe(self, inputs: Inputs) -> np.ndarray:
         shared, rotors = self.path.observe(inputs)
@@ -90,16 +80,11 @@ class PolicyOverRates(PathPolicy):
     inner: Any  # a rate controller
 
     def __post_init__(self) -> None:
-        self.most_rates = np.minimum(MOST_RATES, REACH_S * self.airframe.authority)
-
-    @property
-    def dt(self) -> float:  # type: ignore[override]
-        return float(self.inner.dt)
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
+        super().__post_init__()
         sensed = (name for name in self.inner.inputs if name not in COMMANDS)
-        return tuple(dict.fromkeys([*self.path.inputs, *sensed]))
+        self.inputs = tuple(dict.fromkeys([*self.path.inputs, *sensed]))  # type: ignore[misc]
+        self.dt = float(self.inner.dt)  # type: ignore[misc]
+        self.most_rates = np.minimum(MOST_RATES, REACH_S * self.airframe.authority)
 
     def throttle(self, inputs: Inputs) -> np.ndarray:
         frame, action = self.airframe, clamp(self.state.action, -1.0, 1.0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from quad_mj.control import Inputs, Part, Shapes
 from quad_mj.control.allocation import torque_first
+from quad_mj.control.filters import Slope
 from quad_mj.control.ground import GroundDetector
 from quad_mj.control.observer import RateObserver
 from quad_mj.control.policies.features import by_rotor, compress, mirrored, own
@@ -84,13 +85,12 @@ class PilotedRateMotors(RateMotors):
         "trim": (4,),
         "gain": (1,),  # the thrust that a change of speed buys, over that at hover
         "setpoint_slope": (3,),
-        "last_setpoint": (3,),
-        "started": (1,),
     }
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.ground = GroundDetector(self.airframe, self.dt)
+        self.slope = Slope(self.airframe, self.dt, 3)
 
     def update(self, inputs: Inputs) -> None:
         observer, slope = self.observer, self.state.setpoint_slope
@@ -113,17 +113,11 @@ class PilotedRateMotors(RateMotors):
         throttle = self._about_trim(self.reach / self.state.gain)
         throttle = self.ground.limit(throttle, inputs.collective)
         self.observer.predict(throttle)
-        self._differentiate(inputs.setpoint)
-        return throttle
-
-    def _differentiate(self, setpoint: np.ndarray) -> None:
-        state = self.state
-        slope = state.started * (setpoint - state.last_setpoint) / self.dt
+        slope, smooth = self.slope(inputs.setpoint), self.state.setpoint_slope
         # What is too steep for the craft to follow is a step, and is not fed forward.
         slope = slope / (1 + np.square(np.square(slope * (5 / self.airframe.peak_authority))))
-        smoothing = self.dt / SLOPE_SMOOTHING_S
-        state.setpoint_slope = state.setpoint_slope + smoothing * (slope - state.setpoint_slope)
-        state.last_setpoint, state.started = setpoint, np.maximum(state.started, 1.0)
+        self.state.setpoint_slope = smooth + self.dt / SLOPE_SMOOTHING_S * (slope - smooth)
+        return throttle
 
 
 @dataclass

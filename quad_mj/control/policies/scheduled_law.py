@@ -77,9 +77,9 @@ class ScheduledLaw(Architecture):
         state, speed = self.state, self.rotors.speed
         coupling = dynamics.gyroscopic_acceleration(self.airframe, inputs.gyro, speed)
         terms = joined(
-            *(*self._bands(self.errors), self.errors.stages[-1]),
-            *(*self._bands(self.slopes), self.slopes.stages[-1]),
-            *(*self._bands(self.driven), -coupling, self.errors.stages[0]),
+            *(*self.errors.bands(self.band_scale), self.errors.stages[-1]),
+            *(*self.slopes.bands(self.band_scale), self.slopes.stages[-1]),
+            *(*self.driven.bands(self.band_scale), -coupling, self.errors.stages[0]),
         )
         weighted = ((self.start + state.action) * terms).T.reshape(TERMS, 3, -1)
         pace = np.maximum(speed.mean(axis=1)[:, None] / self.airframe.hover_speed, 0.5)
@@ -97,9 +97,6 @@ class ScheduledLaw(Architecture):
         throttle = self.ground.limit(IDLE + (1 - IDLE) * mixed, inputs.collective)
         self.rotors.predict(throttle)
         return throttle
-
-    def _bands(self, bank: FilterBank) -> list[np.ndarray]:
-        return [scale * band for scale, band in zip(self.band_scale, bank.bands, strict=True)]
 
     def _gentle_pid(self) -> np.ndarray:
         """Its D cancels the motors' lag, where their reaction does not already."""

@@ -125,18 +125,17 @@ class Fit:
         collective = np.concatenate([flight.collective for flight in problem.flights])
         setpoint = problem.motion.setpoint
         cut = disturbances.excerpts(setpoint, collective, self.unexplained, problem.flying)
-        return fit_record.with_excerpts(text, cut) if cut else text
+        return cut.added_to(text) if cut else text
 
 
 def check_size(mass: float, arm: float) -> None:
-    if not 0.005 <= mass <= refusals.MAX_MASS_KG:
-        raise QuadError(
-            f"a mass of {mass:g} is not from 0.005 to {refusals.MAX_MASS_KG:g} kg: is it in grams?"
-        )
-    if not 0.01 <= arm <= refusals.MAX_ARM_M:
-        raise QuadError(
-            f"an arm of {arm:g} is not from 0.01 to {refusals.MAX_ARM_M:g} m: is it in millimetres?"
-        )
+    for name, value, low, high, unit, mistaken in (
+        ("a mass", mass, 0.005, refusals.MAX_MASS_KG, "kg", "grams"),
+        ("an arm", arm, 0.01, refusals.MAX_ARM_M, "m", "millimetres"),
+    ):
+        if not low <= value <= high:
+            allowed = f"{low:g} to {high:g} {unit}"
+            raise QuadError(f"{name} of {value:g} is not from {allowed}: is it in {mistaken}?")
 
 
 def fit_flights(flights: list[airborne.Flight], mass: float, arm: float) -> Fit:

@@ -38,7 +38,10 @@ def signals(table: Table, rate_unit: Unit) -> dict[str, np.ndarray]:
     if table.has("throttle"):
         found["throttle"] = table.values("throttle") / 1000
     if table.has("motors") and not table.has("fifth_motor"):
-        found["motors"] = _commands(table)
+        motors = table.values("motors")
+        is_pwm = motors.min() >= tune.LOWEST_PWM and motors.max() <= tune.PWM[1]
+        stopped, full = tune.motor_scale(table.header) or (tune.PWM if is_pwm else tune.DSHOT)
+        found["motors"] = np.clip((motors - stopped) / (full - stopped), 0, 1)
     if table.has("rpm") and (erpm := table.values("rpm")).any():
         found["rpm"] = erpm * (100 / (_setting(table, "motor_poles", DEFAULT_POLES) / 2))
     if table.has("accel"):
@@ -87,13 +90,6 @@ def _is_high_resolution(table: Table, rate_unit: Unit) -> bool:
         f"blackbox_high_resolution was on, keep that column or add rate_unit={TENTHS}."
     )
     return False
-
-
-def _commands(table: Table) -> np.ndarray:
-    motors = table.values("motors")
-    looks_like_pwm = motors.min() >= tune.LOWEST_PWM and motors.max() <= tune.PWM[1]
-    stopped, full = tune.motor_scale(table.header) or (tune.PWM if looks_like_pwm else tune.DSHOT)
-    return np.clip((motors - stopped) / (full - stopped), 0, 1)
 
 
 def _specific_force(table: Table) -> np.ndarray:

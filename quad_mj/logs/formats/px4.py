@@ -29,7 +29,8 @@ def read(path: Path, required: Collection[str]) -> FlightLog:
         if "timestamp" in topic.data
     ]
     # Of several topics, or instances such as banks of outputs, that is taken which changes most.
-    found = dict(sorted(streams_in(records, "px4"), key=lambda pair: -_changes(pair[1]))[::-1])
+    streams = [*streams_in(records, "px4")][::-1]
+    found = dict(sorted(streams, key=lambda x: (x[1].values[1:] != x[1].values[:-1]).sum()))
     thrusts, outputs, functions, modes = (
         found.pop(name, None) for name in ("thrusts", "outputs", "functions", "nav_state")
     )
@@ -63,10 +64,6 @@ def _parsed(path: Path) -> ULog:
             return ULog(file, [source["name"].partition(".")[0] for source in FORMATS["px4"]])
         except (ULogException, RecursionError, struct.error) as error:
             raise QuadError(f"it is a PX4 log that cannot be read: {error}") from error
-
-
-def _changes(stream: Stream) -> int:
-    return int((stream.values[1:] != stream.values[:-1]).sum())
 
 
 def _from_thrusts(thrusts: np.ndarray, settings: dict, notes: list[str]) -> np.ndarray:

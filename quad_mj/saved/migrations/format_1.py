@@ -60,7 +60,13 @@ def config(saved: Saved) -> Saved:
         return saved
     task = {"_target_": NAMES["tasks"][task["name"]], **task}
     new = saved | {"task": task, "agent": agent_config(agent)}
-    return _tuning_budget(new) if agent["kind"] == "cma" else new
+    if agent["kind"] == "cma":  # its `steps` grew with slow flights, and with an imperfect world
+        tuner, steps, new["steps"] = new["agent"], saved["steps"], None
+        if task["name"] == "rate" and any(saved["world"].values()):
+            steps, tuner["flights"] = 3 * steps, 2 * tuner["flights"]
+        generation = STEPS_OF_A_TUNING_FLIGHT[task["name"]] * tuner["flights"] * tuner["population"]
+        tuner["generations"] = math.ceil(steps / generation)
+    return new
 
 
 def agent_config(old: Saved) -> Saved:
@@ -69,16 +75,6 @@ def agent_config(old: Saved) -> Saved:
         return {"_target_": NAMES["baselines"][old["kind"]]} | kept
     added = {"actor_network": dict(MLP), "critic_network": dict(MLP), "compile": "auto"}
     return {"_target_": NAMES["learners"][old["kind"]]} | kept | added
-
-
-def _tuning_budget(config: Saved) -> Saved:
-    """Its `steps` grew with a slow airframe's flights and, on rates, with an imperfect world."""
-    name, agent, steps = config["task"]["name"], config["agent"], config["steps"]
-    if name == "rate" and any(config["world"].values()):
-        steps, agent["flights"] = 3 * steps, 2 * agent["flights"]
-    generation = STEPS_OF_A_TUNING_FLIGHT[name] * agent["flights"] * agent["population"]
-    agent["generations"] = math.ceil(steps / generation)
-    return config | {"steps": None}
 
 
 def checkpoint(saved: Saved, fresh: Saved) -> Saved:

@@ -30,6 +30,9 @@ class Verdict(Section):
     def of(cls, grade: Grade, reason: str, advice: str = "") -> "Verdict":
         return cls(grade=grade, reasons=(reason,), advice=advice)
 
+    def added_to(self, airframe_xml: str) -> str:
+        return with_text(airframe_xml, VERDICT_ELEMENT, self.model_dump_json())
+
     def __str__(self) -> str:
         return f"The airframe's fit is {self.grade}: {'; '.join(self.reasons)}."
 
@@ -51,10 +54,11 @@ class Excerpts:
     throttle: np.ndarray  # (n, STEPS): a controller's `collective`, so with the motors' idle
     unexplained: np.ndarray  # (n, STEPS, 3), in rad/s²
 
-    def packed(self) -> str:
+    def added_to(self, airframe_xml: str) -> str:
         counts = np.dstack([self.setpoint, self.throttle, self.unexplained]) / self.RESOLUTION
         changes = np.diff(counts.round().transpose(2, 0, 1), prepend=0).astype("<i4")
-        return base64.b64encode(zlib.compress(changes.tobytes(), 9)).decode()
+        packed = base64.b64encode(zlib.compress(changes.tobytes(), 9)).decode()
+        return with_text(airframe_xml, EXCERPTS_ELEMENT, packed)
 
     @classmethod
     def unpacked(cls, text: str) -> "Excerpts":
@@ -96,14 +100,6 @@ def with_text(airframe_xml: str, name: str, text: str) -> str:
     """The airframe with one more `<custom><text>`."""
     custom = f'  <custom>\n    <text name="{name}" data={quoteattr(text)}/>\n  </custom>\n'
     return airframe_xml.replace("</mujoco>", f"\n{custom}</mujoco>")
-
-
-def with_verdict(airframe_xml: str, verdict: Verdict) -> str:
-    return with_text(airframe_xml, VERDICT_ELEMENT, verdict.model_dump_json())
-
-
-def with_excerpts(airframe_xml: str, excerpts: Excerpts) -> str:
-    return with_text(airframe_xml, EXCERPTS_ELEMENT, excerpts.packed())
 
 
 def _read(airframe_xml: str, name: str, decode: Callable[[str], T]) -> T | None:

@@ -95,7 +95,6 @@ def describe(mjcf: str) -> Airframe:
         spec = parse(mjcf)
         airframe = _airframe(spec.modelname, spec.compile())
     refusals.check_units(airframe)
-    refusals.check_real_effects(airframe)
     airframe.check()
     return airframe
 

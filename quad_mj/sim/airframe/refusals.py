@@ -61,9 +61,6 @@ def check_units(airframe: Airframe) -> None:
             f"the inertia is impossible for {airframe.mass:g} kg on {arm:.3g} m arms: "
             "it must be in kg m²"
         )
-
-
-def check_real_effects(airframe: Airframe) -> None:
     for name, values, low, high in (
         ("rotor inertia", airframe.rotor_inertia, 0, airframe.inertia[2, 2] / 4),
         ("speed curve", airframe.speed_curve, *SPEED_CURVES),
@@ -83,7 +80,7 @@ def check_real_effects(airframe: Airframe) -> None:
 
 def check_honoured(model: mujoco.MjModel) -> None:
     """Refuse what acts in plain MuJoCo, but has no place in the airframe that controllers know."""
-    for name, is_there in (_rotor_extras(model) | _body_extras(model) | _imu_extras(model)).items():
+    for name, is_there in (_rotor_extras(model) | _body_extras(model)).items():
         if np.any(is_there):
             raise QuadError(f"quad_mj cannot honour {name}")
 
@@ -110,7 +107,7 @@ def _body_extras(model: mujoco.MjModel) -> dict[str, Any]:
     pulling = [*model.tendon_limited, *model.tendon_stiffness, *model.tendon_damping]
     off_gravity = np.abs(model.opt.gravity - (0, 0, -GRAVITY)) > 0.05
     disabled, bits = model.opt.disableflags, mujoco.mjtDisableBit
-    return {
+    found = {
         "armature: remove it, and add to the body's inertia": model.dof_armature,
         "joint damping: remove it, and use world.drag": damping,
         "frictionloss: remove it": [*model.dof_frictionloss, *model.tendon_frictionloss],
@@ -124,10 +121,6 @@ def _body_extras(model: mujoco.MjModel) -> dict[str, Any]:
         'the flag gravity="disable": remove it': disabled & int(bits.mjDSBL_GRAVITY),
         'the flag actuation="disable": remove it': disabled & int(bits.mjDSBL_ACTUATION),
     }
-
-
-def _imu_extras(model: mujoco.MjModel) -> dict[str, Any]:
-    found = {}
     for kind in ("gyro", "accelerometer"):
         sensor = sensor_id(model, kind)
         body = model.body_weldid[model.site_bodyid[model.sensor_objid[sensor]]]
@@ -140,7 +133,12 @@ def _imu_extras(model: mujoco.MjModel) -> dict[str, Any]:
 
 def cross_check(original: mujoco.MjModel, kept: mujoco.MjModel, airframe: Airframe) -> None:
     """Hold `kept`, which is our text of the user's file, and its airframe to the `original`."""
-    plain = _in_free_air(original)
+    # The task and the world decide the time step, gravity, contacts and the air.
+    plain = copy.copy(original)
+    plain.opt.timestep, plain.opt.integrator = DT, mujoco.mjtIntegrator.mjINT_EULER
+    plain.opt.gravity, plain.opt.wind = (0, 0, -GRAVITY), (0, 0, 0)
+    plain.opt.density = plain.opt.viscosity = 0
+    plain.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
     flown = flight_model(kept, DT, 0, pinned=False, air=False, imu=False)
     _same("the craft as flown", _simulated(flown), _simulated(plain))
 
@@ -148,7 +146,11 @@ def cross_check(original: mujoco.MjModel, kept: mujoco.MjModel, airframe: Airfra
     plain.actuator_user[:, rotor.USER_VALUES.index("advance_slope")] = 0
     expected = _simulated(plain)
     expected[:, :2] = 0
-    _same("the nominal airframe", _predicted(airframe), expected)
+    _, quat, _, rate, speed, throttle = _probes()
+    change = dynamics.next_speed(airframe, speed, throttle, DT) - speed
+    linear = dynamics.linear_acceleration(airframe, quat, speed) + np.array([0, 0, GRAVITY])
+    angular = dynamics.angular_acceleration(airframe, rate, speed, change / DT)
+    _same("the nominal airframe", np.hstack([to_body(quat, linear), angular, change]), expected)
 
 
 def _probes() -> tuple[np.ndarray, ...]:
@@ -157,16 +159,6 @@ def _probes() -> tuple[np.ndarray, ...]:
     quat, (pos, vel, rate) = rng.normal(size=(PROBES, 4)), rng.normal(0, 3, (3, PROBES, 3))
     speed, throttle = rng.uniform(-0.2, 1.2, (2, PROBES, 4)).clip(0, 1)
     return pos, quat / norm(quat)[:, None], vel, rate, speed, throttle
-
-
-def _in_free_air(original: mujoco.MjModel) -> mujoco.MjModel:
-    """Without what the task and the world decide: the time step, gravity, contacts and the air."""
-    model = copy.copy(original)
-    model.opt.timestep, model.opt.integrator = DT, mujoco.mjtIntegrator.mjINT_EULER
-    model.opt.gravity, model.opt.wind = (0, 0, -GRAVITY), (0, 0, 0)
-    model.opt.density = model.opt.viscosity = 0
-    model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
-    return model
 
 
 def _simulated(model: mujoco.MjModel) -> np.ndarray:
@@ -184,14 +176,6 @@ def _simulated(model: mujoco.MjModel) -> np.ndarray:
         mujoco.mj_step(model, data)
         rows.append([*force, *angular, *(data.act - speed)])
     return np.array(rows)
-
-
-def _predicted(airframe: Airframe) -> np.ndarray:
-    _, quat, _, rate, speed, throttle = _probes()
-    change = dynamics.next_speed(airframe, speed, throttle, DT) - speed
-    linear = dynamics.linear_acceleration(airframe, quat, speed)
-    angular = dynamics.angular_acceleration(airframe, rate, speed, change / DT)
-    return np.hstack([to_body(quat, linear + np.array([0, 0, GRAVITY])), angular, change])
 
 
 def _same(what: str, found: np.ndarray, expected: np.ndarray) -> None:

@@ -22,7 +22,11 @@ class RigidBody:
         self.bodies = np.flatnonzero(model.body_weldid == model.jnt_bodyid[0])
         self.mass = float(model.body_mass[self.bodies].sum())
         self.centre = model.body_mass[self.bodies] / self.mass @ self.data.xipos[self.bodies]
-        self.inertia = np.sum([self._inertia_of(body) for body in self.bodies.tolist()], axis=0)
+        self.inertia = np.zeros((3, 3))
+        for body in self.bodies.tolist():
+            axes, arm = self.data.ximat[body].reshape(3, 3), self.data.xipos[body] - self.centre
+            moved = model.body_mass[body] * (arm @ arm * np.eye(3) - np.outer(arm, arm))
+            self.inertia += axes @ np.diag(model.body_inertia[body]) @ axes.T + moved
 
     def principal(self) -> tuple[np.ndarray, np.ndarray]:
         """The principal moments of inertia, and the quaternion of their axes."""
@@ -38,11 +42,6 @@ class RigidBody:
             raise QuadError(f"the site {self.model.site(site).name} is not on the craft")
         return self.data.site_xpos[site] - self.centre
 
-    def site_quat(self, site: int) -> np.ndarray:
-        quat, body = np.empty(4), self.model.site_bodyid[site]
-        mujoco.mju_mulQuat(quat, self.data.xquat[body], self.model.site_quat[site])
-        return quat
-
     def rotors(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each (4, 3): the actuators' places, and their forces and torques for an output of 1."""
         sites, gear = self.model.actuator_trnid[:, 0], self.model.actuator_gear
@@ -50,11 +49,6 @@ class RigidBody:
         arms = np.array([self.site_pos(site) for site in sites])
         force = np.einsum("rij,rj->ri", frames, gear[:, :3])
         return arms, force, np.einsum("rij,rj->ri", frames, gear[:, 3:]) + np.cross(arms, force)
-
-    def _inertia_of(self, body: int) -> np.ndarray:
-        axes, arm = self.data.ximat[body].reshape(3, 3), self.data.xipos[body] - self.centre
-        own = axes @ np.diag(self.model.body_inertia[body]) @ axes.T
-        return own + self.model.body_mass[body] * (arm @ arm * np.eye(3) - np.outer(arm, arm))
 
 
 def sensor_id(model: mujoco.MjModel, kind: str) -> int | None:
@@ -78,7 +72,14 @@ def flight_model(
     `delay` is the longest command delay to make room for, beyond the craft's own, in s.
     """
     craft, spec = RigidBody(whole), mujoco.MjSpec()
-    _set_options(spec, dt, pinned=pinned, air=air, imu=imu)
+    spec.option.timestep, spec.option.gravity, spec.memory = dt, (0, 0, -GRAVITY), 1 << 15
+    # Euler gains energy in a fast tumble. `implicitfast` cures that for free bodies alone.
+    kinds = mujoco.mjtIntegrator
+    spec.option.integrator = kinds.mjINT_IMPLICIT if pinned else kinds.mjINT_IMPLICITFAST
+    unused = ["SPRING", "DAMPER"] * (not air) + ["SENSOR"] * (not imu)
+    for name in ("CONSTRAINT", "CONTACT", "ISLAND", *unused):
+        spec.option.disableflags |= int(getattr(mujoco.mjtDisableBit, f"mjDSBL_{name}"))
+
     moments, axes = craft.principal()
     body = spec.worldbody.add_body(
         explicitinertial=True, mass=craft.mass, ipos=(0, 0, 0), iquat=axes, inertia=moments
@@ -93,7 +94,9 @@ def flight_model(
     accelerometer, on_site = mujoco.mjtSensor.mjSENS_ACCELEROMETER, mujoco.mjtObj.mjOBJ_SITE
     spec.add_sensor(type=accelerometer, objtype=on_site, objname="imu")
     for index, site in enumerate(whole.actuator_trnid[:, 0]):
-        body.add_site(name=f"rotor{index}", pos=craft.site_pos(site), quat=craft.site_quat(site))
+        quat, of_body = np.empty(4), craft.data.xquat[whole.site_bodyid[site]]
+        mujoco.mju_mulQuat(quat, of_body, whole.site_quat[site])
+        body.add_site(name=f"rotor{index}", pos=craft.site_pos(site), quat=quat)
         actuator = rotor_spec.add(spec, f"rotor{index}")
         _copy_rotor(whole, index, actuator)
         if actuator.delay < dt / 2:  # MuJoCo's shortest delay is a whole step
@@ -101,18 +104,6 @@ def flight_model(
         if actuator.delay or delay:
             actuator.nsample = rotor_spec.samples_for(actuator.delay, dt) + round(delay / dt)
     return spec.compile()
-
-
-def _set_options(spec: mujoco.MjSpec, dt: float, *, pinned: bool, air: bool, imu: bool) -> None:
-    # Euler gains energy in a fast tumble. `implicitfast` cures that for free bodies alone.
-    integrator = "IMPLICIT" if pinned else "IMPLICITFAST"
-    spec.option.integrator = getattr(mujoco.mjtIntegrator, f"mjINT_{integrator}")
-    spec.option.timestep, spec.option.gravity = dt, (0, 0, -GRAVITY)
-    unused = ["CONSTRAINT", "CONTACT", "ISLAND"]
-    unused += ([] if air else ["SPRING", "DAMPER"]) + ([] if imu else ["SENSOR"])
-    for name in unused:
-        spec.option.disableflags |= int(getattr(mujoco.mjtDisableBit, f"mjDSBL_{name}"))
-    spec.memory = 1 << 15
 
 
 def _copy_rotor(whole: mujoco.MjModel, index: int, actuator: mujoco.MjsActuator) -> None:

@@ -132,7 +132,7 @@ def read(path: Path) -> Sheet:
     with files.reading(path):
         if path.stat().st_size > MAX_SHEET_BYTES:
             raise QuadError(f"{path} is over the limit of {MAX_SHEET_BYTES:,} bytes for a sheet")
-    values = files.read_typed_yaml(path)
+    values = files.read_yaml(path, files.TypedByHand)
     if not isinstance(values, dict):
         raise QuadError(f"{path} must hold one `key: value` a line")
     with mjcf.compiling(f"{path}: "):

@@ -31,12 +31,6 @@ def offset(struct: str, path: str) -> int:
     return total
 
 
-def pointers_match(owner: Any, struct: str, fields: tuple[str, ...]) -> bool:
-    """Whether the pointers at the computed offsets are the arrays that the bindings expose."""
-    found = (ctypes.c_void_p.from_address(owner._address + offset(struct, x)).value for x in fields)
-    return list(found) == [getattr(owner, x).ctypes.data for x in fields]
-
-
 @cache
 def _named_type(name: str) -> Any:
     return getattr(ctypes, f"c_{_C_NAMES.get(name, name)}", None) or _c_type(structs.STRUCTS[name])

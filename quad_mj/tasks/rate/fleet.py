@@ -71,7 +71,7 @@ class RateFleet(Fleet):
     def follow(self) -> None:
         knots = self.knot_ms, self.knot_setpoint, self.knot_collective
         signals = self.knot, self.setpoint.T, self.collective, self.direction.T
-        _interpolate(*knots, self.tick, self.dt / SAMPLE_S, *signals)
+        _interpolate(knots, self.tick, self.dt / SAMPLE_S, signals)
 
     def state(self) -> dict[str, Any]:
         self._make_room(self._room["knots"])  # a checkpoint may have set it
@@ -87,17 +87,8 @@ class RateFleet(Fleet):
 
 
 @kernel
-def _interpolate(
-    times: np.ndarray,
-    setpoints: np.ndarray,
-    collectives: np.ndarray,
-    tick: np.ndarray,
-    tick_ms: float,
-    knot: np.ndarray,
-    setpoint: np.ndarray,
-    collective: np.ndarray,
-    direction: np.ndarray,
-) -> None:
+def _interpolate(knots: tuple, tick: np.ndarray, tick_ms: float, signals: tuple) -> None:
+    (times, setpoints, collectives), (knot, setpoint, collective, direction) = knots, signals
     for n in range(len(tick)):
         now = np.floor(tick[n] * tick_ms + 1e-9)  # a fast controller sees a step no sooner
         while knot[n] < times.shape[1] - 2 and times[n, knot[n] + 1] <= now:

@@ -5,6 +5,7 @@ log is searched on, and the others judge the result.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -150,6 +151,7 @@ class ModestStep:
         self.conditions, self.bounds, self.chatter_budget = conditions, bounds, chatter_budget
         self.airframe = pilot.with_rough_air(conditions.airframe)
         self.rng = np.random.default_rng(SEED)
+        self.made_up = partial(Stretches.made_up, self.rng, airframe=self.airframe)
         self.nominal = replace(conditions, world=World())
         self.typed = TypedGains(header_of(conditions.mjcf))
         excerpts = excerpts_of(conditions.mjcf)
@@ -160,7 +162,7 @@ class ModestStep:
         """Of the flown gains, and of the best within the bounds."""
         both = self.typed.flown, self._search()
         tunes = self._tunes(*both)
-        unseen = self.logged[1::2] if self.logged else self._made_up(JUDGING_FLIGHTS)
+        unseen = self.logged[1::2] if self.logged else self.made_up(JUDGING_FLIGHTS)
         scores = unseen.scores(tunes, self.nominal, SEED)
         rough = unseen.in_rough_air(self.rng, self.airframe).scores(tunes, self.nominal, SEED)
         old, new = (
@@ -206,17 +208,14 @@ class ModestStep:
     def _costs(self, tunes: Betaflight) -> np.ndarray:
         """(tunes, 3): the error's logarithm, with penalties. The first tune is the flown one."""
         seed = int(self.rng.integers(2**32))
-        drawn = self._made_up(FLIGHTS).scores(tunes, self.conditions, seed)
-        seen = self.logged[::2] if self.logged else self._made_up(FLIGHTS)
+        drawn = self.made_up(FLIGHTS).scores(tunes, self.conditions, seed)
+        seen = self.logged[::2] if self.logged else self.made_up(FLIGHTS)
         own = seen[self.rng.permutation(len(seen))[:FLIGHTS]].scores(tunes, self.nominal, seed)
         error = np.sqrt(drawn.error.mean(axis=1) * own.error.mean(axis=1))
         allowed = own.chatter[0] * max(self.chatter_budget / own.motor_chatter[0], 1)
         excess = np.maximum(own.chatter / allowed, 1)
         swings = margins.swings(tunes, self.nominal, *WANTED_MARGINS)
         return np.log(error * excess) + SWING_PENALTY * np.log1p(swings)
-
-    def _made_up(self, count: int) -> Stretches:
-        return Stretches.made_up(self.rng, count, self.airframe)
 
     def _tunes(self, *rows: np.ndarray) -> Betaflight:
         """One controller, which flies each row of gains."""

@@ -96,17 +96,12 @@ class Replay(Benchmark):
     def _fleet(self, cut: Commands, controller: Controller, conditions: Conditions) -> RateFleet:
         crafts = None if conditions.world == World() else 1  # all pieces fly the one that is drawn
         fleet = LoggedFleet.on(cut, controller, conditions, BENCHMARK_SEED, distinct=crafts)
-        starts_ms = PIECE_MS * np.arange(fleet.count)
-        fleet.lift_off_ms = self._lift_off_ms(conditions.airframe) - starts_ms
+        log, craft = self.log, conditions.airframe
+        if log.gyro is not None:  # the real craft was still at first, at a throttle too low to fly
+            is_lifting = self.commands(craft).collective > SHARE_OF_HOVER * craft.hover_throttle
+            first = (is_lifting | (norm(log.gyro) > 2 * STILL_RAD_S)).argmax()
+            fleet.lift_off_ms = 1000 * log.time[first] - PIECE_MS * np.arange(fleet.count)
         return fleet
-
-    def _lift_off_ms(self, airframe: Airframe) -> float:
-        """Until then the real craft was still, at a throttle too low to fly."""
-        if self.log.gyro is None:
-            return 0.0
-        is_lifting = self.commands(airframe).collective > SHARE_OF_HOVER * airframe.hover_throttle
-        is_turning = norm(self.log.gyro) > 2 * STILL_RAD_S
-        return float(1000 * self.log.time[(is_lifting | is_turning).argmax()])
 
     def record(self, controller: Controller, conditions: Conditions) -> Flight:
         """The flight that `measure` has just flown is not flown again."""

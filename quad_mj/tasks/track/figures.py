@@ -67,9 +67,8 @@ def distances(flights: Mapping[str, Flight]) -> Figure:
 @style.styled()
 def attitude(label: str, flight: Flight) -> Figure:
     names = [f"{axis} (deg)" for axis in style.AXES]
-    figure, plots = _over_time(
-        {label: flight}, lambda x: np.degrees(euler_angles(x["quat"])), names
-    )
+    angles = np.degrees(euler_angles(flight["quat"]))
+    figure, plots = _over_time({label: flight}, lambda _: angles, names)
     for plot, target in zip(plots, np.degrees(flight.get("attitude_target", [])).T, strict=False):
         plot.plot(flight["time"], target, "k--", lw=0.7, label="target", zorder=1.9)
     for plot in plots[:2]:

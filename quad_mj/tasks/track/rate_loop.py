@@ -45,7 +45,7 @@ def controller(given: Any, airframe: Airframe) -> Any:
     is_default = not given
     if isinstance(given := held(given or DEFAULT), dict):
         name = given["name"]
-        inner = storage.from_text(given["controller"], Path("task.inner"))
+        inner = storage.load(Path("task.inner"), text=given["controller"])
     else:
         name, inner = components.name_of(given), UserController(airframe, given).inner
         if not isinstance(inner, Part):
@@ -57,19 +57,13 @@ def controller(given: Any, airframe: Airframe) -> Any:
         raise QuadError(f"task.inner={name} is no rate controller")
     if isinstance(inner, RatePid):
         pid = pids.carried_over(inner, airframe)
-        return _softened(pid) if is_default else pid
+        gains = pid.gains.reshape(3, 3)  # Kp, Ki and Kd for each axis
+        # Gains tuned for steps keep a slow craft's mixer saturated while a policy explores.
+        softened = gains * np.minimum(MOST_KP / gains[:, :1], 1) ** np.array([1, 2, 1])
+        return replace(pid, gains=softened.ravel()) if is_default else pid
     if replace(inner.airframe, name=airframe.name).to_dict() != airframe.to_dict():
         raise QuadError(
             f"task.inner={name} was made for another airframe, {inner.airframe.name}: "
             "fly that one, or train a rate controller for this one"
         )
-    if isinstance(inner, LearnedController):
-        return inner.clocked()
-    return inner
-
-
-def _softened(pid: RatePid) -> RatePid:
-    """Gains tuned for steps keep a slow craft's mixer saturated while a policy explores."""
-    gains = pid.gains.reshape(3, 3)  # Kp, Ki and Kd for each axis
-    share = np.minimum(MOST_KP / gains[:, :1], 1)
-    return replace(pid, gains=(gains * share ** np.array([1, 2, 1])).ravel())
+    return inner.clocked() if isinstance(inner, LearnedController) else inner

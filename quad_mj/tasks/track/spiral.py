@@ -26,17 +26,12 @@ CRASH_COST = 20  # in the logarithm of the cost
 
 
 class Knees(Section):
-    """Where the published observation turns from linear to logarithmic."""
+    """Where the published observation turns from linear to logarithmic, in its own order."""
 
     position_m: Positive
     velocity_m_s: Positive
     attitude_rad: Positive
     rate_rad_s: Positive
-
-    def values(self) -> np.ndarray:
-        """(15,), in the observation's order."""
-        sizes = self.position_m, self.velocity_m_s, self.attitude_rad, *[self.rate_rad_s] * 2
-        return np.repeat(sizes, 3)
 
 
 class SpiralTask(FreeFlightTask):
@@ -60,8 +55,8 @@ class SpiralTask(FreeFlightTask):
 
     @property
     def reward_terms(self) -> Mapping[str, Term]:  # type: ignore[override]
-        per_step = {"smoothness": _smoothness_per_step} if self.smoothness_per_step else {}
-        return {**super().reward_terms, **per_step}
+        per_step = {"smoothness": lambda step: rewards.smoothness(step) * step.dt**2}
+        return {**super().reward_terms, **(per_step if self.smoothness_per_step else {})}
 
     def start_episodes(self, fleet: TrackFleet, ids: np.ndarray) -> None:
         fleet.start(self.draw_missions(fleet.sim.rng, len(ids), DRAWS[self.missions]), ids)
@@ -73,7 +68,7 @@ class SpiralTask(FreeFlightTask):
         if action == "gains":
             scheduling = self.gain_scheduling(baseline(), airframe, published)
             hold = round(self.scheduling_s / Cascade.dt)
-            knees = self.knees.values() if self.knees else None
+            knees = np.repeat([x for _, x in self.knees], [3, 3, 3, 6]) if self.knees else None
             return replace(scheduling, hold=hold, knees=knees, linear=self.linear_gains)
         if action != "motors":
             raise self.refuse_action(action, "motors or gains")
@@ -101,7 +96,3 @@ class SpiralTask(FreeFlightTask):
         cost += 0.5 * np.log1p((np.abs(yaw_error).mean(axis=0) + 2 * overshoot) / 0.02)
         cost = np.where(flight["crashed"].any(axis=0), CRASH_COST, cost).reshape(-1, flights)
         return np.exp(cost.mean(axis=1)), np.median(error.reshape(-1, flights), axis=1)
-
-
-def _smoothness_per_step(step: rewards.TrackStep) -> np.ndarray:
-    return rewards.smoothness(step) * step.dt**2

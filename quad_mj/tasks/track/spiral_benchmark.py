@@ -13,23 +13,16 @@ from quad_mj.saved.storage import Folder
 from quad_mj.sim import Conditions
 from quad_mj.sim.arrays import euler_angles
 from quad_mj.tasks import Metrics, fly, published
-from quad_mj.tasks.track import pids
+from quad_mj.tasks.track import missions, pids
 from quad_mj.tasks.track.benchmark import CHATTER_STEP_S, FreeFlightBenchmark
 from quad_mj.tasks.track.fleet import TrackFleet
-from quad_mj.tasks.track.missions import (
-    BENCHMARK,
-    DISTURBED,
-    HOVER,
-    UNSEEN_SEED,
-    Mission,
-    draw_flight,
-)
+from quad_mj.tasks.track.missions import BENCHMARK, HOVER, Mission
 
 UNSEEN = 32  # flights, and in an imperfect world as many crafts
 TILT = float(np.radians(20))
 FLIGHTS = {
     "spiral": BENCHMARK,
-    "disturbed": DISTURBED,
+    "disturbed": missions.DISTURBED,
     "roll": Mission(HOVER, yaw=0, attitude=(TILT, 0, 0)),
     "pitch": Mission(HOVER, yaw=0, attitude=(0, TILT, 0)),
 }
@@ -60,11 +53,11 @@ class SpiralBenchmark(FreeFlightBenchmark):
         return f"the study's own flight{by}"
 
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:
-        rng, drawn = np.random.default_rng(UNSEEN_SEED), self.crafts_in(conditions)
+        rng, drawn = np.random.default_rng(missions.UNSEEN_SEED), self.crafts_in(conditions)
         crafts = drawn or 1
-        missions = [mission for mission in FLIGHTS.values() for _ in range(crafts)]
-        missions += [draw_flight(rng) for _ in range(UNSEEN)]
-        fleet = TrackFleet.on(missions, controller, conditions, distinct=drawn)
+        flown = [mission for mission in FLIGHTS.values() for _ in range(crafts)]
+        flown += [missions.draw_flight(rng) for _ in range(UNSEEN)]
+        fleet = TrackFleet.on(flown, controller, conditions, distinct=drawn)
         signals = ("distance", "quat", "throttle", "rotor_speed")
         flight, second = fly(fleet, controller, signals, dtype=np.float32), round(1 / fleet.dt)
         of = {name: slice(k * crafts, (k + 1) * crafts) for k, name in enumerate(FLIGHTS)}
@@ -83,7 +76,7 @@ class SpiralBenchmark(FreeFlightBenchmark):
             }
 
         distance, throttle = flight["distance"].astype(float), flight["throttle"][:, of["spiral"]]
-        stops = (round(mission.stop_s / fleet.dt) for mission in missions)
+        stops = (round(mission.stop_s / fleet.dt) for mission in flown)
         rmse = np.sqrt([np.mean(distance[:stop, n] ** 2) for n, stop in enumerate(stops)])
         roll, pitch, yaw = np.moveaxis(
             euler_angles(flight["quat"][: 5 * second].astype(float)), 2, 0

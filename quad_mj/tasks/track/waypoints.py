@@ -26,11 +26,8 @@ NAMES: Names = {
     "position": {axis: f"(?:(?:pos|position|p|ref)_?)?{axis}(?:_[cm]?m)?" for axis in "xyz"},
     "yaw": {"yaw": f"(?!.*(?:{_NO_ANGLE})).*(?:{_MAYBE_YAW}).*"},  # `_yaw` reads its words
 }
-METRES = dict.fromkeys(("m", "metres", "meters"), 1.0)
-UNITS = {
-    "time": {"": 1.0, **TIME_UNITS},
-    "position": {"": 1.0, **METRES, "cm": 0.01, "mm": 0.001},
-}
+METRES = dict.fromkeys(("", "m", "metres", "meters"), 1.0)
+UNITS = {"time": {"": 1.0} | TIME_UNITS, "position": METRES | {"cm": 0.01, "mm": 0.001}}
 YAW_HEADING = re.compile(
     r"(?:ref|reference|des|desired|target|cmd|sp|setpoint|euler|att|attitude)?"
     r"(?:angle)?(?:yaw|psi|ψ|heading|hdg)(?:angle)?(?:ref|d|des|desired|target|cmd|sp|setpoint)?"
@@ -46,16 +43,13 @@ JUMP = 0.05  # in m or rad
 
 def read(file: Path, longest_s: float) -> np.ndarray:
     """(k, 5): time from 0, x, y, z and yaw, in SI units, and no denser than paths are sampled."""
-    with files.reading(file, csv.Error):
-        try:
-            table = csv_table.read(file, NAMES, ("time", "position"))
-            time = _in_si(table, "time")[:, 0]
-            yaw = _yaw(table, time) if table.has("yaw") else 0 * time
-            rows = np.column_stack([time, _in_si(table, "position"), yaw])
-            rows[:, 0] -= rows[:1, 0]
-            _check(rows, table.numbers.index, longest_s)
-        except QuadError as error:
-            raise QuadError(f"{file}: {error}") from error
+    with files.reading(file, csv.Error), files.about(file):
+        table = csv_table.read(file, NAMES, ("time", "position"))
+        time = _in_si(table, "time")[:, 0]
+        yaw = _yaw(table, time) if table.has("yaw") else 0 * time
+        rows = np.column_stack([time, _in_si(table, "position"), yaw])
+        rows[:, 0] -= rows[:1, 0]
+        _check(rows, table.numbers.index, longest_s)
     grid = _grid(rows)
     return rows if len(rows) <= len(grid) else np.column_stack([grid, np.add(*_on_grid(rows))])
 
