@@ -50,7 +50,8 @@ class Unrolled:
     def act(self, step: int, observation: np.ndarray) -> np.ndarray:
         self.observations[step][:] = observation.reshape(self.by_observation.shape)
         if self.layers:
-            self.layers.forward(step)
+            for call in self.layers.forward:
+                call(step)
         else:
             given = torch.tensor(self.tape["input"][step], dtype=torch.float32, requires_grad=True)
             self.calls.append([given, found := self.policy(given.clone())])
@@ -63,7 +64,8 @@ class Unrolled:
         self.by_action[:] = by_action.reshape(self.by_action.shape)
         self.by_next_memory[:] = self.by_memory
         if self.layers:
-            self.layers.backward(step)
+            for call in self.layers.backward:
+                call(step)
         else:
             self.calls[step].append(torch.tensor(self.tape["by output"][0]))
             given, found, by = self.calls[step]
