@@ -116,7 +116,7 @@ def test_eval_calls_a_shipped_controller_by_its_name(cli):
 
 
 def test_eval_changes_the_conditions_and_steps_through_disturbances(cli, monkeypatch):
-    monkeypatch.setattr(degradation, "disturbances", lambda pinned: ["lag"])
+    monkeypatch.setattr(degradation, "ROBUST", {"lag": degradation.ROBUST["lag"]})
     monkeypatch.setattr(degradation, "LEVELS", (0, 2))
     cli(
         "eval", "rate/pid_tuned", "imu.gyro_std_deg_s=[0.28,0.28,0.26]", "--degrade", "--out", "out"
