@@ -123,6 +123,10 @@ def tilt(step: TrackStep) -> np.ndarray:
     return -np.maximum(np.cos(STEEP_TILT) - dot(body_z(step.quat), step.up), 0)
 
 
+def overturned(step: TrackStep) -> np.ndarray:
+    return -np.maximum(-dot(body_z(step.quat), step.up), 0)
+
+
 def action_change(step: TrackStep) -> np.ndarray:
     change = step.action - step.previous_action
     return -dot(change, change)
@@ -141,7 +145,7 @@ UNGUIDED_TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (
         *(closeness, precision, position, velocity, yaw, yaw_overshoot, tilt, safety),
-        *(spin, smoothness, effort, action_change, crash),
+        *(overturned, spin, smoothness, effort, action_change, crash),
     )
 }
 # These three need a controller with a position loop.
