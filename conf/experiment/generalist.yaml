@@ -19,6 +19,7 @@ agent:
 reward:
   closeness: 0.0
   precision: 3.0
-  tilt: 1.0
-  spin: 0.002
+  tilt: 0.0 # a corner is best taken at more than 60°
+  overturned: 5.0
+  spin: 0.001
   action_change: 0.0

@@ -12,4 +12,3 @@ reward: # its errors are centimetres, and corners need quick turns
   closeness: 3.0
   precision: 0.0
   spin: 0.0005
-  tilt: 0.5

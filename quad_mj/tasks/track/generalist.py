@@ -21,7 +21,7 @@ from quad_mj.tasks.track.rewards import TrackStep
 from quad_mj.tasks.track.task import TrackTask
 from quad_mj.tasks.track.trajectories import NAMED
 
-THROWN_SHARE, GROUNDED_SHARE, LOOPED_SHARE, CHANGED_SHARE, LONG_SHARE = 0.15, 0.08, 0.1, 0.15, 0.1
+THROWN_SHARE, GROUNDED_SHARE, LOOPED_SHARE, CHANGED_SHARE, LONG_SHARE = 0.2, 0.08, 0.1, 0.15, 0.1
 EPISODE_S, LONG_EPISODE_S = 6.0, 16.0
 LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
 STATED_ERRORS_S, STATED_SHARES = (0.002, 0.007, np.inf), (0.6, 0.32, 0.08)  # the last is not told
