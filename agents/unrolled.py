@@ -50,8 +50,7 @@ class Unrolled:
     def act(self, step: int, observation: np.ndarray) -> np.ndarray:
         self.observations[step][:] = observation.reshape(self.by_observation.shape)
         if self.layers:
-            for call in self.layers.forward:
-                call(step)
+            self.layers.forward(step)
         else:
             given = torch.tensor(self.tape["input"][step], dtype=torch.float32, requires_grad=True)
             self.calls.append([given, found := self.policy(given.clone())])
@@ -64,8 +63,7 @@ class Unrolled:
         self.by_action[:] = by_action.reshape(self.by_action.shape)
         self.by_next_memory[:] = self.by_memory
         if self.layers:
-            for call in self.layers.backward:
-                call(step)
+            self.layers.backward(step)
         else:
             self.calls[step].append(torch.tensor(self.tape["by output"][0]))
             given, found, by = self.calls[step]

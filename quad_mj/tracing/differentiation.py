@@ -64,11 +64,11 @@ class Tape(dict[str, np.ndarray]):
         self.known |= zip(kept, holders, strict=True)
         return {key: [*islice(flat, len(each))] for key, each in results.items()}
 
-    def loop(self, stage: Stage) -> Callable[[int], None]:
-        """What runs this stage at a step."""
+    def loop(self, *stages: Any) -> Callable[[int], None]:
+        """What runs these stages at a step."""
         if not may_compile():
-            return partial(self._by_numpy, stage)
-        self.loops.append(loop := Loop(self, stage, in_steps=True))
+            return partial(self._by_numpy, *stages)
+        self.loops.append(loop := Loop(self, *stages, in_steps=True))
         return loop.run
 
     @np.errstate(all="ignore")  # both sides of a `where` are computed

@@ -1,12 +1,13 @@
-"""A `Network` over the steps of a window: the BLAS for its products, and loops for all between."""
+"""A `Network` over the steps of a window: its products, and loops for all between them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from quad_mj.expressions import Expression, in_order, substituted
+from quad_mj.tracing import products
 from quad_mj.tracing.array import Traced, entries, symbols
 from quad_mj.tracing.differentiation import Tape, costly
 from quad_mj.tracing.network import OPERATIONS, Network
@@ -31,7 +32,7 @@ class Layers:
                 tape.add(f"x{k}", len(matrix), kept=False)
                 values.append(sum(bias, tape.add(f"y{k}", matrix.shape[1], kept=False)))
                 stages += [tape.stage({f"x{k}": (row := entries(factors[k]))}, costly(row))]
-                stages += [partial(_product, matrix.T, tape[f"x{k}"][0].T, tape[f"y{k}"][0].T)]
+                stages += [partial(products.multiply, f"y{k}", f"x{k}", str((k, 1)))]
             else:
                 values.append(OPERATIONS[operation](*given))
         output, by = entries(values[-1]), ["input", *(f"y{k}" for k in factors)]
@@ -45,32 +46,21 @@ class Layers:
         back = [x for each in (*found.values(), *map(entries, factors.values())) for x in each]
         read = (x for x in in_order(substituted(back, tape.known)) if x.operation == "symbol")
         stages += [tape.stage({}, [x for x in read if x.operands[0].startswith("y")])]
-        self.forward: list[Callable[[int], None]] = [*map(self._call, stages)]
-        self.backward = [*map(self._call, self._reversed(found, factors, vectors))]
-
-    def _call(self, stage: Any) -> Any:
-        return stage if callable(stage) else self.tape.loop(stage)
+        self.forward = tape.loop(*stages)
+        self.backward = tape.loop(*self._reversed(found, factors, vectors))
 
     def _reversed(self, found: Any, factors: dict[int, Any], vectors: list[Place]) -> Iterator[Any]:
         tape = self.tape
         for k in reversed(factors):
-            by_y, matrix = found.pop(name := f"by y{k}"), tape[str((k, 1))][0, 0]
+            by_y, matrix = found.pop(name := f"by y{k}"), str((k, 1))
             yield tape.stage({name: by_y, f"x{k}": entries(factors[k])})
             pairs = zip(by_y, entries(symbols(name, (len(by_y),))), strict=True)
             tape.known |= {x: holder for x, holder in pairs if isinstance(x, Expression)}
-            self.gradients[k, 1] = gradient = np.zeros(matrix.shape, tape.dtype)
-            columns = (tape[each][0].T for each in (f"x{k}", name, f"by x{k}"))
-            yield partial(_product_back, matrix, gradient, *columns)
+            tape[f"{matrix}.T"], shape = tape[matrix].mT, tape[matrix].shape[2:]
+            self.gradients[k, 1] = tape.share(f"by {matrix}", np.zeros(shape, tape.dtype))
+            yield partial(products.multiply, f"by x{k}", name, f"{matrix}.T")
+            yield partial(products.add_outer, f"by {matrix}", f"x{k}", name)
         for place in vectors:
             self.gradients[place] = tape[name := f"by {place}"][0]
             found[name] = entries(symbols(name, (len(found[name]),)) + Traced(found[name], float))
         yield tape.stage(found)
-
-
-def _product(matrix: np.ndarray, x: np.ndarray, y: np.ndarray, step: int) -> None:
-    matrix.dot(x, y)
-
-
-def _product_back(matrix: Any, by_matrix: Any, x: Any, by_y: Any, by_x: Any, step: int) -> None:
-    matrix.dot(by_y, by_x)
-    by_matrix += x.dot(by_y.T)

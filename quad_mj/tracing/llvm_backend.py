@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from itertools import chain
@@ -22,11 +22,11 @@ _IN_LIBM = {"power": "pow", "arcsinh": "asinh", "arcsin": "asin", "arccos": "aco
 _IN_LIBM |= {"arctan": "atan", "arctan2": "atan2"}
 _VECTOR_ABI = {16: "b", 32: "d", 64: "e"}  # glibc's letter for x86's vectors of so many bytes
 
-Stage = Mapping[str, list[Any]]  # results, by the names of their arrays
+Stage = Mapping[str, list[Any]] | Callable[["Code"], None]  # results by name, or code of its own
 
 
 class Loop:
-    """Fills each array that `results` names, from the arrays that its symbols name.
+    """Each stage in turn fills the arrays that it names, from the arrays that its symbols name.
 
     A row is read whole before any of it is written. With `in_steps`, the arrays are (steps, rows,
     …), `run` takes the step, and neighbouring rows share SIMD instructions. So the rows must then
@@ -34,11 +34,12 @@ class Loop:
     """
 
     def __init__(
-        self, arrays: Mapping[str, np.ndarray], results: Stage, in_steps: bool = False
+        self, arrays: Mapping[str, np.ndarray], *stages: Stage, in_steps: bool = False
     ) -> None:
         self.arrays = dict(arrays)  # the code holds only their addresses
         code = Code({name: x if in_steps else x[None] for name, x in arrays.items()}, in_steps)
-        code.fill(results)
+        for stage in stages:
+            stage(code) if callable(stage) else code.fill(stage)
         code.ret_void()
         self._table = (ctypes.c_void_p * len(arrays))(*(x.ctypes.data for x in arrays.values()))
         self._engine, function = _machine_code(str(code.module))
@@ -61,31 +62,43 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
         self.arrays, self.number, self.size = arrays, _NUMBERS[number], np.dtype(number).itemsize
         self.lanes = math.gcd(rows, _vector_bytes() // self.size) if in_steps else 1
         self.kind = ir.VectorType(self.number, self.lanes) if in_steps else self.number
-        self.rows, self.flags = rows, ["contract"] * in_steps
+        self.vectors, self.flags = rows // self.lanes, ["contract"] * in_steps
         (table, step), self.starts = function.args, {}
         for k, (name, array) in enumerate(arrays.items()):
             first = self.load(self.gep(table, [INDEX(k)], source_etype=ADDRESS), typ=ADDRESS)
             self.starts[name] = self.moved(first, step, array.strides[0])
 
-    def fill(self, results: Stage) -> None:
-        if any(len(each) != self.arrays[name][0, 0].size for name, each in results.items()):
-            raise TypeError("a result must fill one row")
-        before, places = (
-            self.block,
-            [(k, i) for k, each in results.items() for i in range(len(each))],
-        )
+    def counting(self, times: int, carried: list[Any]) -> Iterator[Any]:
+        """The count of a loop whose body is written meanwhile, and may change the `carried`."""
+        before, firsts = self.block, [INDEX(0), *carried]
         self.branch(again := self.append_basic_block())
         self.position_at_end(again)
-        row = self.phi(INDEX)
-        rows = {name: _Row(self, name, row) for name in self.arrays}
-        values = evaluate(chain(*results.values()), _backend(self), rows)
-        for (name, k), value in zip(places, values, strict=True):
-            self.store(self.value(value), rows[name].entry(k), align=self.size)
-        row.add_incoming(INDEX(0), before)
-        row.add_incoming(later := self.add(row, INDEX(self.lanes)), again)
+        count, *carried[:] = held = [self.phi(x.type) for x in firsts]
+        yield count
+        count = self.add(count, INDEX(1))
+        for each, first, later in zip(held, firsts, [count, *carried], strict=True):
+            each.add_incoming(first, before)
+            each.add_incoming(later, self.block)
         after = self.append_basic_block()
-        self.cbranch(self.icmp_signed("<", later, INDEX(self.rows)), again, after)
+        self.cbranch(self.icmp_signed("<", count, INDEX(times)), again, after)
         self.position_at_end(after)
+
+    def fill(self, results: Mapping[str, list[Any]]) -> None:
+        if any(len(each) != self.arrays[name][0, 0].size for name, each in results.items()):
+            raise TypeError("a result must fill one row")
+        places = [(name, k) for name, each in results.items() for k in range(len(each))]
+        for vector in self.counting(self.vectors, []):
+            rows = {name: _Row(self, name, vector) for name in self.arrays}
+            values = evaluate(chain(*results.values()), _backend(self), rows)
+            for (name, k), value in zip(places, values, strict=True):
+                self.store(self.value(value), rows[name].entry(k), align=self.size)
+
+    def place(self, name: str, vector: Any, *index: Any) -> Any:
+        """The address of an entry, in the first row of this vector of rows."""
+        address, (_, row, *strides) = self.starts[name], self.arrays[name].strides
+        for k, stride in zip((vector, *index), (row * self.lanes, *strides), strict=False):
+            address = self.moved(address, k, stride)
+        return address
 
     def read(self, name: str, address: Any) -> Any:
         if self.arrays[name].strides[1]:
@@ -126,9 +139,8 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
 class _Row:
     """The entries of an array's current row, numbered in C order."""
 
-    def __init__(self, code: Code, name: str, row: Any) -> None:
-        self.code, self.name = code, name
-        self.start = code.moved(code.starts[name], row, code.arrays[name].strides[1])
+    def __init__(self, code: Code, name: str, vector: Any) -> None:
+        self.code, self.name, self.start = code, name, code.place(name, vector)
 
     def __getitem__(self, index: int) -> Any:
         return self.code.read(self.name, self.entry(index))
