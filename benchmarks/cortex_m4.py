@@ -71,7 +71,7 @@ class CortexM4:
         self._blocks.clear()
         cpu.emu_start(self.entry | THUMB, RETURN)
         for array, address in zip(arrays, addresses, strict=False):
-            array.flat = np.frombuffer(cpu.mem_read(address, array.nbytes), np.float32)
+            array.flat[:] = np.frombuffer(cpu.mem_read(address, array.nbytes), np.float32)
         return sum(self._blocks)
 
     def _instructions_in(self, address: int, size: int) -> int:

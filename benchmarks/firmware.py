@@ -89,11 +89,12 @@ def hover(name: str, seconds: float) -> list[list[object]]:
     """The changes are those of an entry's mean, from the second tenth of the time to the last."""
     with tempfile.TemporaryDirectory() as folder:
         compiled = Compiled(name, Path(folder))
-    conditions, missions = Run.find(name).conditions, []
+    conditions, airframes = Run.find(name).conditions, []
     for airframe in HOVERED:
         text = Settings(config.changed(config.default(), {"airframe": airframe})).airframe.read()
         conditions = preflight.realistic(replace(conditions, mjcf=text))
-        missions.append(Mission(HOVER, 0, seconds, yaw=0, airframe=conditions.airframe))
+        airframes.append(conditions.airframe)
+    missions = [Mission(HOVER, 0, seconds, yaw=0, airframe=each) for each in airframes]
     world = World(**SPREAD, **NOISE, estimate_delay_s=0.02)
     fleet = TrackFleet.on(missions, compiled, replace(conditions, world=world))
     flight = fly(fleet, compiled, ["distance", "controller"], 0.1)
@@ -103,7 +104,7 @@ def hover(name: str, seconds: float) -> list[list[object]]:
         *(abs(tenths[key][-1] - tenths[key][1]).max(axis=1) for key in ("memory", "trim")),
         abs(flight["trim"]).max(axis=(0, 2)),
     ]
-    columns = zip((each.airframe.name for each in missions), *figures, strict=True)
+    columns = zip((each.name for each in airframes), *figures, strict=True)
     return [[f"{name}, {craft}", *(f"{x:.3f}" for x in row)] for craft, *row in columns]
 
 
@@ -116,7 +117,7 @@ class Compiled:
         _export(name, str(folder))
         compiler = ["cc", "-O2", "-shared", "-fPIC", "quad_controller.c", "-lm", "-o", "c.so"]
         subprocess.run(compiler, cwd=folder, check=True)
-        self.step = ctypes.CDLL(folder / "c.so").quad_controller_step
+        self.step = ctypes.CDLL(str(folder / "c.so")).quad_controller_step
         text = "".join((folder / f"quad_controller.{kind}").read_text() for kind in "hc")
         self.size = int(re.findall(r"float memory\[(\d+)\]", text)[0])
         self.entries = np.array(re.findall(r"memory\[\d+\]: \S*?(\w+)\[", text))
