@@ -10,9 +10,10 @@ import quad_mj
 from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
 from quad_mj.sim import Conditions
+from quad_mj.tasks import Search
 from quad_mj.tasks.track.missions import Mission, Spiral
 from quad_mj.tasks.trials import DIVERGED, Rehearsal
-from quad_mj.training.tuning import _can_rehearse
+from quad_mj.training.tuning import Tuned, _can_rehearse
 
 FLIGHTS, SCALES = 4, [1, 0.6, 0.8]
 NOISES = ("gyro_noise_deg_s", "gust_m_s", "position_noise_m", "velocity_noise_m_s")
@@ -108,3 +109,21 @@ def test_a_users_code_is_tuned_in_mujoco_if_the_tuner_meets_it(member):
     members = {member: own.get(member, lambda *_: None), "__module__": __name__}
     task = type("Mine", (quad_mj.RateTask,), members)(**dict(ours))
     assert _can_rehearse(task, conditions, task.pid_search(conditions)) == (member == "benchmark")
+
+
+def test_the_tuner_finds_the_least_of_a_noisy_bowl():
+    best = np.array([2.0, 0.5])
+
+    class Bowl(quad_mj.RateTask):
+        def pid_search(self, conditions):
+            return Search(lambda values: values, np.ones(2))
+
+        def costs(self, values, conditions, rng, *_):
+            """Each generation's flights would like other gains, by about a fifth."""
+            cost = 1 + np.square(np.log(values / best) - rng.normal(0, 0.2, 2)).sum(axis=1)
+            return quad_mj.Costs(cost, cost, 1)
+
+    task, conditions, _ = searched("agent=pid_tuned")
+    tuner = Tuned(name="bowl", generations=400, population=8, flights=1)
+    found = tuner.controller(Bowl(**dict(task)), conditions, None, 0, lambda *_: None)
+    assert found == pytest.approx(best, rel=0.05)

@@ -45,7 +45,8 @@ class TrialTask(PidTask):
     ) -> Costs:
         fleet = self.trials(controller, conditions, rng, flights, candidates)
         flight = fly(fleet, controller, self.judged_on, self.judged_every_s)
-        return Costs(*self.judge(fleet, flight, flights, chatter_budget), int(fleet.end.sum()))
+        cost, error = self.judge(fleet, flight, flights, chatter_budget)
+        return Costs(cost, error, int(fleet.end.sum()))
 
 
 class Rehearsal:
@@ -62,7 +63,8 @@ class Rehearsal:
         model = task.equations(fleet.airframe, conditions, fleet.dt, chatter_budget=np.inf)
         flown = self._fly(fleet, model, controller, candidates)
         judged = np.hstack([task.judge(fleet, each, flights, budget) for each in flown])
-        return Costs(*np.fmin(judged, DIVERGED, dtype=float), candidates * int(fleet.end.sum()))
+        cost, error = np.fmin(judged, DIVERGED, dtype=float)
+        return Costs(cost, error, candidates * int(fleet.end.sum()))
 
     def _fly(self, fleet: Fleet, model: Model, controller: Any, turns: int) -> Iterator[Flight]:
         """Each flight overwrites the last. Of the fleet, only the start and the clock are used."""

@@ -17,6 +17,7 @@ from quad_mj.tasks.trials import Rehearsal
 
 FIRST_SPREAD = 0.5  # of the parameters' logarithms
 BOUND_PENALTY = 0.01
+AVERAGED_FROM = 0.75  # of the search. The mean wanders, since each generation's flights differ
 CENTRED_M = 0.001  # an IMU this near the centre of mass hardly feels the craft turn
 
 
@@ -44,10 +45,10 @@ class Tuned(Baseline):
         search, rng = self._search(task, conditions), np.random.default_rng([seed, 3])
         start, low, high = np.log(search.first_guess), np.log(search.low), np.log(search.high)
         strategy = CMA(start, FIRST_SPREAD, seed=seed, population_size=self.population)
-        costs, generations = task.costs, self.generations
-        if _can_rehearse(task, conditions, search):
-            costs, generations = Rehearsal(task).costs, generations * self.more_in_model
-        spent, done, started = 0, 0.0, time.monotonic()
+        in_model = _can_rehearse(task, conditions, search)
+        costs: Any = Rehearsal(task).costs if in_model else task.costs
+        generations = self.generations * (self.more_in_model if in_model else 1)
+        spent, done, started, last_means = 0, 0.0, time.monotonic(), []
         while done < 1:
             points = np.array([strategy.ask() for _ in range(self.population)])
             bounded = points.clip(low, high)
@@ -59,9 +60,10 @@ class Tuned(Baseline):
             strategy.tell(list(zip(points, np.log(cost) + penalty, strict=True)))
             spent += flown
             done = spent / steps if steps else strategy.generation / generations
+            last_means += [strategy.mean.copy()] * (done > AVERAGED_FROM)
             row = {"steps": spent, "seconds": time.monotonic() - started}
             log(row | {"cost": float(np.median(cost)), "error": float(np.median(error))}, done)
-        return search.controller(np.exp(strategy.mean.clip(low, high)))
+        return search.controller(np.exp(np.mean(last_means, axis=0).clip(low, high)))
 
     def _search(self, task: Task, conditions: Conditions) -> Search:
         if self.search is None:

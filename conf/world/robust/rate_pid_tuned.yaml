@@ -1,4 +1,4 @@
 # @package _global_
 agent: # drawn crafts make the cost noisier
-  generations: 131
-  flights: 32
+  generations: 80
+  flights: 64
