@@ -97,6 +97,7 @@ def test_a_generalist_matches_python_over_a_whole_flight_with_its_memory(cli, na
     expected = flight(python, state)
     for export in (built(".", kind) for kind in KINDS):
         gap = abs(flight(export, lambda x=export: x.memory[0, : len(entries)]) - expected)
+        gap /= np.maximum(abs(expected).max(axis=0), 1)  # a few entries are sums of thousands
         assert gap[:, :4].max() < 1e-3 and gap[:, 4:].max() < 1e-2
 
 
