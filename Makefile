@@ -10,6 +10,7 @@ PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 run: .venv/.installed
 	$(BIN)/quad-mj train $(ARGS)
 
+test: export PYTHONDONTWRITEBYTECODE =
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 

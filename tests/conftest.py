@@ -2,6 +2,7 @@ import logging
 import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import signal
 import subprocess
@@ -10,9 +11,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shortcuts
 from hypothesis import settings
 
-from quad_mj.commands.main import main
+from quad_mj.commands.main import main, tune_process
+from quad_mj.common import files
 from quad_mj.control import jit
 from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
@@ -23,11 +26,15 @@ from quad_mj.training.job import new_run as create_run
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+tune_process()
+files.usable_cores = lambda: 1  # the other cores have their own tests, and idle threads spin
+
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
 SILENT = Imu(gyro_mean_deg_s=(0, 0, 0), gyro_std_deg_s=(0, 0, 0), accelerometer_std_m_s2=0)
 QUAD_MJ = [sys.executable, "-m", "quad_mj"]
+HURRIED = [sys.executable, shortcuts.__file__]
 TINY = {
     "ppo_penalty": ["steps=2048", "agent.envs=32", "agent.minibatch=256"],
     "sac": ["steps=640", "agent.envs=8", "agent.warmup=64", "agent.batch=32"],
@@ -57,9 +64,9 @@ def new_run(folder, *overrides):
     return create_run(config.compose(["threads=1", *overrides]), folder)
 
 
-def command(*words, **options):
-    """`quad-mj` in a process of its own."""
-    return subprocess.run([*QUAD_MJ, *map(str, words)], capture_output=True, text=True, **options)
+def command(*words, program=QUAD_MJ, **options):
+    """`quad-mj` in a process of its own. That takes seconds, so prefer the fixture `cli`."""
+    return subprocess.run([*program, *map(str, words)], capture_output=True, text=True, **options)
 
 
 @pytest.fixture(autouse=True)
@@ -71,6 +78,21 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 def no_preflight(monkeypatch):
     """For a test of what an export writes, since the preflight flies for several seconds."""
     monkeypatch.setattr("quad_mj.export.preflight.check", lambda controller, conditions: None)
+
+
+@pytest.fixture
+def few_flights(monkeypatch):
+    shortcuts.fly_few(monkeypatch.setattr)
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    shortcuts.leave_blank(monkeypatch.setattr)
+
+
+@pytest.fixture
+def hurried(few_flights, blank_figures):
+    """For a test that trains or evaluates only to get at something else."""
 
 
 @pytest.fixture

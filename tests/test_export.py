@@ -112,14 +112,14 @@ def test_the_lateness_is_built_in_by_its_key_or_its_flag(cli, refused):
     assert "does not apply" in refused("export", "rate/pid", "--format", "mjcf", "airframe=nf1")
 
 
-def test_biases_and_the_published_observation(cli):
+def test_biases_and_the_published_observation(cli, hurried):
     words = ["task.observation=published", "agent.actor_bias=true"]
     cli("train", *TINY["ppo_penalty"], *words, "threads=1", "hydra.run.dir=run")
     for kind in KINDS:
         assert_same_throttles(exported("run", kind), quad_mj.load_controller("run"))
 
 
-def test_ones_own_controller_exports_once_trusted_unless_it_has_a_solver(cli, refused):
+def test_ones_own_controller_exports_once_trusted_unless_it_has_a_solver(cli, refused, hurried):
     Path("export_lab.py").write_text(OWN_CODE)
     for name in ("Integrating", "Solving"):
         code = f"agent.code=export_lab:{name}"

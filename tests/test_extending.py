@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import TINY, command
+from conftest import HURRIED, TINY, command
 
 import quad_mj
 from quad_mj.common.errors import Interrupted
@@ -49,7 +49,7 @@ def test_the_manual_shows_these_very_files():
 
 
 @pytest.mark.parametrize("block", re.findall(r"```sh\n(.*?)```", PAGE, re.S), ids=lambda b: b[8:50])
-def test_the_manuals_commands_work(cli, block):
+def test_the_manuals_commands_work(cli, block, hurried):
     for line in block.splitlines():
         words = shlex.split(line)[1:]
         printed = cli(*words, *["hydra/launcher=basic"] * ("-m" in words))
@@ -57,7 +57,7 @@ def test_the_manuals_commands_work(cli, block):
         assert "my_lab:Mine" in printed or "Mine" not in block
 
 
-def test_the_manuals_python_works(capsys):
+def test_the_manuals_python_works(capsys, blank_figures):
     sys.path.append(str(Path.cwd()))
     (snippet,) = re.findall(r"## From Python\n\n```python\n(.*?)```", PAGE, re.S)
     exec(snippet, found := {})
@@ -121,10 +121,15 @@ def test_the_preview_is_the_reference_at_those_times():
         )
 
 
+def swept(*words, **options):
+    places = "hydra.launcher.n_jobs=2", "hydra.sweep.dir=s"
+    return command("train", "-m", *words, *places, **options)
+
+
 @pytest.mark.parametrize("case", EVERYTHING)
-def test_own_code_sweeps_under_joblib_resumes_exactly_and_reports(cli, refused, case):
+def test_own_code_sweeps_under_joblib_resumes_exactly_and_reports(cli, refused, case, hurried):
     words = [*EVERYTHING[case], "++agent.validations=0", "threads=1"]
-    done = command("train", "-m", "--config-dir", "conf", *words, "seed=0,1", "hydra.sweep.dir=s")
+    done = swept("--config-dir", "conf", *words, "seed=0,1", program=HURRIED)
     assert (done.returncode, done.stderr) == (0, "")
     assert (Run(Path("s/1")).curve["reward/heat"] < 0).all()
 
@@ -137,9 +142,9 @@ def test_own_code_sweeps_under_joblib_resumes_exactly_and_reports(cli, refused, 
     assert stopped.config["agent"]["name"] in cli("report", "s", "run")
 
 
-def test_own_controller_sweeps_under_joblib_and_resumes(cli):
+def test_own_controller_sweeps_under_joblib_and_resumes(cli, blank_figures):
     words = ["agent=custom", "agent.code=my_lab:Mine", "+agent.options.kp=0.1,0.4"]
-    assert command("train", "-m", *words, "hydra.sweep.dir=s").returncode == 0
+    assert swept(*words).returncode == 0
     weak, strong = (run.metrics for run in Run.under(Path("s")))
     assert strong["rise_ms"] < weak["rise_ms"]
     Path("s/1/result.json").unlink()
@@ -171,7 +176,7 @@ def stranger(file, old, new):
         ("controller.json", "RatePid", "faulty:Thing"),
     ],
 )
-def test_opening_a_strangers_run_executes_nothing(cli, refused, file, old, new):
+def test_opening_a_strangers_run_executes_nothing(cli, refused, file, old, new, hurried):
     stranger(file, old, new)
     commands = [
         ["eval"],
@@ -199,7 +204,7 @@ def test_opening_a_strangers_run_executes_nothing(cli, refused, file, old, new):
         },
     ],
 )
-def test_our_own_components_import_nothing_for_a_stranger(refused, agent):
+def test_our_own_components_import_nothing_for_a_stranger(refused, agent, hurried):
     stranger("config.yaml", "seed: 0", "seed: 0")
     edited = Run(Path("run")).config | {"agent": agent | {"name": "x"}}
     Path("run/config.yaml").write_text(json.dumps(edited))
@@ -279,7 +284,7 @@ def test_a_mistake_in_a_controller_names_it_and_writes_nothing(refused, name, ca
         (["agent=random_search", "+agent.horizn=1"], "agent.horizn", "unknown key"),
     ],
 )
-def test_a_mistake_in_training_code_names_it(refused, words, name, cause):
+def test_a_mistake_in_training_code_names_it(refused, words, name, cause, hurried):
     Path("faulty.py").write_text(FAULTY)
     error = refused("train", "--config-dir", "conf", *words, "agent.envs=32", "steps=4096")
     assert name in error and cause in error

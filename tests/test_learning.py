@@ -188,7 +188,7 @@ def test_a_users_learner_resumes_exactly_and_may_log_a_value_late():
         ("idle", "still untrained after 20 steps"),
     ],
 )
-def test_a_mistake_in_a_users_learner_names_it(fault, cause):
+def test_a_mistake_in_a_users_learner_names_it(fault, cause, few_flights):
     run = imitation("run", fault, validations=2)
     with pytest.raises(QuadError, match=f"test_learning.Imitation: .*{cause}"):
         job.finish(run)
@@ -220,7 +220,7 @@ def test_the_manuals_commands_change_what_is_learned(containing, monkeypatch):
     assert train(changed) != train(new_run(Path("plain"), *words))
 
 
-def test_rl_games_trains_reports_and_exports(cli):
+def test_rl_games_trains_reports_and_exports(cli, hurried):
     words = shlex.split(snippet("agent=rl_games"))[1:]
     words += ["steps=8192", "agent.validations=1", "agent.config.normalize_input=true"]
     cli(*words, "threads=1", "hydra.run.dir=run")

@@ -30,7 +30,7 @@ def shortened(words):
     return [*kept, *TINY["ppo_penalty"], "agent.validations=0", "threads=1", "hydra/launcher=basic"]
 
 
-def test_the_tutorial_runs(cli, monkeypatch):
+def test_the_tutorial_runs(cli, monkeypatch, hurried):
     monkeypatch.setattr(sys, "path", list(sys.path))
     for name, text in re.findall(r"`(\w+\.py)`:\n\n```python\n(.*?)```", TUTORIAL, re.S):
         Path(name).write_text(text)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from conftest import QUAD_MJ, TINY, command
+from conftest import HURRIED, TINY, command
 
 ROOT = Path(__file__).parents[1]
 TRAIN = ["train", "agent=sac", *TINY["sac"], "agent.validations=0", "threads=1"]
@@ -60,7 +60,7 @@ def slurm(monkeypatch):
 @contextmanager
 def slurm_sweep(*words):
     words = [*words, "-m", "hydra/launcher=slurm", "hydra.sweep.dir=s"]
-    with started(*QUAD_MJ, *words, stderr=subprocess.PIPE) as sweep:
+    with started(*HURRIED, *words, stderr=subprocess.PIPE) as sweep:
         wait_for(lambda: any(Path("s").glob(".submitit/7/*submitted.pkl")))
         yield sweep
 
@@ -74,7 +74,7 @@ def slurm_job():
         yield job, psutil.Process(int(Path("task.pid").read_text())).send_signal
 
 
-def test_slurm_jobs_checkpoint_requeue_and_finish_with_the_same_weights(slurm, cli):
+def test_slurm_jobs_checkpoint_requeue_and_finish_with_the_same_weights(slurm, cli, hurried):
     words = [*TRAIN, "steps=4000", "checkpoint_seconds=3600"]
     with slurm_sweep(*words) as sweep:
         with slurm_job() as (job, send):  # the time limit
@@ -128,7 +128,7 @@ def test_a_killed_sweep_leaves_no_worker_behind(launcher):
     """One worker trains, and would for an hour. Under joblib, the other is idle."""
     words = [*TRAIN, "-m", "steps=640,10000000", *launcher, "hydra.sweep.dir=s"]
     words.remove("steps=640")
-    with started(*QUAD_MJ, *words) as sweep:
+    with started(*HURRIED, *words) as sweep:
         wait_for(lambda: Path("s/1/tensorboard").exists() and Path("s/0/tensorboard").exists())
         wait_for(lambda: result("s/0")["status"] != "running")
         assert result("s/0")["status"] == "done"
@@ -137,7 +137,7 @@ def test_a_killed_sweep_leaves_no_worker_behind(launcher):
         sweep.kill()
         wait_for(lambda: all(map(has_ended, workers)), seconds=30)
     shutil.rmtree("s/1/tensorboard")
-    with started(*QUAD_MJ, "resume", "s"):
+    with started(*HURRIED, "resume", "s"):
         wait_for(Path("s/1/tensorboard").exists)
 
 

@@ -15,7 +15,7 @@ def test_quick_redraws_the_committed_tables_and_every_figure(cli):
     assert {path.name for path in Path("out/figures").iterdir()} == {p.name for p in committed}
 
 
-def test_sweeps_are_trained_once_and_the_presets_come_from_the_committed_data(monkeypatch):
+def test_sweeps_are_trained_once_and_the_presets_come_from_the_committed_data(monkeypatch, hurried):
     monkeypatch.setattr(data, "SWEEPS", {"a": "agent=pid", "b": "agent=pid seed=1"})
     kept = paper._trained(Path("out"), presets=False)
     assert [run.result["status"] for run in Run.under(kept)] == ["done"] * 11

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from conftest import command
+from conftest import HURRIED, command
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,7 +65,7 @@ def test_groups_are_named_by_what_differs_and_summarised_by_the_iqm():
     assert comparison.groups[0].estimate("settling_ms").value == 22
 
 
-def test_other_conditions_are_never_pooled_and_a_copy_is_no_second_seed(cli):
+def test_other_conditions_are_never_pooled_and_a_copy_is_no_second_seed(cli, blank_figures):
     (
         copied("s/0"),
         copied("s/copy"),
@@ -108,7 +108,7 @@ def test_a_crash_in_one_seed_is_not_averaged_away(cli):
     assert (error["crashed"], error["iqm"], error["total"]) == ("1", "", "")
 
 
-def test_an_unreadable_run_is_named_and_the_rest_are_reported(cli):
+def test_an_unreadable_run_is_named_and_the_rest_are_reported(cli, blank_figures):
     copied("s/0"), copied("s/1", seed=1), copied("s/2", seed=2)
     Path("s/1/result.json").write_text("{")
     copied("s/3", seed=3, metrics={"chatter": "low"})
@@ -128,7 +128,7 @@ def test_an_unreadable_run_is_named_and_the_rest_are_reported(cli):
     ],
     ids=["cut curve", "other curve", "zeroed curve", "cut flight", "other flight"],
 )
-def test_a_damaged_curve_or_flight_costs_only_its_figure(cli, name, content):
+def test_a_damaged_curve_or_flight_costs_only_its_figure(cli, name, content, blank_figures):
     copied("s/0")
     Path("s/0", name).write_bytes(content) if content else np.savez(f"s/0/{name}", other=[1])
     assert name in cli("report", "s") and name in Path("s/report.html").read_text()
@@ -178,13 +178,13 @@ def test_a_folder_without_runs_is_refused(refused):
     assert "rate/sac" in refused("report", "rate/sacc")
 
 
-def test_the_shipped_pid_is_shown_only_beside_runs_with_its_own_feedforward(cli):
+def test_the_shipped_pid_is_shown_only_beside_runs_with_its_own_feedforward(cli, blank_figures):
     copied("s/0", "spiral/pid", task__feedforward=False)
     assert "shipped" not in cli("report", "s")
 
 
 @pytest.mark.parametrize("name", ["report.tex", "report.html", "report_figures"])
-def test_a_users_own_report_beside_the_runs_is_kept(cli, refused, name):
+def test_a_users_own_report_beside_the_runs_is_kept(cli, refused, name, blank_figures):
     copied("s/0", "rate/pid"), Path("s", name).write_text("mine")
     assert "Report: outputs/" in cli("report", "s")
     assert "already in use" in refused("report", "s", "--out", "s")
@@ -309,7 +309,7 @@ def test_the_interval_of_improvement_holds_the_truth_19_times_in_20():
     assert 0.93 < np.mean([low <= truth <= high for _, low, high in found]) < 0.98
 
 
-def test_another_result_for_the_same_seed_is_not_dropped(cli):
+def test_another_result_for_the_same_seed_is_not_dropped(cli, blank_figures):
     copied("s/0", "rate/pid"), copied("s/1", "rate/pid", {"chatter": 0.5})
     assert "s/1 has the settings and seed of an earlier folder" in cli("report", "s")
     assert [row["group"] for row in rows(metric="chatter")] == ["pid version=1", "pid version=2"]
@@ -330,7 +330,10 @@ class Mine:
 
 def test_a_users_controller_stands_beside_shipped_ones_and_nothing_is_imported():
     Path("my_lab.py").write_text(LAB)
-    assert command("eval", "my_lab:Mine", "threads=1", "--out", "mine").returncode == 0
+    assert (
+        command("eval", "my_lab:Mine", "threads=1", "--out", "mine", program=HURRIED).returncode
+        == 0
+    )
     Path("imported").unlink()
     copied("theirs")
     config = Run(Path("theirs")).config
@@ -338,7 +341,7 @@ def test_a_users_controller_stands_beside_shipped_ones_and_nothing_is_imported()
     Path("theirs/config.yaml").write_text(yaml.safe_dump(config))
     result = Run(Path("theirs")).result | {"benchmark": "rate benchmark"}
     Path("theirs/result.json").write_text(json.dumps(result))
-    done = command("report", "mine", "rate/sac", "theirs", "--out", "s")
+    done = command("report", "mine", "rate/sac", "theirs", "--out", "s", program=HURRIED)
     assert (done.returncode, done.stderr) == (0, "") and not Path("imported").exists()
     found = rows(metric="mae_deg_s")
     assert [row["group"] for row in found] == ["my_lab:Mine", "sac", "ppo_penalty"]

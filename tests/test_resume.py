@@ -120,7 +120,7 @@ def stopped_run():
     return run
 
 
-def test_a_full_disk_is_named_and_the_last_checkpoint_survives():
+def test_a_full_disk_is_named_and_the_last_checkpoint_survives(hurried):
     run = stopped_run()
     before = run.checkpoint.read_bytes()
     limit = (len(before) // 2,) * 2
@@ -173,7 +173,7 @@ def test_folders_made_in_the_same_second_differ():
     assert len({files.output_folder(None, "sweep") for _ in range(20)}) == 20
 
 
-def test_a_moved_run_repeats_itself_without_its_airframe_file(cli):
+def test_a_moved_run_repeats_itself_without_its_airframe_file(cli, hurried):
     shutil.copy(files.ASSETS / "airframes/racer.xml", "mine.xml")
     cli("train", *TINY["ppo_penalty"], "airframe.mjcf=mine.xml", "hydra.run.dir=first")
     Path("mine.xml").unlink()
@@ -192,7 +192,7 @@ def test_nothing_in_a_runs_config_is_executed(refused, payload):
     assert not Path("hacked").exists()
 
 
-def test_format_1_runs_still_open(cli):
+def test_format_1_runs_still_open(cli, blank_figures):
     shutil.copytree(FIXTURE, "old")
     done = Run(Path("old/done"))
     cli("eval", "old/done", "--out", "eval")

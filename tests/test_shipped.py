@@ -109,7 +109,7 @@ def test_flight_flies_the_spiral_as_the_inner_loop(cli):
     assert metrics["hover_thrust_n"] == pytest.approx(0.65 * 9.81, rel=0.01)
 
 
-def test_eval_calls_a_shipped_controller_by_its_name(cli):
+def test_eval_calls_a_shipped_controller_by_its_name(cli, blank_figures):
     Path("log.csv").write_text("time_s,roll_deg_s,pitch_deg_s,yaw_deg_s\n0,0,0,0\n0.1,9,9,9\n")
     cli("eval", "rate/flight", "setpoints=log.csv", "--out", "out")
     assert Path("out/table.csv").read_text().splitlines()[1].startswith("flight,")
@@ -130,7 +130,7 @@ def test_eval_changes_the_conditions_and_steps_through_disturbances(cli, monkeyp
     assert Path("out/figures/degradation.png").exists()
 
 
-def test_eval_says_what_was_flown_and_tells_no_controller(cli):
+def test_eval_says_what_was_flown_and_tells_no_controller(cli, hurried):
     heavy = (ASSETS / "airframes/racer.xml").read_text().replace('mass="0.033"', 'mass="0.06"')
     Path("heavy.xml").write_text(heavy)
     words = ["airframe.mjcf=heavy.xml", "world.lag=0.1", "imu.gyro_mean_deg_s=[0,0,1]"]
@@ -144,7 +144,7 @@ def test_eval_says_what_was_flown_and_tells_no_controller(cli):
     assert result["beside"]["pid"] == result["beside"]["rate/pid"]  # the baseline is as shipped
 
 
-def test_a_report_does_not_pool_evaluations_of_different_runs(cli):
+def test_a_report_does_not_pool_evaluations_of_different_runs(cli, hurried):
     for seed, kp in enumerate((1, 2)):
         run = quad_mj.train("agent=pid", f"agent.gains.roll=[{kp},32,0.045]", seed=seed)
         quad_mj.evaluate(run).save(output_folder(f"evals/{seed}", ""), {})
@@ -163,7 +163,7 @@ def test_a_baseline_does_not_replace_a_controller_of_the_same_name():
     assert list(baseline.gains) == list(Run.find("rate/pid").controller().gains)
 
 
-def test_the_studys_row_is_shown_on_its_own_craft(cli):
+def test_the_studys_row_is_shown_on_its_own_craft(cli, hurried):
     assert "study's PID" in cli("eval", "rate/pid")
 
 

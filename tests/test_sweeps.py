@@ -4,21 +4,22 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from conftest import QUAD_MJ, TINY, command
+from conftest import HURRIED, TINY, command
 from test_operations import wait_for
 
 import quad_mj
+from quad_mj.commands.main import main
 from quad_mj.commands.sweep import Plan
 from quad_mj.runs.run import Run
 
 
-def test_a_failed_job_is_named_and_the_others_finish():
+def test_a_failed_job_is_named_and_the_others_finish(refused, hurried):
     words = ["agent.lr=1e30,0.01", "hydra/launcher=basic", "hydra.sweep.dir=s"]
-    done = command("train", "-m", *TINY["ppo_penalty"], *words)
-    assert done.returncode == 1 and done.stderr.count("\n") == 1
+    refused("train", "-m", *TINY["ppo_penalty"], *words)
     assert [run.result["status"] for run in Run.under(Path("s"))] == ["failed", "done"]
     assert "s/0</code>: failed" in Path("s/report.html").read_text()
     rows = list(csv.DictReader(Path("s/report.csv").open()))
@@ -72,11 +73,11 @@ def test_the_slurm_config_composes():
     assert (plan.is_local, plan.points[0].config["threads"]) == (False, 2)
 
 
-def test_a_stopped_sweep_resumes_only_what_is_missing():
+def test_a_stopped_sweep_resumes_only_what_is_missing(cli, hurried):
     words = ["train", "-m", "agent=sac", *TINY["sac"][1:], "agent.validations=0"]
     words += ["steps=640,4000,648", "hydra.sweep.dir=s", "hydra.launcher.n_jobs=1"]
     with subprocess.Popen(
-        [*QUAD_MJ, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        [*HURRIED, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     ) as sweep:
         wait_for(Path("s/1/tensorboard").exists)
         sweep.send_signal(signal.SIGTERM)
@@ -88,14 +89,16 @@ def test_a_stopped_sweep_resumes_only_what_is_missing():
     ]
     written = Path("s/0/result.json").stat().st_mtime_ns
     shutil.move("s", "moved")
-    assert command("resume", "moved").returncode == 0
+    cli("resume", "moved")
     assert {run.result["status"] for run in Run.under(Path("moved"))} == {"done"}
     assert Path("moved/0/result.json").stat().st_mtime_ns == written
 
 
 def test_the_reward_search_minimises_the_validation_cost():
     words = ["experiment=search_rewards", "hydra.sweeper.n_trials=2", "hydra/launcher=basic"]
-    done = command("train", "-m", *words, *TINY["ppo_penalty"], "hydra.sweep.dir=s")
+    done = command(
+        "train", "-m", *words, *TINY["ppo_penalty"], "hydra.sweep.dir=s", program=HURRIED
+    )
     assert (done.returncode, done.stderr) == (0, "")
     runs = list(Run.under(Path("s")))
     assert len({run.config["reward"]["overshoot"] for run in runs}) == 2
@@ -114,11 +117,13 @@ def heat(step):
     return -(step.throttle**3).mean(axis=-1)
 """
 HOT = "# @package _global_\nreward_terms: {heat: 'sweep_lab:heat'}\nreward: {heat: 0.1}\n"
-HEAT = [*TINY["ppo_penalty"], "experiment=hot", "threads=1"]
+HEAT = [*TINY["ppo_penalty"], "experiment=hot", "agent.validations=1", "threads=1"]
 
 
 def swept(*words, **options):
-    done = command("train", "-m", *HEAT, *words, "--config-dir", "my conf", **options)
+    done = command(
+        "train", "-m", *HEAT, *words, "--config-dir", "my conf", program=HURRIED, **options
+    )
     assert (done.returncode, done.stderr) == (0, "")
 
 
@@ -138,7 +143,9 @@ def lab(first_lab):
     shutil.copytree(first_lab, ".", dirs_exist_ok=True)
 
 
-def test_a_users_job_gives_the_same_weights_alone_and_under_each_launcher(lab, monkeypatch):
+def test_a_users_job_gives_the_same_weights_alone_and_under_each_launcher(
+    lab, monkeypatch, hurried
+):
     swept("seed=1", "hydra/launcher=submitit_local", "hydra.sweep.dir=submitit")
     monkeypatch.syspath_prepend(Path.cwd())
     alone = quad_mj.train(*HEAT, seed=1, out="alone", config_dir="my conf")
@@ -149,7 +156,8 @@ def test_a_users_job_gives_the_same_weights_alone_and_under_each_launcher(lab, m
             assert (sweep / job / name).read_text() == (alone.path / name).read_text()
 
 
-def test_only_a_trusted_resume_runs_a_users_code(lab):
+def test_only_a_trusted_resume_runs_a_users_code(lab, capsys, monkeypatch):
+    monkeypatch.delitem(sys.modules, "sweep_lab", raising=False)
     weights = Path("s/1/controller.json").read_text()
     for path in [
         *Path().glob("imported_*"),
@@ -158,9 +166,9 @@ def test_only_a_trusted_resume_runs_a_users_code(lab):
     ]:
         path.unlink()
     for folder in ("s", "s/1"):
-        done = command("resume", folder)
-        assert (done.returncode, done.stdout) == (1, "")
-        assert "sweep_lab:heat" in done.stderr and "--trust-code" in done.stderr
+        assert main(["resume", folder]) == 1
+        printed, error = capsys.readouterr()
+        assert not printed and "sweep_lab:heat" in error and "--trust-code" in error
     assert not any(Path().glob("imported_*")) and not any(Path("s").glob("*/result.json"))
-    assert command("resume", "s", "--trust-code").returncode == 0
+    assert command("resume", "s", "--trust-code", program=HURRIED).returncode == 0
     assert Path("s/1/controller.json").read_text() == weights

@@ -69,14 +69,14 @@ def test_a_seed_decides_the_weights_seed_zero_too(agent):
     assert np.array_equal(first, again) and not np.array_equal(first, other)
 
 
-def test_default_ppo_beats_the_published_row_after_a_short_training():
+def test_default_ppo_beats_the_published_row_after_a_short_training(blank_figures):
     job.finish(run := new_run(Path("run"), "steps=400000"))
     metrics = run.result["metrics"]
     assert metrics["settling_ms"] < 27 and metrics["overshoot_pct"] < 10
     assert max(metrics["throttle"], metrics["idle_throttle"]) <= 0.5
 
 
-def test_tuning_improves_on_its_first_guess_within_the_chatter_budget():
+def test_tuning_improves_on_its_first_guess_within_the_chatter_budget(blank_figures):
     words = ["agent=pid_tuned", "agent.chatter_budget=0.008", "agent.flights=4", "steps=1500000"]
     job.finish(run := new_run(Path("run"), *words))
     assert run.result["metrics"]["chatter"] < 0.0085 and run.result["metrics"]["mae_deg_s"] < 0.8
@@ -181,7 +181,7 @@ def test_every_recipe_names_a_real_pair_and_every_experiment_composes():
         assert config.to_settings(config.compose([f"experiment={path.stem}"]), 1).preflight()
 
 
-def test_steps_means_what_it_says_for_a_tuner_on_any_craft_in_any_world():
+def test_steps_means_what_it_says_for_a_tuner_on_any_craft_in_any_world(hurried):
     words = ["agent=pid_tuned", "agent.population=4", "agent.flights=2", "steps=30000"]
     run = quad_mj.train(*words, world={"lag": 0.1}, airframe="nf1", threads=1)
     assert run.curve["steps"][-2] < 30000 <= run.curve["steps"][-1] == run.result["env_steps"]
