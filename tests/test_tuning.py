@@ -7,10 +7,12 @@ import pytest
 from conftest import SILENT
 
 import quad_mj
+from quad_mj.control.classical.geometric import Geometric
 from quad_mj.runs import config
 from quad_mj.runs.settings import Settings
 from quad_mj.sim import Conditions
 from quad_mj.tasks import Search
+from quad_mj.tasks.track import searches
 from quad_mj.tasks.track.missions import Mission, Spiral
 from quad_mj.tasks.trials import DIVERGED, Rehearsal
 from quad_mj.training.tuning import Tuned, _can_rehearse
@@ -109,6 +111,12 @@ def test_a_users_code_is_tuned_in_mujoco_if_the_tuner_meets_it(member):
     members = {member: own.get(member, lambda *_: None), "__module__": __name__}
     task = type("Mine", (quad_mj.RateTask,), members)(**dict(ours))
     assert _can_rehearse(task, conditions, task.pid_search(conditions)) == (member == "benchmark")
+
+
+def test_a_users_controller_in_our_search_is_tuned_in_mujoco():
+    task, conditions, _ = searched("task=track agent=geometric")
+    mine = type("Mine", (Geometric,), {"__module__": __name__})
+    assert not _can_rehearse(task, conditions, searches.search(mine, task, conditions))
 
 
 def test_the_tuner_finds_the_least_of_a_noisy_bowl():

@@ -45,7 +45,7 @@ class Tuned(Baseline):
         search, rng = self._search(task, conditions), np.random.default_rng([seed, 3])
         start, low, high = np.log(search.first_guess), np.log(search.low), np.log(search.high)
         strategy = CMA(start, FIRST_SPREAD, seed=seed, population_size=self.population)
-        in_model = _can_rehearse(task, conditions, search)
+        in_model = may_compile() and _can_rehearse(task, conditions, search)
         costs: Any = Rehearsal(task).costs if in_model else task.costs
         generations = self.generations * (self.more_in_model if in_model else 1)
         spent, done, started, last_means = 0, 0.0, time.monotonic(), []
@@ -77,7 +77,7 @@ def _can_rehearse(task: Any, conditions: Conditions, search: Search) -> bool:
     """Whether the model has all that would fly: it follows no user's code, and no unusual craft."""
     guess = search.controller(search.first_guess)
     code = task.costs, task.start_episodes, task.episodes, task.new_fleet, task.fleet
-    if not (may_compile() and all(map(is_ours, (*code, search.controller))) and guess.is_traceable):
+    if not (all(map(is_ours, (*code, search.controller, guess))) and guess.is_traceable):
         return False
     flown = task.new_fleet(conditions, 1, guess).sim.batch.model
     is_off_centre = "accel" in guess.inputs and abs(flown.site("imu").pos).max() > CENTRED_M
