@@ -5,7 +5,7 @@ agent:
   name: indi
   search: quad_mj.tasks.track.searches:indi
   generations: 28
-  more_in_model: 2 # times as many, where the model flies the candidates
+  more_in_model: 3 # times as many, where the model flies the candidates
   population: 12
   flights: 16 # that each candidate flies in a generation
   chatter_budget: null
