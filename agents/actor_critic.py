@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from quad_mj.agents.learner import Learner
 from quad_mj.agents.networks import NetworkSettings
 from quad_mj.agents.updates import Update, Updates
+from quad_mj.common.checking import Positive
 
 WORTH_COMPILING = 8000  # updates
 EARLY = 1000  # updates before `auto` compiles, so that a first policy need not wait for it
@@ -20,6 +21,7 @@ EARLY = 1000  # updates before `auto` compiles, so that a first policy need not 
 class ActorCritic(NetworkSettings):
     gamma: Annotated[float, Field(gt=0, lt=1)]
     anneal: bool
+    huber: Positive | None = None
     compile: Literal["auto", "true", "false"] = "auto"
 
     @model_validator(mode="before")
@@ -37,6 +39,12 @@ class ActorCritic(NetworkSettings):
     @abstractmethod
     def side_by_side(self) -> bool:
         """Whether the actor's update and the critic's may run at the same time."""
+
+    def critic_loss(self, value: Tensor, target: Tensor) -> Tensor:
+        """Of one critic, or of each twin."""
+        if self.huber:  # a few crashes would drown all else in a squared error
+            return nn.functional.huber_loss(value, target, delta=self.huber)
+        return nn.functional.mse_loss(value, target)
 
     def compiles(self, steps: int) -> bool:
         if self.compile == "auto":

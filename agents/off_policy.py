@@ -35,7 +35,6 @@ class OffPolicy(ActorCritic):
     reward_knee: Positive | None = None
     reward_scale: Positive = 1.0
     crash_absorbs: bool = False
-    huber: Positive | None = None
     lag: Annotated[int, Field(ge=0, le=100)] = 0
 
     def stored_reward(self, reward: np.ndarray, terminated: np.ndarray) -> np.ndarray:
@@ -45,12 +44,6 @@ class OffPolicy(ActorCritic):
         if self.crash_absorbs:  # or a crash would be a way to escape a reward that is all costs
             reward = np.where(terminated, reward / (1 - self.gamma), reward)
         return self.reward_scale * reward
-
-    def critic_loss(self, value: Tensor, target: Tensor) -> Tensor:
-        """Of one critic, or of each twin."""
-        if self.huber:  # a few crashes would drown all else in a squared error
-            return nn.functional.huber_loss(value, target, delta=self.huber)
-        return nn.functional.mse_loss(value, target)
 
     def updates_due(self, steps: int) -> int:
         """How many updates there have been once `steps` env steps are collected."""

@@ -81,9 +81,6 @@ class Ppo(ActorCritic):
             loss = loss + self.gain_penalty * (policy.mean.square().sum(1) / size).mean()
         return loss
 
-    def critic_loss(self, value: Tensor, target: Tensor) -> Tensor:
-        return nn.functional.mse_loss(value, target)
-
     def adapted_beta(self, beta: float, kl: float) -> float:
         """A stronger penalty after a step that was too long, a weaker one after one too short."""
         if kl > self.kl_target * KL_BAND:

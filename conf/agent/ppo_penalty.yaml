@@ -27,6 +27,7 @@ gae_lambda: 0.8
 initial_std: 0.5
 final_std: null # learned; with a number, the deviation falls geometrically to it
 return_knee: null # with a number, the critic learns asinh(return / knee)
+huber: null # with a number, errors of the critic beyond it count linearly
 compress_advantages: false # by asinh, for a reward that spans decades
 critic_by_part: false # like the actor, one critic serves each axis or rotor, and their values are averaged
 max_grad_norm: 1.0

@@ -27,12 +27,12 @@ class Monitor:
 
     def catch_up(self, rows: list[Row]) -> None:
         """Start TensorBoard's log anew from these rows, so that a resumed run doubles none."""
-        from tensorboardX.event_file_writer import EventsWriter
+        from tensorboard.summary.writer.record_writer import RecordWriter
 
         folder = self.run.path / "tensorboard"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        self._events = EventsWriter(str(folder / "events"))
+        self._events = RecordWriter((folder / f"events.out.tfevents.{time.time():.0f}").open("wb"))
         for row in rows:
             self._write(row)
 
@@ -49,10 +49,10 @@ class Monitor:
             self._events.close()
 
     def _write(self, row: Row) -> None:
-        from tensorboardX.proto.event_pb2 import Event
+        from tensorboard.compat.proto.event_pb2 import Event
 
         event = Event(step=int(row["steps"]), wall_time=time.time())
         for name in row.keys() - {"steps"}:
             event.summary.value.add(tag=name, simple_value=row[name])
-        self._events.write_event(event)
+        self._events.write(event.SerializeToString())
         self._events.flush()
