@@ -2,11 +2,15 @@
 
 import argparse
 import json
+import platform
+import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from statistics import median
+from typing import Any
 
-from benchmarks import envs, firmware, gradients, interfaces, trial
+from benchmarks import default_run, envs, firmware, gradients, interfaces, trial
 from benchmarks.contestants import Recipe
 from benchmarks.rotorpy.flights import every_agent
 from benchmarks.tune_peers import RECIPES
@@ -50,9 +54,9 @@ def race(threads: int, task: str = "rate") -> Table:
     return Table(title, ["", "median (s)", "from seed 0 on", "× the first"], rows)
 
 
-def learners(threads: int) -> Table:
+def learners(threads: int, against: dict[str, Any] = PEERS, rounds: int = ROUNDS) -> Table:
     rows = []
-    for algorithm, peers in PEERS.items():
+    for algorithm, peers in against.items():
         recipe = PPO if algorithm == "ppo" else OFF_POLICY
         unit, per_step = ("samples", 1) if algorithm == "ppo" else ("updates", 32 / 16)
 
@@ -67,7 +71,7 @@ def learners(threads: int) -> Table:
         ]
         paces = [[pace(*entry)] for entry in entries]
         fastest = max(range(1, len(entries)), key=paces.__getitem__)
-        for k in (0, fastest) * (ROUNDS - 1):
+        for k in (0, fastest) * (rounds - 1):
             paces[k].append(pace(*entries[k]))
         for library in ("quad_mj", *peers):
             own = (x for (name, _), x in zip(entries, paces, strict=True) if name == library)
@@ -92,10 +96,23 @@ def physics(threads: int) -> Table:
     )
 
 
+def processor() -> str:
+    """Python's own answer is empty on Linux."""
+    if not (path := Path("/proc/cpuinfo")).exists():
+        return platform.processor()
+    facts = dict(re.findall(r"^(.+?)\s*: (.*)", path.read_text(), re.M))
+    if "model name" not in facts:
+        return platform.machine()
+    return f"{facts['model name']} (family {facts.get('cpu family')}, model {facts.get('model')})"
+
+
 PARTS: dict[str, Callable[[int], Table]] = {
     "race": race,
     "track_race": partial(race, task="track"),
+    "train": partial(default_run.against_stable_baselines, recipe=PPO),
+    "first_run": default_run.warming_up,
     "learners": learners,
+    "updates": partial(learners, against={"sac": ("sbx",), "ddpg": ("sbx",)}, rounds=1),
     "bptt": gradients.against_jax,
     "physics": physics,
     "commands": interfaces.commands,
@@ -113,6 +130,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--threads", type=int, default=usable_cores())
     arguments = parser.parse_args()
+    print(f"{processor()}, with {arguments.threads} threads\n")
     for part in arguments.only:
         table = PARTS[part](arguments.threads)
         print(f"### {table.title}\n\n{table.markdown()}", flush=True)

@@ -41,10 +41,11 @@ print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CH
 """
 
 
-def timed(words: str, folder: str) -> list[str]:
+def timed(words: str, folder: str, environment: dict[str, str] | None = None) -> list[str]:
     """A row: the command, its wall time and its peak memory."""
     command = [sys.executable, "-S", "-c", _WATCH, sys.executable, "-m", "quad_mj", *words.split()]
-    status, seconds, peak_kb = map(float, subprocess.check_output(command, cwd=folder).split())
+    printed = subprocess.check_output(command, cwd=folder, env=environment)
+    status, seconds, peak_kb = map(float, printed.split())
     if bool(status) != ("lrr" in words):
         raise RuntimeError(f"quad-mj {words} ended with status {status}")
     return [f"quad-mj {words}", f"{seconds:.2f}", f"{peak_kb / 1024:.0f}"]
