@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import torch
 from gymnasium.vector import VectorEnv
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field
 from torch import Tensor, nn
 
 from quad_mj.agents.learner import Learner
@@ -16,20 +16,14 @@ from quad_mj.common.checking import Positive
 
 WORTH_COMPILING = 8000  # updates
 EARLY = 1000  # updates before `auto` compiles, so that a first policy need not wait for it
+SPELT_OUT = BeforeValidator(lambda x: str(x).lower() if isinstance(x, bool) else x)
 
 
 class ActorCritic(NetworkSettings):
     gamma: Annotated[float, Field(gt=0, lt=1)]
     anneal: bool
     huber: Positive | None = None
-    compile: Literal["auto", "true", "false"] = "auto"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _spell_out_compile(cls, values: Any) -> Any:
-        if isinstance(values, dict) and isinstance(values.get("compile"), bool):
-            return values | {"compile": str(values["compile"]).lower()}
-        return values
+    compile: Annotated[Literal["auto", "true", "false"], SPELT_OUT] = "auto"
 
     @abstractmethod
     def actor_updates(self, steps: int) -> int:

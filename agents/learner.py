@@ -13,7 +13,7 @@ from quad_mj.common import QuadError
 from quad_mj.common.checking import MAX_ENVS, Section
 
 MAX_ROWS = 10_000_000  # of a rollout or a replay buffer
-MIN_UPDATES = 10
+MIN_UPDATES = 8
 
 
 class Learner(ABC):

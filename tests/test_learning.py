@@ -44,7 +44,7 @@ def snippet(containing):
         ("agent=sac steps=1500", "0 updates, .* raise steps, .* lower agent.warmup=2000"),
         ("agent=sac steps=2100", "2 updates, and it needs at least 50"),
         ("agent=sac agent.updates=0.001", "raise agent.updates"),
-        ("steps=1 agent.minibatch=2048", "3 updates, .* lower agent.minibatch"),
+        ("steps=1 agent.minibatch=2048", "4 updates, .* lower agent.minibatch"),
         ("agent=rl_games steps=1 agent.config.mini_epochs=1", "4 updates"),
     ],
 )

@@ -42,6 +42,7 @@ def run(overrides: list[str]) -> None:
     parent = os.getpid() if plan.is_local else None
     job = Job(folder.resolve(), plan.threads, parent, plan.is_submitit)
     placed = [*overrides, *plan.overrides, f"hydra.sweep.dir={config.quoted(str(folder))}"]
+    placed = config.for_their_problem(placed)
     logging.getLogger("optuna.storages._in_memory").disabled = True  # it announces each study
     with (
         _reported(folder, plan.is_local),

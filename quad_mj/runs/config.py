@@ -50,8 +50,15 @@ def loader() -> Any:
 def compose(overrides: Sequence[str]) -> DictConfig:
     """The whole config, Hydra's own part included."""
     with one_line_errors(overrides):
-        composed: DictConfig = loader().load_configuration("config", list(overrides), RunMode.RUN)
+        words = for_their_problem(overrides)
+        composed: DictConfig = loader().load_configuration("config", words, RunMode.RUN)
         return composed
+
+
+def for_their_problem(overrides: Sequence[str]) -> list[str]:
+    """A recipe in `airframe/<airframe>/` is for one very problem, so any edit to that drops it."""
+    is_edited = any(re.match(r"[+~]*(airframe|imu|world|task)\.", word) for word in overrides)
+    return [*overrides, *["~airframe@_global_"] * is_edited]
 
 
 def plain(composed: DictConfig) -> Config:
