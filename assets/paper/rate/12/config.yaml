@@ -13,40 +13,43 @@ agent:
   _target_: quad_mj.agents.ppo.Ppo
   action: motors
   start_gains: pid_tuned
-  envs: 128
-  gamma: 0.96
+  envs: 256
+  gamma: 0.915
   actor:
   - 32
   - 32
   critic:
-  - 64
-  - 64
+  - 48
+  - 48
   actor_bias: false
+  memory: 0
   actor_network:
     _target_: quad_mj.agents.networks.Mlp
   critic_network:
     _target_: quad_mj.agents.networks.Mlp
   compile: auto
   anneal: true
-  validations: 8
+  validations: 0
   loss: penalty
-  optimizer: adam
-  lr: 0.006
-  critic_lr: null
+  optimizer: soap
+  lr: 0.008
+  critic_lr: 0.012
   horizon: 16
-  minibatch: 512
-  epochs: 3
-  gae_lambda: 0.8
-  initial_std: 0.5
-  final_std: null
+  minibatch: 1024
+  epochs: 2
+  gae_lambda: 0.85
+  initial_std: 1.0
+  final_std: 0.3
   return_knee: null
-  compress_advantages: false
+  huber: 0.025
+  compress_advantages: true
+  critic_by_part: true
   max_grad_norm: 1.0
-  kl_target: 0.02
-  beta: 1.0
+  kl_target: 0.03
+  beta: 0.7
   beta_factor: 0.7
   clip: 0.2
-  gain_penalty: 0.002
+  gain_penalty: 0.011
 reward:
   tracking: 0.0
   log_tracking: 1.0
@@ -57,6 +60,9 @@ reward:
   oversaturation: 0.0
   passive: 0.0
 reward_terms: {}
+observation_terms: {}
+critic_terms: {}
+terminations: {}
 airframe:
   name: racer
   mjcf: null
@@ -80,6 +86,7 @@ world:
   gyro_noise_deg_s: 0.0
   gyro_bias_deg_s: 0.0
   drag: 0.0
+  rotor_drag_1_s: 0.0
   wind_m_s: 0.0
   gust_m_s: 0.0
   rotor_inertia: 0.0
@@ -90,7 +97,7 @@ world:
   attitude_noise_deg: 0.0
   estimate_delay_s: 0.0
 seed: 2
-steps: 1400000
+steps: 300000
 threads: 1
 device: cpu
 checkpoint_seconds: 30.0
