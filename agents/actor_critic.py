@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import torch
-from gymnasium.vector import VectorEnv
 from pydantic import BeforeValidator, Field
 from torch import Tensor, nn
 
@@ -29,11 +28,6 @@ class ActorCritic(NetworkSettings):
     def actor_updates(self, steps: int) -> int:
         """How many gradient steps the actor gets in a run of `steps` env steps."""
 
-    @property
-    @abstractmethod
-    def side_by_side(self) -> bool:
-        """Whether the actor's update and the critic's may run at the same time."""
-
     def critic_loss(self, value: Tensor, target: Tensor) -> Tensor:
         """Of one critic, or of each twin."""
         if self.huber:  # a few crashes would drown all else in a squared error
@@ -53,9 +47,9 @@ class ActorCriticLearner(Learner, nn.Module):
     update_critic: Update  # one gradient step, on a batch of tensors
     update_actor: Update  # on the same batch
 
-    def __init__(
-        self, settings: Any, env: VectorEnv, budget: int, seed: int, device: str, threads: int
-    ) -> None:
+    def __init__(self, settings: Any, *arguments: Any, side_by_side: bool) -> None:
+        """`side_by_side`: the actor's update and the critic's may run at the same time."""
+        env, budget, seed, device, threads = arguments
         nn.Module.__init__(self)
         Learner.__init__(self, env, seed, device)
         self.settings, self.budget = settings, budget
@@ -63,7 +57,7 @@ class ActorCriticLearner(Learner, nn.Module):
         self.value_loss = self.scalar(0.0)
         torch.set_num_threads(torch_threads := settings.torch_threads(threads))
         threads //= torch_threads
-        self._updates = Updates(self, settings.compiles(budget), settings.side_by_side, threads)
+        self._updates = Updates(self, settings.compiles(budget), side_by_side, threads)
 
     def learn_from(self, batches: Sequence[Sequence[Tensor]]) -> None:
         """Both gradient steps, on each batch."""

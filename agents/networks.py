@@ -49,8 +49,7 @@ class Mlp(nn.Sequential):
 
     def scale_output(self, gain: float) -> None:
         *_, last = self
-        with torch.no_grad():
-            last.get_parameter("weight").mul_(gain)
+        last.get_parameter("weight").detach().mul_(gain)
 
 
 def _linear(inputs: int, outputs: int, bias: bool) -> nn.Linear:

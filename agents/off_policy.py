@@ -59,10 +59,6 @@ class OffPolicy(ActorCritic):
         lower = "".join(f"lower agent.{key}={getattr(self, key)}, or " for key in keys)
         check_updates(self.actor_updates(steps), steps, f"{lower}raise agent.updates", needed)
 
-    @property
-    def side_by_side(self) -> bool:
-        return self.lag > 0
-
     @model_validator(mode="after")
     def _buffer_holds_a_step(self) -> Self:
         if self.buffer < self.envs:
@@ -83,7 +79,7 @@ class OffPolicyLearner(ActorCriticLearner):
     settings: OffPolicy
 
     def __init__(self, settings: OffPolicy, *arguments: Any) -> None:
-        super().__init__(settings, *arguments)
+        super().__init__(settings, *arguments, side_by_side=settings.lag > 0)
         inputs, envs = self.critic_features + self.actions, self.env.num_envs
         networks = (settings.build_critic(inputs, CRITIC_GAIN) for _ in range(self.critics))
         self.critic = Critics(networks).to(self.device)

@@ -38,10 +38,6 @@ class Batch(NamedTuple):
     memory: Tensor  # the actor's, before the step; with no columns if it has none
     goes_on: Tensor  # 0 at the first step of an episode, and else 1
 
-    @classmethod
-    def of_rows(cls, rows: Tensor, *columns: Tensor) -> "Batch":
-        return cls(*(column.index_select(0, rows) for column in columns))
-
 
 class Ppo(ActorCritic):
     """The settings and the losses."""
@@ -92,10 +88,6 @@ class Ppo(ActorCritic):
     @property
     def rollout(self) -> int:
         return self.envs * self.horizon
-
-    @property
-    def side_by_side(self) -> bool:
-        return self.minibatch >= LARGE_MINIBATCH
 
     def compiles(self, steps: int) -> bool:
         """A memory's update is unrolled over the horizon, which takes too long to compile."""
@@ -151,7 +143,7 @@ class PpoLearner(ActorCriticLearner):
     settings: Ppo
 
     def __init__(self, settings: Ppo, *arguments: Any) -> None:
-        super().__init__(settings, *arguments)
+        super().__init__(settings, *arguments, side_by_side=settings.minibatch >= LARGE_MINIBATCH)
         outputs, device = self.actions // self.parts, self.device
         network = settings.build_actor(self.width, outputs)
         log_std = torch.full((outputs,), math.log(settings.initial_std))
@@ -196,8 +188,8 @@ class PpoLearner(ActorCriticLearner):
         envs = self.rng.permutation(settings.envs).reshape(-1, 1, sequences)
         return (settings.envs * np.arange(settings.horizon)[:, None] + envs).ravel()
 
-    def update_actor(self, *minibatch: Tensor) -> None:
-        settings, batch = self.settings, Batch.of_rows(*minibatch)
+    def update_actor(self, rows: Tensor, *columns: Tensor) -> None:
+        settings, batch = self.settings, Batch(*(x.index_select(0, rows) for x in columns))
         batch = batch._replace(observation=batch.observation[:, : self.features])
         old = Normal(batch.mean, batch.std, validate_args=False)
         if settings.memory:

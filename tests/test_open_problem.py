@@ -149,7 +149,7 @@ def test_ppo_replays_its_rollout_from_the_memory_that_it_flew_with():
     batch = learner.rollout()
     assert batch.memory[:32].any() and not batch.goes_on.all()
     rows = torch.as_tensor(learner.shuffled()[:256])
-    batch = batch.of_rows(rows, *batch)
+    batch = batch._make(column[rows] for column in batch)
     assert torch.allclose(learner.actor.unrolled(batch, 8).mean, batch.mean, atol=1e-5)
 
 

@@ -161,6 +161,22 @@ def test_a_nan_in_training_fails_the_run(words):
         quad_mj.load_controller("run")
 
 
+def test_the_default_runs_recipe_is_for_its_own_problem_alone():
+    def agent(words):
+        return config.default(*words.split())["agent"]
+
+    for words in ("", "seed=3 steps=9000", "reward.oscillation=10", "agent.lr=0.001"):
+        assert agent(words)["optimizer"] == "soap"
+    general = agent("~airframe@_global_")
+    assert general["optimizer"] == "adam"
+    assert agent("agent=ppo_clip") == general | {"name": "ppo_clip", "loss": "clip"}
+    edits = "airframe.mjcf=a.xml", "task.observation=published", "++world.lag=0.1"
+    for words in (*edits, "airframe=cruiser", "task=flight", "reward=paper"):
+        assert agent(words) == general
+    for words in ("world=robust", "experiment=paper_ppo", "experiment=paper_ppo world.lag=0.1"):
+        assert agent(words)["huber"] is None
+
+
 def test_every_recipe_names_a_real_pair_and_every_experiment_composes():
     """Hydra would silently skip a misspelt one."""
     tasks, agents, worlds = (

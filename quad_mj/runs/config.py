@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import hydra
 import yaml
@@ -51,8 +51,7 @@ def compose(overrides: Sequence[str]) -> DictConfig:
     """The whole config, Hydra's own part included."""
     with one_line_errors(overrides):
         words = for_their_problem(overrides)
-        composed: DictConfig = loader().load_configuration("config", words, RunMode.RUN)
-        return composed
+        return cast(DictConfig, loader().load_configuration("config", words, RunMode.RUN))
 
 
 def for_their_problem(overrides: Sequence[str]) -> list[str]:
