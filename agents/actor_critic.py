@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import torch
-from pydantic import BeforeValidator, Field
+from pydantic import Field, model_validator
 from torch import Tensor, nn
 
 from quad_mj.agents.learner import Learner
@@ -15,14 +15,20 @@ from quad_mj.common.checking import Positive
 
 WORTH_COMPILING = 8000  # updates
 EARLY = 1000  # updates before `auto` compiles, so that a first policy need not wait for it
-SPELT_OUT = BeforeValidator(lambda x: str(x).lower() if isinstance(x, bool) else x)
 
 
 class ActorCritic(NetworkSettings):
     gamma: Annotated[float, Field(gt=0, lt=1)]
     anneal: bool
     huber: Positive | None = None
-    compile: Annotated[Literal["auto", "true", "false"], SPELT_OUT] = "auto"
+    compile: Literal["auto", "true", "false"] = "auto"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out_compile(cls, values: Any) -> Any:
+        if isinstance(values, dict) and isinstance(values.get("compile"), bool):
+            return values | {"compile": str(values["compile"]).lower()}
+        return values
 
     @abstractmethod
     def actor_updates(self, steps: int) -> int:
@@ -55,9 +61,8 @@ class ActorCriticLearner(Learner, nn.Module):
         self.settings, self.budget = settings, budget
         self.pace = self.scalar(1.0)  # what is left of the learning rates
         self.value_loss = self.scalar(0.0)
-        torch.set_num_threads(torch_threads := settings.torch_threads(threads))
-        threads //= torch_threads
-        self._updates = Updates(self, settings.compiles(budget), side_by_side, threads)
+        torch.set_num_threads(each := settings.torch_threads(threads))
+        self._updates = Updates(self, settings.compiles(budget), side_by_side, threads // each)
 
     def learn_from(self, batches: Sequence[Sequence[Tensor]]) -> None:
         """Both gradient steps, on each batch."""

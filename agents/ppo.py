@@ -131,9 +131,8 @@ class GaussianActor(nn.Module):
     def unrolled(self, batch: Batch, horizon: int) -> Normal:
         """On whole sequences, step by step, from the memory that each began with."""
         memory, means = batch.memory.chunk(horizon)[0], []
-        for observation, goes_on in zip(
-            batch.observation.chunk(horizon), batch.goes_on.chunk(horizon), strict=True
-        ):
+        steps = batch.observation.chunk(horizon), batch.goes_on.chunk(horizon)
+        for observation, goes_on in zip(*steps, strict=True):
             mean, memory = recall(self.network, observation, goes_on * memory, self.parts)
             means.append(mean)
         return Normal(torch.cat(means), self.std(), validate_args=False)

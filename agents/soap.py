@@ -33,7 +33,8 @@ class Soap(Adam):
     def align(self) -> None:
         """Find the axes anew. That costs too much to do with every step."""
         for side in self.sides:
-            side.axes.copy_(torch.linalg.eigh(side.covariance.double()).eigenvectors)
+            finite = side.covariance.nan_to_num(0, 0, 0)  # training reports a divergence itself
+            side.axes.copy_(torch.linalg.eigh(finite.double()).eigenvectors)
 
 
 class _Side(nn.Module):

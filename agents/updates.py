@@ -181,9 +181,8 @@ class Compiled:
 
 def _use_a_private_cache() -> None:
     """In Inductor's default, /tmp/torchinductor_<user>, another user could leave code for us."""
-    if (chosen := os.environ.get(CACHE)) and not Path(chosen).name.startswith("torchinductor_"):
-        return
-    os.environ[CACHE] = str(cache.folder("torch"))
+    if not (chosen := os.environ.get(CACHE)) or Path(chosen).name.startswith("torchinductor_"):
+        os.environ[CACHE] = str(cache.folder("torch"))
 
 
 def _lift_state(traced: fx.GraphModule, buffers: list[Tensor]) -> list[Tensor]:

@@ -79,8 +79,9 @@ def test_the_averaged_policy_trails_the_actor():
     torch.testing.assert_close(weights(learner) - before, step / 4, atol=1e-6, rtol=0)
 
 
-def test_the_huber_loss_is_linear_beyond_its_threshold():
-    settings, value = settings_for("sac", huber=2), torch.tensor([1.0, 10])
+@pytest.mark.parametrize("agent", ["sac", "ppo_penalty"])
+def test_the_huber_loss_is_linear_beyond_its_threshold(agent):
+    settings, value = settings_for(agent, huber=2), torch.tensor([1.0, 10])
     assert settings.critic_loss(value, torch.zeros(2)).item() == (1 / 2 + 2 * (10 - 1)) / 2
 
 

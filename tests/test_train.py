@@ -173,6 +173,7 @@ def test_the_default_runs_recipe_is_for_its_own_problem_alone():
     edits = "airframe.mjcf=a.xml", "task.observation=published", "++world.lag=0.1"
     for words in (*edits, "airframe=cruiser", "task=flight", "reward=paper"):
         assert agent(words) == general
+    assert agent("agent._target_=my_loss.WithEntropy")["final_std"] is None
     for words in ("world=robust", "experiment=paper_ppo", "experiment=paper_ppo world.lag=0.1"):
         assert agent(words)["huber"] is None
 

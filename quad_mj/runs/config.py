@@ -56,8 +56,8 @@ def compose(overrides: Sequence[str]) -> DictConfig:
 
 def for_their_problem(overrides: Sequence[str]) -> list[str]:
     """A recipe in `airframe/<airframe>/` is for one very problem, so any edit to that drops it."""
-    is_edited = any(re.match(r"[+~]*(airframe|imu|world|task)\.", word) for word in overrides)
-    return [*overrides, *["~airframe@_global_"] * is_edited]
+    edit = re.compile(r"[+~]*((airframe|imu|world|task)\.|agent\._target_=)")
+    return [*overrides, *["~airframe@_global_"] * any(map(edit.match, overrides))]
 
 
 def plain(composed: DictConfig) -> Config:

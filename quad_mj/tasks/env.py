@@ -114,7 +114,10 @@ class QuadVectorEnv(VectorEnv):
         if count := np.count_nonzero(ended):  # far quicker than any()
             self._counters["episodes"] += int(count)
             if self.autoreset_mode == AutoresetMode.SAME_STEP:
-                info |= self._final(info, ended.copy())
+                mask = ended.copy()  # each entry has one beside it, as in Gymnasium's own envs
+                final_info = info | {f"_{name}": mask for name in info}
+                final = {"final_obs": self._observed(), "final_info": final_info}
+                info |= final | {f"_{name}": mask for name in final}
                 self._restart(np.flatnonzero(ended))
         if self.render_mode == "human":
             self.render()
@@ -221,12 +224,6 @@ class QuadVectorEnv(VectorEnv):
         for name, values in (("throttle", fleet.sim.throttle), ("rate", fleet.sim.rate)):
             self._previous[name][ids] = values[ids]
         self._previous["action"][ids] = 0
-
-    def _final(self, info: dict[str, Any], ended: np.ndarray) -> dict[str, Any]:
-        """As Gymnasium's own vector envs give it: each entry has a mask beside it."""
-        final_info = info | {f"_{name}": ended for name in info}
-        final = {"final_obs": self._observed(), "final_info": final_info}
-        return final | {f"_{name}": ended for name in final}
 
     def _state(self) -> dict[str, Any]:
         controller = {name: getattr(s, field) for name, s, field in named_state(self.architecture)}
