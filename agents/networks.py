@@ -48,8 +48,7 @@ class Mlp(nn.Sequential):
         self.append(_linear([inputs, *hidden][-1], outputs, bias))
 
     def scale_output(self, gain: float) -> None:
-        *_, last = self
-        last.get_parameter("weight").detach().mul_(gain)
+        list(self)[-1].get_parameter("weight").detach().mul_(gain)
 
 
 def _linear(inputs: int, outputs: int, bias: bool) -> nn.Linear:
