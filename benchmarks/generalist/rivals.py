@@ -6,7 +6,7 @@
 import argparse
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -128,25 +128,23 @@ def in_default_layout(name: str) -> str:
     return sheet.build(own.model_copy(update={"rotors": rotors}))
 
 
-def specialists() -> pd.DataFrame:
-    """`bptt`, trained in the robust world for each stock craft. It is not trained for throws."""
-    trained = {}
-    for k, name in enumerate(benchmark.STOCK, benchmark.UNSEEN.stop):
-        if name == "cruiser":
-            trained[k] = Run.find("track/bptt_robust").controller()
-            continue
+def specialist(name: str) -> pd.DataFrame:
+    """`bptt`, trained in the robust world for this stock craft. It is not trained for throws."""
+    if name == "cruiser":
+        controller = Run.find("track/bptt_robust").controller()
+    else:
         with tempfile.TemporaryDirectory() as folder:
             (file := Path(folder, f"{name}.xml")).write_text(in_default_layout(name))
             words = "task=track", "agent=bptt", "world=robust", f"airframe.mjcf={file}", "threads=1"
-            trained[k] = quad_mj.train(*words, out=Path(folder, "run")).controller()
-    return on_paths(trained)
+            controller = quad_mj.train(*words, out=Path(folder, "run")).controller()
+    return on_paths({benchmark.UNSEEN.stop + benchmark.STOCK.index(name): controller})
 
 
 SEARCHED = "first guess", "robust, quicker filters", "agile, quicker filters", "agile, damped"
 RIVALS: dict[str, Callable[[], pd.DataFrame]] = {
     "mpc": lambda: mpc(SEARCHED, adapts_lateness=True),
     "mpc_as_shipped": lambda: mpc(["robust"], adapts_lateness=False),
-    "bptt": specialists,
+    **{f"bptt_{name}": partial(specialist, name) for name in benchmark.STOCK},
 }
 
 

@@ -11,7 +11,7 @@ from quad_mj.analysis.tables import Table, number
 from quad_mj.runs.run import Run
 from quad_mj.tasks.track import generalist_benchmark as benchmark
 
-RIVALS = {"mpc": "mpc, at its best", "mpc_as_shipped": "mpc, as shipped", "bptt": "bptt"}
+MPCS = {"mpc": "mpc, at its best", "mpc_as_shipped": "mpc, as shipped"}
 DELAY_FACTORS = (0, 0.5, 1, 1.5)
 NEAR_M, STILL_RAD_S = 0.05, 0.2
 BACK_WITHIN = 1.5  # times the undisturbed distance
@@ -29,8 +29,7 @@ def distance(value: float) -> str:
 
 def unseen(flown: Mapping[str, pd.DataFrame]) -> Table:
     """Against each MPC: the ratio of the medians, and the median of the crafts' ratios."""
-    mpcs = {RIVALS[name]: own for name, own in rivals.kept().items() if name.startswith("mpc")}
-    mpcs = {label: own[benchmark.UNSEEN] for label, own in mpcs.items()}
+    mpcs = {label: rivals.kept()[name][benchmark.UNSEEN] for name, label in MPCS.items()}
     keys, rows = [f"{name}_m" for name in (*benchmark.PATHS, "distance")], []
     for label, own in (mpcs | {label: x[benchmark.UNSEEN] for label, x in flown.items()}).items():
         ours = own.distance_m
@@ -51,7 +50,9 @@ def unseen(flown: Mapping[str, pd.DataFrame]) -> Table:
 
 
 def stock(flown: Mapping[str, pd.DataFrame]) -> Table:
-    every = {RIVALS[name]: own for name, own in rivals.kept().items()} | dict(flown)
+    kept = rivals.kept()
+    specialists = pd.concat(own for name, own in kept.items() if name.startswith("bptt"))
+    every = {label: kept[name] for name, label in MPCS.items()} | {"bptt": specialists, **flown}
     rows = [
         [label, *(distance(own.distance_m[x]) if x in own.index else "" for x in benchmark.STOCK)]
         for label, own in every.items()
