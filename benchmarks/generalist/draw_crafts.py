@@ -85,10 +85,11 @@ def has_real_motors(craft: Airframe) -> bool:
 
 
 def drawn() -> list[dict[str, Any]]:
-    rng, sheets = np.random.default_rng(SEED), []
+    rng = np.random.default_rng(SEED)
+    sheets: list[dict[str, Any]] = []
     for mass in np.geomspace(LIGHTEST_KG, HEAVIEST_KG, COUNT):
         while True:
-            values = {"name": f"unseen_{len(sheets) + 1}"} | draw_sheet(rng, mass)
+            values: dict[str, Any] = {"name": f"unseen_{len(sheets) + 1}"} | draw_sheet(rng, mass)
             craft = mjcf.describe(sheet.build(sheet.Sheet(**values)))
             if is_in_range(craft) and has_real_motors(craft) and has_thrust_to_spare(craft):
                 break

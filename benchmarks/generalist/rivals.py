@@ -48,7 +48,7 @@ class EachItsOwn:
 
     def fleet_on(self, missions: Sequence[Mission], copies: int = 1) -> Any:
         """An MPC's preview starts at its craft's delay, so each row has times of its own."""
-        fleet = benchmark.fleet_on([*missions] * copies, self, robust(), len(missions))
+        fleet: Any = benchmark.fleet_on([*missions] * copies, self, robust(), len(missions))
         fleet.preview_s = np.tile(self.preview_s, (self.count, 1))
         for own, rows in self.flying:
             fleet.preview_s[rows] = own.preview_s

@@ -19,7 +19,7 @@ Runs = Mapping[str, Run]
 
 
 def per_craft(run: Run, world: str) -> pd.DataFrame:
-    flown = run.settings.task.benchmark().per_craft(run.controller(), run.conditions, world)
+    flown = benchmark.GeneralistBenchmark().per_craft(run.controller(), run.conditions, world)
     return pd.DataFrame(flown, index=[craft.name for craft in benchmark.airframes()])
 
 
