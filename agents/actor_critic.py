@@ -66,8 +66,7 @@ class ActorCriticLearner(Learner, nn.Module):
 
     def learn_from(self, batches: Sequence[Sequence[Tensor]]) -> None:
         """Both gradient steps, on each batch."""
-        settings = self.settings
-        early = settings.compile == "auto" and settings.actor_updates(self.steps) < EARLY
+        early = self.settings.compile == "auto" and self.settings.actor_updates(self.steps) < EARLY
         self._updates(batches, early)
 
     @property

@@ -12,7 +12,8 @@ defaults:
   - optional agent@_global_: ${agent}/${family}
   - optional reward@_global_: ${reward}/${family}_${agent}
   - optional world@_global_: ${world}/${family}_${agent}
-  - optional airframe@_global_: ${airframe}/${world}_${task}_${reward}_${agent}
+  - hydra/recipe: searched # or general
+  - optional airframe@_global_: ${airframe}/${hydra/recipe}_${world}_${task}_${reward}_${agent}
   - experiment: null
   - optional experiment@_global_: ${experiment}/${agent}
   - override hydra/launcher: joblib

@@ -215,7 +215,7 @@ def test_the_policy_that_validated_best_is_kept_across_a_stop():
 def test_the_manuals_commands_change_what_is_learned(containing, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     Path("my_loss.py").write_text(snippet("my_loss.py"))
-    words = [*PPO, "agent.validations=0", "~airframe@_global_"]
+    words = [*PPO, "agent.validations=0", "hydra/recipe=general"]
     changed = new_run(Path("changed"), *words, *shlex.split(snippet(containing))[2:])
     assert train(changed) != train(new_run(Path("plain"), *words))
 

@@ -165,12 +165,12 @@ def test_the_default_runs_recipe_is_for_its_own_problem_alone():
     def agent(words):
         return config.default(*words.split())["agent"]
 
-    for words in ("", "seed=3 steps=9000", "reward.oscillation=10", "agent.lr=0.001"):
+    for words in ("", "seed=3 steps=9000", "task=rate", "agent.lr=0.001"):
         assert agent(words)["optimizer"] == "soap"
-    general = agent("~airframe@_global_")
+    general = agent("hydra/recipe=general")
     assert general["optimizer"] == "adam"
     assert agent("agent=ppo_clip") == general | {"name": "ppo_clip", "loss": "clip"}
-    edits = "airframe.mjcf=a.xml", "task.observation=published", "++world.lag=0.1"
+    edits = "airframe.mjcf=a.xml", "task.observation=published", "++reward.oscillation=10"
     for words in (*edits, "airframe=cruiser", "task=flight", "reward=paper"):
         assert agent(words) == general
     assert agent("agent._target_=my_loss.WithEntropy")["final_std"] is None

@@ -22,7 +22,7 @@ def train(algorithm: str, recipe: Recipe, seed: int, threads: int, report: Repor
     words += [f"{'agent.' * (key not in ('task', 'steps'))}{key}={x}" for key, x in recipe.items()]
     if is_plain := len(recipe) > 1:
         words += ["agent.actor_bias=true", "agent.action=motors"]
-        words += ["~airframe@_global_"]  # the default run's recipe, which has another optimiser
+        words += ["hydra/recipe=general"]  # the default run's recipe, which has another optimiser
         words += ["agent.validations=0", "agent.compile=true"]
         words += ["agent.critic_warmup=0", "agent.n_step=1", "agent.huber=null"] * (
             algorithm != "ppo"

@@ -4,7 +4,6 @@ defaults:
   - override /task: rate
   - override /agent: ppo_penalty
   - override /reward: paper
-  - override /airframe@_global_: null
 
 steps: 10_000_000
 task:

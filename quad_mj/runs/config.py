@@ -27,6 +27,10 @@ from quad_mj.sim import Airframe, Conditions
 GROUPS = ("task", "airframe", "world", "imu", "reward")  # that `changed` can choose from
 _PATH_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "airframe.mjcf", "trajectory")
 _SYNTAX = re.compile(r"""^['"]|\$\{|,|^(choice|glob)\(""")  # quotes, interpolations and sweeps
+_KEEPS_THE_PROBLEM = re.compile(  # the groups among these are in the recipe's name
+    r"[+~]*(hydra[./]|agent\.(?!_target_|action)|(airframe|world|task|reward|agent)="
+    r"|(seed|steps|threads|device|checkpoint_seconds)=)"
+)
 _FORMER_GROUPS = {  # Hydra would pass over their files without a word
     "recipe": "agent/<agent>/<task>.yaml",
     "world_recipe": "world/<world>/<task>_<agent>.yaml",
@@ -56,8 +60,8 @@ def compose(overrides: Sequence[str]) -> DictConfig:
 
 def for_their_problem(overrides: Sequence[str]) -> list[str]:
     """A recipe in `airframe/<airframe>/` is for one very problem, so any edit to that drops it."""
-    edit = re.compile(r"[+~]*((airframe|imu|world|task)\.|agent\._target_=)")
-    return [*overrides, *["~airframe@_global_"] * any(map(edit.match, overrides))]
+    is_edited = not all(map(_KEEPS_THE_PROBLEM.match, overrides))
+    return ["hydra/recipe=general", *overrides] if is_edited else [*overrides]
 
 
 def plain(composed: DictConfig) -> Config:

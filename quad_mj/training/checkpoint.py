@@ -12,8 +12,6 @@ import torch
 
 from quad_mj.common import QuadError, files
 
-SEQUENCES = {"list": list, "tuple": tuple}
-
 
 def save(path: Path, state: Mapping[str, Any]) -> None:
     arrays: dict[str, Any] = {}
@@ -63,7 +61,7 @@ def _decoded(node: Any, arrays: dict[str, np.ndarray]) -> Any:
         case ["dict", pairs]:
             return {_decoded(key, arrays): _decoded(value, arrays) for key, value in pairs}
         case ["list" | "tuple" as kind, items]:
-            return SEQUENCES[kind](_decoded(item, arrays) for item in items)
+            return (list if kind == "list" else tuple)(_decoded(item, arrays) for item in items)
         case ["tensor", key]:
             return torch.from_numpy(arrays[key])
         case ["array", key]:

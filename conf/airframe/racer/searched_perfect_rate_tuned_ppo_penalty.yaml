@@ -1,6 +1,6 @@
 # @package _global_
-# The default run. It was searched on this one problem, and is too short for a sluggish craft or the
-# published observation. So a word that sets a key of the airframe, IMU, world or task leaves it out.
+# The default run. It was searched on this one problem, and fails on some others, such as a
+# sluggish craft or a high cost on oscillation. So any word that edits the problem leaves it out.
 steps: 300_000
 agent:
   envs: 256 # with more, and a shorter horizon, the young critic leads some seeds astray
