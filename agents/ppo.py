@@ -172,9 +172,8 @@ class PpoLearner(ActorCriticLearner):
                 order = torch.as_tensor(self.shuffled(), device=self.device)
                 self.kl.zero_(), self.value_loss.zero_()  # they add up to their means over a pass
                 self.learn_from([(rows, *rollout) for rows in order.split(settings.minibatch)])
-        for optimizer in self.children():
-            if isinstance(optimizer, Soap):
-                optimizer.align()
+        for soap in (child for child in self.children() if isinstance(child, Soap)):
+            soap.align()
         self.beta.fill_(settings.adapted_beta(self.beta.item(), self.kl.item()))
         self.steps += settings.rollout
 
