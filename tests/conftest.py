@@ -4,10 +4,12 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import shutil
 import signal
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -33,6 +35,7 @@ settings.register_profile("quick", max_examples=40, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 SILENT = Imu(gyro_mean_deg_s=(0, 0, 0), gyro_std_deg_s=(0, 0, 0), accelerometer_std_m_s2=0)
+LAB = Path(__file__).parent / "lab"
 QUAD_MJ = [sys.executable, "-m", "quad_mj"]
 HURRIED = [sys.executable, shortcuts.__file__]
 TINY = {
@@ -72,6 +75,16 @@ def command(*words, program=QUAD_MJ, **options):
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def in_the_lab(in_an_empty_folder, monkeypatch):
+    """The folder holds a researcher's own code, which is forgotten afterwards."""
+    shutil.copytree(LAB, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    for name in [name for name in sys.modules if name.startswith(("my_lab", "faulty"))]:
+        del sys.modules[name]
 
 
 @pytest.fixture

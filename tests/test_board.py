@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from conftest import make_conditions, simulator
 from exported import FAST_MATH, STRICT, built, flown, wandering
-from test_betaflight import props_in_sheet
+from tunes import props_in_sheet
 
 import quad_mj
 from quad_mj.commands.main import main

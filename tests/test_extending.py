@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import HURRIED, TINY, command
+from conftest import HURRIED, LAB, TINY, command
 
 import quad_mj
 from quad_mj.common.errors import Interrupted
@@ -20,7 +20,6 @@ from quad_mj.runs.run import Run
 from quad_mj.training import job
 from quad_mj.training.monitor import Monitor
 
-LAB = Path(__file__).parent / "lab"
 PAGE = (Path(__file__).parents[1] / "docs/extending.md").read_text()
 PROBLEMS = (Path(__file__).parents[1] / "docs/problems.md").read_text()
 HEAT = ["+reward_terms.heat=my_lab:heat", "+reward.heat=0.1"]
@@ -32,13 +31,7 @@ EVERYTHING = {
 }
 
 
-@pytest.fixture(autouse=True)
-def in_the_lab(in_an_empty_folder, monkeypatch):
-    shutil.copytree(LAB, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    yield
-    for name in [name for name in sys.modules if name.startswith(("my_lab", "faulty"))]:
-        del sys.modules[name]
+pytestmark = pytest.mark.usefixtures("in_the_lab")
 
 
 def test_the_manual_shows_these_very_files():

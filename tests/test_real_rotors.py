@@ -1,16 +1,18 @@
 """What a real craft adds to the studies' model, each effect against its known answer."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import mujoco
 import numpy as np
 import pytest
+import yaml
 from conftest import quiet_conditions, simulator
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from quad_mj.common.files import read_preset
+from quad_mj.common.files import ASSETS, read_preset
 from quad_mj.sim import dynamics
 from quad_mj.sim.airframe import mjcf
 from quad_mj.sim.airframe.nominal import Airframe
@@ -190,3 +192,27 @@ def test_the_studies_crafts_fly_as_in_format_1_with_the_same_random_draws(name, 
         for throttle in np.random.default_rng(seed).random((100, 3, 4)):
             sim.step(throttle)
     assert sim.gyro[2] == pytest.approx(gyro, rel=1e-12)
+
+
+def test_the_gyro_filter_delays_the_gyro_by_its_time_constant():
+    values = yaml.safe_load((ASSETS / "sheets/nf1.yaml").read_text()) | {"gyro_filter_s": 0.003}
+    Path("a.xml").write_text(build(Sheet(**values)))
+    sim = simulator(quiet_conditions("a.xml"), pinned=True)
+    for tick in range(60):
+        sim.rate[:, 0] = tick
+        sim.read_gyro()
+    assert sim.gyro[0, 0] == pytest.approx(59 - 3)
+
+
+def test_a_weak_battery_and_other_rotors_change_yaw_as_they_should():
+    def yaw_rate(ticks, **world):
+        sim = simulator(quiet_conditions("five_inch", world=world), 200, True, rotor_speed=0.3)
+        sim.calm()
+        for _ in range(ticks):
+            sim.step([0.6, 0.1, 0.1, 0.6])
+        return sim.rate[:, 2]
+
+    by_rotors = yaw_rate(8, rotor_inertia=1) / yaw_rate(8)  # at first it is all their reaction
+    assert (by_rotors.min(), by_rotors.max()) == pytest.approx((0.5, 2), abs=0.05)
+    by_battery = yaw_rate(8, battery=0.2) / yaw_rate(8)
+    assert (by_battery.min(), by_battery.max()) == pytest.approx((0.8**0.79, 1), abs=0.01)
