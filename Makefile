@@ -5,14 +5,24 @@ TORCH_INDEX ?=
 # Python compiles what it imports. To compile all of PyTorch ahead would double the install's time.
 PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 
-.PHONY: run test lint docs wheel benchmark results
+.PHONY: run test quick lint docs wheel benchmark results
 
 run: .venv/.installed
 	$(BIN)/quad-mj train $(ARGS)
 
-test: export PYTHONDONTWRITEBYTECODE =
+# The tests of the parts, which start no sweep, compile no C++ and fly few benchmarks.
+QUICK := agile airframes betaflight betaflight_tune blackbox caches control envs estimates \
+	flight_logs format_1_learners layout learners metrics networks own_terms physics real_rotors \
+	rewards studies tracing track_paths watching world
+
+# The install compiles nothing ahead, so without bytecode every process would compile PyTorch.
+test quick: export PYTHONDONTWRITEBYTECODE =
+
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+quick: .venv/.installed-dev
+	$(BIN)/pytest -n 2 --dist worksteal $(QUICK:%=tests/test_%.py) -k 'not solves_pendulum' $(ARGS)
 
 # mypy cannot follow agents/ to quad_mj.agents, so it gets the package as it is installed.
 lint: .venv/.installed-dev

@@ -95,6 +95,7 @@ def test_sigkill_at_random_moments_changes_nothing(agent):
             wait_for(lambda kill=kill: kill % 2 or Path("killed/.checkpoint.npz.partial").exists())
             process.kill()
         assert killed.result["env_steps"] < killed.settings.steps
+    killed.settings.checkpoint_seconds = 3600  # no more kills will come
     assert train(killed) == expected
     assert_same_curve(killed, whole)
 
