@@ -124,7 +124,8 @@ def test_numpys_operations_give_numpys_numbers(kind):
 
 @pytest.mark.parametrize("kind", ["c", "onnx"])
 @pytest.mark.parametrize("name", MODULES)
-def test_any_network_exports_with_held_actions(name, kind):
+def test_any_network_exports_with_held_actions(name, kind, monkeypatch):
+    monkeypatch.setattr(program, "CHECKED_TICKS", 200)  # the probe has nothing that winds up
     network = freeze(MODULES[name], WIDTH)
     controller = LearnedController(Probe(AIRFRAME, 3, network.outputs), network)
     samples = wandering(controller, 7, 5)
