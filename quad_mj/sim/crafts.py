@@ -33,6 +33,7 @@ OF_THE_WORLD = {
     "estimate_noise": (1,),  # times the world's
     "air_density": (1,),  # for the body's drag
     "wind": (3,),  # its mean, in the world frame
+    "gustiness": (1,),  # times the world's
     "lateness": (1,),  # of the state estimate
 }
 SHAPES = OF_THE_AIRFRAME | OF_THE_WORLD
@@ -57,7 +58,7 @@ class Crafts:
         crafts = cls(np.zeros((len(airframes), WIDTH)))
         for name, shape in OF_THE_AIRFRAME.items():
             setattr(crafts, name, np.reshape([getattr(x, name) for x in airframes], (-1, *shape)))
-        crafts.estimate_noise = 1
+        crafts.estimate_noise = crafts.gustiness = 1
         return crafts
 
     def __len__(self) -> int:

@@ -136,7 +136,8 @@ class Turbulence:
 
     def blow(self, dt: float) -> None:
         if self.gust_m_s:
-            self.wind[:] = gusted(self.wind, self.crafts.wind, self.gust_m_s * self._noise(), dt)
+            gusts = self.gust_m_s * self.crafts.gustiness * self._noise()
+            self.wind[:] = gusted(self.wind, self.crafts.wind, gusts, dt)
         if self.is_rough:
             self.torque[:] = roughened(self.torque, self._torque_noise(), dt)
 

@@ -15,7 +15,7 @@ from quad_mj.sim.arrays import clamp, columns, joined, norm, to_body, transform
 
 REACTIVE_INPUTS = ("pos", "vel", "quat", "gyro", "ref_pos", "ref_vel", "ref_yaw")
 FARTHEST_M = 1.0  # a target beyond this is seen at this distance, which bounds the approach
-MOST_CORRECTION_S = {False: 0.012, True: 0.035}  # of the lateness, which a reactive one is not told
+MOST_CORRECTION_S = {False: 0.012, True: 0.06}  # of the lateness, which a reactive one is not told
 # What brings each feature to about ±1.
 GYRO, GYRO_CHANGE, ACCEL, SENT = 0.4, 4.0, 0.3, 4.0
 ECHO_S = np.array([0.0, 0.03, 0.12])[:, None]  # the throttles through these lags stand for rotors

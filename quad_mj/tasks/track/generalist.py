@@ -15,13 +15,14 @@ from quad_mj.tasks import Benchmark
 from quad_mj.tasks.track.benchmark import CHATTER_STEP_S
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.generalist_benchmark import GeneralistBenchmark
-from quad_mj.tasks.track.missions import Mission
+from quad_mj.tasks.track.missions import HOVER, Mission
 from quad_mj.tasks.track.model import TrackModel
 from quad_mj.tasks.track.rewards import TrackStep
 from quad_mj.tasks.track.task import TrackTask
 from quad_mj.tasks.track.trajectories import NAMED
 
 THROWN_SHARE, GROUNDED_SHARE, LOOPED_SHARE, CHANGED_SHARE, LONG_SHARE = 0.2, 0.08, 0.1, 0.15, 0.1
+HOVERING_SHARE, NOISY_SHARE = 0.1, 0.75
 EPISODE_S, LONG_EPISODE_S = 6.0, 16.0
 LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
 STATED_ERRORS_S, STATED_SHARES = (0.002, 0.007, np.inf), (0.6, 0.32, 0.08)  # the last is not told
@@ -66,11 +67,12 @@ def draw_crafts(rng: np.random.Generator, count: int, layout: Airframe) -> Craft
 
     crafts.rotor_drag = even(0, 1.0) * some(0.8) * mass / (4 * crafts.hover_speed)
     crafts.gyro_filter = is_real * some(0.5) * even(0, 0.004)
-    crafts.vibration = is_real * np.radians(even(0, 2)) / crafts.hover_speed
-    crafts.rough_air = is_real * some(0.4) * even(0, 0.007) * tilt * (1, 1, 0.25)
-    crafts.accel_deviation = is_real * spread(0.05, 1.5)
+    is_noisy = some(NOISY_SHARE)
+    crafts.vibration = is_real * is_noisy * np.radians(even(0, 2)) / crafts.hover_speed
+    crafts.rough_air = is_real * is_noisy * some(0.4) * even(0, 0.007) * tilt * (1, 1, 0.25)
+    crafts.accel_deviation = is_real * is_noisy * spread(0.05, 1.5)
     crafts.accel_bias = is_real * rng.normal(0, 0.1, (count, 3))
-    crafts.estimate_noise = np.maximum(even(-0.3, 1.3), 0)
+    crafts.estimate_noise, crafts.gustiness = is_noisy * even(0, 1.4), is_noisy * even(0, 1.4)
     return crafts
 
 
@@ -184,6 +186,9 @@ class GeneralistTask(TrackTask):
             offset, speed = rng.normal(0, rng.choice([0.1, 1.0]), 3), lift**-0.5 * rng.random()
             thrown = NAMED["throw"].draw(rng)
             return replace(thrown, offset=tuple(offset), rotor_speed=(speed,) * 4)
+        if kind < GROUNDED_SHARE + THROWN_SHARE + HOVERING_SHARE:
+            offset, attitude = map(tuple, rng.normal(0, 0.15, (2, 3)))
+            return Mission(HOVER, 0, LONG_EPISODE_S / 2, 0, 0, offset, attitude)
         is_looped = lift > LOOP_LIFT and kind > 1 - LOOPED_SHARE
         mission = (NAMED["loop"] if is_looped else self.flown).episode(rng)
         seconds = LONG_EPISODE_S if long < LONG_SHARE else EPISODE_S

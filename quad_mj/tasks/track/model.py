@@ -57,7 +57,7 @@ class TrackModel(Model):
     def step(self, throttle: np.ndarray, given: Given, air_share: float = 1.0) -> None:
         """Semi-implicit Euler, as in MuJoCo."""
         state, dt, (pos, vel, quat) = self.state, self.dt, _unpacked(self.state.motion)
-        gusts = self.world.gust_m_s * given.gust_noise
+        gusts = self.world.gust_m_s * given.craft.gustiness * given.gust_noise
         state.wind = gusted(state.wind, given.craft.wind, gusts, self.tick_s)
         (_, damping), start = _air(given.craft), (pos, quat)
         for _ in range(self.substeps):

@@ -13,7 +13,7 @@ from quad_mj.tasks import Step, Term
 from quad_mj.tasks.track.fleet import CRASH_ERROR_M, may_turn_over
 
 SAFE_ANGLE, STEEP_TILT = np.radians(30), np.radians(60)
-CLOSE_M, PRECISE_M = 0.05, 0.02
+CLOSE_M, PRECISE_M, STILL_RAD_S = 0.05, 0.02, 0.2
 
 
 class TrackStep(Step):
@@ -136,6 +136,11 @@ def spin(step: TrackStep) -> np.ndarray:
     return -dot(step.rate, step.rate)
 
 
+def rocking(step: TrackStep) -> np.ndarray:
+    """While the path is at rest. Even a slight one counts, as it is a loop on the edge of stability."""
+    return -np.log1p(norm(step.rate) / STILL_RAD_S) * (norm(step.ref_vel) == 0)
+
+
 def _saturating(error: np.ndarray, half: float) -> np.ndarray:
     """From 0 to 1, so that the metres lost at a stop do not drown the centimetres elsewhere."""
     return error / (error + half)
@@ -145,7 +150,7 @@ UNGUIDED_TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (
         *(closeness, precision, position, velocity, yaw, yaw_overshoot, tilt, safety),
-        *(overturned, spin, smoothness, effort, action_change, crash),
+        *(overturned, rocking, spin, smoothness, effort, action_change, crash),
     )
 }
 # These three need a controller with a position loop.
