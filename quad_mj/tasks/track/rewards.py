@@ -137,8 +137,9 @@ def spin(step: TrackStep) -> np.ndarray:
 
 
 def rocking(step: TrackStep) -> np.ndarray:
-    """While the path is at rest. Even a slight one counts, as it is a loop on the edge of stability."""
-    return -np.log1p(norm(step.rate) / STILL_RAD_S) * (norm(step.ref_vel) == 0)
+    """In a hover. Even a slight one counts, since it shows a loop on the edge of stability."""
+    is_hovering = (norm(step.ref_vel) == 0) & (step.distance < CLOSE_M)
+    return -np.log1p(dot(step.rate, step.rate) / STILL_RAD_S**2) * is_hovering
 
 
 def _saturating(error: np.ndarray, half: float) -> np.ndarray:
