@@ -19,6 +19,9 @@ agent:
 reward:
   closeness: 0.0
   precision: 3.0
+  yaw: 0.0
+  heading: 0.1
+  rocking: 0.15
   tilt: 0.0 # a corner is best taken at more than 60°
   overturned: 5.0
   spin: 0.001

@@ -17,8 +17,8 @@ REACTIVE_INPUTS = ("pos", "vel", "quat", "gyro", "ref_pos", "ref_vel", "ref_yaw"
 FARTHEST_M = 1.0  # a target beyond this is seen at this distance, which bounds the approach
 MOST_CORRECTION_S = {False: 0.012, True: 0.06}  # of the lateness, which a reactive one is not told
 # What brings each feature to about ±1.
-GYRO, GYRO_CHANGE, ACCEL, SENT = 0.4, 4.0, 0.3, 4.0
-ECHO_S = np.array([0.0, 0.03, 0.12])[:, None]  # the throttles through these lags stand for rotors
+GYRO, GYRO_CHANGE, ACCEL, SENT, LATENESS = 0.4, 4.0, 0.3, 4.0, 25.0
+ECHO_S = np.array([0.0, 0.012, 0.04, 0.12])[:, None]  # throttles through these lags stand for rotors
 # For thrust, roll, pitch and yaw, in the logits of the throttles.
 DEMAND, TRIM_RATE = np.array([1.0, 0.4, 0.4, 0.6]), np.array([0.1, 0.01, 0.01, 0.01])
 MOST_TRIM = np.array([2.0, 0.6, 0.6, 0.6])
@@ -58,7 +58,7 @@ class Generalist(Architecture):
 
     @property
     def features(self) -> int:
-        return 3 * (path_features.VECTORS + len(self.preview_s) + 3) + 4 * (len(ECHO_S) + 1) + 1
+        return 3 * (path_features.VECTORS + len(self.preview_s) + 3) + 4 * (len(ECHO_S) + 1) + 2
 
     @property
     def actions(self) -> int:
@@ -89,6 +89,7 @@ class Generalist(Architecture):
             columns(np.arcsinh(path_features.YAW * path_features.yaw_error(seen, True))),
             np.arcsinh(SENT * state.echoes).reshape(len(accel), -1),
             state.trim,
+            LATENESS * self._lateness(inputs),
         )
 
     def decide(self, action: np.ndarray) -> None:

@@ -22,7 +22,7 @@ from quad_mj.tasks.track.task import TrackTask
 from quad_mj.tasks.track.trajectories import NAMED
 
 THROWN_SHARE, GROUNDED_SHARE, LOOPED_SHARE, CHANGED_SHARE, LONG_SHARE = 0.2, 0.08, 0.1, 0.15, 0.1
-HOVERING_SHARE, NOISY_SHARE = 0.1, 0.75
+HOVERING_SHARE, CALM_SHARE, NOISY_SHARE = 0.1, 0.8, 0.75
 EPISODE_S, LONG_EPISODE_S = 6.0, 16.0
 LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
 STATED_ERRORS_S, STATED_SHARES = (0.002, 0.007, np.inf), (0.6, 0.32, 0.08)  # the last is not told
@@ -72,7 +72,7 @@ def draw_crafts(rng: np.random.Generator, count: int, layout: Airframe) -> Craft
     crafts.rough_air = is_real * is_noisy * some(0.4) * even(0, 0.007) * tilt * (1, 1, 0.25)
     crafts.accel_deviation = is_real * is_noisy * spread(0.05, 1.5)
     crafts.accel_bias = is_real * rng.normal(0, 0.1, (count, 3))
-    crafts.estimate_noise, crafts.gustiness = is_noisy * even(0, 1.4), is_noisy * even(0, 1.4)
+    crafts.estimate_noise, crafts.gustiness = is_noisy * even(0, 1.4), even(0, 1.4)
     return crafts
 
 
@@ -142,7 +142,10 @@ class GeneralistTask(TrackTask):
         )
         lifts = (1 - crafts.battery_sag) ** (2 * crafts.speed_curve) / crafts.hover_speed**2
         draws = (partial(self._episode, lift) for lift in lifts[:, 0])
-        fleet.start([self.draw_missions(rng, 1, draw)[0] for draw in draws], ids, nominal=crafts)
+        missions = [self.draw_missions(rng, 1, draw)[0] for draw in draws]
+        is_calm = [mission.path is HOVER and rng.random() < CALM_SHARE for mission in missions]
+        crafts.gustiness[is_calm], crafts.rough_air[is_calm] = 0, 0
+        fleet.start(missions, ids, nominal=crafts)
         fleet.limit_straying(ids)
         if not self.reactive:
             error = rng.choice(STATED_ERRORS_S, count, p=STATED_SHARES)[:, None]
@@ -188,7 +191,7 @@ class GeneralistTask(TrackTask):
             return replace(thrown, offset=tuple(offset), rotor_speed=(speed,) * 4)
         if kind < GROUNDED_SHARE + THROWN_SHARE + HOVERING_SHARE:
             offset, attitude = map(tuple, rng.normal(0, 0.15, (2, 3)))
-            return Mission(HOVER, 0, LONG_EPISODE_S / 2, 0, 0, offset, attitude)
+            return Mission(HOVER, 0, LONG_EPISODE_S / 2, rng.normal(0, 1.5), 0, offset, attitude)
         is_looped = lift > LOOP_LIFT and kind > 1 - LOOPED_SHARE
         mission = (NAMED["loop"] if is_looped else self.flown).episode(rng)
         seconds = LONG_EPISODE_S if long < LONG_SHARE else EPISODE_S

@@ -136,10 +136,16 @@ def spin(step: TrackStep) -> np.ndarray:
     return -dot(step.rate, step.rate)
 
 
+def heading(step: TrackStep) -> np.ndarray:
+    """As `yaw`, but a half turn still pulls."""
+    return -np.log1p(np.abs(step.yaw_error) / 0.1)
+
+
 def rocking(step: TrackStep) -> np.ndarray:
-    """In a hover. Even a slight one counts, since it shows a loop on the edge of stability."""
+    """In a hover without gusts. Even a slight one shows a loop on the edge of stability."""
     is_hovering = (norm(step.ref_vel) == 0) & (step.distance < CLOSE_M)
-    return -np.log1p(dot(step.rate, step.rate) / STILL_RAD_S**2) * is_hovering
+    is_calm = step.craft.gustiness[:, 0] == 0
+    return -np.log1p(dot(step.rate, step.rate) / STILL_RAD_S**2) * is_hovering * is_calm
 
 
 def _saturating(error: np.ndarray, half: float) -> np.ndarray:
@@ -151,7 +157,7 @@ UNGUIDED_TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (
         *(closeness, precision, position, velocity, yaw, yaw_overshoot, tilt, safety),
-        *(overturned, rocking, spin, smoothness, effort, action_change, crash),
+        *(overturned, heading, rocking, spin, smoothness, effort, action_change, crash),
     )
 }
 # These three need a controller with a position loop.
