@@ -7,9 +7,9 @@ defaults:
 
 steps: 48_000_000
 agent:
-  envs: 48
+  envs: 96
   horizon: 100
-  lr: 0.007
+  lr: 0.006
   optimizer: soap
   actor: [64]
   actor_bias: true
@@ -21,7 +21,7 @@ reward:
   precision: 3.0
   yaw: 0.0
   heading: 0.1
-  rocking: 0.15
+  rocking: 0.2
   tilt: 0.0 # a corner is best taken at more than 60°
   overturned: 5.0
   spin: 0.001

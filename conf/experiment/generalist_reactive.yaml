@@ -6,8 +6,6 @@ defaults:
 
 task:
   reactive: true
-world:
-  estimate_delay_s: 0.03
 reward: # its errors are centimetres, and corners need quick turns
   closeness: 3.0
   precision: 0.0

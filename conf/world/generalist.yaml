@@ -4,5 +4,5 @@ defaults:
   - _self_
 
 rotor_drag_1_s: 0.2
-delay_s: 0.015
-estimate_delay_s: 0.04
+delay_s: 0.012
+estimate_delay_s: 0.03

@@ -13,7 +13,8 @@ from quad_mj.tasks import Step, Term
 from quad_mj.tasks.track.fleet import CRASH_ERROR_M, may_turn_over
 
 SAFE_ANGLE, STEEP_TILT = np.radians(30), np.radians(60)
-CLOSE_M, PRECISE_M, STILL_RAD_S = 0.05, 0.02, 0.2
+CLOSE_M, PRECISE_M = 0.05, 0.02
+STILL_RAD_S, SETTLING_S = 0.2, 1.5
 
 
 class TrackStep(Step):
@@ -144,7 +145,7 @@ def heading(step: TrackStep) -> np.ndarray:
 def rocking(step: TrackStep) -> np.ndarray:
     """In a hover without gusts. Even a slight one shows a loop on the edge of stability."""
     is_hovering = (norm(step.ref_vel) == 0) & (step.distance < CLOSE_M)
-    is_calm = step.craft.gustiness[:, 0] == 0
+    is_calm = (step.craft.gustiness[:, 0] == 0) & (step.tick * step.dt > SETTLING_S)
     return -np.log1p(dot(step.rate, step.rate) / STILL_RAD_S**2) * is_hovering * is_calm
 
 
