@@ -65,14 +65,14 @@ def draw_crafts(rng: np.random.Generator, count: int, layout: Airframe) -> Craft
     crafts.rotor_momentum = 0
     crafts.rotor_momentum[:, 2] = -reaction * (lag + crafts.lag_down) / 2 * crafts.wrench[:, 3]
 
-    crafts.rotor_drag = even(0, 1.0) * some(0.8) * mass / (4 * crafts.hover_speed)
+    crafts.rotor_drag = even(0, 1.2) * some(0.9) * mass / (4 * crafts.hover_speed)
     crafts.gyro_filter = is_real * some(0.5) * even(0, 0.004)
     is_noisy = some(NOISY_SHARE)
     crafts.vibration = is_real * is_noisy * np.radians(even(0, 2)) / crafts.hover_speed
     crafts.rough_air = is_real * is_noisy * some(0.4) * even(0, 0.007) * tilt * (1, 1, 0.25)
     crafts.accel_deviation = is_real * is_noisy * spread(0.05, 1.5)
     crafts.accel_bias = is_real * rng.normal(0, 0.1, (count, 3))
-    crafts.estimate_noise, crafts.gustiness = is_noisy * even(0, 1.4), even(0, 1.4)
+    crafts.estimate_noise, crafts.gustiness = is_noisy * even(0, 1.4), even(0.3, 1.5)
     return crafts
 
 
