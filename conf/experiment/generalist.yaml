@@ -5,24 +5,24 @@ defaults:
   - override /world: generalist
   - override /agent: bptt
 
-steps: 48_000_000
+steps: 40_000_000
 agent:
-  envs: 96
+  envs: 80
   horizon: 100
   lr: 0.006
   optimizer: soap
   actor: [64]
   actor_bias: true
-  memory: 32
+  memory: 40
   actor_network:
     _target_: quad_mj.agents.adaptive.Adaptive
 reward:
   closeness: 0.0
   precision: 3.0
   yaw: 0.0
-  heading: 0.1
-  rocking: 0.2
+  heading: 0.06
+  rocking: 0.18
   tilt: 0.0 # a corner is best taken at more than 60°
   overturned: 5.0
-  spin: 0.001
+  spin: 0.0006
   action_change: 0.0

@@ -6,7 +6,6 @@ defaults:
 
 task:
   reactive: true
-reward: # its errors are centimetres, and corners need quick turns
+reward: # its errors are centimetres
   closeness: 3.0
   precision: 0.0
-  spin: 0.0005
