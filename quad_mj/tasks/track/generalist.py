@@ -21,9 +21,9 @@ from quad_mj.tasks.track.rewards import TrackStep
 from quad_mj.tasks.track.task import TrackTask
 from quad_mj.tasks.track.trajectories import NAMED
 
-THROWN_SHARE, GROUNDED_SHARE, LOOPED_SHARE, CHANGED_SHARE, LONG_SHARE = 0.2, 0.08, 0.1, 0.15, 0.1
+THROWN_SHARE, GROUNDED_SHARE, LOOPED_SHARE, CHANGED_SHARE, LONG_SHARE = 0.2, 0.08, 0.1, 0.2, 0.1
 HOVERING_SHARE, CALM_SHARE, NOISY_SHARE = 0.1, 0.8, 0.75
-EPISODE_S, LONG_EPISODE_S = 6.0, 16.0
+EPISODE_S, HOVER_S, LONG_EPISODE_S = 6.0, 8.0, 14.0
 LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
 STATED_ERRORS_S, STATED_SHARES = (0.002, 0.007, np.inf), (0.6, 0.32, 0.08)  # the last is not told
 MOST_SPIN = 70.0  # rad/s, twice a gyro's range. Much faster, the model's steps diverge
@@ -91,8 +91,10 @@ def draw_hop(rng: np.random.Generator) -> Mission:
 
 
 def _damage(rng: np.random.Generator, craft: Crafts) -> None:
-    if rng.random() < 0.5:
+    """A craft that loses inertia begins to oscillate, which teaches the policy to back off."""
+    if rng.random() < 2 / 3:
         craft.mass *= rng.uniform(0.65, 1.2)
+        craft.inertia *= rng.uniform(0.4, 1.2)
     else:
         craft.wrench[..., rng.integers(4)] *= rng.uniform(0.7, 1)
 
@@ -191,13 +193,14 @@ class GeneralistTask(TrackTask):
             return replace(thrown, offset=tuple(offset), rotor_speed=(speed,) * 4)
         if kind < GROUNDED_SHARE + THROWN_SHARE + HOVERING_SHARE:
             offset, attitude = map(tuple, rng.normal(0, 0.15, (2, 3)))
-            return Mission(HOVER, 0, LONG_EPISODE_S / 2, rng.normal(0, 1.5), 0, offset, attitude)
-        is_looped = lift > LOOP_LIFT and kind > 1 - LOOPED_SHARE
-        mission = (NAMED["loop"] if is_looped else self.flown).episode(rng)
-        seconds = LONG_EPISODE_S if long < LONG_SHARE else EPISODE_S
-        start_s = mission.start_s * (rng.random() < 0.5 and not mission.stop_s > 12)
-        mission = replace(mission, start_s=start_s, end_s=start_s + seconds, mass_factor=1)
+            mission = Mission(HOVER, 0, HOVER_S, rng.normal(0, 1.5), 0, offset, attitude)
+        else:
+            is_looped = lift > LOOP_LIFT and kind > 1 - LOOPED_SHARE
+            mission = (NAMED["loop"] if is_looped else self.flown).episode(rng)
+            start_s = mission.start_s * (rng.random() < 0.5 or mission.stop_s > LONG_EPISODE_S)
+            end_s = start_s + (LONG_EPISODE_S if long < LONG_SHARE else EPISODE_S)
+            mission = replace(mission, start_s=start_s, end_s=end_s, mass_factor=1)
         if changed < CHANGED_SHARE:
-            change_s = start_s + rng.uniform(1, seconds - 1)
+            change_s = rng.uniform(mission.start_s + 1, mission.end_s - 1)
             return replace(mission, change=partial(_damage, rng), change_s=change_s)
         return mission
