@@ -24,5 +24,6 @@ reward:
   rocking: 0.18
   tilt: 0.0 # a corner is best taken at more than 60°
   overturned: 5.0
-  spin: 0.0006
+  spin: 0.0002
+  tumbling: 0.005
   action_change: 0.0

@@ -18,7 +18,9 @@ FARTHEST_M = 1.0  # a target beyond this is seen at this distance, which bounds 
 MOST_CORRECTION_S = {False: 0.012, True: 0.06}  # of the lateness, which a reactive one is not told
 # What brings each feature to about ±1.
 GYRO, GYRO_CHANGE, ACCEL, SENT, LATENESS = 0.4, 4.0, 0.3, 4.0, 25.0
-ECHO_S = np.array([0.0, 0.012, 0.04, 0.12])[:, None]  # throttles through these lags stand for rotors
+ECHO_S = np.array([0.0, 0.012, 0.04, 0.12])[
+    :, None
+]  # throttles through these lags stand for rotors
 # For thrust, roll, pitch and yaw, in the logits of the throttles.
 DEMAND, TRIM_RATE = np.array([1.0, 0.4, 0.4, 0.6]), np.array([0.1, 0.01, 0.01, 0.01])
 MOST_TRIM = np.array([2.0, 0.6, 0.6, 0.6])

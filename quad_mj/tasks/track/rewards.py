@@ -14,7 +14,7 @@ from quad_mj.tasks.track.fleet import CRASH_ERROR_M, may_turn_over
 
 SAFE_ANGLE, STEEP_TILT = np.radians(30), np.radians(60)
 CLOSE_M, PRECISE_M = 0.05, 0.02
-STILL_RAD_S, SETTLING_S = 0.2, 1.5
+STILL_RAD_S, BRISK_RAD_S, SETTLING_S = 0.2, 6.0, 1.5
 
 
 class TrackStep(Step):
@@ -137,6 +137,10 @@ def spin(step: TrackStep) -> np.ndarray:
     return -dot(step.rate, step.rate)
 
 
+def tumbling(step: TrackStep) -> np.ndarray:
+    return -np.square(np.maximum(norm(step.rate) - BRISK_RAD_S, 0))
+
+
 def heading(step: TrackStep) -> np.ndarray:
     """As `yaw`, but a half turn still pulls."""
     return -np.log1p(np.abs(step.yaw_error) / 0.1)
@@ -158,7 +162,7 @@ UNGUIDED_TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (
         *(closeness, precision, position, velocity, yaw, yaw_overshoot, tilt, safety),
-        *(overturned, heading, rocking, spin, smoothness, effort, action_change, crash),
+        *(overturned, tumbling, heading, rocking, spin, smoothness, effort, action_change, crash),
     )
 }
 # These three need a controller with a position loop.
