@@ -15,8 +15,8 @@ from quad_mj.control.installing import installed, told
 from quad_mj.control.policies import generalist
 from quad_mj.sim import GRAVITY
 from quad_mj.sim.airframe import mjcf, sheet
+from quad_mj.sim.craft_range import RANGE, draw_crafts
 from quad_mj.tasks.track.families import eight
-from quad_mj.tasks.track.generalist import draw_crafts
 from quad_mj.tasks.track.missions import HOVER
 from quad_mj.tasks.track.trajectories import along
 
@@ -129,7 +129,7 @@ def test_the_drawn_crafts_fill_the_range():
         "motor lag in s": crafts.lag,
         "speed curve": crafts.speed_curve,
     }.items():
-        assert (drawn.min(), drawn.max()) == pytest.approx(generalist.RANGE[name], rel=0.1)
+        assert (drawn.min(), drawn.max()) == pytest.approx(RANGE[name], rel=0.1)
     own = Crafts.of([layout])
     assert (np.sign(crafts.wrench) == np.sign(own.wrench)).all()
     assert (crafts.rotor_momentum * own.rotor_momentum >= 0).all()
@@ -156,7 +156,7 @@ def test_an_evaluation_keeps_what_its_controller_was_told():
     assert by_key.metrics == loaded.metrics != quad_mj.evaluate(NAME, **keys).metrics
 
 
-@pytest.mark.parametrize("lateness_s", [-0.01, 20, np.nan, "soon"])
+@pytest.mark.parametrize("lateness_s", [-0.01, 0.1, 20, np.nan, "soon"])
 def test_an_impossible_lateness_is_refused(lateness_s):
     with pytest.raises(QuadError, match="lateness_s="):
         quad_mj.load_controller(NAME, lateness_s=lateness_s)

@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 from quad_mj.common import files
-from quad_mj.control.policies import generalist
 from quad_mj.runs.run import Run
-from quad_mj.sim import Conditions, Imu, World
+from quad_mj.sim import Conditions, Imu, World, craft_range
 from quad_mj.sim.airframe import mjcf, sheet
 from quad_mj.tasks.track import generalist_benchmark as benchmark
 from quad_mj.tasks.track.fleet import TrackFleet
@@ -111,7 +110,7 @@ def test_only_a_generalist_that_is_not_reactive_is_told_its_lateness():
 
 def test_every_craft_is_within_the_generalists_range():
     for craft in benchmark.airframes():
-        generalist.check(craft)
+        craft_range.check_in_range(craft)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 
 from benchmarks.generalist.studies import LAGS_S, THRUSTS_TO_WEIGHT, Map
 from quad_mj.analysis import style
-from quad_mj.control.policies.generalist import RANGE
+from quad_mj.sim.craft_range import RANGE
 from quad_mj.tasks.track.generalist_benchmark import UNSEEN, airframes
 
 BLUE, GREY = style.PALETTE[0], "0.45"

@@ -9,9 +9,8 @@ import numpy as np
 import quad_mj
 from benchmarks.generalist.rivals import robust
 from quad_mj.common import QuadError
-from quad_mj.control.policies import generalist
 from quad_mj.runs.run import Run
-from quad_mj.sim import Airframe, Crafts, Imu, World
+from quad_mj.sim import Airframe, Crafts, Imu, World, craft_range
 from quad_mj.tasks.track import generalist_benchmark as benchmark
 from quad_mj.tasks.track.missions import HOVER, Mission
 
@@ -71,7 +70,7 @@ def remade(craft: Airframe, thrust_to_weight: float, lag_s: float) -> Airframe:
 
 def is_trained_for(craft: Airframe) -> bool:
     try:
-        generalist.check(craft)
+        craft_range.check_in_range(craft)
     except QuadError:
         return False
     return True
@@ -79,7 +78,7 @@ def is_trained_for(craft: Airframe) -> bool:
 
 def mapped_crafts() -> list[Airframe]:
     """From light to heavy, among those that leave the range only by their thrust or their lag."""
-    ends = generalist.RANGE["thrust to weight"]
+    ends = craft_range.RANGE["thrust to weight"]
     unseen = benchmark.airframes()[benchmark.UNSEEN]
     fit = [x for x in unseen if all(is_trained_for(remade(x, end, x.lag[0])) for end in ends)]
     return [fit[k] for k in np.linspace(0, len(fit) - 1, MAPPED_CRAFTS).round().astype(int)]

@@ -7,8 +7,9 @@ from typing import Any
 from quad_mj.common import QuadError
 from quad_mj.control.betaflight.controller import Betaflight
 from quad_mj.control.part import Part, all_parts
-from quad_mj.control.policies import generalist
+from quad_mj.control.policies.generalist import Generalist
 from quad_mj.sim import Airframe
+from quad_mj.sim.craft_range import check_in_range
 
 LATEST_S = 0.2
 
@@ -16,8 +17,8 @@ LATEST_S = 0.2
 def installed(controller: Any, airframe: Airframe) -> Any:
     """With its mixer set up for this craft's motors, if it is one that suits any."""
     own = getattr(controller, "architecture", controller)
-    if isinstance(own, generalist.Generalist) and own.any_craft:
-        generalist.check(airframe)
+    if isinstance(own, Generalist) and own.any_craft:
+        check_in_range(airframe)
     elif type(own) is not Betaflight:
         return controller
     return with_settings(controller, airframe=airframe)

@@ -133,7 +133,7 @@ class Evaluation:
 
         task = Settings(config.changed(trained, _of_config(changes), search)).task
         usual = task.usual_changes(changes)
-        trained, changes = config.changed(trained, _of_config(usual), search), usual | changes
+        trained, changes = config.changed(trained, _of_config(usual), search), {**usual, **changes}
         options = {key: x for key, x in changes.items() if key not in _of_config(changes)}
         options.pop("lateness_s", None)  # it is the controller's
         own = {key: x for key, x in _of_config(changes).items() if x != usual.get(key)}

@@ -15,12 +15,10 @@ from quad_mj.sim.arrays import clamp, columns, joined, norm, to_body, transform
 
 REACTIVE_INPUTS = ("pos", "vel", "quat", "gyro", "ref_pos", "ref_vel", "ref_yaw")
 FARTHEST_M = 1.0  # a target beyond this is seen at this distance, which bounds the approach
-MOST_CORRECTION_S = {False: 0.012, True: 0.06}  # of the lateness, which a reactive one is not told
+LATEST_S, MOST_CORRECTION_S = 0.06, 0.012  # of the estimate, and of a stated lateness
 # What brings each feature to about ±1.
 GYRO, GYRO_CHANGE, ACCEL, SENT, LATENESS = 0.4, 4.0, 0.3, 4.0, 25.0
-ECHO_S = np.array([0.0, 0.012, 0.04, 0.12])[
-    :, None
-]  # throttles through these lags stand for rotors
+ECHO_S = np.array([[0.0], [0.012], [0.04], [0.12]])  # throttles with these lags stand for rotors
 # For thrust, roll, pitch and yaw, in the logits of the throttles.
 DEMAND, TRIM_RATE = np.array([1.0, 0.4, 0.4, 0.6]), np.array([0.1, 0.01, 0.01, 0.01])
 MOST_TRIM = np.array([2.0, 0.6, 0.6, 0.6])
@@ -48,6 +46,8 @@ class Generalist(Architecture):
     any_craft: bool = True  # or else it was trained for its airframe alone
 
     def __post_init__(self) -> None:
+        if self.lateness_s > LATEST_S:
+            raise QuadError(f"lateness_s={self.lateness_s}: a generalist's is at most {LATEST_S}")
         self.preview_s = tuple(self.preview_s)
         self.lateness = path_features.Lateness(self.airframe, self.dt)
         self.axes, signs = as_default_layout(self.airframe)
@@ -84,10 +84,10 @@ class Generalist(Architecture):
             accel = to_body(seen.quat, state.change[:, 3:]) / self.dt / 2
         else:
             accel = inputs.accel - GRAVITY * UP
-        felt = GYRO * inputs.gyro, GYRO_CHANGE * state.change[:, :3], ACCEL * accel
+        sensed = GYRO * inputs.gyro, GYRO_CHANGE * state.change[:, :3], ACCEL * accel
         return joined(
             vectors.reshape(-1, vectors.shape[-1]).T,
-            *(np.arcsinh(transform(self.axes, x)) for x in felt),
+            *(np.arcsinh(transform(self.axes, x)) for x in sensed),
             columns(np.arcsinh(path_features.YAW * path_features.yaw_error(seen, True))),
             np.arcsinh(SENT * state.echoes).reshape(len(accel), -1),
             state.trim,
@@ -108,10 +108,8 @@ class Generalist(Architecture):
 
     def _lateness(self, inputs: Inputs) -> Any:
         """As it is stated, and then fitted. In training, each craft states its own."""
-        stated, most = (
-            getattr(inputs, "stated_lateness", self.lateness_s),
-            MOST_CORRECTION_S[self.reactive],
-        )
+        stated = getattr(inputs, "stated_lateness", self.lateness_s)
+        most = LATEST_S if self.reactive else MOST_CORRECTION_S
         return stated + clamp(self.lateness.correction(stated), -most, most)
 
     def _seen(self, inputs: Inputs) -> Inputs:
@@ -141,36 +139,3 @@ def as_default_layout(airframe: Airframe) -> tuple[np.ndarray, np.ndarray]:
         )
     axes = np.array([[turn.real, turn.imag, 0], [-turn.imag, turn.real, 0], [0, 0, 1]])
     return axes.round(12), np.column_stack([roll, pitch, yaw])
-
-
-# The crafts that it is trained on. Authority is the most angular acceleration from steady rotors.
-RANGE = {
-    "thrust to weight": (1.6, 12.0),  # that it can keep up
-    "roll or pitch authority in rad/s²": (40.0, 1500.0),
-    "that authority over thrust to weight": (12.0, 500.0),
-    "ratio of roll to pitch authority": (0.6, 1.67),
-    "yaw's share of that authority": (0.03, 0.75),
-    "yaw's share with the rotors' reaction": (0.03, 1.5),
-    "motor lag in s": (0.005, 0.16),
-    "ratio of the lag downwards to that upwards": (1.0, 2.5),
-    "speed curve": (0.7, 1.05),
-    "battery sag": (0.0, 0.25),
-    "delay and gyro filter in s": (0.0, 0.012),
-}
-
-
-def check(airframe: Airframe) -> None:
-    """Refuse a craft that is outside `RANGE`."""
-    (roll, pitch, yaw), lift = airframe.authority, airframe.most_load
-    tilt = np.sqrt(roll * pitch)
-    numbers = (
-        *(lift, tilt, tilt / lift, roll / pitch, yaw / tilt, airframe.peak_authority[2] / tilt),
-        *(airframe.lag.mean(), airframe.lag_ratio.mean(), airframe.speed_curve),
-        *(airframe.battery_sag, airframe.latency),
-    )
-    for (name, (low, high)), number in zip(RANGE.items(), numbers, strict=True):
-        if not low <= round(number, 6) <= high:
-            raise QuadError(
-                f"{airframe.name} is outside the generalist's range: its {name} is {number:.3g}, "
-                f"and must be {low:g} to {high:g}; train for it with experiment=specialist"
-            )

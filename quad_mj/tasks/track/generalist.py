@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from quad_mj.common.checking import Positive
-from quad_mj.control.policies.generalist import RANGE, Generalist
-from quad_mj.sim import GRAVITY, Airframe, Conditions, Crafts
+from quad_mj.control.policies.generalist import Generalist
+from quad_mj.sim import Airframe, Conditions, Crafts
 from quad_mj.sim.arrays import columns, norm
+from quad_mj.sim.craft_range import draw_crafts
 from quad_mj.tasks import Benchmark
 from quad_mj.tasks.track.benchmark import CHATTER_STEP_S
 from quad_mj.tasks.track.fleet import TrackFleet
@@ -21,59 +22,13 @@ from quad_mj.tasks.track.rewards import TrackStep
 from quad_mj.tasks.track.task import TrackTask
 from quad_mj.tasks.track.trajectories import NAMED
 
-THROWN_SHARE, GROUNDED_SHARE, LOOPED_SHARE, CHANGED_SHARE, LONG_SHARE = 0.2, 0.08, 0.1, 0.2, 0.1
-HOVERING_SHARE, CALM_SHARE, NOISY_SHARE = 0.1, 0.8, 0.75
+GROUNDED_SHARE, THROWN_SHARE, HOVERING_SHARE, LOOPED_SHARE = 0.08, 0.2, 0.1, 0.1  # of all episodes
+CHANGED_SHARE, LONG_SHARE = 0.2, 0.1  # of those on a path
+CALM_SHARE = 0.8  # of throws and hovers
 EPISODE_S, HOVER_S, LONG_EPISODE_S = 6.0, 8.0, 14.0
 LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
 STATED_ERRORS_S, STATED_SHARES = (0.002, 0.007, np.inf), (0.6, 0.32, 0.08)  # the last is not told
 MOST_SPIN = 70.0  # rad/s, twice a gyro's range. Much faster, the model's steps diverge
-EDGES = 0.8  # of a beta distribution: below 1, the ends of a range come up more than its middle
-
-
-def draw_crafts(rng: np.random.Generator, count: int, layout: Airframe) -> Crafts:
-    """Over `RANGE`, with this airframe's motors. Mass and size follow, for the air to act on."""
-
-    def even(low: Any, high: Any) -> np.ndarray:
-        return rng.uniform(low, high, (count, 1))
-
-    def spread(low: Any, high: Any) -> np.ndarray:
-        return low * (high / low) ** rng.beta(EDGES, EDGES, (count, 1))
-
-    def some(share: float) -> np.ndarray:
-        return even(0, 1) < share
-
-    lifts, tilts, sizes, ratios, yaws, peaks, lags, slower, curves, sags, _ = RANGE.values()
-    crafts, is_real, lift = Crafts.of([layout])[[0] * count], some(0.65), spread(*lifts)
-    tilt = spread(np.maximum(tilts[0], sizes[0] * lift), np.minimum(tilts[1], sizes[1] * lift))
-    crafts.lag = lag = np.maximum(spread(*lags), spread(*lags) * some(0.5))  # few are very quick
-    crafts.lag_down = np.minimum(lag * spread(*slower) ** is_real, np.maximum(lag, 0.2))
-    crafts.speed_curve = np.where(is_real, even(*curves), 1)
-    crafts.battery_sag = is_real * even(*sags)
-    full_lift = lift / (1 - crafts.battery_sag) ** (2 * crafts.speed_curve)
-
-    gyration = spread(0.9, 1.6) * full_lift * GRAVITY / (2 * tilt)  # the radius of
-    crafts.mass = mass = spread(0.5, 2) * 0.6 * (gyration / 0.07) ** 2
-    ratio, yaw = np.sqrt(spread(*ratios)), spread(*yaws)
-    moments = (
-        mass * gyration**2 * np.hstack([1 / ratio, ratio, even(0.75, 1) * (ratio + 1 / ratio)])
-    )
-    crafts.inertia = moments[..., None] * np.eye(3)
-    torques = 2 * tilt * np.hstack([ratio, 1 / ratio, yaw]) * moments
-    shares = layout.wrench / np.abs(layout.wrench).sum(axis=1, keepdims=True)
-    crafts.wrench = np.hstack([full_lift * mass * GRAVITY, torques])[..., None] * shares
-    reaction = is_real * np.minimum(spread(0.5, 15), peaks[1] / yaw - 1)  # over the steady yaw
-    crafts.rotor_momentum = 0
-    crafts.rotor_momentum[:, 2] = -reaction * (lag + crafts.lag_down) / 2 * crafts.wrench[:, 3]
-
-    crafts.rotor_drag = even(0, 1.2) * some(0.9) * mass / (4 * crafts.hover_speed)
-    crafts.gyro_filter = is_real * some(0.5) * even(0, 0.004)
-    is_noisy = some(NOISY_SHARE)
-    crafts.vibration = is_real * is_noisy * np.radians(even(0, 2)) / crafts.hover_speed
-    crafts.rough_air = is_real * is_noisy * some(0.4) * even(0, 0.007) * tilt * (1, 1, 0.25)
-    crafts.accel_deviation = is_real * is_noisy * spread(0.05, 1.5)
-    crafts.accel_bias = is_real * rng.normal(0, 0.1, (count, 3))
-    crafts.estimate_noise, crafts.gustiness = is_noisy * even(0, 1.4), even(0.3, 1.5)
-    return crafts
 
 
 def draw_hop(rng: np.random.Generator) -> Mission:
@@ -87,11 +42,12 @@ def draw_hop(rng: np.random.Generator) -> Mission:
 
     offset, attitude = (*rng.normal(0, 0.03, 2), sunk), tuple(rng.normal(0, (0.02, 0.02, 0.1)))
     end_s = 2 * (wait_s + hop_s) - hop_s / 2
-    return Mission(path, end_s, end_s, 0, 0, offset, attitude, rotor_speed=(0,) * 4, floor=0)
+    start = Mission(path, end_s, end_s, yaw=0, offset=offset, attitude=attitude)
+    return replace(start, rotor_speed=(0,) * 4, floor=0)
 
 
 def _damage(rng: np.random.Generator, craft: Crafts) -> None:
-    """A craft that loses inertia begins to oscillate, which teaches the policy to back off."""
+    """A payload comes or goes, or a rotor weakens."""
     if rng.random() < 2 / 3:
         craft.mass *= rng.uniform(0.65, 1.2)
         craft.inertia *= rng.uniform(0.4, 1.2)
@@ -110,9 +66,8 @@ class GeneralistFleet(TrackFleet):
         self.is_heard = isinstance(getattr(controller, "architecture", None), Generalist)
 
     def inputs(self) -> dict[str, np.ndarray]:
-        return super().inputs() | (
-            {"stated_lateness": self.stated_lateness} if self.is_heard else {}
-        )
+        stated = {"stated_lateness": self.stated_lateness} if self.is_heard else {}
+        return super().inputs() | stated
 
 
 class GeneralistStep(TrackStep):
@@ -130,7 +85,7 @@ class GeneralistTask(TrackTask):
     any_craft: bool
     reactive: bool
     chatter_budget: Positive  # the mean change of a throttle in 2 ms
-    # What other policies for tracks are given.
+    # Other policies for tracks have these, and a generalist has none.
     integral: bool = False
     disturbances: bool = False
     senses_rotors: bool = False
@@ -138,10 +93,8 @@ class GeneralistTask(TrackTask):
     inner: None = None
 
     def start_episodes(self, fleet: Any, ids: np.ndarray) -> None:
-        rng, count = fleet.sim.rng, len(ids)
-        crafts = (
-            draw_crafts(rng, count, fleet.airframe) if self.any_craft else fleet.sim.nominal(count)
-        )
+        sim, rng, count = fleet.sim, fleet.sim.rng, len(ids)
+        crafts = draw_crafts(rng, count, sim.airframe) if self.any_craft else sim.nominal(count)
         lifts = (1 - crafts.battery_sag) ** (2 * crafts.speed_curve) / crafts.hover_speed**2
         draws = (partial(self._episode, lift) for lift in lifts[:, 0])
         missions = [self.draw_missions(rng, 1, draw)[0] for draw in draws]
@@ -178,10 +131,8 @@ class GeneralistTask(TrackTask):
         return benchmark
 
     def model(self, fleet: TrackFleet, conditions: Conditions) -> TrackModel:
-        return replace(
-            super().model(fleet, conditions),
-            chatter_budget=self.chatter_budget * fleet.dt / CHATTER_STEP_S,
-        )
+        budget = self.chatter_budget * fleet.dt / CHATTER_STEP_S
+        return replace(super().model(fleet, conditions), chatter_budget=budget)
 
     def _episode(self, lift: float, rng: np.random.Generator) -> Mission:
         kind, changed, long = rng.random(3)
@@ -192,8 +143,8 @@ class GeneralistTask(TrackTask):
             thrown = NAMED["throw"].draw(rng)
             return replace(thrown, offset=tuple(offset), rotor_speed=(speed,) * 4)
         if kind < GROUNDED_SHARE + THROWN_SHARE + HOVERING_SHARE:
-            offset, attitude = map(tuple, rng.normal(0, 0.15, (2, 3)))
-            mission = Mission(HOVER, 0, HOVER_S, rng.normal(0, 1.5), 0, offset, attitude)
+            aside, tilted = map(tuple, rng.normal(0, 0.15, (2, 3)))
+            mission = Mission(HOVER, 0, HOVER_S, rng.normal(0, 1.5), offset=aside, attitude=tilted)
         else:
             is_looped = lift > LOOP_LIFT and kind > 1 - LOOPED_SHARE
             mission = (NAMED["loop"] if is_looped else self.flown).episode(rng)
