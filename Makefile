@@ -16,7 +16,7 @@ QUICK := agile airframes betaflight betaflight_tune blackbox caches control envs
 	rewards studies tracing track_paths watching world
 
 # The install compiles nothing ahead, so without bytecode every process would compile PyTorch.
-test quick: export PYTHONDONTWRITEBYTECODE =
+run test quick: export PYTHONDONTWRITEBYTECODE =
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)

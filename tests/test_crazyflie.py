@@ -175,7 +175,6 @@ def test_it_does_not_build_with_battery_compensation_which_its_config_turns_off(
     assert sorted(objects) == sorted(path.stem for path in folder.glob("*.c"))
 
 
-@pytest.mark.xfail(strict=True, reason="the shipped generalist wobbles in a hover")
 def test_the_generalist_passes_the_preflight(cli):
     assert "passed the preflight" in cli("export", NAME, *WORDS, "--out", "out")
 

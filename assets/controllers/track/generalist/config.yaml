@@ -29,27 +29,31 @@ agent:
   name: bptt
   _target_: quad_mj.agents.bptt.Bptt
   action: motors
-  envs: 48
+  envs: 80
   actor:
   - 64
   actor_bias: true
-  memory: 32
+  memory: 40
   actor_network:
     _target_: quad_mj.agents.adaptive.Adaptive
   start_from: null
-  lr: 0.007
+  lr: 0.006
   optimizer: soap
   horizon: 100
   validations: 0
   start_gains: pid_tuned
 reward:
   closeness: 0.0
-  yaw: 0.2
-  tilt: 1.0
+  yaw: 0.0
+  tilt: 0.0
   action_change: 0.0
-  spin: 0.002
+  spin: 0.0002
   crash: 0.0
   precision: 3.0
+  heading: 0.06
+  rocking: 0.18
+  overturned: 5.0
+  tumbling: 0.005
 reward_terms: {}
 observation_terms: {}
 critic_terms: {}
@@ -73,7 +77,7 @@ world:
   cog_m: 0.005
   rotor: 0.1
   lag: 0.3
-  delay_s: 0.015
+  delay_s: 0.012
   gyro_noise_deg_s: 0.05
   gyro_bias_deg_s: 0.5
   drag: 1.0
@@ -86,9 +90,9 @@ world:
   position_noise_m: 0.002
   velocity_noise_m_s: 0.02
   attitude_noise_deg: 0.3
-  estimate_delay_s: 0.04
-seed: 10
-steps: 14400000
+  estimate_delay_s: 0.03
+seed: 0
+steps: 40000000
 threads: 2
 device: cpu
 checkpoint_seconds: 30.0
