@@ -54,21 +54,19 @@ def load_controller(
     """The controller in a run folder, or a shipped one such as `rate/ppo_penalty`.
 
     `lateness_s` tells one for free flight how late its state estimate is. `airframe`, a stock name
-    or an MJCF file, maps a generalist's motors to that craft's. Any other controller must fit it.
+    or an MJCF file, maps a generalist's motors to that craft's. Any other must be that craft's own.
     """
     from quad_mj.control import checked, installing
     from quad_mj.runs.run import Run
-    from quad_mj.sim import check_same_layout
 
     found = Run.find(name, trust_code)
     controller = installing.told(found.controller(), lateness_s)
     if airframe is not None:
         from quad_mj.runs.config import airframe_named  # Hydra is slow to import
 
-        craft = airframe_named(airframe)
-        controller = installing.installed(controller, craft)
-        check_same_layout(str(name), controller.airframe, craft)
-    return checked.Checked(controller, found, lateness_s)
+        controller = installing.made_for(str(name), controller, airframe_named(airframe))
+    changes = {"lateness_s": lateness_s, "airframe": airframe}
+    return checked.Checked(controller, found, {k: x for k, x in changes.items() if x is not None})
 
 
 def __getattr__(name: str) -> Any:

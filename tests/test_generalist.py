@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 import quad_mj
 from quad_mj import Crafts, Mission, QuadError, TrackFleet, fly
 from quad_mj.common.files import ASSETS
-from quad_mj.control.installing import installed, told
+from quad_mj.control.installing import installed, lateness_of, told
 from quad_mj.control.policies import generalist
+from quad_mj.saved import storage
 from quad_mj.sim import GRAVITY
 from quad_mj.sim.airframe import mjcf, sheet
 from quad_mj.sim.craft_range import RANGE, draw_crafts
@@ -162,11 +163,45 @@ def test_an_impossible_lateness_is_refused(lateness_s):
         quad_mj.load_controller(NAME, lateness_s=lateness_s)
 
 
+def test_a_controller_for_one_craft_is_not_taken_for_a_generalist():
+    assert quad_mj.load_controller("track/bptt", airframe="cruiser").airframe.name == "cruiser"
+    with pytest.raises(QuadError, match="made for cruiser: train it on crazyflie"):
+        quad_mj.load_controller("track/bptt", airframe="crazyflie")
+    with pytest.raises(QuadError, match="track/geometric is made for one craft"):
+        quad_mj.evaluate(NAME, beside=["track/geometric"])
+
+
+def test_the_keys_of_an_evaluation_choose_its_benchmark():
+    loaded = quad_mj.evaluate(quad_mj.load_controller(NAME, airframe="five_inch"))
+    assert loaded.title == "track benchmark on five_inch"
+    assert quad_mj.evaluate(NAME, task="generalist").title == quad_mj.evaluate(NAME).title
+    with pytest.raises(QuadError, match="worlds of its own: drop world"):
+        quad_mj.evaluate(NAME, task="generalist", world="robust")
+
+
+def test_the_benchmark_maps_the_motors_of_one_that_was_trained_for_another_layout():
+    usual = quad_mj.evaluate(NAME, threads=1)
+    other = quad_mj.load_controller(NAME, airframe="five_inch").controller
+    assert not usual.benchmark.per_craft(other, usual.conditions, "perfect")["crashes"].any()
+
+
+def test_a_specialist_is_judged_on_its_path_and_keeps_the_weights_that_it_started_from(tmp_path):
+    words = "experiment=specialist", "airframe=nf1", "trajectory=eight", "agent.envs=16"
+    run = quad_mj.train(*words, steps=16_000, out=tmp_path / "run")
+    assert quad_mj.evaluate(run).title == "track of eight on nf1, world=robust"
+    start = storage.load(run.path / "start.json").policy
+    assert start.to_dict() == quad_mj.load_controller(NAME).controller.policy.to_dict()
+    assert run.metrics["distance_m"] < 0.02
+
+
+def test_a_baseline_states_the_lateness_that_it_was_tuned_to():
+    controller = quad_mj.load_controller("track/geometric_robust").controller
+    assert lateness_of(controller) == controller.gains["lateness_s"] > 0
+
+
 def test_only_some_controllers_can_be_told():
     with pytest.raises(QuadError, match="lateness_s is for a free-flight controller"):
         quad_mj.load_controller("rate/pid", lateness_s=0.01)
-    with pytest.raises(QuadError, match="another motor order"):
-        quad_mj.load_controller("track/bptt", airframe="five_inch")
     first = quad_mj.load_controller(NAME).controller
     assert (told(first, 0.01).architecture.lateness_s, first.architecture.lateness_s) == (0.01, 0)
 

@@ -103,6 +103,8 @@ def _installed(source: Run, layout: str | None, changes: dict[str, Any]) -> tupl
     if craft:
         named = Settings(config.changed(source.config, craft)).airframe
         conditions = replace(conditions, mjcf=named.read())
+        if not layout:  # or else a preflight flies it on that craft
+            installing.made_for("it", controller, conditions.airframe)
         controller = installing.installed(controller, conditions.airframe)
         check_same_layout("it", controller.airframe, conditions.airframe)
     for mjcf in dict.fromkeys([source.mjcf, conditions.mjcf]):
@@ -125,7 +127,7 @@ def _controller(source: Run, format: str, layout: str | None, changes: dict[str,
     controller, conditions = _installed(source, layout, changes)
     frame = layouts.Frame.of(controller.airframe, layout)
     traced, listed = program.trace(controller, frame), program.fixed_gains(controller)
-    lateness_s = float(changes.get("lateness_s", getattr(source.settings.task, "lateness_s", 0)))
+    lateness_s = installing.lateness_of(controller) or 0.0
     lines = program.notes(controller, traced, frame, lateness_s)
     last_lines = [_preflight(controller, conditions, lateness_s)] if layout else []
     contents: dict[str, str | bytes] = {}

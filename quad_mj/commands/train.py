@@ -44,7 +44,7 @@ def repeat(controller: str, out: Path | None, trust_code: bool) -> None:
     old = Run.find(controller, trust_code)
     settings, mjcf = old.settings, old.mjcf
     new = Run(files.output_folder(out, f"{settings.task.name}_{settings.agent.name}"), trust_code)
-    for name in settings.task.benchmark().baselines:
+    for name in *settings.task.benchmark().baselines, "start":
         if old.baseline_file(name).exists():
             shutil.copyfile(old.baseline_file(name), new.baseline_file(name))
     new.create(settings.completed(), mjcf, ["repeat", controller])

@@ -1,5 +1,6 @@
 """Code that a config names: finding it, building it, trusting it, and naming it when it fails."""
 
+import copy
 import pkgutil
 import re
 import sys
@@ -60,9 +61,10 @@ def build(node: Mapping[str, Any], key: str, **more: Any) -> Any:
     target, values = resolve(name), {k: v for k, v in node.items() if k != "_target_"}
     if special := [k for k in values if str(k).startswith("_")]:
         raise QuadError(f"unknown key {key}.{special[0]}")
+    copies = {k: copy.deepcopy(x) for k, x in values.items() if isinstance(x, list | dict)}
     with blaming(name):
         try:
-            return target(**values | more)
+            return target(**values | copies | more)
         except ValidationError as error:
             invalid = error
     raise explained(invalid, target, values, key) from invalid

@@ -19,9 +19,10 @@ MAX_PREVIEW_S = 10.0
 class Checked:
     """A controller for your own code to call. Bad inputs are refused before they reach it."""
 
-    def __init__(self, controller: Any, run: Any = None, lateness_s: Any = None) -> None:
+    def __init__(self, controller: Any, run: Any = None, changes: Any = ()) -> None:
         self.controller, self.airframe, self.run = controller, controller.airframe, run
-        self.task, self.dt, self.lateness_s = controller.task, controller.dt, lateness_s
+        self.task, self.dt = controller.task, controller.dt
+        self.changes = dict(changes)  # what it was told as it was loaded, as keys of `evaluate`
         self.inputs, self.preview_s = tuple(controller.inputs), tuple(controller.preview_s)
         self.reset()
 

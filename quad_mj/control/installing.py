@@ -24,11 +24,26 @@ def installed(controller: Any, airframe: Airframe) -> Any:
     return with_settings(controller, airframe=airframe)
 
 
+def made_for(label: str, controller: Any, airframe: Airframe) -> Any:
+    """As `installed`, but one that knows only another craft is refused."""
+    own = (controller := installed(controller, airframe)).airframe
+    if own.to_dict() | {"name": ""} != airframe.to_dict() | {"name": ""}:
+        raise QuadError(f"{label} was made for {own.name}: train it on {airframe.name}")
+    return controller
+
+
+def lateness_of(controller: Any) -> float | None:
+    """That of the state estimate which it allows for, if it can."""
+    settings = (getattr(part, "gains", vars(part)) for part in all_parts(controller))
+    found = (own["lateness_s"] for own in settings if isinstance(own, dict) and "lateness_s" in own)
+    return next(found, None)
+
+
 def told(controller: Any, lateness_s: Any) -> Any:
     """For a state estimate that is so late. With None, it keeps what it was made with."""
     if lateness_s is None:
         return controller
-    if not any("lateness_s" in getattr(x, "gains", vars(x)) for x in all_parts(controller)):
+    if lateness_of(controller) is None:
         raise QuadError("lateness_s is for a free-flight controller that allows for lateness")
     try:
         if 0 <= (seconds := float(lateness_s)) <= LATEST_S:

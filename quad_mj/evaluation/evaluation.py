@@ -41,6 +41,7 @@ class Evaluation:
     ) -> None:
         self.trust_code = trust_code
         self.run = self._run_of(controller)
+        changes = {**controller.changes, **changes} if isinstance(controller, Checked) else changes
         self._set_scene(controller, changes, config.search_path(config_dir))
         self.controllers: dict[str, Any] = {}
         self._given: dict[str, str] = {}
@@ -189,8 +190,8 @@ class Evaluation:
     def _add(self, source: Any, lateness_s: Any) -> None:
         if run := self._run_of(source):
             controller = run.controller()
-            if isinstance(source, Checked):
-                controller = installing.told(controller, source.lateness_s)
+            if isinstance(source, Checked) and lateness_s is None:
+                lateness_s = source.changes.get("lateness_s")
             own_name = (
                 run.path.name if run.path.is_relative_to(SHIPPED) else run.config["agent"]["name"]
             )

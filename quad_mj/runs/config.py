@@ -28,8 +28,8 @@ GROUPS = ("task", "airframe", "world", "imu", "reward")  # that `changed` can ch
 _PATH_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "airframe.mjcf", "trajectory")
 _SYNTAX = re.compile(r"""^['"]|\$\{|,|^(choice|glob)\(""")  # quotes, interpolations and sweeps
 _KEEPS_THE_PROBLEM = re.compile(  # the groups among these are in the recipe's name
-    r"[+~]*(hydra[./]|agent\.(?!_target_|action)|(airframe|world|task|reward|agent)="
-    r"|(seed|steps|threads|device|checkpoint_seconds)=)"
+    r"[+~]*(hydra[./]|agent\.(?!_target_|action|memory|\w+_network)"
+    r"|(airframe|world|task|reward|agent|seed|steps|threads|device|checkpoint_seconds)=)"
 )
 _FORMER_GROUPS = {  # Hydra would pass over their files without a word
     "recipe": "agent/<agent>/<task>.yaml",

@@ -15,6 +15,7 @@ from quad_mj.agents.memory import Recurrent
 from quad_mj.common import Diverged, QuadError, components, files
 from quad_mj.control.policies.learned import LearnedController
 from quad_mj.runs.run import Run
+from quad_mj.saved import storage
 from quad_mj.saved.migrations import format_1, format_2
 from quad_mj.saved.storage import Folder
 from quad_mj.tracing.freezing import freeze, thaw
@@ -58,15 +59,7 @@ class Training:
         if run.checkpoint.exists():
             self._restore()
         elif name := getattr(self.agent, "start_from", None):
-            saved, width = (
-                getattr(Folder.find(name).controller(), "policy", 0),
-                self.untrained["width"],
-            )
-            if not (isinstance(saved, Network) and thaw(saved, self.learner.policy(), width)):
-                raise QuadError(
-                    f"agent.start_from={name} holds no network of this actor's form: use its task, "
-                    "agent.action, agent.actor, agent.memory and agent.actor_network"
-                )
+            self._start_from(name)
 
     @property
     def steps(self) -> int:
@@ -170,6 +163,17 @@ class Training:
             checkpoint.save(self.run.checkpoint, state | {"learner": self.learner.state_dict()})
         self.run.write_curve(self.record.curve)
         self.run.write_result("running", self.steps, self.record.seconds)
+
+    def _start_from(self, name: str) -> None:
+        """The run keeps a copy, so that it can be repeated whatever becomes of the original."""
+        if not (kept := self.run.baseline_file("start")).exists():
+            storage.save(Folder.find(name).controller(), kept)
+        saved, width = getattr(storage.load(kept), "policy", None), self.untrained["width"]
+        if not (isinstance(saved, Network) and thaw(saved, self.learner.policy(), width)):
+            raise QuadError(
+                f"agent.start_from={name} holds no network of this actor's form: use its task, "
+                "agent.action, agent.actor, agent.memory and agent.actor_network"
+            )
 
     def _restore(self) -> None:
         state = checkpoint.load(path := self.run.checkpoint)

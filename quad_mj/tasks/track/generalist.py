@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from quad_mj.common import QuadError
 from quad_mj.common.checking import Positive
 from quad_mj.control.policies.generalist import Generalist
 from quad_mj.sim import Airframe, Conditions, Crafts
@@ -116,11 +117,17 @@ class GeneralistTask(TrackTask):
         return Generalist(airframe, 1, preview_s, self.lateness_s, self.reactive, self.any_craft)
 
     def usual_changes(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """With any key, it flies the track benchmark as other controllers do."""
-        world = {"world": "perfect"} if self.any_craft else {}
-        if world and changes.keys() <= {"threads"}:
-            return world
-        return world | {"task": "track", "max_tilt_deg": self.max_tilt_deg}
+        """With any other key, it flies the track benchmark as other controllers do."""
+        world, keys = {"world": "perfect"} if self.any_craft else {}, changes.keys() - {"threads"}
+        named = changes.get("task", self.name if world and not keys else "track")
+        if named == "track":
+            own = {f"task.{key}": getattr(self, key) for key in ("trajectory", "flight_s")}
+            return world | own | {"task": "track", "max_tilt_deg": self.max_tilt_deg}
+        if world and (others := keys - {"task"}):
+            raise QuadError(
+                f"task={self.name} has crafts and worlds of its own: drop {min(others)}"
+            )
+        return world
 
     def benchmark(self, **options: Any) -> Benchmark:
         if self.any_craft:

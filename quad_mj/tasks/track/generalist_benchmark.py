@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from quad_mj.common import files
+from quad_mj.common import QuadError, files
 from quad_mj.control import Controller
-from quad_mj.control.installing import told
+from quad_mj.control.checked import UserController
+from quad_mj.control.installing import installed, told
+from quad_mj.control.jit import is_ours
 from quad_mj.control.policies.generalist import Generalist
 from quad_mj.sim import Airframe, Conditions, World
 from quad_mj.sim.airframe import mjcf, sheet
@@ -112,13 +115,22 @@ class GeneralistBenchmark(TrackBenchmark):
         super().__init__(NAMED[MIX], max_tilt_deg=180)
         self.title = "benchmark of 64 unseen crafts and 5 stock ones"
 
+    def adapted(self, label: str, controller: Any) -> tuple[str, Any]:
+        own = getattr(controller, "architecture", controller)
+        if is_ours(own) and not (isinstance(own, UserController) or getattr(own, "any_craft", 0)):
+            raise QuadError(f"{label} is made for one craft: compare on that, with airframe=NAME")
+        return label, controller
+
     def per_craft(
         self, controller: Controller, conditions: Conditions, world: str
     ) -> dict[str, np.ndarray]:
         """A value for each of `airframes()`, in the world of that name."""
         conditions = replace(conditions, world=World(**files.read_preset("world", world)))
-        controller = knowing(controller, conditions.world.estimate_delay_s / 2)
-        paths, throws = (fleet_on(x, controller, conditions) for x in flights(airframes()))
+        crafts = airframes()  # which all have one layout
+        controller = knowing(
+            installed(controller, crafts[-1]), conditions.world.estimate_delay_s / 2
+        )
+        paths, throws = (fleet_on(x, controller, conditions) for x in flights(crafts))
         return on_paths(paths, controller) | {"throws_lost": throws_lost(throws, controller)}
 
     def measure(self, controller: Controller, conditions: Conditions) -> Metrics:

@@ -19,6 +19,7 @@ CRAFTS, FLIGHT_S, SAMPLE_S, WATCHED = 8, 12.0, 0.01, slice(-200, None)
 SPREAD = {"mass": 0.1, "inertia": 0.15, "rotor": 0.05, "lag": 0.15, "gyro_bias_deg_s": 0.5}
 NOISE = {"position_noise_m": 0.002, "velocity_noise_m_s": 0.02, "attitude_noise_deg": 0.3}
 LEASH_M = files.read_yaml(files.ASSETS / "layouts.yaml")["crazyflie"]["leash_m"]
+ACCEL_LAG_S = 0.0075  # of two poles at 30 Hz
 UNTOLD_S = 0.01  # by which the estimate is later than the controller was told
 MARGIN_S = np.array([0.01, 0.005])  # added to the estimate's lateness, and to the commands' delay
 _trial = partial(Mission, HOVER, 0, FLIGHT_S, yaw=0)
@@ -34,10 +35,20 @@ TRIALS = {
 
 
 class Leashed(TrackFleet):
-    """As in `quad_crazyflie.c`, the controller never sees its target far from the craft."""
+    """As in `quad_crazyflie.c`, the controller never sees its target far from the craft.
+
+    Its accelerometer has the lag of the firmware's filter.
+    """
+
+    filtered: Any = None
 
     def inputs(self) -> dict[str, np.ndarray]:
         given = super().inputs()
+        if "accel" in given:
+            last, dt = given["accel"] if self.filtered is None else self.filtered, self.dt
+            given["accel"] = self.filtered = last + dt / (dt + ACCEL_LAG_S) * (
+                given["accel"] - last
+            )
         near = self.pos - np.clip(self.pos, -LEASH_M, LEASH_M)
         moved = {"ref_pos": near, "ref_ahead": near[:, None]}
         return {name: x + moved.get(name, 0) for name, x in given.items()}
