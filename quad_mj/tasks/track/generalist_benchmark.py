@@ -117,7 +117,9 @@ class GeneralistBenchmark(TrackBenchmark):
 
     def adapted(self, label: str, controller: Any) -> tuple[str, Any]:
         own = getattr(controller, "architecture", controller)
-        if is_ours(own) and not (isinstance(own, UserController) or getattr(own, "any_craft", 0)):
+        if is_ours(own) and not (
+            isinstance(own, UserController) or getattr(own, "any_craft", False)
+        ):
             raise QuadError(f"{label} is made for one craft: compare on that, with airframe=NAME")
         return label, controller
 
