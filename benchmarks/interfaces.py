@@ -25,10 +25,10 @@ COMMANDS = [
 ]
 SWEEP = "train -m seed=0,1,2,3 threads=1 hydra/launcher="
 MANUALS = "train -m task=rate,spiral agent=ppo_penalty,sac,ddpg_pid seed=0,1,2"
-TUNED = {
-    "task=rate": ("pid_tuned", "linear"),
-    "world=robust": ("pid_tuned", "linear"),
-    "task=spiral": ("pid_tuned", "geometric"),
+TUNED = {  # the quickest learner, and then the baselines
+    "airframe=nf1": ("ppo_penalty", "pid_tuned", "linear"),
+    "world=robust": ("ppo_penalty", "pid_tuned", "linear"),
+    "task=spiral": ("ppo_penalty", "pid_tuned", "geometric"),
     "task=track": ("bptt", "pid_tuned", "geometric", "geometric_preview", "indi"),
     "task=track world=robust": ("bptt", "pid_tuned", "geometric", "geometric_preview", "indi"),
 }
@@ -85,7 +85,7 @@ def tuning(_threads: int) -> Table:
     with tempfile.TemporaryDirectory() as folder:
         rows = []
         for number, (conditions, agents) in enumerate(TUNED.items()):
-            for agent in ("ppo_penalty", *agents):
+            for agent in agents:
                 run = quad_mj.train(
                     *conditions.split(), agent=agent, out=Path(folder, f"{number}_{agent}")
                 )
