@@ -54,7 +54,7 @@ def _airframe(source: Run, layout: str | None) -> Export:
     return {"airframe_stock.xml": stock_mjcf.without_plugin(source.mjcf)}, stock_mjcf.NOTES
 
 
-def _flight(name: str, trust_code: bool) -> tuple[Any, Conditions]:
+def _flight(name: str, trust_code: bool) -> tuple[Any, str]:
     """Gains need only an airframe, so its file, or the folder of a fit, serves as well as a run."""
     path = Path(name).expanduser()
     file = path / "airframe.xml" if (path / "fit.json").is_file() else path
@@ -91,8 +91,8 @@ def _check_fit(mjcf: str) -> None:
 
 
 def _installed(source: Run, layout: str | None, changes: dict[str, Any]) -> tuple[Any, Conditions]:
-    """The controller, told what the changes tell, and the craft that it is for."""
-    controller, conditions = source.controller(), source.conditions
+    """The controller, told what the changes tell, and the MJCF of the craft that it is for."""
+    controller, mjcf = source.controller(), source.mjcf
     layouts.check_runs(controller, layout)
     craft = {key: x for key, x in changes.items() if key != "lateness_s"}
     if layout == "crazyflie" and not craft:
@@ -101,20 +101,21 @@ def _installed(source: Run, layout: str | None, changes: dict[str, Any]) -> tupl
         elif (mass := controller.airframe.mass) > layouts.LAYOUTS[layout]["heaviest_kg"]:
             raise QuadError(f"it was made for {mass:g} kg, which is no Crazyflie: add airframe=")
     if craft:
-        named = Settings(config.changed(source.config, craft)).airframe
-        conditions = replace(conditions, mjcf=named.read())
+        mjcf = Settings(config.changed(source.config, craft)).airframe.read()
+        airframe = replace(source.conditions, mjcf=mjcf).airframe
         if not layout:  # or else a preflight flies it on that craft
-            installing.made_for("it", controller, conditions.airframe)
-        controller = installing.installed(controller, conditions.airframe)
-        check_same_layout("it", controller.airframe, conditions.airframe)
-    for mjcf in dict.fromkeys([source.mjcf, conditions.mjcf]):
-        _check_fit(mjcf)
-    return installing.told(controller, changes.get("lateness_s")), conditions
+            installing.made_for("it", controller, airframe)
+        controller = installing.installed(controller, airframe)
+        check_same_layout("it", controller.airframe, airframe)
+    for text in dict.fromkeys([source.mjcf, mjcf]):
+        _check_fit(text)
+    return installing.told(controller, changes.get("lateness_s")), mjcf
 
 
-def _preflight(controller: Any, conditions: Conditions, lateness_s: float) -> str:
+def _preflight(controller: Any, source: Run, mjcf: str, lateness_s: float) -> str:
     from quad_mj.export import preflight  # MuJoCo is slow to import
 
+    conditions = replace(source.conditions, mjcf=mjcf)
     if "pos" in controller.inputs:
         faults = Settings(config.default("task=track")).task.preflight_faults  # type: ignore[attr-defined]
         preflight.refuse(faults(controller, preflight.realistic(conditions), lateness_s))
@@ -124,12 +125,12 @@ def _preflight(controller: Any, conditions: Conditions, lateness_s: float) -> st
 
 
 def _controller(source: Run, format: str, layout: str | None, changes: dict[str, Any]) -> Export:
-    controller, conditions = _installed(source, layout, changes)
+    controller, mjcf = _installed(source, layout, changes)
     frame = layouts.Frame.of(controller.airframe, layout)
     traced, listed = program.trace(controller, frame), program.fixed_gains(controller)
     lateness_s = installing.lateness_of(controller) or 0.0
     lines = program.notes(controller, traced, frame, lateness_s)
-    last_lines = [_preflight(controller, conditions, lateness_s)] if layout else []
+    last_lines = [_preflight(controller, source, mjcf, lateness_s)] if layout else []
     contents: dict[str, str | bytes] = {}
     if format == "c":
         contents |= c.sources(traced, lines, listed)
