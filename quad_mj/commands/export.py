@@ -54,7 +54,7 @@ def _airframe(source: Run, layout: str | None) -> Export:
     return {"airframe_stock.xml": stock_mjcf.without_plugin(source.mjcf)}, stock_mjcf.NOTES
 
 
-def _flight(name: str, trust_code: bool) -> tuple[Any, str]:
+def _flight(name: str, trust_code: bool) -> tuple[Any, Conditions]:
     """Gains need only an airframe, so its file, or the folder of a fit, serves as well as a run."""
     path = Path(name).expanduser()
     file = path / "airframe.xml" if (path / "fit.json").is_file() else path
@@ -90,7 +90,7 @@ def _check_fit(mjcf: str) -> None:
         print(verdict)
 
 
-def _installed(source: Run, layout: str | None, changes: dict[str, Any]) -> tuple[Any, Conditions]:
+def _installed(source: Run, layout: str | None, changes: dict[str, Any]) -> tuple[Any, str]:
     """The controller, told what the changes tell, and the MJCF of the craft that it is for."""
     controller, mjcf = source.controller(), source.mjcf
     layouts.check_runs(controller, layout)
