@@ -37,12 +37,11 @@ class DifferentiableEnv:
     whose episode ends scores nothing more, and starts anew with the next window.
     """
 
-    _watch: Watch
-
     def __init__(
         self, task: Any, conditions: Conditions, frontend: Frontend, reward: Reward, count: int
     ) -> None:
         self.task, self.frontend, self.reward = task, copy.deepcopy(frontend), reward
+        self.starter = copy.deepcopy(frontend)  # whose resets must not look like a user's edits
         self.fleet, self.count = task.new_fleet(conditions, count, frontend), count
         _check_schedule(self.fleet)
         self.model, self.hold = task.model(self.fleet, conditions), frontend.architecture.hold
@@ -136,10 +135,7 @@ class DifferentiableEnv:
             with components.blaming(components.name_of(self.task)):
                 self.task.start_episodes(self.fleet, ids)
             self.given[ids], self.has_ended[ids] = _packed(self._given_now())[ids], False
-            was_edited = self._watch.has_changed()
             self.state[ids], self.observation[ids] = self._started(ids)
-            if not was_edited:  # a reset gives the parts new states, which is no edit
-                self._watch = self._new_watch()
 
     def _started(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         given = _named(self.given[ids], self.shapes)
@@ -148,39 +144,37 @@ class DifferentiableEnv:
         self.model.start(self.fleet.sim, ids, given)
         if missing := set(self.frontend.inputs) - vars(inputs := self.model.inputs(given)).keys():
             raise QuadError(f"the model for gradients has no input {min(missing)}: use PPO or SAC")
-        observation = self.frontend.started(inputs, len(ids))
-        return _packed(self._state()), np.array(observation, order="C")
+        observation = self.starter.started(inputs, len(ids))
+        return _packed(self._state(self.starter)), np.array(observation, order="C")
 
-    def _fields(self) -> list[tuple[str, Any, str]]:
+    def _fields(self, frontend: Frontend) -> list[tuple[str, Any, str]]:
         """Every tick is given its action, so the last one matters only if it may differ."""
-        fields = *named_state(self.model, "model."), *named_state(self.frontend.architecture)
+        fields = *named_state(self.model, "model."), *named_state(frontend.architecture)
         return [each for each in fields if each[0] != "action" or self.hold == 1]
 
-    def _state(self) -> Named:
-        return {name: getattr(owner, field) for name, owner, field in self._fields()}
+    def _state(self, frontend: Frontend) -> Named:
+        return {name: getattr(owner, field) for name, owner, field in self._fields(frontend)}
 
     def _trace(self) -> None:
         """A user's architecture or step is traced twice, since it might keep plain state."""
+        self.frontend.reset(1)
         if not (is_ours(self.frontend.architecture) and is_ours(self.task.step)):
             self._traced()
             unchanged = changing_nothing(self.frontend, self.task.step, skip=(State,))
             with components.blaming("the model for gradients cannot follow this task"), unchanged:
                 self._traced()
         self._tick, self.tape = self._traced(), Tape(0, self.count)
-        self._watch = self._new_watch()
+        self._watch = Watch(self.reward, self.frontend, skip=(State, Airframe))
         self._varied = self.fleet.sim.fields.varies.copy()
-
-    def _new_watch(self) -> Watch:
-        return Watch(self.reward, self.frontend, skip=(State, Airframe))
 
     def _traced(self) -> tuple[Any, ...]:
         model, architecture, fleet = self.model, self.frontend.architecture, self.fleet
-        shapes = {name: x.shape[1:] for name, x in self._state().items()}
+        shapes = {name: x.shape[1:] for name, x in self._state(self.starter).items()}
         sizes = {"state": self.state.shape[1], "action": architecture.actions}
         sizes["now"] = sizes["coming"] = self.given.shape[1]
         packed, action, now, coming = (symbols(name, (1, size)) for name, size in sizes.items())
         state, now, coming = _named(packed, shapes), self._given(now), self._given(coming)
-        for name, owner, field in self._fields():
+        for name, owner, field in self._fields(self.frontend):
             setattr(owner, field, getattr(state, name))
 
         previous = SimpleNamespace(throttle=model.state.sent[:, :4], rate=model.state.rate)
@@ -197,7 +191,7 @@ class DifferentiableEnv:
         crashed, terms = self.reward.traced(step)
         chatter = throttle_change(clamp(throttle, 0.0, 1.0), previous.throttle)
         scores = columns(sum(terms), chatter / model.chatter_budget, step.tracking_error)
-        after = _packed(self._state())
+        after = _packed(self._state(self.frontend))
         is_sound = abs(np.concatenate([after, observation, scores], axis=1)).sum(axis=1) < LARGEST
         logged, ends = columns(*terms, step.tracking_error), crashed | step.cut_off | ~is_sound
         return after, observation, scores, logged, ends, is_sound

@@ -170,7 +170,8 @@ class TrackFleet(Fleet):
         self.change_tick[is_changed[-1]], self.tick[:] = tick[-1, is_changed[-1]], tick[-1] - 1
         self.advance()
         if is_changed.any():
-            own["craft"] = np.where(is_changed[:, None], self.craft.rows.T.copy(), rows).mT
+            own["craft"], (_, changed) = np.tile(rows, (ticks, 1, 1)).mT, is_changed.nonzero()
+            own["craft"][is_changed] = self.craft.rows[changed]
         return self.schedule() | own
 
     @property

@@ -91,64 +91,56 @@ def _roughness(samples: np.ndarray, k: int, way: int) -> float:
 
 
 @kernel
-def _piece(samples: np.ndarray, place: float) -> tuple[int, int]:
-    """The sample at or before `place`, and which way from it the samples hold no corner."""
-    k = int(place + 1e-9)
+def _smooth_way(samples: np.ndarray, k: int) -> int:
+    """Which way from sample k the samples hold no corner."""
     ahead = _roughness(samples, k, 1)
     if k < REACH:  # with too few samples behind, those further on tell what is smooth
         has_corner = ahead > min(100 * _roughness(samples, k + REACH, 1) + 1e-12, JOLT_M**2)
-        return k, STRAIGHT if has_corner else 1
+        return STRAIGHT if has_corner else 1
     behind = _roughness(samples, k, -1)
     if min(ahead, 4 * behind) > JOLT_M**2:
-        return k, STRAIGHT
-    return k, -1 if ahead > 4 * behind + 1e-18 else 1
+        return STRAIGHT
+    return -1 if ahead > 4 * behind + 1e-18 else 1
 
 
 @kernel
-def _on_line(
-    samples: np.ndarray, k: int, place: float, axis: int
-) -> tuple[float, float, float, float]:
-    """Its velocity is the median of three steps, so that a jump has none."""
-    first = max(k - 1, 0)
-    a = samples[first + 1, axis] - samples[first, axis]
-    b = samples[first + 2, axis] - samples[first + 1, axis]
-    c = samples[first + 3, axis] - samples[first + 2, axis]
-    pos = samples[k, axis] + (place - k) * (samples[k + 1, axis] - samples[k, axis])
-    return pos, max(min(a, b), min(max(a, b), c)) / SPACING_S, 0.0, 0.0
-
-
-@kernel
-def _on_piece(
-    samples: np.ndarray, k: int, way: int, place: float, axis: int
-) -> tuple[float, float, float, float]:
-    """Position, velocity, acceleration and jerk along one axis."""
-    if way == STRAIGHT or axis == 3:
-        return _on_line(samples, k, place, axis)
-    pos = vel = acc = jerk = end = 0.0
-    along, pace = way * (place - k), way / SPACING_S
-    for power in range(REACH, -1, -1):  # Horner's rule, with three derivatives
-        coefficient = 0.0
-        for j in range(1, REACH + 1):
-            coefficient += _QUARTIC[power, j] * (samples[k + way * j, axis] - samples[k, axis])
-        jerk = jerk * along + 3 * acc
-        acc = acc * along + 2 * vel
-        vel = vel * along + pos
-        pos = pos * along + coefficient
-        end = end * way + coefficient
-    miss = samples[k + 1, axis] - samples[k, axis] - end  # if a corner lies before the next sample
-    return samples[k, axis] + pos + (place - k) * miss, pace * vel, pace**2 * acc, pace**3 * jerk
+def _quartic(samples: np.ndarray, k: int, way: int, axis: int) -> tuple[float, float, float, float]:
+    """a to d of a x + b x² + c x³ + d x⁴: the change along one axis, x samples after sample k."""
+    if way == STRAIGHT or axis == 3:  # the median of three steps, so that a jump has no velocity
+        first = max(k - 1, 0)
+        a = samples[first + 1, axis] - samples[first, axis]
+        b = samples[first + 2, axis] - samples[first + 1, axis]
+        c = samples[first + 3, axis] - samples[first + 2, axis]
+        return max(min(a, b), min(max(a, b), c)), 0.0, 0.0, 0.0
+    a = b = c = d = 0.0
+    for j in range(1, REACH + 1):
+        change = samples[k + way * j, axis] - samples[k, axis]
+        a, b = a + _QUARTIC[1, j] * change, b + _QUARTIC[2, j] * change
+        c, d = c + _QUARTIC[3, j] * change, d + _QUARTIC[4, j] * change
+    return way * a, b, way * c, d
 
 
 @kernel
 def _follow(
     samples: np.ndarray, lead: np.ndarray, moves_for: np.ndarray, time: np.ndarray, out: np.ndarray
 ) -> None:
-    for n in range(len(time)):
-        craft = n % len(samples)
-        own, moving = samples[craft], time[n] + 1e-9 < moves_for[craft]
-        place = lead[craft] + min(time[n], moves_for[craft]) / SPACING_S
-        k, way = _piece(own, place)
-        for axis in range(out.shape[1]):
-            found = _on_piece(own, k, way, place, axis)
-            for order in range(len(out)):
-                out[order, axis, n] = moving * found[order] if order else found[order]
+    quartics, pace = np.empty((4, REACH)), 1 / SPACING_S
+    for craft in range(len(samples)):
+        own, k = samples[craft], -1
+        for n in range(craft, len(time), len(samples)):
+            place = lead[craft] + min(time[n], moves_for[craft]) * pace
+            if k != int(place + 1e-9):
+                k = int(place + 1e-9)
+                way = _smooth_way(own, k)
+                for axis in range(out.shape[1]):
+                    quartics[axis] = _quartic(own, k, way, axis)
+            x, speed = place - k, pace * (time[n] + 1e-9 < moves_for[craft])
+            for axis in range(out.shape[1]):
+                a, b, c, d = quartics[axis]
+                # To meet the next sample, even if a corner lies before it.
+                slope = own[k + 1, axis] - own[k, axis] - (b + c + d)
+                out[0, axis, n] = own[k, axis] + x * (slope + x * (b + x * (c + x * d)))
+                if len(out) > 1:
+                    out[1, axis, n] = speed * (a + x * (2 * b + x * (3 * c + x * 4 * d)))
+                    out[2, axis, n] = speed**2 * (2 * b + x * (6 * c + x * 12 * d))
+                    out[3, axis, n] = speed**3 * (6 * c + x * 24 * d)
