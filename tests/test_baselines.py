@@ -34,6 +34,7 @@ from quad_mj.tasks.rate.benchmark import PulseBenchmark
 from quad_mj.tasks.track import families, searches
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.missions import HOVER, Mission
+from quad_mj.tasks.track.trajectories import along
 from quad_mj.training import baselines
 
 TRACKERS = [Geometric, GeometricPreview, Indi, Mpc]
@@ -78,6 +79,13 @@ def test_the_first_guess_flies_any_airframe(kind, airframe):
     controller, stop = guessed(kind, conditions.airframe), replace(on(circle, 4), stop_s=1.8)
     flown = distances(controller, conditions, on(circle, 4, mass_factor=1.15), stop)
     assert flown[-50:].max() < 0.03
+
+
+def test_the_tuned_cascade_follows_a_path_on_slow_motors():
+    conditions, task = make_conditions("crazyflie"), Settings(default("task=track")).task
+    pid = baselines.Baselines(task, conditions).controller("pid_tuned")
+    fleet = TrackFleet.on([along(families.eight(5.5))], pid, conditions)
+    assert fly(fleet, pid, ["distance"])["distance"].mean() < 0.15
 
 
 def test_with_an_exact_model_flatness_alone_follows_a_circle():

@@ -30,10 +30,10 @@ class Gains(Section):
     yaw: tuple[Size, Size]
 
 
-def gain_scale(airframe: Airframe) -> np.ndarray:
+def gain_scale(airframe: Airframe, slows: bool = True) -> np.ndarray:
     """(15,): what turns the cruiser's gains into ones that place the same poles, in motor lags."""
     cruiser = mjcf.describe(mjcf.shipped(STOCK_AIRFRAME))
-    pace = min(cruiser.motor_lag / airframe.motor_lag, 1.0)
+    pace = min(cruiser.motor_lag / airframe.motor_lag, 1.0) if slows else 1.0
     inner = np.outer(np.diag(airframe.inertia) / np.diag(cruiser.inertia), [pace**2, pace])
     return np.concatenate([[pace**2, pace**3, pace] * 3, inner.ravel()])
 
@@ -49,7 +49,8 @@ def fixed(airframe: Airframe, values: Mapping[str, Any], feedforward: bool) -> C
 
 def search(airframe: Airframe, feedforward: bool) -> Search:
     free = [Cascade.gain_names.index(name) for name in _FREE]
-    tied, (low, high) = [_FREE.index(name) for name in _TIED], bounds(airframe)
+    tied, (low, _) = [_FREE.index(name) for name in _TIED], bounds(airframe)
+    high = PUBLISHED_HIGH * gain_scale(airframe, slows=False)  # a large Kd makes up for slow motors
     return Search(
         lambda values: Cascade(airframe, values[..., tied].clip(low, high), feedforward),
         (FIRST_GUESS * gain_scale(airframe))[free],
