@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # For PyTorch without CUDA's gigabytes: make run TORCH_INDEX=https://download.pytorch.org/whl/cpu
 TORCH_INDEX ?=
-# Python compiles what it imports. To compile all of PyTorch ahead would double the install's time.
+# Python compiles what it imports. To compile all of PyTorch ahead would double the install's time,
+# so it is only imported, on the core that pip leaves idle.
 PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 
 .PHONY: run test quick lint docs wheel benchmark results
@@ -51,7 +52,7 @@ benchmark: .venv/.installed-peers
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(PIP) $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch
-	$(PIP) --editable .
+	$(BIN)/python -W ignore -c 'import torch' & $(PIP) --editable . && wait
 	touch $@
 
 .venv/.installed-%: .venv/.installed

@@ -20,14 +20,15 @@ class Soap(Adam):
         self.steps.add_(1)
         gradient, sizes, steps = gradient + TRICKLE, [x.numel() for x in self.trained], []
         vectors = gradient, self.mean.lerp_(gradient, 1 - BETAS[0]), self.square
-        for k, parts in enumerate(zip(*(x.split(sizes) for x in vectors), strict=True)):
-            left, right = self.sides[2 * k], self.sides[2 * k + 1]
-            g, mean, square = (x.view(len(left.axes), -1) for x in parts)
-            left.covariance.lerp_(g @ g.T, 1 - BETAS[1])
-            right.covariance.lerp_(g.T @ g, 1 - BETAS[1])
-            g, mean = (left.axes.T @ x @ right.axes for x in (g, mean))
+        sides = iter(self.sides)
+        for left, right, *parts in zip(sides, sides, *(x.split(sizes) for x in vectors)):  # noqa: B905
+            rows, columns = left.axes, right.axes
+            g, mean, square = (x.view(-1, columns.shape[0]) for x in parts)
+            left.covariance.addmm_(g, g.T, beta=BETAS[1], alpha=1 - BETAS[1])
+            right.covariance.addmm_(g.T, g, beta=BETAS[1], alpha=1 - BETAS[1])
+            g, mean = (rows.T @ x @ columns for x in (g, mean))
             step = mean / (square.lerp_(g.square(), 1 - BETAS[1]).sqrt() + EPSILON)
-            steps.append((left.axes @ step @ right.axes.T).flatten())
+            steps.append((rows @ step @ columns.T).flatten())
         return torch.cat(steps)
 
     def align(self) -> None:

@@ -83,9 +83,11 @@ class Baselines:
         """A task that is left as it is gets the first guess that suits the baseline's world."""
         if _tuned_on(self.task) != _tuned_on(shipped.task):
             return False
-        usual = Settings(config.default(f"task={shipped.task.name}")).task
         own = self._first_guess(shipped.agent, self.task)
-        return any(own == self._first_guess(shipped.agent, task) for task in (shipped.task, usual))
+        if own == self._first_guess(shipped.agent, shipped.task):
+            return True
+        usual = Settings(config.default(f"task={shipped.task.name}")).task  # slow to compose
+        return own == self._first_guess(shipped.agent, usual)
 
     def _first_guess(self, agent: Baseline, task: Task) -> str:
         """It holds any settings that a baseline shares with a policy, such as an observer's."""
