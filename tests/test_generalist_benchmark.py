@@ -130,6 +130,12 @@ def test_a_run_is_compared_with_the_mpc_craft_by_craft(study):
     assert shuffled.startswith("1.00; ") and shuffled != "1.00; 1.00"
 
 
+def test_it_comes_to_rest_with_longer_delays_than_it_was_trained_on(study):
+    farthest, swing = study.studies.after_a_nudge(Run.find("track/generalist"), 1.5)
+    assert farthest.max() < study.NEAR_M
+    assert (swing < study.STILL_RAD_S).mean() > 0.9
+
+
 def test_a_craft_of_the_map_has_its_cells_thrust_and_lag(study):
     for craft in study.studies.mapped_crafts():
         remade = study.studies.remade(craft, 8, 0.04)

@@ -5,9 +5,9 @@ defaults:
   - override /world: generalist
   - override /agent: bptt
 
-steps: 40_000_000
+steps: 64_000_000
 agent:
-  envs: 80
+  envs: 128
   horizon: 100
   lr: 0.006
   optimizer: soap

@@ -11,15 +11,15 @@ from quad_mj.sim.crafts import Crafts
 # Authority is the most angular acceleration from steady rotors.
 RANGE = {
     "thrust to weight": (1.6, 12.0),  # that it can keep up
-    "roll or pitch authority in rad/s²": (40.0, 1500.0),
-    "that authority over thrust to weight": (12.0, 500.0),
-    "ratio of roll to pitch authority": (0.6, 1.67),
+    "roll or pitch authority in rad/s²": (40.0, 2000.0),
+    "that authority over thrust to weight": (12.0, 600.0),
+    "ratio of roll to pitch authority": (0.5, 2.0),
     "yaw's share of that authority": (0.03, 0.75),
     "yaw's share with the rotors' reaction": (0.03, 1.5),
     "motor lag in s": (0.005, 0.16),
-    "ratio of the lag downwards to that upwards": (1.0, 2.5),
-    "speed curve": (0.7, 1.05),
-    "battery sag": (0.0, 0.25),
+    "ratio of the lag downwards to that upwards": (1.0, 3.0),
+    "speed curve": (0.6, 1.35),
+    "battery sag": (0.0, 0.33),
     "delay and gyro filter in s": (0.0, 0.012),
 }
 REAL_SHARE, NOISY_SHARE = 0.65, 0.75  # have real rotors, and have noisy sensors

@@ -11,7 +11,7 @@ from quad_mj.control.disturbances import UP, carried_forward
 from quad_mj.control.policies import path_features
 from quad_mj.control.policies.learned import Architecture
 from quad_mj.sim import GRAVITY, Airframe
-from quad_mj.sim.arrays import clamp, columns, joined, norm, to_body, transform
+from quad_mj.sim.arrays import clamp, columns, dot, joined, norm, to_body, transform
 
 REACTIVE_INPUTS = ("pos", "vel", "quat", "gyro", "ref_pos", "ref_vel", "ref_yaw")
 FARTHEST_M = 1.0  # a target beyond this is seen at this distance, which bounds the approach
@@ -19,6 +19,8 @@ LATEST_S, MOST_CORRECTION_S = 0.06, 0.012  # of the estimate, and of a stated la
 # What brings each feature to about ±1.
 GYRO, GYRO_CHANGE, ACCEL, SENT, LATENESS = 0.4, 4.0, 0.3, 4.0, 25.0
 ECHO_S = np.array([[0.0], [0.012], [0.04], [0.12]])  # throttles with these lags stand for rotors
+POWER_S, POWER = 0.5, 1 / 3  # the time over which a power is a mean, and its logarithm's scale
+FAINT = np.array([0.05, 0.02, 0.02, 0.003, 0.01, 0.003, 0.002, 0.02])  # the units of `_powers`
 # For thrust, roll, pitch and yaw, in the logits of the throttles.
 DEMAND, TRIM_RATE = np.array([1.0, 0.4, 0.4, 0.6]), np.array([0.1, 0.01, 0.01, 0.01])
 MOST_TRIM = np.array([2.0, 0.6, 0.6, 0.6])
@@ -37,6 +39,7 @@ class Generalist(Architecture):
         **dict.fromkeys(("recent_imu", "last", "change"), (6,)),
         "trim": (4,),
         "echoes": (len(ECHO_S), 4),
+        "powers": FAINT.shape,
         "started": (1,),
     }
 
@@ -60,7 +63,8 @@ class Generalist(Architecture):
 
     @property
     def features(self) -> int:
-        return 3 * (path_features.VECTORS + len(self.preview_s) + 3) + 4 * (len(ECHO_S) + 1) + 2
+        vectors = path_features.VECTORS + len(self.preview_s) + 3
+        return 3 * vectors + 4 * (len(ECHO_S) + 1) + len(FAINT) + 2
 
     @property
     def actions(self) -> int:
@@ -73,7 +77,10 @@ class Generalist(Architecture):
         imu = joined(inputs.gyro, GRAVITY * UP + 0 * inputs.vel if self.reactive else inputs.accel)
         share = self.dt / (self.dt + state.started * np.maximum(self._lateness(inputs), 0) / 2)
         state.recent_imu = state.recent_imu + share * (imu - state.recent_imu)
-        state.change, state.last = state.started * (now - state.last), now
+        change = state.started * (now - state.last)
+        powers = self._powers(inputs, change[:, :3])
+        state.powers = state.powers + self.dt / POWER_S * (powers - state.powers)
+        state.change, state.last = change, now
         state.started = 1 + 0 * state.started
 
     def observe(self, inputs: Inputs) -> np.ndarray:
@@ -91,6 +98,7 @@ class Generalist(Architecture):
             columns(np.arcsinh(path_features.YAW * path_features.yaw_error(seen, True))),
             np.arcsinh(SENT * state.echoes).reshape(len(accel), -1),
             state.trim,
+            POWER * np.log1p(state.powers) - 1,
             LATENESS * self._lateness(inputs),
         )
 
@@ -105,6 +113,18 @@ class Generalist(Architecture):
         sent = transform(self.mixer.T, throttle - 0.5) * (0.25, 1, 1, 1)
         state.echoes = state.echoes + self.dt / (self.dt + ECHO_S) * (sent[:, None] - state.echoes)
         return throttle
+
+    def _powers(self, inputs: Inputs, gyro_change: np.ndarray) -> np.ndarray:
+        """The squares of the turning and its demand, in three bands each, and of the errors.
+
+        Ratios of their means tell how lively the craft is, and whether its loop rings.
+        """
+        bend = gyro_change - self.state.change[:, :3]
+        turning = (x[:, :2] for x in (inputs.gyro, gyro_change, bend))  # in roll and pitch
+        sent, quick, slow, usual = self.state.echoes[:, :, 1:3].swapaxes(0, 1)
+        errors = inputs.ref_pos - inputs.pos, inputs.ref_vel - inputs.vel
+        signals = *turning, sent - quick, sent - usual, slow - usual, *errors
+        return columns(*(dot(x, x) for x in signals)) / FAINT**2
 
     def _lateness(self, inputs: Inputs) -> Any:
         """As it is stated, and then fitted. In training, each craft states its own."""

@@ -13,6 +13,7 @@ from quad_mj.control.policies.generalist import Generalist
 from quad_mj.sim import Airframe, Conditions, Crafts
 from quad_mj.sim.arrays import columns, norm
 from quad_mj.sim.craft_range import draw_crafts
+from quad_mj.sim.world import Imperfections
 from quad_mj.tasks import Benchmark
 from quad_mj.tasks.track.benchmark import CHATTER_STEP_S
 from quad_mj.tasks.track.fleet import TrackFleet
@@ -25,7 +26,7 @@ from quad_mj.tasks.track.trajectories import NAMED
 
 GROUNDED_SHARE, THROWN_SHARE, HOVERING_SHARE, LOOPED_SHARE = 0.08, 0.2, 0.1, 0.1  # of all episodes
 CHANGED_SHARE, LONG_SHARE = 0.2, 0.1  # of those on a path
-CALM_SHARE = 0.8  # of throws and hovers
+CALM_SHARE, LATEST_SHARE = 0.8, 0.5  # of throws and hovers, and of the calm ones
 EPISODE_S, HOVER_S, LONG_EPISODE_S = 6.0, 8.0, 14.0
 LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
 STATED_ERRORS_S, STATED_SHARES = (0.002, 0.007, np.inf), (0.6, 0.32, 0.08)  # the last is not told
@@ -75,6 +76,15 @@ class GeneralistStep(TrackStep):
     @cached_property
     def crashed(self) -> np.ndarray:
         return super().crashed | (norm(self.rate) > MOST_SPIN)
+
+
+class GeneralistModel(TrackModel):
+    def harden(self, crafts: Crafts, nominal: Crafts, world: Imperfections) -> None:
+        """A loop rings first at the longest delays, so that is where it can learn to stop."""
+        super().harden(crafts, nominal, world)
+        latest = (crafts.gustiness[:, 0] == 0) & (world.rng.random(len(crafts)) < LATEST_SHARE)
+        crafts.delay[latest] = nominal.delay[latest] + self.world.delay_s
+        crafts.lateness[latest] = self.world.estimate_delay_s
 
 
 class GeneralistTask(TrackTask):
@@ -139,7 +149,8 @@ class GeneralistTask(TrackTask):
 
     def model(self, fleet: TrackFleet, conditions: Conditions) -> TrackModel:
         budget = self.chatter_budget * fleet.dt / CHATTER_STEP_S
-        return replace(super().model(fleet, conditions), chatter_budget=budget)
+        substeps = fleet.sim.substeps
+        return GeneralistModel(fleet.airframe, conditions, fleet.dt / substeps, budget, substeps)
 
     def _episode(self, lift: float, rng: np.random.Generator) -> Mission:
         kind, changed, long = rng.random(3)

@@ -14,7 +14,7 @@ from quad_mj.tasks.track.fleet import CRASH_ERROR_M, may_turn_over
 
 SAFE_ANGLE, STEEP_TILT = np.radians(30), np.radians(60)
 CLOSE_M, PRECISE_M = 0.05, 0.02
-STILL_RAD_S, BRISK_RAD_S, SETTLING_S = 0.2, 6.0, 1.5
+STILL_RAD_S, BRISK_RAD_S, SETTLING_S = 0.1, 6.0, 1.5
 
 
 class TrackStep(Step):
