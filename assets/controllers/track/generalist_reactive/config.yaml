@@ -12,7 +12,7 @@ task:
   - 0.42
   - 0.6
   lateness_s: 0.0
-  chatter_budget: 0.008
+  chatter_budget: 0.006
   feedforward: true
   max_tilt_deg: 180.0
   flight_s: null
@@ -29,7 +29,7 @@ agent:
   name: bptt
   _target_: quad_mj.agents.bptt.Bptt
   action: motors
-  envs: 80
+  envs: 128
   actor:
   - 64
   actor_bias: true
@@ -52,7 +52,7 @@ reward:
   precision: 0.0
   heading: 0.06
   rocking: 0.18
-  overturned: 5.0
+  overturned: 12.0
   tumbling: 0.005
 reward_terms: {}
 observation_terms: {}
@@ -92,7 +92,7 @@ world:
   attitude_noise_deg: 0.3
   estimate_delay_s: 0.03
 seed: 0
-steps: 40000000
+steps: 64000000
 threads: 2
 device: cpu
 checkpoint_seconds: 30.0
