@@ -16,7 +16,9 @@ from quad_mj.control.policies import generalist
 from quad_mj.saved import storage
 from quad_mj.sim import GRAVITY
 from quad_mj.sim.airframe import mjcf, sheet
+from quad_mj.sim.arrays import euler_angles
 from quad_mj.sim.craft_range import RANGE, draw_crafts
+from quad_mj.tasks.track import generalist_benchmark
 from quad_mj.tasks.track.families import eight
 from quad_mj.tasks.track.missions import HOVER
 from quad_mj.tasks.track.trajectories import along
@@ -50,6 +52,17 @@ def distances(flight):
 def test_it_catches_every_stock_airframe(name, airframe):
     thrown = replace(THROWN, end_s=5)
     assert distances(flown([thrown], make_conditions(airframe), name=name))[-1] < 0.05
+
+
+@pytest.mark.parametrize("name", [NAME, f"{NAME}_reactive"])
+def test_it_keeps_its_place_and_heading_in_a_long_hover_with_nothing_to_learn_from(name):
+    crafts = generalist_benchmark.airframes()[generalist_benchmark.UNSEEN.stop :]
+    hovers = [Mission(HOVER, 0, 45, yaw=0, offset=(0.1, 0, 0), airframe=x) for x in crafts]
+    controller = quad_mj.load_controller(name).controller
+    fleet = generalist_benchmark.fleet_on(hovers, controller, quiet_conditions())
+    flight = fly(fleet, controller, ["distance", "quat"], period=1)
+    assert flight["distance"][5:].max() < 0.02
+    assert np.degrees(abs(euler_angles(flight["quat"][5:]))).max() < 10
 
 
 def test_their_inputs_are_as_the_manual_says():

@@ -20,8 +20,8 @@ reward:
   closeness: 0.0
   precision: 3.0
   yaw: 0.0
-  heading: 0.06
-  rocking: 0.18
+  heading: 0.09
+  rocking: 0.12
   tilt: 0.0 # a corner is best taken at more than 60°
   overturned: 5.0
   spin: 0.0002

@@ -26,6 +26,7 @@ from quad_mj.tasks.track.trajectories import NAMED
 
 GROUNDED_SHARE, THROWN_SHARE, HOVERING_SHARE, LOOPED_SHARE = 0.08, 0.2, 0.1, 0.1  # of all episodes
 CHANGED_SHARE, LONG_SHARE = 0.2, 0.1  # of those on a path
+LONG_HOVER_SHARE, LONG_HOVER_S = 0.3, 30.0  # in a shorter one the memory never comes to rest
 CALM_SHARE, LATEST_SHARE = 0.8, 0.5  # of throws and hovers, and of the calm ones
 EPISODE_S, HOVER_S, LONG_EPISODE_S = 6.0, 8.0, 14.0
 LOOP_LIFT = 4.0  # the thrust to weight that a loop needs
@@ -162,7 +163,8 @@ class GeneralistTask(TrackTask):
             return replace(thrown, offset=tuple(offset), rotor_speed=(speed,) * 4)
         if kind < GROUNDED_SHARE + THROWN_SHARE + HOVERING_SHARE:
             aside, tilted = map(tuple, rng.normal(0, 0.15, (2, 3)))
-            mission = Mission(HOVER, 0, HOVER_S, rng.normal(0, 1.5), offset=aside, attitude=tilted)
+            end_s = LONG_HOVER_S if long < LONG_HOVER_SHARE else HOVER_S
+            mission = Mission(HOVER, 0, end_s, rng.normal(0, 1.5), offset=aside, attitude=tilted)
         else:
             is_looped = lift > LOOP_LIFT and kind > 1 - LOOPED_SHARE
             mission = (NAMED["loop"] if is_looped else self.flown).episode(rng)

@@ -14,7 +14,8 @@ from quad_mj.tasks.track.fleet import CRASH_ERROR_M, may_turn_over
 
 SAFE_ANGLE, STEEP_TILT = np.radians(30), np.radians(60)
 CLOSE_M, PRECISE_M = 0.05, 0.02
-STILL_RAD_S, BRISK_RAD_S, SETTLING_S = 0.1, 6.0, 1.5
+BRISK_RAD_S, SETTLING_S = 6.0, 1.5
+STILL_RAD_S = np.array([0.2, 0.2, 0.6])  # more in yaw, or a craft would rather lose its heading
 
 
 class TrackStep(Step):
@@ -150,7 +151,7 @@ def rocking(step: TrackStep) -> np.ndarray:
     """In a hover without gusts. Even a slight one shows a loop on the edge of stability."""
     is_hovering = (norm(step.ref_vel) == 0) & (step.distance < CLOSE_M)
     is_calm = (step.craft.gustiness[:, 0] == 0) & (step.tick * step.dt > SETTLING_S)
-    return -np.log1p(dot(step.rate, step.rate) / STILL_RAD_S**2) * is_hovering * is_calm
+    return -np.log1p(np.square(step.rate / STILL_RAD_S).sum(axis=1)) * is_hovering * is_calm
 
 
 def _saturating(error: np.ndarray, half: float) -> np.ndarray:
