@@ -50,8 +50,8 @@ reward:
   spin: 0.0002
   crash: 0.0
   precision: 3.0
-  heading: 0.06
-  rocking: 0.18
+  heading: 0.09
+  rocking: 0.12
   overturned: 5.0
   tumbling: 0.005
 reward_terms: {}
