@@ -63,6 +63,7 @@ def test_it_keeps_its_place_and_heading_in_a_long_hover_with_nothing_to_learn_fr
     flight = fly(fleet, controller, ["distance", "quat"], period=1)
     assert flight["distance"][5:].max() < 0.02
     assert np.degrees(abs(euler_angles(flight["quat"][5:]))).max() < 10
+    assert (abs(controller.architecture.state.trim) < 0.9 * generalist.MOST_TRIM).all()
 
 
 def test_their_inputs_are_as_the_manual_says():

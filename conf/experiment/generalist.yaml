@@ -23,7 +23,8 @@ reward:
   heading: 0.09
   rocking: 0.12
   tilt: 0.0 # a corner is best taken at more than 60°
-  overturned: 5.0
+  overturned: 12.0
   spin: 0.0002
   tumbling: 0.005
+  effort: 0.025 # or the trims run to their bounds, and the rest of the action cancels them
   action_change: 0.0

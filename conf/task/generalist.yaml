@@ -12,7 +12,7 @@ task:
   reactive: false # true has no accelerometer, no preview and no word of its lateness
   preview_s: [0.04, 0.08, 0.13, 0.2, 0.3, 0.42, 0.6]
   lateness_s: 0.0 # what the saved controller is told; in training each craft is told its own
-  chatter_budget: 0.007 # the mean change of a throttle in 2 ms
+  chatter_budget: 0.006 # the mean change of a throttle in 2 ms
   feedforward: true
   max_tilt_deg: 180.0
   flight_s: null
