@@ -12,7 +12,7 @@ task:
   - 0.42
   - 0.6
   lateness_s: 0.0
-  chatter_budget: 0.007
+  chatter_budget: 0.006
   feedforward: true
   max_tilt_deg: 180.0
   flight_s: null
@@ -52,8 +52,9 @@ reward:
   precision: 3.0
   heading: 0.09
   rocking: 0.12
-  overturned: 5.0
+  overturned: 12.0
   tumbling: 0.005
+  effort: 0.025
 reward_terms: {}
 observation_terms: {}
 critic_terms: {}

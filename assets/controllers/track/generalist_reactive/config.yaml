@@ -54,6 +54,7 @@ reward:
   rocking: 0.12
   overturned: 12.0
   tumbling: 0.005
+  effort: 0.025
 reward_terms: {}
 observation_terms: {}
 critic_terms: {}
