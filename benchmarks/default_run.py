@@ -1,6 +1,8 @@
 """The run that everyone starts: `quad-mj train` beside a peer, and the first time of all."""
 
 import os
+import subprocess
+import sys
 import tempfile
 from statistics import median
 
@@ -38,13 +40,16 @@ def against_stable_baselines(threads: int, recipe: Recipe) -> Table:
 
 
 def warming_up(threads: int) -> Table:
-    """`make run` installs no bytecode, so the first run compiles that too."""
-    with tempfile.TemporaryDirectory() as folder:
-        empty = {name: f"{folder}/{name}" for name in (*OUR_CACHES, "PYTHONPYCACHEPREFIX")}
-        environment = os.environ | empty | {"PYTHONDONTWRITEBYTECODE": ""}
-        first, second = (_seconds(threads, folder, environment) for _ in range(2))
-    rows = {"with every cache empty": first, "again": second, "warming up": first - second}
-    return Table("The first run", ["", "seconds"], [[name, f"{x:.2f}"] for name, x in rows.items()])
+    """Every cache starts empty, even that of the standard library's bytecode."""
+    rows = []
+    for name, install in {"nothing": "pass", "make's install": "import torch"}.items():
+        with tempfile.TemporaryDirectory() as folder:
+            empty = {key: f"{folder}/{key}" for key in (*OUR_CACHES, "PYTHONPYCACHEPREFIX")}
+            environment = os.environ | empty | {"PYTHONDONTWRITEBYTECODE": ""}
+            subprocess.run([sys.executable, "-c", install], env=environment, check=True)
+            first, second = (_seconds(threads, folder, environment) for _ in range(2))
+        rows.append([name, *(f"{x:.2f}" for x in (first, second, first - second))])
+    return Table("The first run, in seconds", ["after", "first", "second", "warming up"], rows)
 
 
 def _seconds(threads: int, folder: str, environment: dict[str, str] | None = None) -> float:
