@@ -20,8 +20,9 @@ class Soap(Adam):
         self.steps.add_(1)
         gradient, sizes, steps = gradient + TRICKLE, [x.numel() for x in self.trained], []
         vectors = gradient, self.mean.lerp_(gradient, 1 - BETAS[0]), self.square
-        sides = iter(self.sides)
-        for left, right, *parts in zip(sides, sides, *(x.split(sizes) for x in vectors)):  # noqa: B905
+        sides = [*self.sides]
+        matrices = zip(sides[::2], sides[1::2], *(x.split(sizes) for x in vectors), strict=True)
+        for left, right, *parts in matrices:
             rows, columns = left.axes, right.axes
             g, mean, square = (x.view(-1, columns.shape[0]) for x in parts)
             left.covariance.addmm_(g, g.T, beta=BETAS[1], alpha=1 - BETAS[1])

@@ -158,6 +158,7 @@ class DifferentiableEnv:
     def _trace(self) -> None:
         """A user's architecture or step is traced twice, since it might keep plain state."""
         self.frontend.reset(1)
+        self.starter = copy.deepcopy(self.frontend)
         if not (is_ours(self.frontend.architecture) and is_ours(self.task.step)):
             self._traced()
             unchanged = changing_nothing(self.frontend, self.task.step, skip=(State,))
@@ -169,7 +170,7 @@ class DifferentiableEnv:
 
     def _traced(self) -> tuple[Any, ...]:
         model, architecture, fleet = self.model, self.frontend.architecture, self.fleet
-        shapes = {name: x.shape[1:] for name, x in self._state(self.starter).items()}
+        shapes = {name: x.shape[1:] for name, x in self._state(self.frontend).items()}
         sizes = {"state": self.state.shape[1], "action": architecture.actions}
         sizes["now"] = sizes["coming"] = self.given.shape[1]
         packed, action, now, coming = (symbols(name, (1, size)) for name, size in sizes.items())
