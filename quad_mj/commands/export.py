@@ -103,9 +103,10 @@ def _installed(source: Run, layout: str | None, changes: dict[str, Any]) -> tupl
     if craft:
         mjcf = Settings(config.changed(source.config, craft)).airframe.read()
         airframe = replace(source.conditions, mjcf=mjcf).airframe
-        if not layout:  # or else a preflight flies it on that craft
-            installing.made_for("it", controller, airframe)
-        controller = installing.installed(controller, airframe)
+        if layout:  # its preflight flies it on that craft
+            controller = installing.installed(controller, airframe)
+        else:
+            controller = installing.made_for("it", controller, airframe)
         check_same_layout("it", controller.airframe, airframe)
     for text in dict.fromkeys([source.mjcf, mjcf]):
         _check_fit(text)

@@ -40,8 +40,8 @@ class DifferentiableEnv:
     def __init__(
         self, task: Any, conditions: Conditions, frontend: Frontend, reward: Reward, count: int
     ) -> None:
-        self.task, self.frontend, self.reward = task, copy.deepcopy(frontend), reward
-        self.starter = copy.deepcopy(frontend)  # whose resets must not look like a user's edits
+        self.task, self.reward = task, reward
+        self.frontend = self.starter = copy.deepcopy(frontend)
         self.fleet, self.count = task.new_fleet(conditions, count, frontend), count
         _check_schedule(self.fleet)
         self.model, self.hold = task.model(self.fleet, conditions), frontend.architecture.hold
@@ -158,7 +158,7 @@ class DifferentiableEnv:
     def _trace(self) -> None:
         """A user's architecture or step is traced twice, since it might keep plain state."""
         self.frontend.reset(1)
-        self.starter = copy.deepcopy(self.frontend)
+        self.starter = copy.deepcopy(self.frontend)  # whose resets must not look like edits
         if not (is_ours(self.frontend.architecture) and is_ours(self.task.step)):
             self._traced()
             unchanged = changing_nothing(self.frontend, self.task.step, skip=(State,))

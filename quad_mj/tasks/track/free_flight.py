@@ -8,7 +8,7 @@ import numpy as np
 from quad_mj.common import QuadError, components
 from quad_mj.control.classical.cascade import Cascade, CascadeScheduling
 from quad_mj.sim import Airframe, Conditions
-from quad_mj.tasks import Fleet, Model, Search, Step, Term, TrialTask
+from quad_mj.tasks import Fleet, Search, Step, Term, TrialTask
 from quad_mj.tasks.track import pids, preflight, rewards
 from quad_mj.tasks.track.fleet import TrackFleet
 from quad_mj.tasks.track.missions import Mission
@@ -20,7 +20,7 @@ SCHEDULING_S = 0.02  # between two choices of gains
 class FreeFlightTask(TrialTask):
     controller_tasks: ClassVar[tuple[str, ...]] = ("track", "spiral")
     fleet: ClassVar[type[Fleet]] = TrackFleet
-    equations: ClassVar[type[Model]] = TrackModel
+    equations: ClassVar[type[TrackModel]] = TrackModel
     step: ClassVar[type[Step]] = rewards.TrackStep
     reward_terms: ClassVar[Mapping[str, Term]] = rewards.TERMS
     error_unit: ClassVar[str] = "m"

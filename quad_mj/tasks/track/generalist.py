@@ -92,6 +92,7 @@ class GeneralistTask(TrackTask):
     """With `any_craft` false it flies the run's own airframe, to train a generalist further."""
 
     fleet: ClassVar = GeneralistFleet
+    equations: ClassVar = GeneralistModel
     step: ClassVar = GeneralistStep
 
     any_craft: bool
@@ -150,8 +151,7 @@ class GeneralistTask(TrackTask):
 
     def model(self, fleet: TrackFleet, conditions: Conditions) -> TrackModel:
         budget = self.chatter_budget * fleet.dt / CHATTER_STEP_S
-        substeps = fleet.sim.substeps
-        return GeneralistModel(fleet.airframe, conditions, fleet.dt / substeps, budget, substeps)
+        return replace(super().model(fleet, conditions), chatter_budget=budget)
 
     def _episode(self, lift: float, rng: np.random.Generator) -> Mission:
         kind, changed, long = rng.random(3)

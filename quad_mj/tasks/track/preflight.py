@@ -45,10 +45,9 @@ class Leashed(TrackFleet):
     def inputs(self) -> dict[str, np.ndarray]:
         given = super().inputs()
         if "accel" in given:
-            last, dt = given["accel"] if self.filtered is None else self.filtered, self.dt
-            given["accel"] = self.filtered = last + dt / (dt + ACCEL_LAG_S) * (
-                given["accel"] - last
-            )
+            last = given["accel"] if self.filtered is None else self.filtered
+            share = self.dt / (self.dt + ACCEL_LAG_S)
+            given["accel"] = self.filtered = last + share * (given["accel"] - last)
         near = self.pos - np.clip(self.pos, -LEASH_M, LEASH_M)
         moved = {"ref_pos": near, "ref_ahead": near[:, None]}
         return {name: x + moved.get(name, 0) for name, x in given.items()}

@@ -137,7 +137,7 @@ class TrackTask(FreeFlightTask):
 
     def model(self, fleet: TrackFleet, conditions: Conditions) -> TrackModel:
         substeps, budget = fleet.sim.substeps, MOST_CHATTER * fleet.dt / CHATTER_STEP_S
-        return TrackModel(fleet.airframe, conditions, fleet.dt / substeps, budget, substeps)
+        return self.equations(fleet.airframe, conditions, fleet.dt / substeps, budget, substeps)
 
     def _features(self, airframe: Airframe, dt: float) -> PathFeatures:
         estimates = self.integral, self.disturbances, self.senses_rotors, self.lateness_s
